@@ -1,0 +1,113 @@
+// Devices and their buffers.
+#pragma once
+
+#include <cstdint>
+#include <memory>
+#include <optional>
+#include <span>
+#include <string>
+#include <string_view>
+#include <vector>
+
+#include "sfjit/number.hpp"
+#include "sfjit/result.hpp"
+
+struct DLManagedTensor;
+
+namespace sf {
+
+class Buffer;
+class Trace;
+
+/// Runs kernels for `atreides-hw`, after the same checks as on the simulator.
+class Driver {
+ public:
+  virtual ~Driver() = default;
+
+  /// `buffers` and `scalars` (ints, and sf16 codes) are each in the order of the kernel's
+  /// parameters, without the constexprs. A fault is thrown as a DeviceError.
+  virtual Counters launch(const Trace& ir, const Dim3& grid, const std::optional<Dim3>& block,
+                          std::span<const Buffer> buffers,
+                          std::span<const std::int64_t> scalars) = 0;
+  /// Whether the event counts are exact.
+  virtual bool exact() const { return true; }
+};
+
+/// A handle to one of the process's devices.
+class Device {
+ public:
+  /// `atreides-sim`, the simulator.
+  Device() = default;
+  /// "atreides-sim" or "atreides-hw".
+  explicit Device(std::string_view name);
+
+  const char* name() const;
+  bool operator==(const Device&) const = default;
+
+  /// A buffer of zeros.
+  Buffer alloc(const Shape& shape) const;
+  /// Quantizes, through the policy. Without a shape, the buffer is flat.
+  Buffer upload(std::span<const double> values, const Shape& shape = {}) const;
+  Buffer upload(std::span<const float> values, const Shape& shape = {}) const;
+  Buffer upload(std::initializer_list<double> values, const Shape& shape = {}) const;
+  /// Widens to 16 bits.
+  Buffer upload(const HostArray& array) const;
+  /// -32768 is clamped, and is an overflow through the policy.
+  Buffer upload_codes(std::span<const std::int16_t> codes, const Shape& shape = {}) const;
+  /// Borrows the memory, in constant time. It must outlive the buffer and its views.
+  Buffer wrap(std::span<std::int16_t> memory, const Shape& shape = {}) const;
+  /// Borrows an int16 CPU tensor, and calls its deleter after the last view has gone. A tensor
+  /// that is refused stays the caller's.
+  Buffer from_dlpack(DLManagedTensor* tensor) const;
+
+  /// For `atreides-hw` only. A launch under way keeps the driver that it started with.
+  void attach(std::shared_ptr<Driver> driver) const;
+  void detach() const;
+
+ private:
+  friend struct Access;
+  bool hardware_ = false;
+};
+
+/// A view of sf16 codes on a device. Copies of a Buffer share its memory.
+class Buffer {
+ public:
+  /// An empty buffer on the simulator.
+  Buffer() = default;
+
+  Device device() const { return device_; }
+  const Shape& shape() const { return shape_; }
+  /// In elements.
+  const Shape& strides() const { return strides_; }
+  std::int64_t size() const { return size_; }
+  /// Whether the elements lie in row-major order with no gaps, as a launch requires.
+  bool contiguous() const { return contiguous_; }
+  std::int16_t* data() const { return data_; }
+
+  /// The elements `start, start + step, ...` before `stop`, along one axis.
+  Buffer slice(std::int64_t start, std::int64_t stop, std::int64_t step = 1, int axis = 0) const;
+  /// The axes in reverse.
+  Buffer transpose() const;
+  /// Needs a contiguous buffer.
+  Buffer reshape(const Shape& shape) const;
+  /// A contiguous copy on the same device.
+  Buffer copy() const;
+
+  /// Downloads in row-major order. As in a kernel, -32768 reads as -32767.
+  std::vector<std::int16_t> codes() const;
+  std::vector<double> values() const;
+  /// Shares the memory until the consumer calls the tensor's deleter.
+  DLManagedTensor* to_dlpack() const;
+
+ private:
+  friend struct Access;
+
+  Device device_;
+  std::shared_ptr<void> owner_;
+  std::int16_t* data_ = nullptr;
+  Shape shape_{0}, strides_{1};
+  std::int64_t size_ = 0;
+  bool contiguous_ = true;
+};
+
+}  // namespace sf

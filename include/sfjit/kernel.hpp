@@ -1,0 +1,218 @@
+// Kernels: where they come from, and how to launch, check and inspect them.
+#pragma once
+
+#include <array>
+#include <concepts>
+#include <cstdint>
+#include <filesystem>
+#include <functional>
+#include <memory>
+#include <optional>
+#include <span>
+#include <string>
+#include <string_view>
+#include <type_traits>
+#include <utility>
+#include <variant>
+#include <vector>
+
+#include "sfjit/cancellation.hpp"
+#include "sfjit/device.hpp"
+#include "sfjit/number.hpp"
+#include "sfjit/result.hpp"
+#include "sfjit/trace.hpp"
+
+namespace sf {
+
+/// A grid or a block: a size, or a function of the integer arguments and the tuned config.
+class Extent {
+ public:
+  Extent(std::int64_t x = 1, std::int64_t y = 1, std::int64_t z = 1) : size_(x, y, z) {}
+  Extent(const Dim3& size) : size_(size) {}
+  template <std::invocable<const Config&> Function>
+  Extent(Function function) : function_(std::move(function)) {}
+
+ private:
+  friend struct Access;
+  Dim3 size_;
+  std::function<Dim3(const Config&)> function_;
+};
+
+struct Launch {
+  Extent grid{};
+  std::optional<Extent> block{};  ///< For thread kernels only.
+  Backend backend = Backend::jit;
+  int threads = 0;  ///< The most threads to use; 0 means one for each core.
+  const Cancellation* cancellation = nullptr;
+};
+
+/// One argument of a launch. It refers to its buffer and its name, and does not own them.
+class Argument {
+ public:
+  /// An int, or a constexpr.
+  template <std::integral T>
+  Argument(T value) : value_(static_cast<std::int64_t>(value)) {}
+  /// An sf16 scalar, quantized through the policy at the launch.
+  Argument(double value) : value_(Literal(value)) {}
+  Argument(const Literal& value) : value_(value) {}
+  Argument(const Scalar& value) : value_(value) {}
+  Argument(const Buffer& buffer) : value_(&buffer) {}
+  /// The launch refuses it, and says to upload it.
+  Argument(const HostArray& array) : value_(&array) {}
+
+ private:
+  friend struct Access;
+  friend Argument arg(std::string_view name, Argument value);
+
+  std::string_view name_;
+  std::variant<std::int64_t, Literal, Scalar, const Buffer*, const HostArray*> value_;
+};
+
+/// An argument by name.
+inline Argument arg(std::string_view name, Argument value) {
+  value.name_ = name;
+  return value;
+}
+
+enum class Form { ir, c, portable_c, llvm, assembly };
+
+/// The SF IR of a kernel, for one set of argument kinds, constexpr values and block.
+class Trace {
+ public:
+  std::string emit(Form form) const;
+
+ private:
+  friend struct Access;
+  Trace() = default;
+  std::shared_ptr<const void> ir_;
+};
+
+/// `sf16_builtins.h`, which both forms of C include.
+std::string_view builtins_header();
+
+/// A kernel with the traces and code made for it so far, which its copies share and which go
+/// with the last of them. Any number of threads may use one at once.
+class Kernel {
+ public:
+  /// Loads the text that `Trace::emit(Form::ir)` gave. `file` names it in errors.
+  static Kernel from_ir(std::string_view text, const std::string& file = "<ir>");
+
+  const std::string& name() const;
+  std::vector<std::string> parameters() const;
+
+  /// A kernel that tries `configs` once for each distinct value of the `key` arguments.
+  Kernel autotune(std::vector<Config> configs, std::vector<std::string> key) const;
+
+  /// Runs the kernel, then applies the policy to its events.
+  LaunchResult launch(const Launch& how, std::span<const Argument> arguments) const;
+  /// Runs copies of the buffers on `how.backend` and on the interpreter, and describes the first
+  /// element, counter or fault in which they differ.
+  std::optional<std::string> check(const Launch& how, std::span<const Argument> arguments) const;
+  /// Says by source line how the JIT would run this launch.
+  std::string explain(const Launch& how, std::span<const Argument> arguments) const;
+  /// Traces and launches nothing. An autotuned kernel takes its first config.
+  Trace trace(const Launch& how, std::span<const Argument> arguments) const;
+
+  template <std::convertible_to<Argument>... Arguments>
+  LaunchResult launch(const Launch& how, const Arguments&... arguments) const {
+    return launch(how, pack(arguments...));
+  }
+  template <std::convertible_to<Argument>... Arguments>
+  std::optional<std::string> check(const Launch& how, const Arguments&... arguments) const {
+    return check(how, pack(arguments...));
+  }
+  template <std::convertible_to<Argument>... Arguments>
+  std::string explain(const Launch& how, const Arguments&... arguments) const {
+    return explain(how, pack(arguments...));
+  }
+  template <std::convertible_to<Argument>... Arguments>
+  Trace trace(const Launch& how, const Arguments&... arguments) const {
+    return trace(how, pack(arguments...));
+  }
+
+ private:
+  friend struct Access;
+  Kernel() = default;
+
+  template <class... Arguments>
+  static std::array<Argument, sizeof...(Arguments)> pack(const Arguments&... arguments) {
+    return {Argument(arguments)...};
+  }
+
+  std::shared_ptr<void> state_;
+};
+
+/// The kernels of one source text: the kernel language, or IR text.
+class Module {
+ public:
+  static Module from_source(std::string_view text, const std::string& file = "<source>");
+  static Module from_file(const std::filesystem::path& path);
+
+  std::vector<std::string> kernel_names() const;
+  /// The name may be left out where there is one kernel.
+  Kernel kernel(std::string_view name = {}) const;
+
+ private:
+  friend struct Access;
+  Module() = default;
+
+  std::string file_;
+  std::vector<std::pair<std::string, Kernel>> kernels_;
+};
+
+namespace detail {
+
+enum class ParameterKind { value, pointer, constant };
+using Bound = std::variant<Value, Pointer, std::int64_t>;
+
+Kernel make_kernel(std::string name, std::vector<std::string> names,
+                   const std::vector<ParameterKind>& kinds, bool thread_style,
+                   std::function<void(std::span<const Bound>)> body);
+
+template <class T>
+inline constexpr ParameterKind kind_of = std::same_as<T, Pointer> ? ParameterKind::pointer
+                                         : std::same_as<T, Value> ? ParameterKind::value
+                                                                  : ParameterKind::constant;
+
+template <class T>
+T unpack(const Bound& bound) {
+  if constexpr (kind_of<T> == ParameterKind::constant) {
+    static_assert(std::integral<T>,
+                  "a kernel's parameter is an sf::Pointer, an sf::Value or a constexpr integer");
+    return static_cast<T>(std::get<std::int64_t>(bound));
+  } else {
+    return std::get<T>(bound);
+  }
+}
+
+template <class Result, class... Parameters>
+Kernel make_kernel(std::string name, std::vector<std::string> names, bool thread_style,
+                   std::function<Result(Parameters...)> body) {
+  static_assert(std::is_void_v<Result>, "a kernel returns nothing: store its results");
+  auto call = [body = std::move(body)](std::span<const Bound> bound) {
+    [&]<std::size_t... I>(std::index_sequence<I...>) {
+      body(unpack<std::decay_t<Parameters>>(bound[I])...);
+    }(std::index_sequence_for<Parameters...>{});
+  };
+  return make_kernel(std::move(name), std::move(names), {kind_of<std::decay_t<Parameters>>...},
+                     thread_style, std::move(call));
+}
+
+}  // namespace detail
+
+/// A block kernel from a function of Pointer, Value and host integer (constexpr) parameters.
+/// `names` are theirs, for named arguments, autotuning and messages; `{}` leaves them arg0, ...
+template <class Function>
+Kernel jit(std::string name, std::vector<std::string> names, Function body) {
+  return detail::make_kernel(std::move(name), std::move(names), false,
+                             std::function(std::move(body)));
+}
+
+/// A thread kernel, likewise.
+template <class Function>
+Kernel kernel(std::string name, std::vector<std::string> names, Function body) {
+  return detail::make_kernel(std::move(name), std::move(names), true,
+                             std::function(std::move(body)));
+}
+
+}  // namespace sf

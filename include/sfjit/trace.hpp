@@ -1,0 +1,253 @@
+// The symbolic values that a C++ kernel is written in. Each operator and function here records
+// one op of the kernel that the calling thread is tracing; docs/semantics.md gives their meaning.
+#pragma once
+
+#include <array>
+#include <concepts>
+#include <cstdint>
+#include <functional>
+#include <optional>
+#include <source_location>
+#include <tuple>
+#include <utility>
+#include <vector>
+
+#include "sfjit/number.hpp"
+
+namespace sf {
+
+/// The user's line, which errors and faults name. Leave such parameters to their default.
+using Here = std::source_location;
+
+namespace detail {
+
+/// A traced value, or a literal where `trace` is 0.
+struct Term {
+  std::uint64_t trace = 0;
+  std::int32_t id = 0;
+  Literal literal;
+};
+
+/// A buffer or a shared tile of one trace, and perhaps an offset into it.
+struct Address {
+  std::uint64_t trace = 0;
+  std::int32_t memory = 0;
+  bool shared = false;
+  std::optional<Term> offset;
+};
+
+template <class>
+inline constexpr bool never = false;
+
+}  // namespace detail
+
+/// A traced sf16, int or bool tile.
+class Value {
+ public:
+  Value() = default;
+
+  Shape shape(Here here = Here::current()) const;
+  /// As in NumPy, -1 included.
+  Value reshape(const Shape& shape, Here here = Here::current()) const;
+  /// `v[:, None]`
+  Value column(Here here = Here::current()) const;
+  /// `v[None, :]`
+  Value row(Here here = Here::current()) const;
+  Value transpose(Here here = Here::current()) const;
+
+  template <std::integral T>
+  explicit operator T() const {
+    static_assert(detail::never<T>,
+                  "lockstep rule: all lanes run the same ops, so a traced value is no condition "
+                  "and no loop bound. Use sf::where, sf::Predicate or sf::fori_loop.");
+    return T{};
+  }
+
+ private:
+  friend struct Access;
+  friend class Operand;
+  detail::Term term_;
+};
+
+/// A traced value or a host number, with the line where it was used.
+class Operand {
+ public:
+  Operand(const Value& value, Here here = Here::current()) : term_(value.term_), here_(here) {}
+  template <std::convertible_to<Literal> T>
+  Operand(const T& number, Here here = Here::current()) : term_{0, 0, number}, here_(here) {}
+
+ private:
+  friend struct Access;
+  detail::Term term_;
+  Here here_;
+};
+
+Value operator+(const Operand& a, const Operand& b);
+Value operator-(const Operand& a, const Operand& b);
+Value operator*(const Operand& a, const Operand& b);
+/// On ints, this is the language's `//`: it rounds toward minus infinity.
+Value operator/(const Operand& a, const Operand& b);
+/// The result takes the divisor's sign.
+Value operator%(const Operand& a, const Operand& b);
+Value operator&(const Operand& a, const Operand& b);
+Value operator|(const Operand& a, const Operand& b);
+Value operator^(const Operand& a, const Operand& b);
+Value operator<<(const Operand& a, const Operand& count);
+Value operator>>(const Operand& a, const Operand& count);
+Value operator<(const Operand& a, const Operand& b);
+Value operator<=(const Operand& a, const Operand& b);
+Value operator>(const Operand& a, const Operand& b);
+Value operator>=(const Operand& a, const Operand& b);
+Value operator==(const Operand& a, const Operand& b);
+Value operator!=(const Operand& a, const Operand& b);
+Value operator-(const Operand& a);
+Value operator~(const Operand& a);
+Value& operator+=(Value& a, const Operand& b);
+Value& operator-=(Value& a, const Operand& b);
+Value& operator*=(Value& a, const Operand& b);
+Value& operator/=(Value& a, const Operand& b);
+
+/// `p[k]`: the value loaded there and then, or the target of `p[k] = v`.
+class Element : public Value {
+ public:
+  Element(const Element&) = default;
+  ~Element() = default;
+
+  // NOLINTBEGIN(misc-unconventional-assign-operator): a store has no result.
+  void operator=(const Operand& value) &&;
+  void operator=(const Element& value) && { std::move(*this) = Operand(value); }
+  // NOLINTEND(misc-unconventional-assign-operator)
+  void operator+=(const Operand& value) &&;
+  void operator-=(const Operand& value) &&;
+  void operator*=(const Operand& value) &&;
+  void operator/=(const Operand& value) &&;
+
+  /// After `auto v = p[k]`, `v` is an ordinary variable: assigning to it stores nothing.
+  Element& operator=(const Element&) & = default;
+  Element& operator=(const Value& value) & {
+    Value::operator=(value);
+    return *this;
+  }
+
+ private:
+  friend struct Access;
+  Element() = default;
+
+  detail::Address base_, address_;
+  std::vector<detail::Term> indices_;
+  Here here_;
+};
+
+/// A kernel's buffer parameter, perhaps with an offset added.
+class Pointer {
+ public:
+  Element operator[](const Operand& offset) const;
+
+ private:
+  friend struct Access;
+  detail::Address address_;
+};
+
+Pointer operator+(const Pointer& pointer, const Operand& offset);
+Pointer operator-(const Pointer& pointer, const Operand& offset);
+Pointer& operator+=(Pointer& pointer, const Operand& offset);
+Pointer& operator-=(Pointer& pointer, const Operand& offset);
+
+/// Scratch for one program, zero at its start.
+class Shared {
+ public:
+  Element operator[](const Operand& offset) const;
+  Element operator()(const Operand& row, const Operand& column) const;
+
+ private:
+  friend struct Access;
+  detail::Address address_;
+};
+
+/// Until the end of the scope, only the lanes where the mask holds touch memory and count events.
+class Predicate {
+ public:
+  [[nodiscard]] explicit Predicate(const Operand& mask);
+  ~Predicate();
+  Predicate(const Predicate&) = delete;
+  Predicate& operator=(const Predicate&) = delete;
+};
+
+Value program_id(int axis = 0, Here here = Here::current());
+Value block_idx(int axis = 0, Here here = Here::current());
+Value thread_idx(int axis = 0, Here here = Here::current());
+std::int64_t block_dim(int axis = 0, Here here = Here::current());
+Value arange(std::int64_t start, std::int64_t end, Here here = Here::current());
+
+Value full(const Shape& shape, const Operand& value);
+Value zeros(const Shape& shape, Here here = Here::current());
+Value sf16(const Operand& value);
+
+Value load(const Pointer& pointer, const Operand& mask = true, const Operand& other = 0,
+           Here here = Here::current());
+void store(const Pointer& pointer, const Operand& value, const Operand& mask = true);
+Shared shared(const Shape& shape, Here here = Here::current());
+void barrier(Here here = Here::current());
+
+Value fma(const Operand& a, const Operand& b, const Operand& c);
+Value sqrt(const Operand& a);
+Value abs(const Operand& a);
+Value maximum(const Operand& a, const Operand& b);
+Value minimum(const Operand& a, const Operand& b);
+Value where(const Operand& mask, const Operand& a, const Operand& b);
+Value to_code(const Operand& a);
+Value from_code(const Operand& a);
+Value cdiv(const Operand& a, const Operand& b);
+/// `a / b` rounded up, on positive host integers.
+constexpr std::int64_t cdiv(std::int64_t a, std::int64_t b) { return (a + b - 1) / b; }
+
+Value sum(const Operand& a, std::optional<int> axis = {});
+Value max(const Operand& a, std::optional<int> axis = {});
+Value min(const Operand& a, std::optional<int> axis = {});
+Value dot(const Operand& a, const Operand& b, const Operand& acc = 0);
+
+namespace detail {
+
+using LoopBody = std::function<std::vector<Operand>(const Value&, const std::vector<Value>&)>;
+std::vector<Value> loop(const Operand& lower, const Operand& upper, const LoopBody& body,
+                        const std::vector<Operand>& initial);
+
+}  // namespace detail
+
+/// `carry = body(i, carry)` for `i` in `lower..upper-1`, traced once and kept as a loop.
+template <std::invocable<Value, Value> Body>
+Value fori_loop(const Operand& lower, const Operand& upper, Body body, const Operand& initial) {
+  const auto step = [&](const Value& i, const std::vector<Value>& carry) {
+    return std::vector<Operand>{body(i, carry[0])};
+  };
+  return detail::loop(lower, upper, step, {initial})[0];
+}
+
+/// The same with several carries: `body(i, a, b, ...)` returns a tuple of as many.
+template <class Body, class... Initial>
+std::array<Value, sizeof...(Initial)> fori_loop(const Operand& lower, const Operand& upper,
+                                                Body body, const std::tuple<Initial...>& initial) {
+  const auto operands = [](const auto&... values) { return std::vector<Operand>{values...}; };
+  const auto fixed = [](const std::vector<Value>& values) {
+    std::array<Value, sizeof...(Initial)> result;
+    for (std::size_t k = 0; k != result.size(); ++k) result[k] = values[k];
+    return result;
+  };
+  const auto step = [&](const Value& i, const std::vector<Value>& carry) {
+    const auto call = [&](const auto&... values) { return body(i, values...); };
+    return std::apply(operands, std::apply(call, fixed(carry)));
+  };
+  return fixed(detail::loop(lower, upper, step, std::apply(operands, initial)));
+}
+
+/// The same with no carry.
+template <std::invocable<Value> Body>
+void fori_loop(const Operand& lower, const Operand& upper, Body body) {
+  const auto step = [&](const Value& i, const std::vector<Value>&) {
+    body(i);
+    return std::vector<Operand>{};
+  };
+  detail::loop(lower, upper, step, {});
+}
+
+}  // namespace sf

@@ -1,0 +1,262 @@
+#include "interp/interpreter.hpp"
+
+#include <algorithm>
+#include <vector>
+
+#include "interp/arithmetic.hpp"
+#include "ir/liveness.hpp"
+#include "sfjit/number.hpp"
+
+namespace sfjit::interp {
+namespace {
+
+using ir::Op;
+using ir::OpClass;
+using ir::Opcode;
+using ir::Shape;
+using ir::ValueId;
+using Lanes = std::vector<std::int64_t>;
+
+/// The running value of a reduction's or a dot's output.
+struct Chain {
+  std::int64_t value = 0;
+  unsigned events = 0;
+  std::array<std::int64_t, 3> first_offender{};
+
+  void step(Opcode opcode, ir::Scalar type, const std::array<std::int64_t, 3>& operands) {
+    if (events == 0) first_offender = operands;
+    value = evaluate(opcode, type, operands[0], operands[1], operands[2], events);
+  }
+};
+
+class Interpreter {
+ public:
+  Interpreter(const ir::Kernel& kernel, const ir::Invocation& invocation, const Observer& observer)
+      : kernel_(kernel),
+        invocation_(invocation),
+        observer_(observer),
+        deaths_(ir::deaths(kernel)),
+        values_(kernel.ops.size()),
+        yielded_(kernel.ops.size()) {}
+
+  ir::Outcome run() {
+    const sf::Dim3& grid = invocation_.grid;
+    for (std::int64_t index = 0; index < invocation_.programs() && !stopped(); ++index) {
+      program_ = {index % grid.x, index / grid.x % grid.y, index / grid.x / grid.y};
+      shared_.clear();
+      for (const std::int64_t size : kernel_.shared) shared_.emplace_back(size);
+      ++outcome_.counters.programs;
+      run_ops(0, kernel_.size());
+    }
+    return outcome_;
+  }
+
+ private:
+  bool stopped() {
+    if (invocation_.cancellation && invocation_.cancellation->requested()) outcome_.cancelled = true;
+    return outcome_.trap || outcome_.cancelled;
+  }
+
+  void run_ops(ValueId first, ValueId stop) {
+    for (ValueId id = first; id < stop && !stopped(); ++id) {
+      if (kernel_[id].opcode == Opcode::loop) {
+        id = run_loop(id);
+      } else {
+        values_[id] = execute(id, kernel_[id]);
+      }
+      for (const ValueId dead : deaths_[id]) values_[dead] = Lanes();
+    }
+  }
+
+  /// Returns the loop's `end`.
+  ValueId run_loop(ValueId loop) {
+    const std::vector<ValueId> carries = kernel_.carries(loop);
+    const ValueId body = carries.empty() ? loop + 1 : carries.back() + 1;
+    ValueId end = body;
+    while (kernel_[end].opcode != Opcode::end || kernel_[end].inputs[0] != loop) ++end;
+
+    run_ops(loop + 1, body);
+    const std::int64_t upper = input(kernel_[loop], 1)[0];
+    for (std::int64_t index = input(kernel_[loop], 0)[0]; index < upper && !stopped(); ++index) {
+      values_[loop] = {index};
+      run_ops(body, end);
+      for (const ValueId carry : carries) values_[carry] = std::move(yielded_[carry]);
+    }
+    return end;
+  }
+
+  Lanes execute(ValueId id, const Op& op) {
+    if (op.is(OpClass::elementwise)) return elementwise(id, op);
+    if (op.is(OpClass::access)) return access(id, op);
+    if (op.is(OpClass::reduction)) return reduce(id, op);
+    Lanes result(op.lanes());
+    switch (op.opcode) {
+      case Opcode::constant: return {op.immediate};
+      case Opcode::parameter: return {invocation_.arguments[op.immediate].value};
+      case Opcode::program_id: return {std::array{program_.x, program_.y, program_.z}[op.immediate]};
+      case Opcode::arange:
+        for (std::size_t lane = 0; lane < result.size(); ++lane) {
+          result[lane] = static_cast<std::int64_t>(op.immediate + lane);
+        }
+        return result;
+      case Opcode::broadcast: return spread(op.inputs[0], op.type.shape);
+      case Opcode::transpose:
+        for (std::int64_t lane = 0, rows = op.type.shape[0], columns = op.type.shape[1];
+             lane < op.lanes(); ++lane) {
+          result[lane] = input(op, 0)[lane % columns * rows + lane / columns];
+        }
+        return result;
+      case Opcode::dot: return dot(id, op);
+      case Opcode::barrier: ++outcome_.counters.barriers; return {};
+      case Opcode::yield: yielded_[op.inputs[0]] = input(op, 1); return {};
+      default: return input(op, 0);  // reshape, carry and result
+    }
+  }
+
+  const Lanes& input(const Op& op, int at) const { return values_[op.inputs[at]]; }
+
+  /// A value broadcast to a shape. No value at all is true everywhere.
+  Lanes spread(ValueId id, const Shape& shape) const {
+    Lanes result(shape.lanes(), 1);
+    if (id == ir::no_value) return result;
+    const ir::Axes strides = kernel_[id].type.shape.strides();
+    auto lane = result.begin();
+    for (std::int64_t i = 0; i < shape.padded()[0]; ++i) {
+      for (std::int64_t j = 0; j < shape.padded()[1]; ++j) {
+        for (std::int64_t k = 0; k < shape.padded()[2]; ++k) {
+          *lane++ = values_[id][i * strides[0] + j * strides[1] + k * strides[2]];
+        }
+      }
+    }
+    return result;
+  }
+
+  std::array<Lanes, 3> spread_operands(const Op& op) const {
+    const Shape& shape = op.type.shape;
+    return {spread(op.inputs[0], shape), spread(op.inputs[1], shape), spread(op.inputs[2], shape)};
+  }
+
+  /// Which outputs count their events.
+  Lanes live_outputs(const Op& op) const {
+    const bool by_lane =
+        op.predicate == ir::no_value ||
+        (!op.is(OpClass::reduction) && kernel_[op.predicate].type.shape.broadcasts_to(op.type.shape));
+    if (by_lane) return spread(op.predicate, op.type.shape);
+    Lanes live(op.lanes(), std::ranges::max(values_[op.predicate]));
+    return live;
+  }
+
+  void report(ValueId id, std::int64_t lane, const std::array<std::int64_t, 3>& operands,
+              std::int64_t result, unsigned events) {
+    sf::Counters& counters = outcome_.counters;
+    if (events & ir::saturated) ++counters.saturated;
+    if (events & ir::underflow) ++counters.underflow;
+    if (events & ir::div0) ++counters.div0;
+    if (events & ir::invalid) ++counters.invalid;
+    if (observer_) observer_({id, program_, lane, operands, result, events});
+  }
+
+  Lanes trap(ValueId id, std::int64_t offset) {
+    outcome_.trap = ir::Trap{id, program_, offset};
+    return {};
+  }
+
+  Lanes elementwise(ValueId id, const Op& op) {
+    const auto [a, b, c] = spread_operands(op);
+    if (op.is_division() && std::ranges::count(b, 0) > 0) return trap(id, 0);
+    const Lanes live = live_outputs(op);
+    Lanes result(op.lanes());
+    for (std::int64_t lane = 0; lane < std::ssize(result); ++lane) {
+      unsigned events = 0;
+      result[lane] = evaluate(op.opcode, op.type.scalar, a[lane], b[lane], c[lane], events);
+      if (live[lane]) report(id, lane, {a[lane], b[lane], c[lane]}, result[lane], events);
+    }
+    outcome_.counters.lane_ops += result.size();
+    return result;
+  }
+
+  std::span<std::int16_t> memory(const Op& op) {
+    if (op.is_shared()) return shared_[op.immediate];
+    const ir::Argument& buffer = invocation_.arguments[op.immediate];
+    return {buffer.data, static_cast<std::size_t>(buffer.value)};
+  }
+
+  Lanes access(ValueId id, const Op& op) {
+    auto [offsets, mask, data] = spread_operands(op);
+    const Lanes live = live_outputs(op);
+    const std::span<std::int16_t> cells = memory(op);
+    for (std::int64_t lane = 0; lane < std::ssize(data); ++lane) {
+      mask[lane] &= live[lane];
+      const bool outside = offsets[lane] < 0 || offsets[lane] >= std::ssize(cells);
+      if (mask[lane] && outside) return trap(id, offsets[lane]);
+    }
+    for (std::int64_t lane = 0; lane < std::ssize(data); ++lane) {
+      if (!mask[lane]) continue;
+      if (op.is_store()) {
+        cells[offsets[lane]] = static_cast<std::int16_t>(data[lane]);
+      } else {
+        data[lane] = std::max<std::int64_t>(cells[offsets[lane]], -sf::max_code);
+      }
+      report(id, lane, {offsets[lane]}, data[lane], 0);
+    }
+    outcome_.counters.lane_ops += data.size();
+    if (op.opcode == Opcode::load) ++outcome_.counters.loads;
+    if (op.opcode == Opcode::store) ++outcome_.counters.stores;
+    return std::move(data);
+  }
+
+  Lanes reduce(ValueId id, const Op& op) {
+    const auto [outer, length, inner] = ir::reduction_axes(kernel_[op.inputs[0]].type.shape, op.immediate);
+    const Opcode step = op.opcode == Opcode::sum   ? Opcode::add
+                        : op.opcode == Opcode::max ? Opcode::maximum
+                                                   : Opcode::minimum;
+    const Lanes live = live_outputs(op);
+    Lanes result(outer * inner);
+    for (std::int64_t lane = 0; lane < std::ssize(result); ++lane) {
+      const std::int64_t* first = &input(op, 0)[lane / inner * length * inner + lane % inner];
+      Chain chain{op.opcode == Opcode::sum ? 0 : *first};
+      for (std::int64_t k = 0; k < length; ++k) {
+        chain.step(step, op.type.scalar, {chain.value, first[k * inner]});
+      }
+      result[lane] = chain.value;
+      if (live[lane]) report(id, lane, chain.first_offender, chain.value, chain.events);
+    }
+    outcome_.counters.lane_ops += input(op, 0).size();
+    return result;
+  }
+
+  Lanes dot(ValueId id, const Op& op) {
+    const Lanes &a = input(op, 0), &b = input(op, 1), live = live_outputs(op);
+    const std::int64_t depth = kernel_[op.inputs[0]].type.shape[1], columns = op.type.shape[1];
+    Lanes result = spread(op.inputs[2], op.type.shape);
+    for (std::int64_t lane = 0; lane < std::ssize(result); ++lane) {
+      const std::int64_t row = lane / columns, column = lane % columns;
+      Chain chain{result[lane]};
+      for (std::int64_t k = 0; k < depth; ++k) {
+        chain.step(Opcode::fma, op.type.scalar, {a[row * depth + k], b[k * columns + column], chain.value});
+      }
+      result[lane] = chain.value;
+      if (live[lane]) report(id, lane, chain.first_offender, chain.value, chain.events);
+    }
+    outcome_.counters.macs += result.size() * depth;
+    return result;
+  }
+
+  const ir::Kernel& kernel_;
+  const ir::Invocation& invocation_;
+  const Observer& observer_;
+  const std::vector<std::vector<ValueId>> deaths_;
+  std::vector<Lanes> values_, yielded_;
+  std::vector<std::vector<std::int16_t>> shared_;
+  sf::Dim3 program_;
+  ir::Outcome outcome_;
+};
+
+}  // namespace
+
+ir::Outcome run(const ir::Kernel& kernel, const ir::Invocation& invocation,
+                const Observer& observer) {
+  return Interpreter(kernel, invocation, observer).run();
+}
+
+}  // namespace sfjit::interp

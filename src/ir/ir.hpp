@@ -1,0 +1,126 @@
+// SF IR: typed SSA with static shapes, as one flat list of ops. An op's index names its value.
+#pragma once
+
+#include <array>
+#include <cstdint>
+#include <optional>
+#include <span>
+#include <string>
+#include <string_view>
+#include <vector>
+
+#include "ir/type.hpp"
+#include "sfjit/result.hpp"
+#include "support/place.hpp"
+
+namespace sfjit::ir {
+
+enum class Opcode : std::uint8_t {
+#define OP(opcode, ...) opcode,
+#include "ir/ops.def"
+#undef OP
+};
+
+enum class OpClass : std::uint8_t { source, shape, elementwise, reduction, dot, access, control };
+
+/// What an op's immediate is: a plain number, or the index of a parameter or a shared tile.
+enum class Immediate : std::uint8_t { none, number, buffer, shared };
+
+/// Bits of a set of events.
+enum Event : std::uint8_t { saturated = 1, underflow = 2, div0 = 4, invalid = 8 };
+
+struct OpInfo {
+  Opcode opcode;
+  std::string_view name;
+  std::string_view spelling;
+  OpClass op_class;
+  std::string_view signature;
+  std::string_view types;
+  unsigned events;
+  Immediate immediate;
+
+  constexpr std::size_t arity() const { return signature.size() - 2; }
+};
+
+inline constexpr std::array op_table{
+#define OP(opcode, name, spelling, op_class, signature, types, events, immediate) \
+  OpInfo{Opcode::opcode, name,  spelling, OpClass::op_class,                      \
+         signature,      types, events,   Immediate::immediate},
+#include "ir/ops.def"
+#undef OP
+};
+
+constexpr const OpInfo& info(Opcode opcode) { return op_table[static_cast<std::size_t>(opcode)]; }
+constexpr bool is_comparison(Opcode opcode) { return info(opcode).signature == "TT>b"; }
+/// The comparison that gives the same answer with its operands swapped.
+Opcode mirrored(Opcode comparison);
+/// The type that a letter of a signature stands for; `none` for T.
+Scalar scalar_of(char letter);
+
+using ValueId = std::int32_t;
+inline constexpr ValueId no_value = -1;
+inline constexpr std::int64_t all_axes = -1;
+
+struct Op {
+  Opcode opcode = Opcode::constant;
+  Type type{};  // a store has no scalar, and the shape of its access
+  std::array<ValueId, 3> inputs{no_value, no_value, no_value};
+  std::int64_t immediate = 0;
+  ValueId predicate = no_value;
+  Place place{};
+
+  const OpInfo& info() const { return ir::info(opcode); }
+  std::span<const ValueId> operands() const { return std::span(inputs).first(info().arity()); }
+  std::int64_t lanes() const { return type.shape.lanes(); }
+  unsigned events() const { return type.scalar == Scalar::sf16 ? info().events : 0; }
+  bool is(OpClass op_class) const { return info().op_class == op_class; }
+  bool is_load() const { return opcode == Opcode::load || opcode == Opcode::shared_load; }
+  bool is_store() const { return opcode == Opcode::store || opcode == Opcode::shared_store; }
+  bool is_shared() const { return info().immediate == Immediate::shared; }
+  bool is_division() const { return opcode == Opcode::floordiv || opcode == Opcode::mod; }
+  /// Whether text and op counts show it. Constants and parameters appear as operands only.
+  bool is_listed() const { return opcode != Opcode::constant && opcode != Opcode::parameter; }
+
+  /// Visits the operands, then the predicate.
+  template <class Visit>
+  void for_each_use(Visit visit) const {
+    for (const ValueId operand : operands()) visit(operand);
+    if (predicate != no_value) visit(predicate);
+  }
+};
+
+enum class ParameterKind : std::uint8_t { buffer, integer, sf16 };
+
+const char* to_string(ParameterKind kind);
+
+struct Parameter {
+  std::string name;
+  ParameterKind kind = ParameterKind::buffer;
+};
+
+struct Kernel {
+  std::string name;
+  std::vector<Parameter> parameters;
+  std::optional<sf::Dim3> block;     // for a thread kernel
+  std::vector<std::int64_t> shared;  // the size of each shared tile
+  std::vector<Op> ops;
+
+  const Op& operator[](ValueId id) const { return ops[id]; }
+  ValueId size() const { return static_cast<ValueId>(ops.size()); }
+  /// The `carry` ops of a `loop` op.
+  std::vector<ValueId> carries(ValueId loop) const;
+  /// The name of the buffer or shared tile that an access reads or writes.
+  std::string memory_name(const Op& access) const;
+};
+
+/// The fault that an access or a division raises.
+sf::FaultKind fault_kind(const Op& op);
+
+/// Where a transpose or a reshape takes each padded axis that is longer than 1. Nothing for a
+/// reshape that splits or joins axes.
+std::optional<std::array<int, limits::rank>> moved_axes(const Kernel& kernel, const Op& op);
+
+/// A reduction's input as (outer, reduced, inner) sizes.
+Axes reduction_axes(const Shape& input, std::int64_t axis);
+
+}  // namespace sfjit::ir

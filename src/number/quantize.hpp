@@ -1,0 +1,48 @@
+// How host numbers become codes.
+#pragma once
+
+#include <cstdint>
+#include <optional>
+#include <string>
+
+#include "sfjit/number.hpp"
+
+namespace sfjit {
+
+inline constexpr int code_scale = 32768;
+
+// A literal counts halves of a code, because rounding needs to see the halfway point.
+inline constexpr int half_code_scale = 2 * code_scale;
+inline constexpr int half_code_bound = 1 << 20;
+
+sf::Literal real_literal(std::int32_t half_codes, bool inexact, double approximation);
+
+bool is_bool(const sf::Literal& literal);
+bool is_integer(const sf::Literal& literal);
+/// The value of a bool or an integer.
+std::int64_t integer_value(const sf::Literal& literal);
+std::string to_string(const sf::Literal& literal);
+
+enum class HostEvent { none, overflow, underflow, invalid };
+
+struct Quantized {
+  std::int16_t code = 0;
+  HostEvent event = HostEvent::none;
+};
+
+/// The exact value times 2^(bits-1), rounded half to even and clamped.
+Quantized quantize(const sf::Literal& literal, int bits = 16);
+Quantized clamp_code(std::int64_t code, int bits = 16);
+
+/// What became of a number, as in "1.5 is outside the sf16 range and clamps to 0.99997".
+std::string describe(const Quantized& result, const std::string& number, int bits = 16);
+
+/// The integers on either side of a literal's value times 32768; equal if that is an integer.
+struct CodeBracket {
+  std::int64_t floor, ceiling;
+};
+
+/// Nothing for NaN.
+std::optional<CodeBracket> bracket(const sf::Literal& literal);
+
+}  // namespace sfjit

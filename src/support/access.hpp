@@ -1,0 +1,48 @@
+// The library's one way into the private parts of its public classes.
+#pragma once
+
+namespace sf {
+
+#define SFJIT_EXPOSE(field)      \
+  template <class T>             \
+  static auto& field(T& owner) { \
+    return owner.field##_;       \
+  }
+
+struct Access {
+  template <class T>
+  static T make() {
+    return T();
+  }
+
+  SFJIT_EXPOSE(address)
+  SFJIT_EXPOSE(approximation)
+  SFJIT_EXPOSE(base)
+  SFJIT_EXPOSE(contiguous)
+  SFJIT_EXPOSE(data)
+  SFJIT_EXPOSE(device)
+  SFJIT_EXPOSE(file)
+  SFJIT_EXPOSE(flag)
+  SFJIT_EXPOSE(function)
+  SFJIT_EXPOSE(half_codes)
+  SFJIT_EXPOSE(hardware)
+  SFJIT_EXPOSE(here)
+  SFJIT_EXPOSE(indices)
+  SFJIT_EXPOSE(inexact)
+  SFJIT_EXPOSE(integer)
+  SFJIT_EXPOSE(ir)
+  SFJIT_EXPOSE(kernels)
+  SFJIT_EXPOSE(kind)
+  SFJIT_EXPOSE(name)
+  SFJIT_EXPOSE(owner)
+  SFJIT_EXPOSE(shape)
+  SFJIT_EXPOSE(size)
+  SFJIT_EXPOSE(state)
+  SFJIT_EXPOSE(strides)
+  SFJIT_EXPOSE(term)
+  SFJIT_EXPOSE(value)
+};
+
+#undef SFJIT_EXPOSE
+
+}  // namespace sf

@@ -1,0 +1,30 @@
+// Every limit that a user can meet. docs/limits.md lists them.
+#pragma once
+
+#include <cstddef>
+#include <cstdint>
+
+namespace sfjit::limits {
+
+// The device's.
+inline constexpr int rank = 3;
+inline constexpr std::int64_t block_lanes = 1024;
+inline constexpr std::int64_t value_lanes = 16384;
+inline constexpr std::int64_t grid_axis = 65535;
+inline constexpr std::int64_t shared_bytes = 32 << 10;
+inline constexpr std::int64_t buffer_elements = std::int64_t{1} << 28;
+
+// These keep a mistake from taking the host's time or memory.
+inline constexpr std::size_t source_bytes = 4 << 20;
+inline constexpr std::size_t ir_bytes = 32 << 20;
+inline constexpr int nesting = 100;
+inline constexpr int recursion = 200;
+inline constexpr std::int64_t evaluation_steps = 20'000'000;
+inline constexpr std::size_t collection_items = 1 << 20;
+inline constexpr int exact_number_bits = 8192;
+inline constexpr std::size_t kernel_ops = 100'000;
+inline constexpr std::size_t kernel_parameters = 1024;
+inline constexpr int loop_depth = 32;
+inline constexpr std::int64_t scratch_bytes = 256 << 20;
+
+}  // namespace sfjit::limits

@@ -1,0 +1,49 @@
+// Places in the user's source, and the messages that point at them.
+#pragma once
+
+#include <fmt/core.h>
+
+#include <memory>
+#include <string>
+#include <string_view>
+#include <utility>
+
+#include "sfjit/errors.hpp"
+
+namespace sfjit {
+
+struct Source {
+  std::string name;
+  std::string text;  // empty where only the name is known, as for C++
+
+  /// Without its line end; empty if there is no such line.
+  std::string_view line(int number) const;
+};
+
+/// A source with no byte-order mark and with "\n" for every kind of line end. Text that is too
+/// long or is binary is refused.
+std::shared_ptr<const Source> make_source(std::string name, std::string_view text,
+                                          std::size_t max_bytes);
+
+struct Place {
+  std::shared_ptr<const Source> source;
+  int line = 0;
+  int column = 0;  // in characters, from 1
+
+  sf::SourceLocation location() const;
+  /// "file:line:column: cause", then the source line and a caret.
+  std::string describe(std::string_view cause) const;
+};
+
+template <class Error = sf::CompileError, class... Args>
+[[noreturn]] void fail(const Place& place, fmt::format_string<Args...> format, Args&&... args) {
+  throw Error(place.describe(fmt::format(format, std::forward<Args>(args)...)), place.location());
+}
+
+/// Refuses a request that has no place in any source.
+template <class... Args>
+[[noreturn]] void refuse(fmt::format_string<Args...> format, Args&&... args) {
+  throw sf::LaunchError(fmt::format(format, std::forward<Args>(args)...));
+}
+
+}  // namespace sfjit

@@ -1,0 +1,31 @@
+#include "sfjit/result.hpp"
+
+#include <array>
+
+namespace sf {
+
+std::uint64_t Counters::cycles() const {
+  constexpr std::uint64_t lanes_per_cycle = 256;
+  constexpr std::uint64_t macs_per_cycle = 4096;
+  return (lane_ops + lanes_per_cycle - 1) / lanes_per_cycle +
+         (macs + macs_per_cycle - 1) / macs_per_cycle + loads + stores + barriers;
+}
+
+const char* to_string(FaultKind kind) {
+  constexpr std::array names{"load_out_of_bounds", "store_out_of_bounds",
+                             "shared_load_out_of_bounds", "shared_store_out_of_bounds",
+                             "integer_division_by_zero"};
+  return names.at(static_cast<std::size_t>(kind));
+}
+
+const char* to_string(Backend backend) {
+  constexpr std::array names{"jit", "portable", "interp"};
+  return names.at(static_cast<std::size_t>(backend));
+}
+
+const char* to_string(CacheOutcome outcome) {
+  constexpr std::array names{"none", "miss", "disk", "memory"};
+  return names.at(static_cast<std::size_t>(outcome));
+}
+
+}  // namespace sf
