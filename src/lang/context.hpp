@@ -1,0 +1,80 @@
+// One run of the evaluator: where it is, what it may still spend, and the trace that it feeds.
+#pragma once
+
+#include <span>
+#include <string_view>
+
+#include "lang/value.hpp"
+#include "sfjit/cancellation.hpp"
+#include "support/place.hpp"
+#include "trace/tracer.hpp"
+
+namespace sfjit::lang {
+
+class Environment;
+
+class Context {
+ public:
+  Context(Environment& environment, const sf::Cancellation* cancellation, trace::Tracer* tracer = nullptr)
+      : environment(environment), cancellation(cancellation), tracer_(tracer) {}
+
+  Environment& environment;
+  const sf::Cancellation* const cancellation;
+  /// The start of the expression or statement being carried out.
+  Place place;
+  int call_depth = 0;
+
+  template <class... Args>
+  [[noreturn]] void fail(fmt::format_string<Args...> format, Args&&... args) const {
+    sfjit::fail(place, format, std::forward<Args>(args)...);
+  }
+
+  /// Spends evaluation steps. Bulk work costs by its size, so the limit bounds memory as well.
+  void charge(std::int64_t steps = 1);
+  /// Refuses a list, a dict or a string of this many items if it is too long.
+  void check_size(std::int64_t items) const;
+  /// Call before `owner` comes to hold `value`.
+  void note_change(Object& owner, const Value& value);
+
+  /// Guards one level of recursion over nested data.
+  class Descent {
+   public:
+    explicit Descent(Context& context);
+    ~Descent() { --context_.data_depth_; }
+    Descent(const Descent&) = delete;
+    Descent& operator=(const Descent&) = delete;
+
+   private:
+    Context& context_;
+  };
+
+  bool is_tracing() const { return tracer_ != nullptr; }
+  /// The tracer, set to the current place.
+  trace::Tracer& tracer() const;
+  /// A traced value or a host number.
+  trace::Term term(const Value& value) const;
+  /// One elementwise op: traced in a kernel, and left to the host outside one.
+  Value apply(ir::Opcode opcode, std::span<const Value> operands);
+
+  bool truth(const Value& value) const;
+  /// `role` names the value in the error.
+  std::int64_t integer(const Value& value, std::string_view role) const;
+  /// The result of integer arithmetic, which is absent if it overflowed.
+  std::int64_t fit(std::optional<std::int64_t> result) const;
+  const std::string& string(const Value& value, std::string_view role) const;
+  /// An integer, or a tuple or list of them.
+  sf::Shape shape(const Value& value, std::string_view role = "a shape");
+  /// The object, if it can be iterated over.
+  Object& iterable(const Value& value) const;
+  Values items(const Value& value);
+  Value call(const Value& callee, const Arguments& arguments);
+
+ private:
+  trace::Tracer* tracer_;
+  std::int64_t steps_ = 0;
+  int data_depth_ = 0;
+};
+
+Value to_value(const trace::Term& term);
+
+}  // namespace sfjit::lang

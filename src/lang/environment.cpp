@@ -1,0 +1,92 @@
+#include "lang/environment.hpp"
+
+#include "lang/evaluator.hpp"
+#include "lang/library.hpp"
+#include "lang/parser.hpp"
+#include "lang/traced.hpp"
+#include "support/limits.hpp"
+
+namespace sfjit::lang {
+namespace {
+
+Value symbolic_value(const trace::Symbol& symbol) {
+  if (const auto* term = std::get_if<trace::Term>(&symbol)) return to_value(*term);
+  if (const auto* address = std::get_if<trace::Address>(&symbol)) return make<Memory>(*address);
+  return std::get<std::int64_t>(symbol);
+}
+
+std::string import_statement(const std::string& what) {
+  const std::size_t dot = what.rfind('.');
+  if (dot == std::string::npos) return "import " + what;
+  return fmt::format("from {} import {}", what.substr(0, dot), what.substr(dot + 1));
+}
+
+}  // namespace
+
+Environment::Environment(Host* host)
+    : host_(host),
+      modules_{{"sf", sf_module()},
+               {"math", math_module()},
+               {"fractions.Fraction", fraction_class()},
+               {"decimal.Decimal", decimal_class()},
+               {"__future__.annotations", Value()}},
+      globals_(make<Frame>(make<Frame>(nullptr))) {
+  add_builtins(builtins());
+  builtins().variables["sf"] = modules_.at("sf");
+}
+
+Environment::~Environment() {
+  for (const auto& [address, weak] : watched_) {
+    if (const auto object = weak.lock()) object->clear();
+  }
+}
+
+void Environment::run(const std::string& file, std::string_view text, const sf::Cancellation* cancellation) {
+  const ast::Block block = parse(make_source(file, text, limits::source_bytes));
+  Context context(*this, cancellation);
+  execute(context, globals_, block);
+}
+
+trace::Definition Environment::define(const Function& kernel) {
+  const Closure& closure = kernel.closure;
+  trace::Definition definition{closure.syntax->name, kernel_parameters(closure),
+                               closure.style == Style::thread_kernel, closure.tuning};
+  trace::set_body(definition, [self = shared_from_this(), closure](
+                                  trace::Tracer& tracer, std::span<const trace::Symbol> symbols,
+                                  const trace::Request& request) {
+    const std::scoped_lock lock(self->tracing_);
+    Context context(*self, request.cancellation, &tracer);
+    context.place = closure.syntax->place;
+    Arguments arguments;
+    for (const trace::Symbol& symbol : symbols) arguments.positional.push_back(symbolic_value(symbol));
+    if (!make<Function>(closure)->call(context, arguments).is_none()) {
+      context.fail("a kernel returns nothing; store its results into a buffer");
+    }
+  });
+  return definition;
+}
+
+Value Environment::import(Context& context, const std::string& what) const {
+  const auto found = modules_.find(what);
+  if (found != modules_.end()) return found->second;
+  context.fail(
+      "'{}' is not part of the kernel language, which has 'import sf', 'import math', "
+      "'from fractions import Fraction' and 'from decimal import Decimal'",
+      import_statement(what));
+}
+
+std::string Environment::hint_for(const std::string& name) const {
+  for (const auto& [what, module] : modules_) {
+    if (what == name || what.ends_with("." + name)) return fmt::format("; add '{}'", import_statement(what));
+  }
+  return sf().variables.contains(name) ? fmt::format("; did you mean 'sf.{}'?", name) : "";
+}
+
+void Environment::watch_for_cycles(Object& object) {
+  watched_[&object] = object.weak_from_this();
+  if (watched_.size() < next_sweep_) return;
+  std::erase_if(watched_, [](const auto& entry) { return entry.second.expired(); });
+  next_sweep_ = 2 * watched_.size() + 64;
+}
+
+}  // namespace sfjit::lang

@@ -1,0 +1,64 @@
+// The globals of one source file or one interactive session.
+#pragma once
+
+#include <map>
+#include <memory>
+#include <mutex>
+#include <span>
+#include <string>
+#include <vector>
+
+#include "lang/context.hpp"
+#include "lang/function.hpp"
+
+namespace sfjit::lang {
+
+/// What an interactive host adds to the language outside kernels.
+class Host {
+ public:
+  virtual ~Host() = default;
+  /// An elementwise op on scalars.
+  virtual Value apply(Context& context, ir::Opcode opcode, std::span<const Value> operands) = 0;
+  /// `kernel[index]`, as something to call.
+  virtual Value configure_launch(Context& context, Function& kernel, const Value& index) = 0;
+  virtual void print(const std::string& text) = 0;
+};
+
+class Environment : public std::enable_shared_from_this<Environment> {
+ public:
+  explicit Environment(Host* host = nullptr);
+  ~Environment();
+  Environment(const Environment&) = delete;
+  Environment& operator=(const Environment&) = delete;
+
+  /// Runs a source text at top level.
+  void run(const std::string& file, std::string_view text, const sf::Cancellation* cancellation = nullptr);
+  /// The kernel as the runtime takes it. It keeps this environment alive.
+  trace::Definition define(const Function& kernel);
+
+  Host* host() const { return host_; }
+  const std::shared_ptr<Frame>& globals() const { return globals_; }
+  Scope& builtins() const { return *globals_->parent; }
+  Scope& sf() const { return *modules_.at("sf").object<Scope>(); }
+  /// `what` is a module, or "module.name".
+  Value import(Context& context, const std::string& what) const;
+  /// How to get at an undefined name that an import or `sf.` would supply, or nothing.
+  std::string hint_for(const std::string& name) const;
+
+  /// Changes whenever something that a later trace could read does.
+  std::uint64_t generation() const { return generation_; }
+  void note_change() { ++generation_; }
+  /// The object is cleared when the environment ends, in case it holds itself.
+  void watch_for_cycles(Object& object);
+
+ private:
+  Host* host_;
+  std::map<std::string, Value> modules_;
+  std::shared_ptr<Frame> globals_;
+  std::uint64_t generation_ = 0;
+  std::map<const Object*, std::weak_ptr<Object>> watched_;
+  std::size_t next_sweep_ = 64;
+  std::recursive_mutex tracing_;  // a kernel may change a global list
+};
+
+}  // namespace sfjit::lang

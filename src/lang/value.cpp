@@ -1,0 +1,84 @@
+#include "lang/value.hpp"
+
+#include "lang/context.hpp"
+#include "lang/objects.hpp"
+#include "number/quantize.hpp"
+#include "support/text.hpp"
+
+namespace sfjit::lang {
+
+std::optional<std::int64_t> Value::integer() const {
+  if (const auto* value = as<std::int64_t>()) return *value;
+  if (const auto* value = as<bool>()) return *value ? 1 : 0;
+  return std::nullopt;
+}
+
+std::optional<sf::Literal> Value::literal() const {
+  if (const auto* value = as<bool>()) return *value;
+  if (const auto* value = as<std::int64_t>()) return *value;
+  if (const auto* value = as<double>()) return *value;
+  if (const auto* value = as<Code>()) return static_cast<double>(value->code) / code_scale;
+  if (const auto* exact = object<Exact>()) return exact->value.to_literal();
+  return std::nullopt;
+}
+
+std::string Value::type_name() const {
+  if (const Object* held = object()) return held->type_name();
+  constexpr std::array names{"None", "bool", "int", "float", "traced value", "sf16 scalar"};
+  return names[held_.index()];
+}
+
+std::string Object::repr(Context&) const { return fmt::format("<{}>", type_name()); }
+
+Value Object::attribute(Context& context, const std::string& name) {
+  context.fail("{} has no attribute '{}'{}", type_name(), name, suggestion(name, attribute_names()));
+}
+
+Value Object::item(Context& context, const Value&) { context.fail("{} cannot be indexed", type_name()); }
+
+void Object::set_item(Context& context, const Value&, const Value&) {
+  context.fail("the items of {} cannot be assigned to", type_name());
+}
+
+Value Object::call(Context& context, const Arguments&) { context.fail("{} cannot be called", type_name()); }
+
+std::shared_ptr<void> Object::enter(Context& context) {
+  context.fail("'with' needs sf.predicate(mask), not {}", type_name());
+}
+
+void dispose(Object* object) {
+  thread_local std::vector<Object*>* waiting = nullptr;
+  if (waiting) return waiting->push_back(object);
+  std::vector<Object*> queue;
+  waiting = &queue;
+  delete object;
+  while (!queue.empty()) {
+    const Object* next = queue.back();
+    queue.pop_back();
+    delete next;
+  }
+  waiting = nullptr;
+}
+
+std::string repr(Context& context, const Value& value) {
+  const Context::Descent descent(context);
+  if (const Object* object = value.object()) {
+    std::string text = object->repr(context);
+    context.charge(std::ssize(text) / 8);
+    return text;
+  }
+  if (value.as<Traced>()) {
+    return fmt::format("<traced {}>", to_string(context.tracer().type_of(context.term(value))));
+  }
+  const auto number = value.literal();
+  if (value.as<Code>() && number) return fmt::format("sf16({})", to_string(*number));
+  return number ? to_string(*number) : "None";
+}
+
+std::string str(Context& context, const Value& value) {
+  if (const auto* string = value.object<String>()) return string->text;
+  if (const auto* exact = value.object<Exact>()) return exact->text();
+  return repr(context, value);
+}
+
+}  // namespace sfjit::lang

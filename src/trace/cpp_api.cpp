@@ -1,0 +1,273 @@
+// sfjit/trace.hpp: each call goes to the tracer of the calling thread.
+#include <map>
+#include <utility>
+
+#include "support/access.hpp"
+#include "trace/definition.hpp"
+
+using sf::Access;
+using sfjit::ir::Opcode;
+using sfjit::trace::Address;
+using sfjit::trace::Term;
+using sfjit::trace::Tracer;
+
+namespace {
+
+/// The trace under way on this thread.
+class ActiveTrace {
+ public:
+  explicit ActiveTrace(Tracer& tracer) : tracer_(tracer), outer_(std::exchange(innermost, this)) {}
+  ~ActiveTrace() { innermost = outer_; }
+  ActiveTrace(const ActiveTrace&) = delete;
+  ActiveTrace& operator=(const ActiveTrace&) = delete;
+
+  static Tracer* tracer() { return innermost ? &innermost->tracer_ : nullptr; }
+
+  static Tracer& at(const sf::Here& here) {
+    if (!innermost) sfjit::fail(place(here, {}), "sf:: operations work only inside a kernel's body");
+    auto& source = innermost->sources_[here.file_name()];
+    source = innermost->tracer_.at(place(here, source)).place().source;
+    return innermost->tracer_;
+  }
+
+ private:
+  static sfjit::Place place(const sf::Here& here, std::shared_ptr<const sfjit::Source> source) {
+    if (!source) source = std::make_shared<sfjit::Source>(sfjit::Source{here.file_name(), {}});
+    return {std::move(source), static_cast<int>(here.line()), static_cast<int>(here.column())};
+  }
+
+  static inline thread_local ActiveTrace* innermost = nullptr;
+  Tracer& tracer_;
+  ActiveTrace* outer_;
+  std::map<const char*, std::shared_ptr<const sfjit::Source>> sources_;
+};
+
+Tracer& at(const sf::Here& here) { return ActiveTrace::at(here); }
+Tracer& at(const sf::Operand& operand) { return at(Access::here(operand)); }
+
+template <class T>
+const Term& term(const T& value) {
+  return Access::term(value);
+}
+
+sf::Value value_of(const Term& term) {
+  sf::Value value;
+  Access::term(value) = term;
+  return value;
+}
+
+std::vector<sf::Value> values_of(const std::vector<Term>& terms) {
+  std::vector<sf::Value> values;
+  values.reserve(terms.size());
+  for (const Term& each : terms) values.push_back(value_of(each));
+  return values;
+}
+
+std::vector<Term> terms_of(const std::vector<sf::Operand>& operands) {
+  std::vector<Term> terms;
+  terms.reserve(operands.size());
+  for (const sf::Operand& each : operands) terms.push_back(term(each));
+  return terms;
+}
+
+template <class Memory>
+Memory memory_at(const Address& address) {
+  Memory memory;
+  Access::address(memory) = address;
+  return memory;
+}
+
+template <class... Rest>
+sf::Value record(Opcode opcode, const sf::Operand& first, const Rest&... rest) {
+  return value_of(at(first).apply(opcode, {term(first), term(rest)...}));
+}
+
+sf::Value reduce(Opcode opcode, const sf::Operand& a, std::optional<int> axis) {
+  return value_of(at(a).reduce(opcode, term(a), axis));
+}
+
+sf::Element element(const Address& base, const std::vector<sf::Operand>& indices) {
+  Tracer& tracer = at(indices[0]);
+  auto result = Access::make<sf::Element>();
+  Access::here(result) = Access::here(indices[0]);
+  Access::base(result) = base;
+  Access::indices(result) = terms_of(indices);
+  Access::address(result) = tracer.element(base, Access::indices(result));
+  Access::term(result) = tracer.load(Access::address(result));
+  return result;
+}
+
+/// As in the language, the store of `p[k] += v` forms its own address.
+void store_again(const sf::Element& target, const sf::Value& value) {
+  Tracer& tracer = at(Access::here(target));
+  tracer.store(tracer.element(Access::base(target), Access::indices(target)), term(value));
+}
+
+}  // namespace
+
+void sfjit::trace::run_cpp_body(Tracer& tracer, std::span<const Symbol> symbols,
+                                const std::function<void(std::span<const sf::detail::Bound>)>& body) {
+  std::vector<sf::detail::Bound> bound;
+  for (const Symbol& symbol : symbols) {
+    if (const auto* traced = std::get_if<Term>(&symbol)) {
+      bound.emplace_back(value_of(*traced));
+    } else if (const auto* address = std::get_if<Address>(&symbol)) {
+      bound.emplace_back(memory_at<sf::Pointer>(*address));
+    } else {
+      bound.emplace_back(std::get<std::int64_t>(symbol));
+    }
+  }
+  const ActiveTrace active(tracer);
+  body(bound);
+}
+
+namespace sf {
+
+Shape Value::shape(Here here) const {
+  const auto sizes = at(here).type_of(term_).shape.sizes();
+  return {sizes.begin(), sizes.end()};
+}
+
+Value Value::reshape(const Shape& shape, Here here) const {
+  return value_of(at(here).reshape(term_, shape));
+}
+
+Value Value::column(Here here) const {
+  Shape sizes = shape(here);
+  sizes.insert(sizes.begin() + (sizes.empty() ? 0 : 1), 1);
+  return reshape(sizes, here);
+}
+
+Value Value::row(Here here) const {
+  Shape sizes = shape(here);
+  sizes.insert(sizes.begin(), 1);
+  return reshape(sizes, here);
+}
+
+Value Value::transpose(Here here) const { return value_of(at(here).transpose(term_)); }
+
+Value operator+(const Operand& a, const Operand& b) { return record(Opcode::add, a, b); }
+Value operator-(const Operand& a, const Operand& b) { return record(Opcode::sub, a, b); }
+Value operator*(const Operand& a, const Operand& b) { return record(Opcode::mul, a, b); }
+Value operator%(const Operand& a, const Operand& b) { return record(Opcode::mod, a, b); }
+Value operator&(const Operand& a, const Operand& b) { return record(Opcode::bit_and, a, b); }
+Value operator|(const Operand& a, const Operand& b) { return record(Opcode::bit_or, a, b); }
+Value operator^(const Operand& a, const Operand& b) { return record(Opcode::bit_xor, a, b); }
+Value operator<<(const Operand& a, const Operand& count) { return record(Opcode::shl, a, count); }
+Value operator>>(const Operand& a, const Operand& count) { return record(Opcode::shr, a, count); }
+Value operator<(const Operand& a, const Operand& b) { return record(Opcode::lt, a, b); }
+Value operator<=(const Operand& a, const Operand& b) { return record(Opcode::le, a, b); }
+Value operator>(const Operand& a, const Operand& b) { return record(Opcode::gt, a, b); }
+Value operator>=(const Operand& a, const Operand& b) { return record(Opcode::ge, a, b); }
+Value operator==(const Operand& a, const Operand& b) { return record(Opcode::eq, a, b); }
+Value operator!=(const Operand& a, const Operand& b) { return record(Opcode::ne, a, b); }
+Value operator-(const Operand& a) { return record(Opcode::neg, a); }
+Value operator~(const Operand& a) { return record(Opcode::bit_not, a); }
+
+Value operator/(const Operand& a, const Operand& b) {
+  const Term& typed = sfjit::trace::is_traced(term(a)) ? term(a) : term(b);
+  const bool on_ints = sfjit::trace::is_traced(typed) &&
+                       at(a).type_of(typed).scalar == sfjit::ir::Scalar::integer;
+  return record(on_ints ? Opcode::floordiv : Opcode::div, a, b);
+}
+
+Value& operator+=(Value& a, const Operand& b) { return a = Operand(a, Access::here(b)) + b; }
+Value& operator-=(Value& a, const Operand& b) { return a = Operand(a, Access::here(b)) - b; }
+Value& operator*=(Value& a, const Operand& b) { return a = Operand(a, Access::here(b)) * b; }
+Value& operator/=(Value& a, const Operand& b) { return a = Operand(a, Access::here(b)) / b; }
+
+// NOLINTNEXTLINE(misc-unconventional-assign-operator): a store has no result.
+void Element::operator=(const Operand& value) && {
+  Tracer& tracer = at(here_);
+  if (term(value).trace != term(*this).trace || term(value).id != term(*this).id) {
+    tracer.retract(term(*this));
+  }
+  tracer.store(address_, term(value));
+}
+
+void Element::operator+=(const Operand& value) && { store_again(*this, Operand(*this, here_) + value); }
+void Element::operator-=(const Operand& value) && { store_again(*this, Operand(*this, here_) - value); }
+void Element::operator*=(const Operand& value) && { store_again(*this, Operand(*this, here_) * value); }
+void Element::operator/=(const Operand& value) && { store_again(*this, Operand(*this, here_) / value); }
+
+Element Pointer::operator[](const Operand& offset) const { return element(address_, {offset}); }
+Element Shared::operator[](const Operand& offset) const { return element(address_, {offset}); }
+
+Element Shared::operator()(const Operand& row, const Operand& column) const {
+  return element(address_, {row, column});
+}
+
+Pointer operator+(const Pointer& pointer, const Operand& offset) {
+  return memory_at<Pointer>(at(offset).advance(Access::address(pointer), term(offset)));
+}
+
+Pointer operator-(const Pointer& pointer, const Operand& offset) {
+  return memory_at<Pointer>(at(offset).retreat(Access::address(pointer), term(offset)));
+}
+
+Pointer& operator+=(Pointer& pointer, const Operand& offset) { return pointer = pointer + offset; }
+Pointer& operator-=(Pointer& pointer, const Operand& offset) { return pointer = pointer - offset; }
+
+Predicate::Predicate(const Operand& mask) { at(mask).enter_predicate(term(mask)); }
+
+Predicate::~Predicate() {
+  if (Tracer* tracer = ActiveTrace::tracer()) tracer->leave_predicate();
+}
+
+Value program_id(int axis, Here here) { return value_of(at(here).program_id(axis)); }
+Value block_idx(int axis, Here here) { return program_id(axis, here); }
+Value thread_idx(int axis, Here here) { return value_of(at(here).thread_idx(axis)); }
+std::int64_t block_dim(int axis, Here here) { return at(here).block_dim(axis); }
+
+Value arange(std::int64_t start, std::int64_t end, Here here) {
+  return value_of(at(here).arange(start, end));
+}
+
+Value full(const Shape& shape, const Operand& value) {
+  return value_of(at(value).full(shape, term(value)));
+}
+
+Value zeros(const Shape& shape, Here here) { return full(shape, Operand(0, here)); }
+Value sf16(const Operand& value) { return full({}, value); }
+
+Value load(const Pointer& pointer, const Operand& mask, const Operand& other, Here here) {
+  return value_of(at(here).load(Access::address(pointer), term(mask), term(other)));
+}
+
+void store(const Pointer& pointer, const Operand& value, const Operand& mask) {
+  at(value).store(Access::address(pointer), term(value), term(mask));
+}
+
+Shared shared(const Shape& shape, Here here) { return memory_at<Shared>(at(here).shared(shape)); }
+void barrier(Here here) { at(here).barrier(); }
+
+Value fma(const Operand& a, const Operand& b, const Operand& c) { return record(Opcode::fma, a, b, c); }
+Value sqrt(const Operand& a) { return record(Opcode::sqrt, a); }
+Value abs(const Operand& a) { return record(Opcode::abs, a); }
+Value maximum(const Operand& a, const Operand& b) { return record(Opcode::maximum, a, b); }
+Value minimum(const Operand& a, const Operand& b) { return record(Opcode::minimum, a, b); }
+Value to_code(const Operand& a) { return record(Opcode::to_code, a); }
+Value from_code(const Operand& a) { return record(Opcode::from_code, a); }
+Value cdiv(const Operand& a, const Operand& b) { return value_of(at(a).cdiv(term(a), term(b))); }
+
+Value where(const Operand& mask, const Operand& a, const Operand& b) {
+  return record(Opcode::where, mask, a, b);
+}
+
+Value sum(const Operand& a, std::optional<int> axis) { return reduce(Opcode::sum, a, axis); }
+Value max(const Operand& a, std::optional<int> axis) { return reduce(Opcode::max, a, axis); }
+Value min(const Operand& a, std::optional<int> axis) { return reduce(Opcode::min, a, axis); }
+
+Value dot(const Operand& a, const Operand& b, const Operand& acc) {
+  return record(Opcode::dot, a, b, acc);
+}
+
+std::vector<Value> detail::loop(const Operand& lower, const Operand& upper, const LoopBody& body,
+                                const std::vector<Operand>& initial) {
+  const auto step = [&](const Term& index, const std::vector<Term>& carry) {
+    return terms_of(body(value_of(index), values_of(carry)));
+  };
+  return values_of(at(lower).loop(term(lower), term(upper), step, terms_of(initial)));
+}
+
+}  // namespace sf

@@ -1,0 +1,78 @@
+#include "trace/definition.hpp"
+
+#include <algorithm>
+
+#include "support/text.hpp"
+
+namespace sfjit::trace {
+namespace {
+
+Symbol declare(Tracer& tracer, const std::string& name, const StaticArgument& argument) {
+  switch (argument.kind) {
+    case Kind::buffer: return tracer.buffer_parameter(name);
+    case Kind::integer: return tracer.scalar_parameter(name, ir::ParameterKind::integer);
+    case Kind::sf16: return tracer.scalar_parameter(name, ir::ParameterKind::sf16);
+    default: return argument.constant;
+  }
+}
+
+}  // namespace
+
+void set_body(Definition& definition,
+              std::function<void(Tracer&, std::span<const Symbol>, const Request&)> body) {
+  definition.trace = [name = definition.name, names = names_of(definition.parameters),
+                      body = std::move(body)](const Request& request) {
+    Tracer tracer(name, request.block, request.on_literal);
+    std::vector<Symbol> symbols;
+    symbols.reserve(names.size());
+    for (std::size_t at = 0; at < names.size(); ++at) {
+      symbols.push_back(declare(tracer, names[at], request.arguments[at]));
+    }
+    body(tracer, symbols, request);
+    return std::move(tracer).finish();
+  };
+}
+
+Definition define(ir::Kernel kernel) {
+  Definition definition{kernel.name, {}, kernel.block.has_value()};
+  for (const auto& [name, kind] : kernel.parameters) {
+    constexpr std::array accepted{Kind::buffer, Kind::integer, Kind::sf16};
+    definition.parameters.push_back({name, kinds(accepted[static_cast<std::size_t>(kind)])});
+  }
+  definition.trace = [kernel = std::move(kernel)](const Request& request) {
+    if (const auto& block = kernel.block; block && request.block != block) {
+      refuse("the IR of '{}' was traced for the block ({}, {}, {}), and takes no other",
+             kernel.name, block->x, block->y, block->z);
+    }
+    return kernel;
+  };
+  return definition;
+}
+
+std::vector<std::string> names_of(std::span<const Parameter> parameters) {
+  std::vector<std::string> names;
+  for (const Parameter& parameter : parameters) names.push_back(parameter.name);
+  return names;
+}
+
+std::optional<std::string> tuning_problem(const Tuning& tuning, std::span<const Parameter> parameters) {
+  const std::vector<std::string> names = names_of(parameters);
+  if (tuning.configs.empty()) return "autotuning needs at least one config";
+  for (const sf::Config& config : tuning.configs) {
+    for (const auto& [name, value] : config) {
+      const auto found = std::ranges::find(parameters, name, &Parameter::name);
+      if (found == parameters.end() || !found->is_constexpr()) {
+        return fmt::format("a config sets '{}', which is no constexpr parameter{}", name,
+                           suggestion(name, names));
+      }
+    }
+  }
+  for (const std::string& name : tuning.key) {
+    if (std::ranges::count(names, name) == 0) {
+      return fmt::format("the key '{}' is no parameter{}", name, suggestion(name, names));
+    }
+  }
+  return std::nullopt;
+}
+
+}  // namespace sfjit::trace

@@ -1,0 +1,80 @@
+// A kernel before tracing, whether it came from C++, from the kernel language or from IR text.
+#pragma once
+
+#include <functional>
+#include <optional>
+#include <span>
+#include <string>
+#include <variant>
+#include <vector>
+
+#include "ir/ir.hpp"
+#include "sfjit/cancellation.hpp"
+#include "sfjit/kernel.hpp"
+#include "trace/tracer.hpp"
+
+namespace sfjit::trace {
+
+enum class Kind : std::uint8_t { buffer = 1, integer = 2, sf16 = 4, constant = 8 };
+
+template <class... Kinds>
+constexpr unsigned kinds(Kinds... each) {
+  return (static_cast<unsigned>(each) | ...);
+}
+
+struct Parameter {
+  std::string name;
+  unsigned accepts = kinds(Kind::buffer, Kind::integer, Kind::sf16);
+  std::optional<sf::Argument> fallback{};
+
+  bool is_constexpr() const { return accepts == kinds(Kind::constant); }
+};
+
+/// All that a trace knows of an argument.
+struct StaticArgument {
+  Kind kind = Kind::buffer;
+  std::int64_t constant = 0;
+
+  auto operator<=>(const StaticArgument&) const = default;
+};
+
+struct Request {
+  std::span<const StaticArgument> arguments;
+  std::optional<sf::Dim3> block;
+  LiteralHandler on_literal;
+  const sf::Cancellation* cancellation = nullptr;
+};
+
+struct Tuning {
+  std::vector<sf::Config> configs;
+  std::vector<std::string> key;
+};
+
+struct Definition {
+  std::string name;
+  std::vector<Parameter> parameters;
+  bool thread_style = false;
+  std::optional<Tuning> tuning{};
+  std::function<ir::Kernel(const Request&)> trace{};
+};
+
+/// What a kernel's body receives for one parameter.
+using Symbol = std::variant<Term, Address, std::int64_t>;
+
+/// Makes a Definition's `trace` from a body that takes symbolic arguments.
+void set_body(Definition& definition,
+              std::function<void(Tracer&, std::span<const Symbol>, const Request&)> body);
+
+/// A definition that is already traced.
+Definition define(ir::Kernel kernel);
+
+/// Why the tuning does not suit the parameters, or nothing.
+std::optional<std::string> tuning_problem(const Tuning& tuning, std::span<const Parameter> parameters);
+
+std::vector<std::string> names_of(std::span<const Parameter> parameters);
+
+/// Runs a C++ kernel's body, with `tracer` recording the calling thread's sf:: operations.
+void run_cpp_body(Tracer& tracer, std::span<const Symbol> symbols,
+                  const std::function<void(std::span<const sf::detail::Bound>)>& body);
+
+}  // namespace sfjit::trace
