@@ -1,0 +1,27 @@
+// The two forms of C. Both define `int sf_kernel(sf_context*)`, as sf16_builtins.h describes.
+#pragma once
+
+#include <cstdint>
+#include <string>
+#include <vector>
+
+#include "emit/paths.hpp"
+#include "ir/ir.hpp"
+
+namespace sfjit::emit {
+
+inline constexpr const char* entry_name = "sf_kernel";
+
+struct Emitted {
+  std::string source;
+  std::int64_t scratch_bytes = 0;
+  std::vector<Note> notes{};
+};
+
+/// C99: one int64_t array for each value, and one loop for each op.
+Emitted portable_c(const ir::Kernel& kernel);
+
+/// C with Clang's vector types, for registers of `vector_lanes` codes: 8, 16 or 32.
+Emitted vector_c(const ir::Kernel& kernel, int vector_lanes);
+
+}  // namespace sfjit::emit

@@ -1,0 +1,287 @@
+#include "emit/vector/loop_writer.hpp"
+
+#include <fmt/format.h>
+
+#include <algorithm>
+#include <bit>
+#include <map>
+
+#include "emit/scalar_c.hpp"
+
+namespace sfjit::emit {
+namespace {
+
+using ir::Opcode;
+using Operation = Node::Operation;
+
+constexpr int narrowest_vector = 8;
+constexpr std::array index_names{"i", "j", "k"};
+
+struct EventName {
+  unsigned bit;
+  const char* name;
+};
+constexpr std::array<EventName, 4> event_names{
+    {{ir::saturated, "saturated"}, {ir::underflow, "underflow"}, {ir::div0, "div0"}, {ir::invalid, "invalid"}}};
+
+class LoopWriter {
+ public:
+  LoopWriter(CWriter& out, const FusedLoop& loop, int vector_lanes, const ScalarText& text)
+      : out_(out), loop_(loop), text_(text), sizes_(loop.sizes), inner_(inner_axis(sizes_)) {
+    join_rows();
+    choose_width(vector_lanes);
+  }
+
+  LoopShape run() {
+    for_each_operand(loop_, [&](const Scalar& base, const Strides& strides) {
+      text_(base);
+      for (const Scalar& stride : strides) text_(stride);
+    });
+    out_.open("");
+    unsigned events = 0;
+    for (const Node& node : loop_.nodes) {
+      const auto* operation = std::get_if<Operation>(&node.source);
+      if (!operation || operation->events == 0) continue;
+      events |= operation->events;
+      if (operation->live >= 0 || is_ragged()) masked_[operation->live] |= operation->events;
+      ++event_ops_;
+    }
+    for_each_event(events, [&](const char* name) { out_.line("{} {} = 0;", type(2), name); });
+    write_nest();
+    for_each_event(events, [&](const char* name) {
+      out_.line("sf_tally(cx->lanes.{0}, {0}, {1});", name, vectors() * event_ops_);
+    });
+    out_.close();
+    if (is_ragged()) paths_.push_back(Path::ragged_loop);
+    return {lanes_, paths_};
+  }
+
+ private:
+  /// Where every operand's rows follow one another, the loop treats them as one long row.
+  void join_rows() {
+    for (int axis = inner_ - 1; axis >= 0; --axis) {
+      if (sizes_[axis] == 1) continue;
+      bool adjacent = true;
+      for_each_operand(loop_, [&](const Scalar&, const Strides& strides) {
+        const Scalar& step = strides[inner_];
+        adjacent = adjacent && step.is_constant() && step.offset >= 0 && step.offset <= 1 &&
+                   strides[axis] == step.offset * sizes_[inner_];
+      });
+      if (!adjacent) return;
+      sizes_[inner_] *= std::exchange(sizes_[axis], 1);
+      paths_.push_back(Path::joined_rows);
+    }
+  }
+
+  void choose_width(int vector_lanes) {
+    const auto is_wide = [](const Node& node) { return node.bytes == 8; };
+    const int most = std::max(narrowest_vector, vector_lanes / (std::ranges::any_of(loop_.nodes, is_wide) ? 2 : 1));
+    const auto row = static_cast<int>(sizes_[inner_]);
+    lanes_ = std::clamp(static_cast<int>(std::bit_ceil(static_cast<unsigned>(row))), narrowest_vector, most);
+
+    // Two rows share a vector if each fills exactly half of it.
+    const auto is_plain = [](const Node& node) {
+      const auto* affine = std::get_if<Affine>(&node.source);
+      return !affine || affine->is_uniform();
+    };
+    if (row == lanes_ && 2 * row <= most && inner_ > 0 && sizes_[inner_ - 1] % 2 == 0 && std::ranges::all_of(loop_.nodes, is_plain)) {
+      paired_ = true;
+      lanes_ *= 2;
+      paths_.push_back(Path::paired_rows);
+    }
+  }
+
+  std::int64_t step(int axis) const { return axis == inner_ ? lanes_ : paired_ && axis == inner_ - 1 ? 2 : 1; }
+  bool has_loop(int axis) const { return sizes_[axis] > step(axis); }
+  bool is_ragged() const { return !paired_ && sizes_[inner_] % lanes_ != 0; }
+  std::string column() const { return has_loop(inner_) ? index_names[inner_] : "0"; }
+
+  std::int64_t vectors() const {
+    std::int64_t count = 1;
+    for (int axis = 0; axis <= inner_; ++axis) count *= (sizes_[axis] + step(axis) - 1) / step(axis);
+    return count;
+  }
+
+  template <class Visit>
+  static void for_each_event(unsigned events, Visit visit) {
+    for (const auto& [bit, name] : event_names) {
+      if ((events & bit) != 0) visit(name);
+    }
+  }
+
+  static std::string type(int bytes, int lanes) { return fmt::format("sf_i{}x{}", 8 * bytes, lanes); }
+  std::string type(int bytes) const { return type(bytes, lanes_); }
+
+  /// Events in dead lanes are gathered with the rest, and masked out once for each vector.
+  std::string tally(const char* event, int live) const {
+    return masked_.contains(live) ? fmt::format("{}{}", event, live + 1) : event;
+  }
+
+  void write_nest() {
+    int depth = 0;
+    for (int axis = 0; axis <= inner_; ++axis) {
+      if (!has_loop(axis)) continue;
+      out_.open("for (int64_t {0} = 0; {0} < {1}; {0} += {2})", index_names[axis], sizes_[axis], step(axis));
+      ++depth;
+    }
+    for (const auto& [live, events] : masked_) {
+      for_each_event(events, [&](const char* name) { out_.line("{} {} = 0;", type(2), tally(name, live)); });
+    }
+    for (std::size_t index = 0; index < loop_.nodes.size(); ++index) {
+      const Node& node = loop_.nodes[index];
+      const std::string value = std::visit([&](const auto& source) { return expression(node, source); }, node.source);
+      out_.line("const {} v{} = {};", type(node.bytes), index, value);
+    }
+    for (const auto& [live, events] : masked_) {
+      std::string mask = live < 0 ? "" : fmt::format(" & v{}", live);
+      if (is_ragged()) mask += fmt::format(" & (SF_IOTA({}) < (int16_t)({} - {}))", lanes_, sizes_[inner_], column());
+      for_each_event(events, [&](const char* name) { out_.line("{} += {}{};", name, tally(name, live), mask); });
+    }
+    for (const FusedLoop::Output& output : loop_.outputs) write_output(output);
+    for (; depth > 0; --depth) out_.close();
+  }
+
+  /// `base + stride * index` at the vector's first lane, or at the second of its two rows.
+  std::string position(const Scalar& base, const Strides& strides, bool second_row = false) const {
+    std::string sum = text_(base);
+    for (int axis = 0; axis <= inner_; ++axis) {
+      if (!has_loop(axis) || strides[axis] == 0) continue;
+      sum += fmt::format(" + {}{}", index_names[axis], strides[axis] == 1 ? "" : " * " + text_(strides[axis]));
+    }
+    return second_row ? sum + " + " + text_(strides[inner_ - 1]) : sum;
+  }
+
+  static std::string splat(const std::string& scalar, int bytes, int lanes) {
+    return fmt::format("({})(int{}_t)({})", type(bytes, lanes), 8 * bytes, scalar);
+  }
+
+  std::string converted(const std::string& vector, int from_bytes, int to_bytes) const {
+    return from_bytes == to_bytes ? vector : fmt::format("SF_CONVERT({}, {})", vector, type(to_bytes));
+  }
+
+  std::string operand(int node, int bytes) const { return converted(fmt::format("v{}", node), loop_.nodes[node].bytes, bytes); }
+
+  std::string expression(const Node& node, const Affine& affine) const {
+    const std::string first = position(affine.base, affine.strides);
+    std::string value = splat(node.type == ir::Scalar::boolean ? "-" + first : first, node.bytes, lanes_);
+    const Scalar& stride = affine.strides[inner_];
+    if (stride == 0) return value;
+    value += " + " + converted(fmt::format("SF_IOTA({})", lanes_), 2, node.bytes);
+    return stride == 1 ? value : value + " * " + splat(text_(stride), node.bytes, lanes_);
+  }
+
+  std::string expression(const Node& node, const View& view) const {
+    const auto read = [&](int lanes, bool second_row) {
+      const std::string at = position(view.pointer, view.strides, second_row);
+      if (view.strides[inner_] == 0) return splat("*(" + at + ")", node.bytes, lanes);
+      return fmt::format("SF_AT({}, {})", type(node.bytes, lanes), at);
+    };
+    const std::string value = paired_ ? fmt::format("SF_JOIN({}, {}, {})", lanes_, read(lanes_ / 2, false), read(lanes_ / 2, true))
+                                      : read(lanes_, false);
+    return view.raw ? fmt::format("sf_read({})", value) : value;
+  }
+
+  std::string expression(const Node& node, const Operation& operation) const {
+    std::vector<std::string> inputs;
+    for (const int input : operation.inputs) {
+      if (input >= 0) inputs.push_back(operand(input, operation.work_bytes));
+    }
+    if (operation.events == 0) return converted(lane_arithmetic(node, operation, inputs), operation.work_bytes, node.bytes);
+    if (operation.opcode == Opcode::from_code) {
+      inputs = {converted(fmt::format("SF_CLAMP({})", inputs[0]), operation.work_bytes, 2),
+                converted(fmt::format("SF_CLAMP({0}) != {0}", inputs[0]), operation.work_bytes, 2)};
+    }
+    for_each_event(operation.events, [&](const char* name) { inputs.push_back("&" + tally(name, operation.live)); });
+    return fmt::format("sf_{}({})", info(operation.opcode).name, fmt::join(inputs, ", "));
+  }
+
+  /// An op with no events.
+  std::string lane_arithmetic(const Node& node, const Operation& operation, const std::vector<std::string>& inputs) const {
+    const std::int64_t constant = operation.constant;
+    const int bits = 8 * operation.work_bytes;
+    const bool power_of_two = std::has_single_bit(static_cast<std::uint64_t>(constant));
+    const std::string &a = inputs.front(), &b = inputs.back();
+    switch (operation.opcode) {
+      case Opcode::add: return fmt::format("{} + {}", a, b);
+      case Opcode::sub: return fmt::format("{} - {}", a, b);
+      case Opcode::mul: return fmt::format("{} * {}", a, b);
+      case Opcode::neg: return "-" + a;
+      case Opcode::bit_not: return "~" + a;
+      case Opcode::abs: return fmt::format("SF_ABS({})", a);
+      case Opcode::maximum: return fmt::format("SF_MAXIMUM({}, {})", a, b);
+      case Opcode::minimum: return fmt::format("SF_MINIMUM({}, {})", a, b);
+      case Opcode::where: return fmt::format("SF_SELECT({}, {}, {})", a, inputs[1], b);
+      case Opcode::shl: return constant < bits ? fmt::format("{} << {}", a, constant) : fmt::format("{0} - {0}", a);
+      case Opcode::shr: return fmt::format("{} >> {}", a, std::min<std::int64_t>(constant, bits - 1));
+      case Opcode::floordiv:
+        if (power_of_two) return fmt::format("{} >> {}", a, std::countr_zero(static_cast<std::uint64_t>(constant)));
+        return fmt::format("SF_FLOORDIV({}, {})", a, b);
+      case Opcode::mod:
+        return power_of_two ? fmt::format("{} & ({} - 1)", a, b) : fmt::format("{0} - SF_FLOORDIV({0}, {1}) * {1}", a, b);
+      default: return fmt::format(fmt::runtime(scalar_pattern(operation.opcode, node.type)), a, b);
+    }
+  }
+
+  void write_output(const FusedLoop::Output& output) {
+    const View& to = output.to;
+    const std::string at = position(to.pointer, to.strides), value = operand(output.node, to.bytes);
+    if (paired_) {
+      const std::string half = type(to.bytes, lanes_ / 2);
+      out_.line("SF_AT({}, {}) = ({}).lo;", half, at, value);
+      out_.line("SF_AT({}, {}) = ({}).hi;", half, position(to.pointer, to.strides, true), value);
+      return;
+    }
+    const std::string whole = fmt::format("SF_AT({}, {}) = {};", type(to.bytes), at, value);
+    if (!output.exact || !is_ragged()) return out_.line("{}", whole);
+    const std::string part = fmt::format("sf_write_part({}, {}, {});", at, value, sizes_[inner_] % lanes_);
+    if (!has_loop(inner_)) return out_.line("{}", part);
+    out_.line("if ({} + {} <= {}) {}", column(), lanes_, sizes_[inner_], whole);
+    out_.line("else {}", part);
+  }
+
+  CWriter& out_;
+  const FusedLoop& loop_;
+  const ScalarText& text_;
+  Axes sizes_;
+  int inner_, lanes_ = narrowest_vector;
+  bool paired_ = false;
+  std::map<int, unsigned> masked_;  // the events that each liveness node governs
+  std::int64_t event_ops_ = 0;
+  std::vector<Path> paths_;
+};
+
+}  // namespace
+
+void prune(FusedLoop& loop) {
+  const auto for_each_input = [](Node& node, auto visit) {
+    auto* operation = std::get_if<Operation>(&node.source);
+    if (!operation) return;
+    for (int& input : operation->inputs) {
+      if (input >= 0) visit(input);
+    }
+    if (operation->live >= 0) visit(operation->live);
+  };
+  std::vector<bool> needed(loop.nodes.size());
+  for (const FusedLoop::Output& output : loop.outputs) needed[output.node] = true;
+  for (std::size_t index = loop.nodes.size(); index-- > 0;) {
+    const auto* operation = std::get_if<Operation>(&loop.nodes[index].source);
+    if (operation && operation->events != 0) needed[index] = true;
+    if (needed[index]) for_each_input(loop.nodes[index], [&](int input) { needed[input] = true; });
+  }
+  std::vector<Node> kept;
+  std::vector<int> renumbered(loop.nodes.size());
+  for (std::size_t index = 0; index < loop.nodes.size(); ++index) {
+    if (!needed[index]) continue;
+    for_each_input(loop.nodes[index], [&](int& input) { input = renumbered[input]; });
+    renumbered[index] = static_cast<int>(kept.size());
+    kept.push_back(loop.nodes[index]);
+  }
+  for (FusedLoop::Output& output : loop.outputs) output.node = renumbered[output.node];
+  loop.nodes = std::move(kept);
+}
+
+LoopShape write_loop(CWriter& out, const FusedLoop& loop, int vector_lanes, const ScalarText& text) {
+  return LoopWriter(out, loop, vector_lanes, text).run();
+}
+
+}  // namespace sfjit::emit
