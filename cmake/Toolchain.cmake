@@ -1,0 +1,34 @@
+# Language level, warnings and sanitizers, and ccache and lld where they are installed.
+set(CMAKE_CXX_STANDARD 20)
+set(CMAKE_CXX_STANDARD_REQUIRED ON)
+set(CMAKE_CXX_EXTENSIONS OFF)
+set(CMAKE_C_STANDARD 99)
+set(CMAKE_POSITION_INDEPENDENT_CODE ON)
+
+if(PROJECT_IS_TOP_LEVEL)
+  set(CMAKE_EXPORT_COMPILE_COMMANDS ON)
+  set(CMAKE_RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/bin)
+  set(CMAKE_LIBRARY_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/lib)
+  find_program(SFJIT_CCACHE ccache)
+  if(SFJIT_CCACHE)
+    set(CMAKE_CXX_COMPILER_LAUNCHER ${CMAKE_COMMAND} -E env CCACHE_BASEDIR=${PROJECT_SOURCE_DIR} ${SFJIT_CCACHE})
+  endif()
+endif()
+
+# The dot and the gathers are part of every kernel's speed, so no build type still optimises.
+if(NOT CMAKE_BUILD_TYPE AND NOT CMAKE_CONFIGURATION_TYPES)
+  add_compile_options(-O2)
+endif()
+
+add_compile_options(-Wall -Wextra -Wpedantic $<$<BOOL:${SFJIT_WERROR}>:-Werror>)
+
+include(CheckLinkerFlag)
+check_linker_flag(CXX -fuse-ld=lld SFJIT_HAS_LLD)
+if(SFJIT_HAS_LLD)
+  add_link_options(-fuse-ld=lld)
+endif()
+
+if(SFJIT_SANITIZE)
+  add_compile_options(-fsanitize=${SFJIT_SANITIZE} -fno-sanitize-recover=all -fno-omit-frame-pointer)
+  add_link_options(-fsanitize=${SFJIT_SANITIZE})
+endif()

@@ -1,0 +1,45 @@
+#include "jit/frontend.hpp"
+
+#include <clang/Basic/Version.h>
+#include <clang/CodeGen/CodeGenAction.h>
+#include <clang/Frontend/CompilerInstance.h>
+#include <clang/Frontend/TextDiagnosticPrinter.h>
+#include <llvm/IR/Module.h>
+#include <llvm/Plugins/PassPlugin.h>
+#include <llvm/Support/VirtualFileSystem.h>
+
+// Debian's LLVM expects Polly to be linked in, and we want none of it.
+llvm::PassPluginLibraryInfo getPollyPluginInfo() {  // NOLINT(readability-identifier-naming)
+  return {LLVM_PLUGIN_API_VERSION, "Polly", "", [](llvm::PassBuilder&) {}};
+}
+
+namespace sfjit::jit {
+
+std::string compiler_banner() { return clang::getClangFullVersion(); }
+
+std::unique_ptr<llvm::Module> run_frontend(const Unit& unit, llvm::LLVMContext& context, std::string& errors) {
+  // Clang sees these two files and no others.
+  const auto files = llvm::makeIntrusiveRefCnt<llvm::vfs::InMemoryFileSystem>();
+  files->setCurrentWorkingDirectory("/");
+  files->addFile("/kernel.c", 0, llvm::MemoryBuffer::getMemBufferCopy(unit.source));
+  files->addFile("/sf16_builtins.h", 0, llvm::MemoryBuffer::getMemBufferCopy(unit.header));
+
+  std::vector<const char*> arguments{"/kernel.c"};
+  for (const std::string& flag : unit.flags) arguments.push_back(flag.c_str());
+
+  llvm::raw_string_ostream messages(errors);
+  clang::DiagnosticOptions options;
+  clang::TextDiagnosticPrinter printer(messages, options);
+  auto invocation = std::make_shared<clang::CompilerInvocation>();
+  const auto diagnostics = clang::CompilerInstance::createDiagnostics(*files, options, &printer, false);
+  if (!clang::CompilerInvocation::CreateFromArgs(*invocation, arguments, *diagnostics)) return nullptr;
+
+  clang::CompilerInstance compiler(std::move(invocation));
+  compiler.createVirtualFileSystem(files, &printer);
+  compiler.createDiagnostics(&printer, false);
+  compiler.setVerboseOutputStream(messages);
+  clang::EmitLLVMOnlyAction action(&context);
+  return compiler.ExecuteAction(action) ? action.takeModule() : nullptr;
+}
+
+}  // namespace sfjit::jit

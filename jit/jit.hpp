@@ -1,0 +1,86 @@
+// C text in, function pointer out. This header shows nothing of LLVM.
+#pragma once
+
+#include <array>
+#include <cstdint>
+#include <memory>
+#include <span>
+#include <string>
+#include <string_view>
+#include <vector>
+
+#include "sfjit/result.hpp"
+
+namespace sfjit::jit {
+
+struct Target {
+  std::string cpu;
+  std::vector<std::string> features;  // each as "+avx2"
+
+  bool has(std::string_view feature) const;
+};
+
+/// The host's processor, or the lower one that SFJIT_CPU names. One that the host cannot run is
+/// a LaunchError.
+const Target& target();
+Target named_target(const std::string& cpu);
+
+/// All that decides the machine code.
+struct Unit {
+  std::string source;
+  std::string_view header;  // what `#include "sf16_builtins.h"` finds
+  std::string banner;
+  std::vector<std::string> flags;
+};
+
+Unit make_unit(std::string source, std::string_view header, const Target& target);
+
+/// XXH3-128 of the unit.
+using Key = std::array<std::uint8_t, 16>;
+Key key_of(const Unit& unit);
+
+enum class Output { object, assembly, llvm };
+
+/// Runs Clang in this process, on a stack of its own. A failure is an InternalError.
+std::string compile(const Unit& unit, Output output);
+
+/// A function of the host that the code may call.
+struct Import {
+  const char* name;
+  void (*address)();
+};
+
+/// An object file, linked into this process until the destructor unloads it.
+class Code {
+ public:
+  /// `label` is what debuggers and profilers call the entry.
+  Code(std::string_view object, std::span<const Import> imports, const std::string& entry, const std::string& label);
+  ~Code();
+  Code(const Code&) = delete;
+  Code& operator=(const Code&) = delete;
+
+  void* entry() const { return entry_; }
+
+ private:
+  struct Module;
+  std::unique_ptr<Module> module_;
+  void* entry_ = nullptr;
+};
+
+struct Request {
+  Unit unit;
+  std::span<const Import> imports;
+  std::string entry, label;
+};
+
+struct Loaded {
+  std::shared_ptr<const Code> code;
+  sf::CacheOutcome outcome;
+  std::string warning;  // about the disk cache; given once in a process
+};
+
+/// From memory, else from disk, else from the compiler. However many threads ask for a unit, it
+/// is compiled once, and it stays in memory for as long as anyone holds its code.
+Loaded load(const Request& request);
+
+}  // namespace sfjit::jit

@@ -1,0 +1,20 @@
+file(GLOB sources CONFIGURE_DEPENDS *.cpp)
+target_sources(sfjit PRIVATE ${sources})
+target_include_directories(sfjit PRIVATE ${CMAKE_CURRENT_BINARY_DIR})
+
+# The JIT compiles against this text, so it needs no file at run time.
+set_property(DIRECTORY APPEND PROPERTY CMAKE_CONFIGURE_DEPENDS sf16_builtins.h)
+file(READ sf16_builtins.h builtins)
+file(CONFIGURE OUTPUT sf16_builtins.inc CONTENT "R\"header(@builtins@)header\"" @ONLY)
+
+file(GLOB helper_sources CONFIGURE_DEPENDS helpers/*.cpp)
+function(sfjit_add_helpers isa)
+  add_library(sfjit_helpers_${isa} OBJECT ${helper_sources})
+  target_compile_definitions(sfjit_helpers_${isa} PRIVATE SFJIT_ISA=${isa})
+  target_compile_options(sfjit_helpers_${isa} PRIVATE -O3 -fwrapv -fvisibility=hidden -Wno-psabi ${ARGN})
+  target_link_libraries(sfjit_helpers_${isa} PRIVATE sfjit_internals)
+  target_link_libraries(sfjit PRIVATE sfjit_helpers_${isa})
+endfunction()
+sfjit_add_helpers(sse2 -march=x86-64)
+sfjit_add_helpers(avx2 -march=x86-64 -mavx2)
+sfjit_add_helpers(avx512 -march=x86-64 -mavx512bw -mavx512vl -mprefer-vector-width=512)

@@ -1,0 +1,56 @@
+// Matches a launch's arguments to a kernel's parameters, and makes the checks that need no trace.
+#pragma once
+
+#include <boost/container/small_vector.hpp>
+#include <span>
+
+#include "ir/execution.hpp"
+#include "sfjit/kernel.hpp"
+#include "trace/definition.hpp"
+
+namespace sfjit::runtime {
+
+/// Holds a usual kernel's arguments without allocating.
+template <class T>
+using PerParameter = boost::container::small_vector<T, 24>;
+
+class Binding {
+ public:
+  /// Refers to the definition and to the arguments' buffers.
+  Binding(const trace::Definition& definition, std::span<const sf::Argument> arguments);
+
+  /// Fills what the launch did not pass: from the config, and else from the defaults.
+  void complete(const sf::Config* config);
+
+  PerParameter<trace::StaticArgument> static_arguments() const;
+  /// Those of the parameters that are no constexprs.
+  PerParameter<ir::Argument> dynamic_arguments() const;
+  std::vector<sf::Buffer> buffers() const;
+  /// Refers to these from now on, in the order of `buffers()`.
+  void replace_buffers(std::span<const sf::Buffer> buffers);
+  std::vector<std::int64_t> scalars() const;
+  sf::Device device() const;
+  /// What tells one tuning from another.
+  std::vector<std::int64_t> tuning_key() const;
+
+  /// Evaluates and checks them.
+  sf::Dim3 grid(const sf::Launch& how) const;
+  std::optional<sf::Dim3> block(const sf::Launch& how) const;
+
+ private:
+  struct Slot {
+    bool filled = false;
+    trace::Kind kind = trace::Kind::integer;
+    std::int64_t value = 0;
+    const sf::Buffer* buffer = nullptr;
+  };
+
+  void fill(std::size_t parameter, const sf::Argument& argument);
+  void check_buffer(std::size_t parameter, const sf::Buffer& buffer) const;
+  sf::Dim3 size_of(const sf::Extent& extent) const;
+
+  const trace::Definition& definition_;
+  PerParameter<Slot> slots_;
+};
+
+}  // namespace sfjit::runtime

@@ -1,0 +1,21 @@
+#pragma once
+
+#include <optional>
+#include <span>
+#include <string>
+
+#include "ir/execution.hpp"
+
+namespace sfjit::runtime {
+
+/// All that one run of a launch left behind.
+struct Aftermath {
+  const ir::Outcome& outcome;
+  std::span<const ir::Argument> arguments;
+};
+
+/// The first way in which a backend's run differs from the interpreter's: in the fault, in an
+/// element of a buffer, or in a counter.
+std::optional<std::string> first_difference(const ir::Kernel& kernel, const Aftermath& oracle, const Aftermath& tested, sf::Backend backend);
+
+}  // namespace sfjit::runtime

@@ -1,0 +1,93 @@
+#include <algorithm>
+#include <cstdlib>
+#include <mutex>
+
+#include "jit/fork_gate.hpp"
+#include "runtime/buffer.hpp"
+#include "runtime/policy.hpp"
+#include "runtime/shapes.hpp"
+#include "support/text.hpp"
+
+namespace {
+
+using sfjit::refuse;
+using sfjit::runtime::shape_for;
+
+constexpr const char *simulator_name = "atreides-sim", *hardware_name = "atreides-hw";
+
+std::mutex driver_mutex;
+std::shared_ptr<sf::Driver> driver;
+
+template <class Number, class Convert>
+sf::Buffer uploaded(const sf::Device& device, std::span<const Number> numbers, const sf::Shape& shape, Convert convert) {
+  sf::Buffer buffer = device.alloc(shape_for(numbers.size(), shape));
+  sfjit::runtime::EventTally tally;
+  for (std::size_t at = 0; at < numbers.size(); ++at) buffer.data()[at] = tally.note(convert(numbers[at], 16), numbers[at], at);
+  tally.apply_policy();
+  return buffer;
+}
+
+}  // namespace
+
+std::shared_ptr<sf::Driver> sfjit::runtime::attached_driver() {
+  const jit::ForkGate::Pass pass;
+  const std::scoped_lock lock(driver_mutex);
+  return driver;
+}
+
+namespace sf {
+
+Device::Device(std::string_view name) : hardware_(name == hardware_name) {
+  if (!hardware_ && name != simulator_name) {
+    throw DeviceError(fmt::format("there is no device '{}'; there are {} and {}", name, simulator_name, hardware_name));
+  }
+}
+
+const char* Device::name() const { return hardware_ ? hardware_name : simulator_name; }
+
+Buffer Device::alloc(const Shape& shape) const {
+  // Aligned, so that no vector of a whole row straddles two cache lines.
+  constexpr std::size_t alignment = 64;
+  const std::int64_t count = sfjit::runtime::element_count(shape);
+  std::size_t room = 2 * static_cast<std::size_t>(count) + alignment;
+  const std::shared_ptr<void> owner(std::calloc(room, 1), std::free);
+  void* data = owner.get();
+  if (!data) refuse("there is not enough memory for a buffer of {}", sfjit::counted(count, "element"));
+  std::align(alignment, 0, data, room);
+  return sfjit::runtime::make_buffer(*this, owner, static_cast<std::int16_t*>(data), shape);
+}
+
+Buffer Device::upload(std::span<const double> values, const Shape& shape) const {
+  return uploaded(*this, values, shape, sfjit::quantize);
+}
+
+Buffer Device::upload(std::span<const float> values, const Shape& shape) const {
+  return uploaded(*this, values, shape, sfjit::quantize);
+}
+
+Buffer Device::upload(std::initializer_list<double> values, const Shape& shape) const {
+  return upload(std::span(values.begin(), values.size()), shape);
+}
+
+Buffer Device::upload(const HostArray& array) const { return upload_codes(array.widen().codes(), array.shape()); }
+
+Buffer Device::upload_codes(std::span<const std::int16_t> codes, const Shape& shape) const {
+  return uploaded(*this, codes, shape, sfjit::clamp_code);
+}
+
+Buffer Device::wrap(std::span<std::int16_t> memory, const Shape& shape) const {
+  if (!memory.data() && !memory.empty()) refuse("the memory to wrap is a null pointer");
+  if (reinterpret_cast<std::uintptr_t>(memory.data()) % 2 != 0) refuse("the memory to wrap is not aligned to 2 bytes");
+  return sfjit::runtime::make_buffer(*this, nullptr, memory.data(), shape_for(memory.size(), shape));
+}
+
+void Device::attach(std::shared_ptr<Driver> replacement) const {
+  if (!hardware_) throw DeviceError(fmt::format("{} takes no driver; attach it to {}", simulator_name, hardware_name));
+  const sfjit::jit::ForkGate::Pass pass;
+  const std::scoped_lock lock(driver_mutex);
+  driver.swap(replacement);
+}
+
+void Device::detach() const { attach(nullptr); }
+
+}  // namespace sf

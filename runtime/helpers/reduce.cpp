@@ -1,0 +1,119 @@
+// Reductions along the last axis of a view.
+#include <type_traits>
+
+#include "runtime/helpers/liveness.hpp"
+#include "runtime/helpers/simd.hpp"
+
+namespace sfjit::helpers::SFJIT_ISA {
+namespace {
+
+/// Sums a vector's worth of rows side by side. Returns how many of them saturated.
+template <class Codes>
+int64_t sum_rows(int16_t* result, int64_t rows, int64_t length, const int16_t* input, int64_t row_step, int64_t step) {
+  constexpr int64_t depth = 64, width = lanes<Codes>;
+  Codes total{}, clamped{};
+  if (row_step == 1 && rows == width) {
+    for (int64_t at = 0; at < length; ++at) total = clamped_add(total, canonical(load<Codes>(input + at * step)), clamped);
+  } else {
+    alignas(64) int16_t columns[depth * width];
+    if (rows < width) std::memset(columns, 0, sizeof columns);
+    for (int64_t first = 0; first < length; first += depth) {
+      const int64_t count = std::min(depth, length - first);
+      copy_codes(count, rows, columns, width, 1, input + first * step, step, row_step);
+      for (int64_t at = 0; at < count; ++at) total = clamped_add(total, canonical(load<Codes>(columns + at * width)), clamped);
+    }
+  }
+  store(result, total, rows);
+  return count_nonzero(clamped);
+}
+
+/// Sums one row. A stretch whose positive and negative parts both fit can be added in any order.
+int16_t sum_row(sf_context* cx, int64_t length, const int16_t* input, int64_t step, bool& clamped) {
+  constexpr int64_t stretch = 32;
+  sf16_events events{};
+  int64_t total = 0;
+  for (int64_t first = 0; first < length; first += stretch) {
+    if (step == 1 && first + stretch <= length) {
+      std::int32_t up = 0, both = 0;
+      for (int64_t at = first; at < first + stretch; ++at) {
+        up += input[at] > 0 ? input[at] : 0;
+        both += input[at];
+      }
+      // The last test rules out a -32768 among them.
+      if (const std::int32_t down = both - up; total + up <= SF16_MAX && total + down >= -SF16_MAX && down >= -SF16_MAX) {
+        record(cx, Route::bounded_sum);
+        total += both;
+        continue;
+      }
+    }
+    record(cx, Route::clamped_sum);
+    for (int64_t at = first; at < std::min(length, first + stretch); ++at) total = sf16_add(total, sf16_read(input[at * step]), &events, 1);
+  }
+  clamped = events.saturated != 0;
+  return static_cast<int16_t>(total);
+}
+
+/// For the reductions in which order does not matter.
+template <class Element, class Total, class Combine>
+void reduce(const Sizes& sizes, const sf_view& result, const sf_view& input, Combine combine) {
+  constexpr int64_t side_by_side = 64;
+  const sf_view flat{result.data, result.bytes, {sizes.rows, 1, 0}};
+  const int64_t step = input.stride[2];
+  for (int64_t plane = 0; plane < sizes.planes; ++plane) {
+    for (int64_t row = 0; row < sizes.rows;) {
+      const Element* const first = row_of<Element>(input, plane, row);
+      const int64_t count = input.stride[1] == 1 && step != 1 ? std::min(side_by_side, sizes.rows - row) : 1;
+      Total totals[side_by_side];
+      for (int64_t k = 0; k < count; ++k) totals[k] = first[k];
+      if (step == 1) {
+        Total total = totals[0];
+        for (int64_t at = 1; at < sizes.columns; ++at) total = combine(total, first[at]);
+        totals[0] = total;
+      } else {
+        for (int64_t at = 1; at < sizes.columns; ++at) {
+          for (int64_t k = 0; k < count; ++k) totals[k] = combine(totals[k], first[at * step + k]);
+        }
+      }
+      for (int64_t k = 0; k < count; ++k) write(flat, plane, row++, 0, totals[k]);
+    }
+  }
+}
+
+}  // namespace
+
+void sf_sum_codes(sf_context* cx, sf_shape shape, int16_t* result, const sf_view* input, const void* mask) {
+  constexpr int64_t fewest_side_by_side = 4;
+  const Sizes sizes(shape);
+  int64_t saturated = 0;
+  for (int64_t plane = 0; plane < sizes.planes; ++plane) {
+    for (int64_t row = 0; row < sizes.rows;) {
+      const int16_t* const first = row_of(*input, plane, row);
+      int16_t* const out = result + plane * sizes.rows + row;
+      if (sizes.rows - row < fewest_side_by_side) {
+        bool clamped = false;
+        *out = sum_row(cx, sizes.columns, first, input->stride[2], clamped);
+        saturated += clamped ? 1 : 0;
+        ++row;
+        continue;
+      }
+      record(cx, Route::column_sums);
+      with_vector_for(sizes.rows - row, [&]<class Codes>(Codes) {
+        const int64_t rows = std::min(lanes<Codes>, sizes.rows - row);
+        saturated += sum_rows<Codes>(out, rows, sizes.columns, first, input->stride[1], input->stride[2]);
+        row += rows;
+      });
+    }
+  }
+  if (saturated != 0 && Liveness(mask).any()) cx->events.saturated += saturated;
+}
+
+void sf_reduce(int kind, sf_shape shape, const sf_view* result, const sf_view* input) {
+  const Sizes sizes(shape);
+  with_element_type(*input, [&]<class T>(T) {
+    if (kind == SF_SUM) return reduce<T, int64_t>(sizes, *result, *input, [](int64_t a, T b) { return sf_int_add(a, b); });
+    if (kind == SF_MAX) return reduce<T, T>(sizes, *result, *input, [](T a, T b) { return a > b ? a : b; });
+    reduce<T, T>(sizes, *result, *input, [](T a, T b) { return a < b ? a : b; });
+  });
+}
+
+}  // namespace sfjit::helpers::SFJIT_ISA

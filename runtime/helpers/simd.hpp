@@ -1,0 +1,119 @@
+// Vectors of codes, at each width that the instruction set has.
+#pragma once
+
+#include <immintrin.h>
+
+#include "runtime/helpers/common.hpp"
+
+namespace sfjit::helpers::SFJIT_ISA {
+
+using Codes8 = int16_t __attribute__((vector_size(16)));
+using Codes16 = int16_t __attribute__((vector_size(32)));
+using Codes32 = int16_t __attribute__((vector_size(64)));
+
+// NOLINTBEGIN(bugprone-macro-parentheses): the arguments are types.
+#define SFJIT_VECTOR_OPS(Codes, Native, prefix)                                                          \
+  inline Codes high_product(Codes a, Codes b) { return Codes(prefix##_mulhi_epu16(Native(a), Native(b))); } \
+  inline Codes saturating_add(Codes a, Codes b) { return Codes(prefix##_adds_epi16(Native(a), Native(b))); } \
+  inline Codes maximum(Codes a, Codes b) { return Codes(prefix##_max_epi16(Native(a), Native(b))); }     \
+  inline Codes minimum(Codes a, Codes b) { return Codes(prefix##_min_epi16(Native(a), Native(b))); }     \
+  inline void repeat_pair(Codes& to, std::int32_t pair) { to = Codes(prefix##_set1_epi32(pair)); }
+// NOLINTEND(bugprone-macro-parentheses)
+
+/// `a` times `sign`, which is -1, 0 or 1 in each lane.
+template <class Codes>
+Codes times_sign(Codes a, Codes sign) {
+  return a * sign;
+}
+
+SFJIT_VECTOR_OPS(Codes8, __m128i, _mm)
+#if defined(__AVX2__)
+SFJIT_VECTOR_OPS(Codes16, __m256i, _mm256)
+inline Codes8 times_sign(Codes8 a, Codes8 sign) { return Codes8(_mm_sign_epi16(__m128i(a), __m128i(sign))); }
+inline Codes16 times_sign(Codes16 a, Codes16 sign) { return Codes16(_mm256_sign_epi16(__m256i(a), __m256i(sign))); }
+#endif
+#if defined(__AVX512BW__)
+SFJIT_VECTOR_OPS(Codes32, __m512i, _mm512)
+using WidestCodes = Codes32;
+#elif defined(__AVX2__)
+using WidestCodes = Codes16;
+#else
+using WidestCodes = Codes8;
+#endif
+#undef SFJIT_VECTOR_OPS
+
+template <class Codes>
+inline constexpr int64_t lanes = sizeof(Codes) / 2;
+
+/// Calls `visit` with a zero of the narrowest vector that holds `count` codes, or of the widest.
+template <class Visit>
+void with_vector_for(int64_t count, Visit visit) {
+  if (count <= 8) return visit(Codes8{});
+#if defined(__AVX512BW__)
+  if (count <= 16) return visit(Codes16{});
+#endif
+  visit(WidestCodes{});
+}
+
+template <class Codes>
+Codes splat(int16_t code) {
+  return Codes{} + code;
+}
+
+template <class Codes>
+Codes load(const int16_t* from) {
+  Codes codes;
+  std::memcpy(&codes, from, sizeof codes);
+  return codes;
+}
+
+/// `count` codes, `stride` apart, and zeros in the other lanes.
+template <class Codes>
+Codes load(const int16_t* from, int64_t stride, int64_t count) {
+  if (stride == 1 && count == lanes<Codes>) return load<Codes>(from);
+  int16_t codes[lanes<Codes>] = {};
+  for (int64_t lane = 0; lane < count; ++lane) codes[lane] = from[lane * stride];
+  return load<Codes>(codes);
+}
+
+template <class Codes>
+void store(int16_t* to, Codes codes, int64_t count = lanes<Codes>) {
+  if (count == lanes<Codes>) {
+    std::memcpy(to, &codes, sizeof codes);
+  } else {
+    std::memcpy(to, &codes, 2 * count);
+  }
+}
+
+/// Borrowed memory may hold -32768.
+template <class Codes>
+Codes canonical(Codes codes) {
+  return maximum(codes, splat<Codes>(-SF16_MAX));
+}
+
+template <class Codes>
+Codes magnitude(Codes codes) {
+  return maximum(codes, -codes);
+}
+
+/// Adds with clamping, and makes `clamped` non-zero in the lanes where that happened.
+template <class Codes>
+Codes clamped_add(Codes a, Codes b, Codes& clamped) {
+  const Codes sum = canonical(saturating_add(a, b));
+  clamped |= sum ^ (a + b);
+  return sum;
+}
+
+template <class Codes>
+int64_t count_nonzero(Codes codes) {
+  const Codes nonzero = codes != 0;
+#if defined(__AVX512BW__)
+  if constexpr (lanes<Codes> == 32) return __builtin_popcount(_mm512_movepi16_mask(__m512i(nonzero)));
+#endif
+#if defined(__AVX2__)
+  if constexpr (lanes<Codes> == 16) return __builtin_popcount(_mm256_movemask_epi8(__m256i(nonzero))) / 2;
+#endif
+  if constexpr (lanes<Codes> == 8) return __builtin_popcount(_mm_movemask_epi8(__m128i(nonzero))) / 2;
+}
+
+}  // namespace sfjit::helpers::SFJIT_ISA

@@ -1,0 +1,59 @@
+#include <fmt/format.h>
+
+#include <algorithm>
+#include <system_error>
+
+#include "ir/text.hpp"
+#include "lang/environment.hpp"
+#include "runtime/kernel_state.hpp"
+#include "support/text.hpp"
+
+namespace sf {
+
+using namespace sfjit;
+
+Module Module::from_source(std::string_view text, const std::string& file) {
+  Module module;
+  module.file_ = file;
+  if (ir::looks_like_ir(text)) {
+    const Kernel kernel = Kernel::from_ir(text, file);
+    module.kernels_.emplace_back(kernel.name(), kernel);
+    return module;
+  }
+  const auto environment = std::make_shared<lang::Environment>();
+  environment->run(file, text);
+  for (const auto& [name, value] : environment->globals()->variables) {
+    if (const auto* function = value.object<lang::Function>(); function && function->is_kernel()) {
+      module.kernels_.emplace_back(name, runtime::KernelState::wrap(environment->define(*function)));
+    }
+  }
+  return module;
+}
+
+Module Module::from_file(const std::filesystem::path& path) {
+  try {
+    return from_source(read_file(path, limits::ir_bytes), path.string());
+  } catch (const std::system_error& error) {
+    throw CompileError(error.what(), {path.string()});
+  }
+}
+
+std::vector<std::string> Module::kernel_names() const {
+  std::vector<std::string> names;
+  names.reserve(kernels_.size());
+  for (const auto& [name, kernel] : kernels_) names.push_back(name);
+  return names;
+}
+
+Kernel Module::kernel(std::string_view name) const {
+  if (kernels_.empty()) fail({}, "{} has no kernel; put @sf.jit or @sf.kernel above a def", file_);
+  if (name.empty() && kernels_.size() == 1) return kernels_[0].second;
+  for (const auto& [known, kernel] : kernels_) {
+    if (known == name) return kernel;
+  }
+  const std::vector<std::string> names = kernel_names();
+  if (name.empty()) refuse("{} has several kernels; choose one of {}", file_, fmt::join(names, ", "));
+  refuse("{} has no kernel '{}', only {}{}", file_, name, fmt::join(names, ", "), suggestion(name, names));
+}
+
+}  // namespace sf

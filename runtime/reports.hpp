@@ -1,0 +1,16 @@
+// Reports on a launch, by source line. Neither touches the launch's buffers.
+#pragma once
+
+#include <string>
+
+#include "runtime/kernel_state.hpp"
+
+namespace sfjit::runtime {
+
+/// How the JIT lowers each line, and whether the programs run in parallel.
+std::string explain(const Prepared& launch, int threads);
+
+/// Each line's events and range of values, and the operands of its first offending lane.
+std::string report_events(const Prepared& launch);
+
+}  // namespace sfjit::runtime

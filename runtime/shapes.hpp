@@ -1,0 +1,14 @@
+#pragma once
+
+#include <cstdint>
+
+#include "sfjit/number.hpp"
+
+namespace sfjit::runtime {
+
+/// Refuses a negative size, and a product that overflows.
+std::int64_t element_count(const sf::Shape& shape);
+/// `shape` if it holds exactly `size` elements, or a flat shape if it is empty.
+sf::Shape shape_for(std::size_t size, const sf::Shape& shape);
+
+}  // namespace sfjit::runtime

@@ -1,0 +1,25 @@
+find_package(CLI11 CONFIG REQUIRED)
+find_package(nlohmann_json CONFIG REQUIRED)
+find_package(PkgConfig REQUIRED)
+pkg_check_modules(SFJIT_SNDFILE REQUIRED IMPORTED_TARGET sndfile)
+pkg_check_modules(SFJIT_EDIT REQUIRED IMPORTED_TARGET libedit)
+
+# Each folder is a library, which the tests link too, and a main.cpp that only calls it.
+function(sfjit_add_tool folder program)
+  file(GLOB sources CONFIGURE_DEPENDS ${folder}/*.cpp)
+  list(FILTER sources EXCLUDE REGEX "/main.cpp$")
+  add_library(sfjit_${folder} STATIC ${sources})
+  target_link_libraries(sfjit_${folder} PUBLIC sfjit sfjit_internals ${ARGN})
+  if(NOT program)
+    return()
+  endif()
+  add_executable(sfjit_${folder}_main ${folder}/main.cpp)
+  target_link_libraries(sfjit_${folder}_main PRIVATE sfjit_${folder} CLI11::CLI11)
+  set_target_properties(sfjit_${folder}_main PROPERTIES
+    OUTPUT_NAME ${program}
+    INSTALL_RPATH "$ORIGIN/../${CMAKE_INSTALL_LIBDIR}")
+  install(TARGETS sfjit_${folder}_main)
+endfunction()
+
+sfjit_add_tool(common "" PkgConfig::SFJIT_SNDFILE)
+sfjit_add_tool(cli sfjit sfjit_common nlohmann_json::nlohmann_json)

@@ -1,0 +1,15 @@
+// The subcommands of `sfjit`. Each returns the exit status; all but `run` throw their errors.
+#pragma once
+
+#include "tools/cli/options.hpp"
+
+namespace sfjit::cli {
+
+int run(const Options& options);
+int emit(const Options& options);
+int check(const Options& options);
+int explain(const Options& options);
+int cache_info();
+int cache_clear();
+
+}  // namespace sfjit::cli

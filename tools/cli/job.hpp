@@ -1,0 +1,23 @@
+#pragma once
+
+#include <optional>
+
+#include "sfjit/sfjit.hpp"
+#include "tools/cli/options.hpp"
+#include "tools/cli/values.hpp"
+
+namespace sfjit::cli {
+
+/// A kernel and a launch of it, loaded as the command line says. The calling thread has the
+/// command line's policy for as long as the job lives.
+struct Job {
+  explicit Job(const Options& options);
+
+  sf::PolicyScope policy;
+  sf::Launch how;
+  sf::Kernel kernel;
+  tools::ArrayFiles files;
+  Values values;
+};
+
+}  // namespace sfjit::cli

@@ -1,0 +1,119 @@
+#include "tools/cli/report.hpp"
+
+#include <fmt/format.h>
+
+#include <boost/algorithm/string/replace.hpp>
+#include <nlohmann/json.hpp>
+
+#include "support/counters.hpp"
+#include "tools/common/buffers.hpp"
+#include "tools/common/errors.hpp"
+
+namespace sfjit::cli {
+namespace {
+
+using Json = nlohmann::ordered_json;
+
+Json to_json(const sf::Dim3& size) { return {size.x, size.y, size.z}; }
+
+Json to_json(const Report& report) {
+  Json json;
+  for (const char* field : {"kernel", "backend", "grid", "block", "config", "status", "counters", "cycles", "cache",
+                            "threads", "time_ns", "fault", "error"}) {
+    json[field] = nullptr;
+  }
+  json["backend"] = to_string(report.backend);
+  if (report.kernel) json["kernel"] = *report.kernel;
+  if (const auto& launch = report.launch) {
+    json["grid"] = to_json(launch->grid);
+    if (launch->block) json["block"] = to_json(*launch->block);
+    if (launch->config) json["config"] = *launch->config;
+    if (launch->cache != sf::CacheOutcome::none) json["cache"] = to_string(launch->cache);
+    json["threads"] = launch->threads;
+    json["time_ns"] = {{"trace", launch->time.trace.count()}, {"compile", launch->time.compile.count()}, {"launch", launch->time.launch.count()}};
+  }
+  if (const auto& result = report.result) {
+    const sf::Status status = result->status();
+    json["status"] = {{"saturated", status.saturated}, {"div0", status.div0}, {"invalid", status.invalid}, {"exact", status.exact}};
+    for (const CounterField& field : counter_fields) json["counters"][field.name] = result->counters.*field.member;
+    json["cycles"] = result->counters.cycles();
+  }
+  if (const auto& fault = report.fault) {
+    json["fault"] = {{"kind", to_string(fault->kind)}, {"program", to_json(fault->program)}, {"line", fault->line},
+                     {"offset", fault->offset ? Json(*fault->offset) : Json()}};
+  }
+  if (const auto& failure = report.failure) {
+    json["error"] = {{"type", failure->type}, {"message", failure->message}, {"line", failure->line > 0 ? Json(failure->line) : Json()}};
+  }
+  if (report.events) json["events"] = *report.events;
+  return json;
+}
+
+/// On one line, with a space after each comma and colon.
+std::string one_line(const Json& json) {
+  std::string text = json.dump(0, ' ', false, Json::error_handler_t::replace);
+  boost::replace_all(text, ",\n", ", ");
+  std::erase(text, '\n');
+  return text;
+}
+
+std::string sizes(const sf::Dim3& size) { return fmt::format("({}, {}, {})", size.x, size.y, size.z); }
+
+void print_launch(const Report& report, const sf::LaunchInfo& launch) {
+  const auto row = [](std::string_view label, const std::string& text) { fmt::print("  {:<9} {}\n", label, text); };
+  fmt::print("{} on {}, grid {}{}\n", report.kernel.value_or(""), to_string(report.backend), sizes(launch.grid),
+             launch.block ? ", block " + sizes(*launch.block) : "");
+  std::vector<std::string> parts;
+  if (launch.config) {
+    for (const auto& [name, value] : *launch.config) parts.push_back(fmt::format("{}={}", name, value));
+    row("config", fmt::format("{}", fmt::join(std::exchange(parts, {}), ", ")));
+  }
+  row("status", report.result ? tools::format_status(report.result->status()) : "faulted");
+  if (report.result) {
+    for (const CounterField& field : counter_fields) {
+      if (const std::uint64_t count = report.result->counters.*field.member) parts.push_back(fmt::format("{} {}", count, field.name));
+    }
+    row("counters", fmt::format("{}", fmt::join(parts, ", ")));
+    row("cycles", std::to_string(report.result->counters.cycles()));
+  }
+  const std::string compile = fmt::format(", compile {} (cache: {})", tools::format_time(launch.time.compile), to_string(launch.cache));
+  row("time", fmt::format("trace {}{}, launch {}{}", tools::format_time(launch.time.trace), launch.cache == sf::CacheOutcome::none ? "" : compile,
+                          tools::format_time(launch.time.launch), launch.threads > 1 ? fmt::format(" on {} threads", launch.threads) : ""));
+  for (const auto& [name, buffer] : report.written) {
+    fmt::print("{} ({}) ={}{}\n", name, fmt::join(buffer.shape(), "x"), buffer.shape().size() > 1 ? '\n' : ' ', tools::format_buffer(buffer));
+  }
+}
+
+}  // namespace
+
+Failure Failure::current() {
+  try {
+    throw;
+  } catch (const sf::Error& error) {
+    return {error.type(), error.what(), error.location().line};
+  } catch (const tools::InputError& error) {
+    return {"InputError", error.what(), 0, 2};
+  } catch (const std::bad_alloc&) {
+    return {"SFLaunchError", "there is not enough memory"};
+  } catch (const std::exception& error) {
+    return {"SFInternalError", error.what()};
+  }
+}
+
+void print(const Failure& failure) {
+  std::fflush(stdout);
+  fmt::print(stderr, "{}: {}\n", failure.exit_status == 2 ? "sfjit" : failure.type, failure.message);
+}
+
+int print(const Report& report, bool as_json) {
+  if (as_json) {
+    fmt::print("{}\n", one_line(to_json(report)));
+  } else {
+    if (report.launch) print_launch(report, *report.launch);
+    if (report.events) fmt::print("\n{}", *report.events);
+    if (report.failure) print(*report.failure);
+  }
+  return report.failure ? report.failure->exit_status : 0;
+}
+
+}  // namespace sfjit::cli

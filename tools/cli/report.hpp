@@ -1,0 +1,37 @@
+// What `sfjit run` says, as JSON or as text.
+#pragma once
+
+#include <optional>
+#include <string>
+#include <utility>
+#include <vector>
+
+#include "sfjit/sfjit.hpp"
+
+namespace sfjit::cli {
+
+struct Failure {
+  std::string type, message;
+  int line = 0;
+  int exit_status = 1;
+
+  /// Of the exception that is being handled.
+  static Failure current();
+};
+
+struct Report {
+  std::optional<std::string> kernel;
+  sf::Backend backend = sf::Backend::jit;
+  std::optional<sf::LaunchInfo> launch;    // if one started
+  std::optional<sf::LaunchResult> result;  // if it ran to its end
+  std::optional<sf::Fault> fault;
+  std::optional<Failure> failure;
+  std::optional<std::string> events;
+  std::vector<std::pair<std::string, sf::Buffer>> written;
+};
+
+void print(const Failure& failure);
+/// Returns the exit status.
+int print(const Report& report, bool as_json);
+
+}  // namespace sfjit::cli

@@ -1,0 +1,94 @@
+#include "tools/common/buffers.hpp"
+
+#include <fmt/format.h>
+
+#include <cmath>
+#include <random>
+
+#include "number/quantize.hpp"
+#include "runtime/shapes.hpp"
+#include "support/limits.hpp"
+#include "support/place.hpp"
+#include "support/text.hpp"
+
+namespace sfjit::tools {
+namespace {
+
+std::string format_axis(const sf::Buffer& buffer, std::size_t axis, std::int64_t offset) {
+  if (axis == buffer.shape().size()) return format_code(buffer.data()[offset]);
+  const bool is_last = axis + 1 == buffer.shape().size();
+  const std::int64_t length = buffer.shape()[axis], edge = is_last ? 4 : 3;
+  const std::int64_t longest_in_full = is_last && axis == 0 ? 16 : 8;
+  std::vector<std::string> parts;
+  for (std::int64_t at = 0; at < length; ++at) {
+    if (at == edge && length > longest_in_full) {
+      parts.emplace_back("...");
+      at = length - edge;
+    }
+    parts.push_back(format_axis(buffer, axis + 1, offset + at * buffer.strides()[axis]));
+  }
+  return fmt::format("[{}]", fmt::join(parts, is_last ? ", " : ",\n" + std::string(axis + 1, ' ')));
+}
+
+}  // namespace
+
+std::optional<sf::Literal> parse_value(std::string_view text) {
+  const auto value = parse_float(text);
+  if (!value) return std::nullopt;
+  // A double decides rightly, unless it has rounded onto a tie or onto zero.
+  constexpr std::size_t exact_digits = 15, most_digits = 1000;
+  const double halves = *value * half_code_scale;
+  const bool on_edge = std::abs(halves) < half_code_bound && halves == std::floor(halves);
+  if (*value == 0 && text.substr(0, text.find_first_of("eE")).find_first_of("123456789") != std::string_view::npos) {
+    return std::nextafter(0.0, std::copysign(1.0, *value));
+  }
+  const bool is_long = text.size() > exact_digits && text.size() < most_digits;
+  return on_edge && is_long && *value != 0 ? sf::decimal(text) : sf::Literal(*value);
+}
+
+sf::Buffer new_buffer(const sf::Shape& shape) {
+  if (const std::int64_t count = runtime::element_count(shape); count > limits::buffer_elements) {
+    refuse("a buffer of {} elements is over the limit of 2^28", count);
+  }
+  return sf::Device().alloc(shape);
+}
+
+sf::Buffer random_buffer(const sf::Shape& shape, std::uint64_t seed, int largest) {
+  sf::Buffer buffer = new_buffer(shape);
+  std::mt19937_64 engine(seed);
+  for (std::int16_t& code : std::span(buffer.data(), buffer.size())) {
+    code = static_cast<std::int16_t>(static_cast<std::int64_t>(engine() % (2 * largest + 1)) - largest);
+  }
+  return buffer;
+}
+
+std::string format_code(std::int16_t code) {
+  code = std::max<std::int16_t>(code, -sf::max_code);
+  const double value = static_cast<double>(code) / code_scale;
+  // A short exact value, such as 0.1875, is shown whole.
+  for (int digits = 1;; ++digits) {
+    std::string text = fmt::format("{:.{}f}", value, digits);
+    const double read = parse_float(text).value_or(0);
+    const Quantized back = quantize(read);
+    if (read == value || (back.code == code && back.event == HostEvent::none && code % 1024 != 0)) return text;
+  }
+}
+
+std::string format_buffer(const sf::Buffer& buffer) { return format_axis(buffer, 0, 0); }
+
+std::string format_time(std::chrono::nanoseconds time) {
+  const auto nanoseconds = static_cast<double>(time.count());
+  if (nanoseconds < 999.5) return fmt::format("{} ns", time.count());
+  if (nanoseconds < 999.5e3) return fmt::format("{:.3g} us", nanoseconds / 1e3);
+  return nanoseconds < 999.5e6 ? fmt::format("{:.3g} ms", nanoseconds / 1e6) : fmt::format("{:.2f} s", nanoseconds / 1e9);
+}
+
+std::string format_status(const sf::Status& status) {
+  std::vector<std::string> parts;
+  if (status.saturated != 0) parts.push_back(fmt::format("{} saturated", status.saturated));
+  if (status.div0 != 0) parts.push_back(fmt::format("{} div0", status.div0));
+  if (status.invalid != 0) parts.push_back(fmt::format("{} invalid", status.invalid));
+  return parts.empty() ? "ok" : fmt::format("{}", fmt::join(parts, ", "));
+}
+
+}  // namespace sfjit::tools

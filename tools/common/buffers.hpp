@@ -1,0 +1,30 @@
+// Making and showing values, for all the tools.
+#pragma once
+
+#include <chrono>
+#include <optional>
+#include <string>
+#include <string_view>
+
+#include "sfjit/device.hpp"
+
+namespace sfjit::tools {
+
+/// A decimal number, "nan" or "inf", exactly as it is written.
+std::optional<sf::Literal> parse_value(std::string_view text);
+
+/// A buffer of zeros. One that no launch would take is refused before it is allocated.
+sf::Buffer new_buffer(const sf::Shape& shape);
+
+/// Codes spread evenly over `-largest..largest`, the same for a seed on every machine.
+sf::Buffer random_buffer(const sf::Shape& shape, std::uint64_t seed, int largest = sf::max_code);
+
+/// The shortest decimal that quantizes to the code.
+std::string format_code(std::int16_t code);
+/// The values in nested brackets, with the middle of a long axis left out.
+std::string format_buffer(const sf::Buffer& buffer);
+std::string format_time(std::chrono::nanoseconds time);
+/// "ok", or the events, as in "81 saturated, 2 div0".
+std::string format_status(const sf::Status& status);
+
+}  // namespace sfjit::tools

@@ -1,0 +1,18 @@
+// Whole files in and out. Every failure is an InputError that names the file.
+#pragma once
+
+#include <filesystem>
+#include <string>
+#include <string_view>
+
+namespace sfjit::tools {
+
+std::string read_input(const std::filesystem::path& path, std::size_t max_bytes);
+
+/// Refuses a path that `replace_file` could not write, and touches nothing.
+void check_writable(const std::filesystem::path& path);
+
+/// Writes beside the file and renames, so that a failure leaves an existing file as it was.
+void replace_file(const std::filesystem::path& path, std::string_view bytes);
+
+}  // namespace sfjit::tools

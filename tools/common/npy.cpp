@@ -1,0 +1,167 @@
+// NumPy's .npy format, versions 1 to 3.
+#include <fmt/format.h>
+
+#include <algorithm>
+#include <bit>
+#include <cmath>
+
+#include "runtime/policy.hpp"
+#include "support/limits.hpp"
+#include "support/text.hpp"
+#include "tools/common/array_files.hpp"
+#include "tools/common/errors.hpp"
+
+namespace sfjit::tools {
+namespace {
+
+constexpr std::string_view magic = "\x93NUMPY";
+constexpr std::size_t most_axes = 64;
+
+std::uint64_t unsigned_from(std::string_view bytes, bool big_endian = false) {
+  std::uint64_t value = 0;
+  for (std::size_t at = 0; at < bytes.size(); ++at) {
+    value = value << 8 | static_cast<unsigned char>(bytes[big_endian ? at : bytes.size() - 1 - at]);
+  }
+  return value;
+}
+
+double from_half(std::uint64_t bits) {
+  const int exponent = static_cast<int>(bits >> 10 & 31);
+  const auto fraction = static_cast<double>(bits & 1023);
+  const double special = fraction == 0 ? HUGE_VAL : NAN;
+  const double size = exponent == 31 ? special : std::ldexp(exponent == 0 ? fraction : fraction + 1024, std::max(exponent, 1) - 25);
+  return (bits >> 15) != 0 ? -size : size;
+}
+
+/// The header is a Python dict with three keys.
+class Header {
+ public:
+  Header(std::string_view text, const std::string& name) : text_(text), name_(name) {
+    read_type();
+    const std::string_view order = value_of("fortran_order");
+    fortran_order = order.starts_with("True");
+    if (!fortran_order && !order.starts_with("False")) damaged("fortran_order");
+    read_shape();
+  }
+
+  char kind = 0;
+  std::size_t bytes = 0;
+  bool big_endian = false, fortran_order = false;
+  sf::Shape shape;
+
+ private:
+  [[noreturn]] void damaged(std::string_view key) const { reject("{}: the header has no valid '{}'", name_, key); }
+
+  /// All that follows the key's colon.
+  std::string_view value_of(std::string_view key) const {
+    const std::size_t colon = text_.find(':', text_.find(key));
+    if (colon == std::string_view::npos) damaged(key);
+    return trim(text_.substr(colon + 1));
+  }
+
+  void read_type() {
+    std::string_view type = value_of("descr");
+    if (type.starts_with('[')) reject("{}: a structured array cannot be a buffer; save one of its fields", name_);
+    if (type.size() < 3) damaged("descr");
+    type = type.substr(1, type.find(type[0], 1) - 1);
+    big_endian = type.starts_with('>');
+    if (type.find_first_of("<>|=") == 0) type.remove_prefix(1);
+    if (type.empty()) damaged("descr");
+    kind = type[0];
+    bytes = parse_integer(type.substr(1)).value_or(0);
+    const bool is_number = kind == 'i' || kind == 'u' || (kind == 'f' && bytes > 1);
+    if (is_number && std::has_single_bit(bytes) && bytes <= 8) return;
+    const std::string what = kind == 'O'   ? "an object array"
+                             : kind == 'c' ? "a complex array"
+                             : kind == 'b' ? "a bool array"
+                                           : fmt::format("an array of type '{}'", type.substr(0, 16));
+    reject("{}: {} cannot be a buffer; save integers (codes) or float16, float32 or float64 (values)", name_, what);
+  }
+
+  void read_shape() {
+    std::string_view sizes = value_of("shape");
+    if (!sizes.starts_with('(') || sizes.find(')') == std::string_view::npos) damaged("shape");
+    for (sizes = trim(sizes.substr(1, sizes.find(')') - 1)); !sizes.empty();) {
+      const std::size_t end = std::min(sizes.find(','), sizes.size());
+      std::string_view digits = trim(sizes.substr(0, end));
+      if (digits.ends_with('L')) digits.remove_suffix(1);  // as Python 2 wrote it
+      const auto size = parse_integer(digits);
+      if (!size || *size < 0 || shape.size() == most_axes) damaged("shape");
+      shape.push_back(*size);
+      sizes = trim(sizes.substr(std::min(end + 1, sizes.size())));
+    }
+  }
+
+  std::string_view text_;
+  const std::string& name_;
+};
+
+std::int16_t to_code(const Header& header, std::uint64_t bits, std::size_t index, runtime::EventTally& tally) {
+  if (header.kind == 'f') {
+    const double value = header.bytes == 8   ? std::bit_cast<double>(bits)
+                         : header.bytes == 4 ? std::bit_cast<float>(static_cast<std::uint32_t>(bits))
+                                             : from_half(bits);
+    return tally.note(quantize(value), value, index);
+  }
+  const std::size_t unused = 64 - 8 * header.bytes;
+  const std::int64_t code = header.kind == 'i' ? static_cast<std::int64_t>(bits << unused) >> unused
+                                               : static_cast<std::int64_t>(std::min<std::uint64_t>(bits, INT64_MAX));
+  return tally.note(clamp_code(code), code, index);
+}
+
+/// Where a Fortran-order file keeps the element with this row-major index.
+std::size_t column_major(std::size_t index, const sf::Shape& shape) {
+  std::size_t position = 0;
+  for (std::size_t axis = shape.size(); axis-- > 0; index /= shape[axis]) position = position * shape[axis] + index % shape[axis];
+  return position;
+}
+
+}  // namespace
+
+sf::Buffer decode_npy(std::string_view bytes, const std::string& name) {
+  const auto take = [&](std::uint64_t count) {
+    if (count > bytes.size()) reject("{}: the file is cut short, inside its header", name);
+    const std::string_view taken = bytes.substr(0, count);
+    bytes.remove_prefix(count);
+    return taken;
+  };
+  if (!magic.starts_with(bytes.substr(0, magic.size()))) reject("{}: this is no .npy file", name);
+  const int version = static_cast<unsigned char>(take(magic.size() + 2)[magic.size()]);
+  if (version < 1 || version > 3) reject("{}: the .npy version is {}, and only 1 to 3 can be read", name, version);
+  const Header header(take(unsigned_from(take(version == 1 ? 2 : 4))), name);
+
+  double claimed = 1, widest = 1;
+  for (const std::int64_t size : header.shape) {
+    claimed *= static_cast<double>(size);
+    widest *= static_cast<double>(std::max<std::int64_t>(size, 1));
+  }
+  if (claimed * static_cast<double>(header.bytes) > static_cast<double>(bytes.size())) {
+    reject("{}: the file is cut short: the shape ({}) needs {:.0f} bytes of data, and there are {}", name,
+           fmt::join(header.shape, ", "), claimed * static_cast<double>(header.bytes), bytes.size());
+  }
+  if (widest > static_cast<double>(limits::buffer_elements)) {
+    reject("{}: the shape ({}) is over the limit of 2^28 elements", name, fmt::join(header.shape, ", "));
+  }
+
+  sf::Buffer buffer = sf::Device().alloc(header.shape);
+  runtime::EventTally tally;
+  for (std::size_t index = 0; index < static_cast<std::size_t>(buffer.size()); ++index) {
+    const std::size_t position = header.fortran_order ? column_major(index, header.shape) : index;
+    buffer.data()[index] = to_code(header, unsigned_from(bytes.substr(position * header.bytes, header.bytes), header.big_endian), index, tally);
+  }
+  tally.apply_policy(name + ": ");
+  return buffer;
+}
+
+std::string encode_npy(const sf::Buffer& buffer) {
+  constexpr std::size_t alignment = 64, prefix = magic.size() + 4;
+  std::string header = fmt::format("{{'descr': '<i2', 'fortran_order': False, 'shape': ({}{}), }}",
+                                   fmt::join(buffer.shape(), ", "), buffer.shape().size() == 1 ? "," : "");
+  header.append(alignment - 1 - (prefix + header.size()) % alignment, ' ').push_back('\n');
+  std::string bytes(magic);
+  bytes += {1, 0, static_cast<char>(header.size() & 0xFF), static_cast<char>(header.size() >> 8)};
+  const std::vector<std::int16_t> codes = buffer.codes();
+  return bytes.append(header).append(reinterpret_cast<const char*>(codes.data()), 2 * codes.size());
+}
+
+}  // namespace sfjit::tools
