@@ -8,7 +8,6 @@
 #include <llvm/Support/TargetSelect.h>
 #include <llvm/Target/TargetMachine.h>
 #include <llvm/Transforms/IPO/AlwaysInliner.h>
-#include <llvm/Transforms/InstCombine/InstCombine.h>
 #include <llvm/Transforms/Scalar/EarlyCSE.h>
 #include <llvm/Transforms/Scalar/SROA.h>
 #include <llvm/Transforms/Scalar/SimplifyCFG.h>
@@ -43,14 +42,12 @@ void optimise(llvm::Module& module, llvm::TargetMachine& machine) {
   builder.registerFunctionAnalyses(functions);
   builder.crossRegisterProxies(loops, functions, call_graph, modules);
 
-  llvm::FunctionPassManager to_registers;
-  to_registers.addPass(llvm::SROAPass(llvm::SROAOptions::ModifyCFG));
   llvm::FunctionPassManager clean_up;
+  clean_up.addPass(llvm::SROAPass(llvm::SROAOptions::ModifyCFG));
   clean_up.addPass(llvm::EarlyCSEPass());
   clean_up.addPass(llvm::SimplifyCFGPass());
 
   llvm::ModulePassManager passes;
-  passes.addPass(llvm::createModuleToFunctionPassAdaptor(std::move(to_registers)));
   passes.addPass(llvm::AlwaysInlinerPass(/*InsertLifetime=*/false));
   passes.addPass(llvm::createModuleToFunctionPassAdaptor(std::move(clean_up)));
   passes.run(module, modules);

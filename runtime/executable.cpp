@@ -160,15 +160,16 @@ ir::Outcome Executable::run_in_parallel(const ir::Invocation& invocation, int th
   constexpr std::int64_t shares_per_thread = 32;
   const std::int64_t programs = invocation.programs();
   const std::int64_t share = std::max<std::int64_t>(1, programs / (shares_per_thread * threads));
-  std::atomic<std::int64_t> next{0};
+  // Shares go out from the last to the first, so a wrong proof shows even if one thread takes all.
+  std::atomic<std::int64_t> left{programs};
   std::mutex mutex;
   ir::Outcome outcome;
   outcome.threads = threads;
   run_on_threads(threads - 1, [&] {
     Worker worker(*this, invocation);
     for (bool going = worker.has_scratch(); going;) {
-      const std::int64_t first = next.fetch_add(share, std::memory_order_relaxed);
-      going = first < programs && worker.run(first, std::min(first + share, programs));
+      const std::int64_t stop = left.fetch_sub(share, std::memory_order_relaxed);
+      going = stop > 0 && worker.run(std::max<std::int64_t>(stop - share, 0), stop);
     }
     const std::scoped_lock lock(mutex);
     worker.report(outcome, routes);

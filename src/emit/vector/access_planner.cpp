@@ -187,9 +187,8 @@ void AccessPlanner::store(ValueId id) {
   plan_.loops[loop].outputs.push_back({value, target, direct != 0});
   fuser_.close(loop);
 
-  Call commit = helper(access, staging);
-  commit.condition = direct.is_constant() ? scalars_.negation(direct) : scalars_.equal(target.pointer, staging.pointer);
-  plan_.steps.emplace_back(std::move(commit));
+  const Scalar staged = direct.is_constant() ? scalars_.negation(direct) : scalars_.equal(target.pointer, staging.pointer);
+  plan_.steps.emplace_back(Rarely{staged, {helper(access, staging)}});
 }
 
 }  // namespace sfjit::emit

@@ -141,7 +141,7 @@ int Fuser::region_node(int loop, ValueId id, const Region& region) {
   if (!caches_.back().filled.contains(id)) {
     const Mask described = region.negated ? describe(inside, sizes) : mask(id, ir::no_value);
     const View tile = caches_.back().filled[id] = new_tile(described.sizes, 2);
-    plan_.steps.emplace_back(Call{"sf_fill_mask", {described.descriptor, tile.pointer}, false, scalars_.negation(all)});
+    plan_.steps.emplace_back(Rarely{scalars_.negation(all), {{"sf_fill_mask", {described.descriptor, tile.pointer}}}});
   }
   const int lanes = combine(loop, Opcode::bit_or, boolean,
                             {add(loop, caches_.back().filled[id], boolean), add(loop, {boolean, 2, Affine{all}}), -1});
@@ -194,11 +194,9 @@ Scalar Fuser::read(const View& view) {
 Mask Fuser::describe(const Region& region, const Axes& sizes) {
   Mask mask{scalars_.tile(mask_words, 8), covers_all(scalars_, region, sizes), varying(region, sizes)};
   plan_.steps.emplace_back(Call{"sf_mask_open", {mask.descriptor, mask.all}});
-  const Scalar partial = scalars_.negation(mask.all);
-  plan_.steps.emplace_back(Call{"sf_mask_region", {mask.descriptor, mask.sizes, region.gate}, false, partial});
-  for (const Condition& condition : region.conditions) {
-    plan_.steps.emplace_back(Call{"sf_mask_narrow", {mask.descriptor, condition}, false, partial});
-  }
+  Rarely partial{scalars_.negation(mask.all), {{"sf_mask_region", {mask.descriptor, mask.sizes, region.gate}}}};
+  for (const Condition& condition : region.conditions) partial.calls.push_back({"sf_mask_narrow", {mask.descriptor, condition}});
+  plan_.steps.emplace_back(std::move(partial));
   return mask;
 }
 

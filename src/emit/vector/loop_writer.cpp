@@ -24,6 +24,11 @@ struct EventName {
 constexpr std::array<EventName, 4> event_names{
     {{ir::saturated, "saturated"}, {ir::underflow, "underflow"}, {ir::div0, "div0"}, {ir::invalid, "invalid"}}};
 
+bool is_scalar(const Node& node) {
+  const auto* affine = std::get_if<Affine>(&node.source);
+  return affine && affine->is_uniform();
+}
+
 class LoopWriter {
  public:
   LoopWriter(CWriter& out, const FusedLoop& loop, int vector_lanes, const ScalarText& text)
@@ -47,6 +52,7 @@ class LoopWriter {
       ++event_ops_;
     }
     for_each_event(events, [&](const char* name) { out_.line("{} {} = 0;", type(2), name); });
+    write_nodes(/*invariant=*/true);
     write_nest();
     for_each_event(events, [&](const char* name) {
       out_.line("sf_tally(cx->lanes.{0}, {0}, {1});", name, vectors() * event_ops_);
@@ -80,10 +86,7 @@ class LoopWriter {
     lanes_ = std::clamp(static_cast<int>(std::bit_ceil(static_cast<unsigned>(row))), narrowest_vector, most);
 
     // Two rows share a vector if each fills exactly half of it.
-    const auto is_plain = [](const Node& node) {
-      const auto* affine = std::get_if<Affine>(&node.source);
-      return !affine || affine->is_uniform();
-    };
+    const auto is_plain = [](const Node& node) { return is_scalar(node) || !std::holds_alternative<Affine>(node.source); };
     if (row == lanes_ && 2 * row <= most && inner_ > 0 && sizes_[inner_ - 1] % 2 == 0 && std::ranges::all_of(loop_.nodes, is_plain)) {
       paired_ = true;
       lanes_ *= 2;
@@ -117,6 +120,17 @@ class LoopWriter {
     return masked_.contains(live) ? fmt::format("{}{}", event, live + 1) : event;
   }
 
+  /// Scalars are spread over a vector ahead of the loop, which could not tell that its stores
+  /// leave them alone.
+  void write_nodes(bool invariant) {
+    for (std::size_t index = 0; index < loop_.nodes.size(); ++index) {
+      const Node& node = loop_.nodes[index];
+      if (is_scalar(node) != invariant) continue;
+      const std::string value = std::visit([&](const auto& source) { return expression(node, source); }, node.source);
+      out_.line("const {} v{} = {};", type(node.bytes), index, value);
+    }
+  }
+
   void write_nest() {
     int depth = 0;
     for (int axis = 0; axis <= inner_; ++axis) {
@@ -127,11 +141,7 @@ class LoopWriter {
     for (const auto& [live, events] : masked_) {
       for_each_event(events, [&](const char* name) { out_.line("{} {} = 0;", type(2), tally(name, live)); });
     }
-    for (std::size_t index = 0; index < loop_.nodes.size(); ++index) {
-      const Node& node = loop_.nodes[index];
-      const std::string value = std::visit([&](const auto& source) { return expression(node, source); }, node.source);
-      out_.line("const {} v{} = {};", type(node.bytes), index, value);
-    }
+    write_nodes(/*invariant=*/false);
     for (const auto& [live, events] : masked_) {
       std::string mask = live < 0 ? "" : fmt::format(" & v{}", live);
       if (is_ragged()) mask += fmt::format(" & (SF_IOTA({}) < (int16_t)({} - {}))", lanes_, sizes_[inner_], column());

@@ -60,7 +60,12 @@ struct Call {
   const char* function;
   std::vector<Argument> arguments;
   bool can_fault = false;  // it then takes the context first, and returns a status
-  Scalar condition = 1;
+};
+
+/// Calls that only an unusual tile needs.
+struct Rarely {
+  Scalar condition;
+  std::vector<Call> calls;
 };
 
 /// Points the variables of a view at memory if `direct` holds, and else at scratch.
@@ -89,7 +94,7 @@ struct EndTrips {
   std::vector<Move> moves;
 };
 
-using Step = std::variant<Assign, Call, Aim, RunLoop, BeginTrips, EndTrips>;
+using Step = std::variant<Assign, Call, Rarely, Aim, RunLoop, BeginTrips, EndTrips>;
 
 struct Plan {
   int vector_lanes;

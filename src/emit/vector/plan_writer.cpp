@@ -143,11 +143,6 @@ class PlanWriter final : KernelWriter {
   void write(const Assign& step) { assign(step.variable, filled(step.pattern, step.operands)); }
 
   void write(const Call& call) {
-    if (call.condition == 0) return;
-    if (call.condition != 1) {
-      out().open("if (SF_RARELY({}))", text(call.condition));
-      enter_scope();
-    }
     std::vector<std::string> arguments;
     if (call.can_fault) arguments.emplace_back("cx");
     for (const Argument& argument : call.arguments) {
@@ -155,10 +150,15 @@ class PlanWriter final : KernelWriter {
     }
     const std::string invocation = fmt::format("{}({})", call.function, fmt::join(arguments, ", "));
     out().line("{};", call.can_fault ? "SF_TRY(" + invocation + ")" : invocation);
-    if (call.condition != 1) {
-      leave_scope();
-      out().close();
-    }
+  }
+
+  void write(const Rarely& rarely) {
+    if (rarely.condition == 0) return;
+    out().open("if (SF_RARELY({}))", text(rarely.condition));
+    enter_scope();
+    for (const Call& call : rarely.calls) write(call);
+    leave_scope();
+    out().close();
   }
 
   void point(const View& view, const View& at) {

@@ -110,7 +110,7 @@ class Planner {
     std::vector<Scalar> operands{scalar(op.inputs[0]), scalar(op.inputs[1]), scalar(op.inputs[2])};
     const std::string pattern = scalar_pattern(op.opcode, op.type.scalar);
     if (op.is_division()) {
-      plan_.steps.emplace_back(Call{"sf_trap", {Scalar(id), Scalar(0)}, true, scalars_.equal(operands[1], 0)});
+      plan_.steps.emplace_back(Rarely{scalars_.equal(operands[1], 0), {{"sf_trap", {Scalar(id), Scalar(0)}, true}}});
     }
     if (op.events() == 0) return scalars_.expression(pattern, std::move(operands));
     operands.push_back(scalars_.mul(scalar(op.predicate), op.lanes()));

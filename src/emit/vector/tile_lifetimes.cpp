@@ -44,11 +44,15 @@ class Collector {
   }
 
   void visit(const Call& call) {
-    if (call.condition == 0) return;
     for (const Argument& argument : call.arguments) {
       if (const auto* scalar = std::get_if<Scalar>(&argument)) use(*scalar);
       if (const auto* view = std::get_if<View>(&argument)) use(view->pointer);
     }
+  }
+
+  void visit(const Rarely& rarely) {
+    if (rarely.condition == 0) return;
+    for (const Call& call : rarely.calls) visit(call);
   }
 
   void visit(const Aim& aim) {
