@@ -23,3 +23,4 @@ endfunction()
 
 sfjit_add_tool(common "" PkgConfig::SFJIT_SNDFILE)
 sfjit_add_tool(cli sfjit sfjit_common nlohmann_json::nlohmann_json)
+sfjit_add_tool(fuzz sfjit-fuzz sfjit_common nlohmann_json::nlohmann_json)

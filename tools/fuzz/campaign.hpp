@@ -1,0 +1,37 @@
+// One run of the fuzzer.
+#pragma once
+
+#include <chrono>
+#include <functional>
+#include <vector>
+
+#include "tools/fuzz/trial.hpp"
+
+namespace sfjit::fuzz {
+
+struct Finding {
+  std::uint64_t index;  // of the generated kernel
+  Case reduced;
+};
+
+struct Results {
+  Coverage coverage;
+  std::vector<Finding> findings;
+  std::chrono::duration<double> elapsed{};
+};
+
+struct Campaign {
+  std::uint64_t seed = 0;
+  std::uint64_t count = UINT64_MAX;  // of kernels, over all the shards
+  std::uint64_t shard = 0, shards = 1;
+  int jobs = 1;
+  sf::Backend backend = sf::Backend::jit;
+  std::chrono::seconds patience{30};  // after which a trial counts as a hang
+  Tamper tamper{};
+  /// Called after each kernel. The run winds down once it gives false.
+  std::function<bool(const Results&)> proceed = [](const Results&) { return true; };
+
+  Results run() const;
+};
+
+}  // namespace sfjit::fuzz

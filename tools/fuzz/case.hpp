@@ -1,0 +1,43 @@
+// A kernel with its launches, and the reproducer file that holds one.
+#pragma once
+
+#include <string>
+#include <string_view>
+#include <vector>
+
+#include "ir/ir.hpp"
+
+namespace sfjit::fuzz {
+
+/// A scalar, or a buffer that lies within one of the launch's blocks of memory.
+struct Argument {
+  std::int64_t value = 0;  // a buffer's size
+  std::int64_t block = -1, start = 0;
+
+  bool is_buffer() const { return block >= 0; }
+};
+
+struct Launch {
+  sf::Dim3 grid;
+  std::vector<std::vector<std::int16_t>> memory{};
+  std::vector<Argument> arguments{};
+  bool guard_after = true;  // whether a guard page follows each block directly, or precedes it
+  int threads = 1;
+};
+
+struct Case {
+  ir::Kernel kernel;
+  std::vector<Launch> launches{};
+  sf::Backend backend = sf::Backend::jit;
+  std::string finding{};  // what was wrong when it was saved
+};
+
+std::size_t op_count(const ir::Kernel& kernel);
+
+inline constexpr int reproducer_version = 1;
+
+std::string to_reproducer(const Case& saved);
+/// A malformed file is an InputError, or a CompileError where its IR is at fault.
+Case from_reproducer(std::string_view text, const std::string& name);
+
+}  // namespace sfjit::fuzz

@@ -1,0 +1,82 @@
+// A kernel that is being generated: its tile, its parameters, and the values that are in scope.
+#pragma once
+
+#include <array>
+#include <vector>
+
+#include "tools/fuzz/generator.hpp"
+#include "tools/fuzz/random.hpp"
+#include "trace/tracer.hpp"
+
+namespace sfjit::fuzz {
+
+using ir::Opcode;
+using trace::literal;
+using trace::Term;
+
+// Every kernel takes the buffers x, y and out, then the ints n, stride, pitch and wild, and sf16 a.
+inline constexpr std::int64_t buffer_count = 3, out_buffer = 2;
+
+/// What a kernel expects of its launches.
+struct Layout {
+  sf::Shape tile;
+  bool thread_style = false;
+  int grid_axes = 1;  // the program's number is x + 2 * y + 4 * z where there are several
+  bool independent = false;
+
+  std::int64_t lanes() const { return ir::Shape(tile).lanes(); }
+  std::int64_t columns() const { return tile.empty() ? 1 : tile.back(); }
+};
+
+/// Values in scope always broadcast to the tile, so any two can meet in an op.
+class Draft {
+ public:
+  Draft(Random& random, const GeneratorLimits& limits, const Layout& layout);
+
+  Random& random;
+  const GeneratorLimits& limits;
+  const Layout& layout;
+  trace::Tracer tracer;
+
+  std::vector<trace::Address> buffers, shared;
+  Term count, stride, pitch, wild, code;
+  Term program;
+  std::vector<Term> indices;  // one for each axis of the tile
+  Term lane;                  // within the tile, row-major
+  Term own;                   // within the whole grid
+
+  /// By ir::Scalar.
+  using Scope = std::array<std::vector<Term>, 4>;
+  Scope scope;
+
+  /// Each op gets a line of its own, so a fault's line tells which op raised it.
+  trace::Tracer& next();
+  Term op(Opcode opcode, std::initializer_list<Term> operands) { return next().apply(opcode, operands); }
+  void keep(const Term& value);
+  /// A value in scope, often a recent one.
+  Term value(ir::Scalar type);
+  /// The same, or a literal.
+  Term operand(ir::Scalar type);
+  /// `mask`, narrowed to the lanes where the offset lies in `0..size-1`.
+  Term guarded(const Term& mask, const Term& offset, const Term& size);
+
+ private:
+  void declare_indices();
+
+  std::shared_ptr<const Source> source_ = std::make_shared<Source>(Source{"generated", {}});
+  int line_ = 0;
+};
+
+/// Where an access goes, and the mask that keeps it legal in a launch with enough memory.
+struct Target {
+  Term offset, mask;
+};
+
+Target buffer_target(Draft& draft, bool must_be_own);
+Term shared_offset(Draft& draft);
+Term generate_mask(Draft& draft);
+
+ir::Kernel generate_kernel(Random& random, const GeneratorLimits& limits, const Layout& layout);
+Launch generate_launch(Random& random, const GeneratorLimits& limits, const Layout& layout);
+
+}  // namespace sfjit::fuzz

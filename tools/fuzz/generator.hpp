@@ -1,0 +1,31 @@
+// Makes valid kernels and launches, aimed at what the fast path takes for granted.
+#pragma once
+
+#include <cstdint>
+
+#include "tools/fuzz/case.hpp"
+
+namespace sfjit::fuzz {
+
+/// Chances are in percent.
+struct GeneratorLimits {
+  int launches = 10;             // for each kernel
+  int most_statements = 14;      // in a usual kernel; each makes a few ops
+  int long_statements = 90;      // in a kernel long enough to be split into functions
+  int long_chance = 1;
+  int deepest_nesting = 3;       // of predicates and loops together
+  int most_trips = 4;            // of a loop
+  std::int64_t usual_lanes = 600;  // in a usual tile
+  int huge_chance = 2;           // of a tile at or near the device's limit
+  int most_programs = 8;
+  int thread_style_chance = 30;
+  int independent_chance = 20;   // of a kernel whose programs keep to their own elements
+  int unguarded_chance = 3;      // of an arbitrary offset or divisor with nothing to keep it legal
+  int short_buffer_chance = 22;  // of a launch with a buffer too short for the kernel
+  int overlap_chance = 30;       // of a launch whose buffers overlap
+};
+
+/// The same case for a seed and an index, however a run is spread over jobs and shards.
+Case generate(std::uint64_t seed, std::uint64_t index, const GeneratorLimits& limits = {});
+
+}  // namespace sfjit::fuzz

@@ -1,0 +1,10 @@
+#pragma once
+
+#include "tools/fuzz/trial.hpp"
+
+namespace sfjit::fuzz {
+
+/// Shrinks the kernel, the grid and the data of a failing case for as long as it still fails.
+Case reduce(Case failing, const Tamper& tamper = {});
+
+}  // namespace sfjit::fuzz

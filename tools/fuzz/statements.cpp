@@ -1,0 +1,252 @@
+// The body of a generated kernel, one random statement at a time.
+#include <algorithm>
+
+#include "tools/fuzz/draft.hpp"
+
+namespace sfjit::fuzz {
+namespace {
+
+using ir::Scalar;
+
+class Statements {
+ public:
+  explicit Statements(Draft& draft) : d_(draft), random_(draft.random) {}
+
+  void kernel(std::int64_t count) {
+    if (random_.percent(30)) d_.shared.push_back(d_.next().shared({d_.layout.lanes()}));
+    load();
+    block(count);
+    if (random_.percent(90)) store();
+  }
+
+ private:
+  void block(std::int64_t count) {
+    for (; count > 0; --count) {
+      try {
+        statement();
+      } catch (const sf::LaunchError&) {
+        // Its shapes came out too large. The ops that it did make stay, unused.
+      }
+    }
+  }
+
+  void statement() {
+    struct Choice {
+      int weight;
+      void (Statements::*make)();
+    };
+    constexpr auto choices = std::to_array<Choice>(
+        {{30, &Statements::code_arithmetic}, {12, &Statements::int_arithmetic}, {4, &Statements::division},
+         {7, &Statements::logic}, {12, &Statements::load}, {10, &Statements::store}, {5, &Statements::shared_access},
+         {3, &Statements::rearrange}, {5, &Statements::reduce}, {3, &Statements::dot}, {5, &Statements::predicated},
+         {4, &Statements::loop}});
+    std::int64_t ticket = random_.between(0, 99);
+    const auto* const chosen = std::ranges::find_if(choices, [&](const Choice& choice) { return (ticket -= choice.weight) < 0; });
+    (this->*chosen->make)();
+  }
+
+  /// Any elementwise op from the table whose result can have this type.
+  void from_table(Scalar result) {
+    std::vector<const ir::OpInfo*> rows;
+    const auto allows = [](std::string_view letters, Scalar type) {
+      return std::ranges::any_of(letters, [&](char letter) { return ir::scalar_of(letter) == type; });
+    };
+    for (const ir::OpInfo& row : ir::op_table) {
+      const char letter = row.signature.back();
+      const bool gives = letter == 'T' ? allows(row.types, result) : ir::scalar_of(letter) == result;
+      if (row.op_class == ir::OpClass::elementwise && gives && !ir::Op{row.opcode}.is_division()) rows.push_back(&row);
+    }
+    const ir::OpInfo& row = *random_.pick(rows);
+    const Scalar variable = ir::is_comparison(row.opcode) ? random_.pick({Scalar::sf16, Scalar::integer}) : result;
+    const std::size_t traced = row.opcode == Opcode::where ? 1 : random_.between(0, static_cast<std::int64_t>(row.arity()) - 1);
+    std::vector<Term> operands;
+    for (std::size_t at = 0; at < row.arity(); ++at) {
+      const Scalar type = row.signature[at] == 'T' ? variable : ir::scalar_of(row.signature[at]);
+      operands.push_back(at == traced ? d_.value(type) : d_.operand(type));
+    }
+    if (row.opcode == Opcode::shl || row.opcode == Opcode::shr) operands[1] = literal(random_.pick({0, 1, 3, 6, 15, 16, 17, 31, 33, 63}));
+    d_.keep(d_.next().apply(row.opcode, operands));
+  }
+
+  void code_arithmetic() { from_table(Scalar::sf16); }
+  void logic() { from_table(Scalar::boolean); }
+
+  void int_arithmetic() {
+    if (random_.percent(40)) d_.keep(d_.op(Opcode::to_code, {d_.value(Scalar::sf16)}));
+    from_table(Scalar::integer);
+    expose_int();
+  }
+
+  /// Brings the latest int's low or high bits into sf16, where a store can show them.
+  void expose_int() {
+    if (random_.percent(40)) return;
+    Term shown = d_.scope[static_cast<std::size_t>(Scalar::integer)].back();
+    if (random_.percent(50)) shown = d_.op(Opcode::mod, {shown, literal(32749)});
+    d_.keep(d_.op(Opcode::from_code, {shown}));
+  }
+
+  void division() {
+    Term divisor = literal(random_.pick<std::int64_t>({1, 2, 3, 7, 64, 1000, 32768, 100000, -1, -4, INT64_MAX}));
+    if (random_.percent(45)) {
+      divisor = d_.value(Scalar::integer);
+      if (!random_.percent(6 * d_.limits.unguarded_chance)) divisor = d_.op(Opcode::bit_or, {divisor, literal(1)});
+    }
+    d_.keep(d_.op(random_.pick({Opcode::floordiv, Opcode::mod}), {d_.value(Scalar::integer), divisor}));
+    expose_int();
+  }
+
+  void load() {
+    const std::int64_t buffer = random_.between(0, buffer_count - 1);
+    const Target target = buffer_target(d_, d_.layout.independent && buffer == out_buffer);
+    const Term other = random_.percent(50) ? literal(0) : d_.operand(Scalar::sf16);
+    d_.keep(d_.next().load(d_.tracer.advance(d_.buffers[buffer], target.offset), target.mask, other));
+  }
+
+  void store() {
+    const std::int64_t buffer = d_.layout.independent || random_.percent(60) ? out_buffer : random_.between(0, buffer_count - 1);
+    const Target target = buffer_target(d_, d_.layout.independent || random_.percent(30));
+    const Term value = d_.value(Scalar::sf16);
+    d_.next().store(d_.tracer.advance(d_.buffers[buffer], target.offset), value, target.mask);
+  }
+
+  void shared_access() {
+    if (d_.shared.empty()) return code_arithmetic();
+    const Term value = d_.value(Scalar::sf16);
+    if (random_.percent(70)) {
+      const trace::Address cell = d_.tracer.advance(d_.shared[0], shared_offset(d_));
+      d_.next().store(cell, value);
+    }
+    if (random_.percent(40)) d_.next().barrier();
+    const trace::Address cell = d_.tracer.advance(d_.shared[0], shared_offset(d_));
+    d_.keep(d_.next().load(cell));
+  }
+
+  sf::Shape shape_of(const Term& value) const {
+    const auto sizes = d_.tracer.type_of(value).shape.sizes();
+    return {sizes.begin(), sizes.end()};
+  }
+
+  /// The same lanes in another order.
+  void rearrange() {
+    const Term value = d_.value(random_.pick({Scalar::sf16, Scalar::sf16, Scalar::integer, Scalar::boolean}));
+    const sf::Shape shape = shape_of(value);
+    const Term matrix = d_.next().reshape(value, {shape.empty() ? 1 : random_.pick(shape), -1});
+    d_.keep(d_.tracer.reshape(d_.next().transpose(matrix), shape));
+  }
+
+  void reduce() {
+    const Scalar type = random_.percent(70) ? Scalar::sf16 : Scalar::integer;
+    const Term value = d_.value(type);
+    sf::Shape shape = shape_of(value);
+    const Opcode opcode = random_.pick({Opcode::sum, Opcode::sum, Opcode::max, Opcode::min});
+    if (shape.empty() || random_.percent(30)) {
+      d_.keep(d_.next().reduce(opcode, value, std::nullopt));
+    } else {
+      const std::int64_t axis = random_.between(0, std::ssize(shape) - 1);
+      shape[axis] = 1;
+      d_.keep(d_.tracer.reshape(d_.next().reduce(opcode, value, axis), shape));
+    }
+    if (type == Scalar::integer) expose_int();
+  }
+
+  /// A matrix straight from a buffer, by rows or by columns.
+  Term loaded_matrix(std::int64_t rows, std::int64_t columns) {
+    const bool by_columns = random_.percent(30);
+    if (by_columns) std::swap(rows, columns);
+    const Term row = d_.tracer.reshape(d_.next().arange(0, rows), {rows, 1});
+    const Term start = d_.op(Opcode::mul, {row, random_.percent(50) ? d_.pitch : literal(columns)});
+    const Term offset = d_.op(Opcode::add, {start, d_.next().arange(0, columns)});
+    const Term mask = d_.guarded(literal(true), offset, d_.count);
+    const Term matrix = d_.next().load(d_.tracer.advance(d_.buffers[random_.between(0, 1)], offset), mask);
+    return by_columns ? d_.next().transpose(matrix) : matrix;
+  }
+
+  void dot() {
+    constexpr std::int64_t most_macs = 1 << 17;
+    const std::int64_t columns = d_.layout.columns(), rows = d_.layout.lanes() / columns;
+    const auto matrix = [&] { return d_.tracer.reshape(d_.next().full(d_.layout.tile, d_.value(Scalar::sf16)), {rows, columns}); };
+    Term a, b;
+    if (predicates_ == 0 && random_.percent(60)) {
+      const std::int64_t depth = std::min(random_.pick<std::int64_t>({1, 2, 5, 16, 33}), most_macs / d_.layout.lanes());
+      a = loaded_matrix(rows, depth);
+      b = loaded_matrix(depth, columns);
+    } else {
+      if (rows * d_.layout.lanes() > most_macs) return;
+      const Term left = matrix(), right = d_.tracer.transpose(matrix());
+      a = d_.op(Opcode::dot, {left, right, literal(0)});
+      b = matrix();
+    }
+    const Term start = d_.layout.tile.size() < 3 ? d_.operand(Scalar::sf16) : matrix();
+    d_.keep(d_.tracer.reshape(d_.op(Opcode::dot, {a, b, start}), d_.layout.tile));
+  }
+
+  void nested_block() {
+    ++depth_;
+    block(random_.between(1, 4));
+    --depth_;
+  }
+
+  void predicated() {
+    if (depth_ == d_.limits.deepest_nesting) return;
+    const Term mask = generate_mask(d_);
+    d_.next().enter_predicate(mask);
+    ++predicates_;
+    nested_block();
+    if (random_.percent(50)) store();
+    --predicates_;
+    d_.tracer.leave_predicate();
+  }
+
+  /// A value of the carry's type and shape.
+  Term next_carry(const Term& carry) {
+    const ir::Type type = d_.tracer.type_of(carry);
+    if (type.scalar == Scalar::integer && random_.percent(60)) {
+      return d_.op(random_.pick({Opcode::add, Opcode::sub}), {carry, random_.percent(50) ? d_.stride : literal(random_.between(0, 40))});
+    }
+    const Term other = d_.value(type.scalar);
+    if (d_.tracer.type_of(other) == type && random_.percent(50)) return other;
+    const bool fits = d_.tracer.type_of(other).shape.broadcasts_to(type.shape);
+    return d_.op(type.scalar == Scalar::boolean ? Opcode::bit_xor : Opcode::add, {carry, fits ? other : carry});
+  }
+
+  void loop() {
+    if (depth_ == d_.limits.deepest_nesting) return;
+    // `stride` is small, so it makes a run-time bound that may also give no trips at all.
+    const Term lower = random_.percent(25) ? d_.stride : literal(random_.between(-1, 1));
+    const Term upper = random_.percent(35) ? d_.stride : literal(random_.between(0, d_.limits.most_trips - 1));
+    std::vector<Term> initial;
+    for (std::int64_t count = random_.between(0, 3); count > 0; --count) {
+      initial.push_back(d_.operand(random_.pick({Scalar::sf16, Scalar::sf16, Scalar::integer, Scalar::integer, Scalar::boolean})));
+    }
+    const Draft::Scope outside = d_.scope;
+    const auto body = [&](const Term& index, const std::vector<Term>& carries) {
+      d_.keep(index);
+      for (const Term& carry : carries) d_.keep(carry);
+      nested_block();
+      std::vector<Term> next;
+      next.reserve(carries.size());
+      for (const Term& carry : carries) next.push_back(next_carry(carry));
+      d_.scope = outside;
+      return next;
+    };
+    for (const Term& result : d_.next().loop(lower, upper, body, initial)) {
+      d_.keep(result);
+      if (d_.tracer.type_of(result).scalar == Scalar::integer) expose_int();
+    }
+  }
+
+  Draft& d_;
+  Random& random_;
+  int depth_ = 0, predicates_ = 0;
+};
+
+}  // namespace
+
+ir::Kernel generate_kernel(Random& random, const GeneratorLimits& limits, const Layout& layout) {
+  Draft draft(random, limits, layout);
+  const bool is_long = layout.lanes() <= limits.usual_lanes && random.percent(limits.long_chance);
+  Statements(draft).kernel(is_long ? limits.long_statements : random.between(1, limits.most_statements));
+  return std::move(draft.tracer).finish();
+}
+
+}  // namespace sfjit::fuzz

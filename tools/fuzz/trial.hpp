@@ -1,0 +1,37 @@
+// Runs a case on the interpreter and on its backend, and compares all that they leave behind.
+#pragma once
+
+#include <array>
+#include <functional>
+#include <string>
+
+#include "emit/emit.hpp"
+#include "runtime/helpers/routes.hpp"
+#include "tools/fuzz/case.hpp"
+
+namespace sfjit::fuzz {
+
+/// Ops and the emitter's paths count kernels, and all else counts launches.
+struct Coverage {
+  std::uint64_t kernels = 0, launches = 0, parallel = 0;
+  std::array<std::uint64_t, ir::op_table.size()> ops{};
+  std::array<std::uint64_t, 5> faults{};
+  std::array<std::uint64_t, emit::path_table.size()> paths{};
+  std::array<std::uint64_t, helpers::route_names.size()> routes{};
+
+  Coverage& operator+=(const Coverage& other);
+  std::uint64_t faulted() const;
+};
+
+struct Verdict {
+  Coverage coverage;
+  std::string finding;  // empty if the two agree
+};
+
+/// Changes the C or the header before they are compiled, to show that the harness would notice.
+using Tamper = std::function<void(std::string& source, std::string& header)>;
+
+/// Generated code runs in this process, and may crash or hang it.
+Verdict run_trial(const Case& tested, const Tamper& tamper = {});
+
+}  // namespace sfjit::fuzz
