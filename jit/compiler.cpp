@@ -66,8 +66,9 @@ std::unique_ptr<llvm::TargetMachine> make_machine() {
   const llvm::Target* target = llvm::TargetRegistry::lookupTarget(parsed, error);
   if (!target) throw sf::InternalError(error);
   // Each function carries its own processor and features, from Clang's flags.
-  return std::unique_ptr<llvm::TargetMachine>(target->createTargetMachine(
-      parsed, "x86-64", "", {}, llvm::Reloc::PIC_, llvm::CodeModel::Small, llvm::CodeGenOptLevel::Less));
+  return std::unique_ptr<llvm::TargetMachine>(
+      target->createTargetMachine(parsed, "x86-64", "", {}, llvm::Reloc::PIC_,
+                                  llvm::CodeModel::Small, llvm::CodeGenOptLevel::Less));
 }
 
 /// Without a handler, an error in the back end would end the process.
@@ -96,7 +97,8 @@ std::string compile_here(const Unit& unit, Output output) {
     llvm::legacy::PassManager passes;
     const auto kind = output == Output::object ? llvm::CodeGenFileType::ObjectFile
                                                : llvm::CodeGenFileType::AssemblyFile;
-    if (machine->addPassesToEmitFile(passes, stream, nullptr, kind)) throw sf::InternalError("LLVM cannot emit code");
+    if (machine->addPassesToEmitFile(passes, stream, nullptr, kind))
+      throw sf::InternalError("LLVM cannot emit code");
     passes.run(*module);
   }
   if (!errors.empty()) throw sf::InternalError("LLVM could not generate code: " + errors);
@@ -109,10 +111,27 @@ Unit make_unit(std::string source, std::string_view header, const Target& target
   Unit unit{std::move(source),
             header,
             compiler_banner() + ", " + pipeline_version,
-            {"-triple", triple, "-std=c99", "-O1", "-disable-llvm-passes", "-disable-llvm-verifier",
-             "-ffreestanding", "-nostdsysteminc", "-nobuiltininc", "-discard-value-names",
-             "-relaxed-aliasing", "-fwrapv", "-fwrapv-pointer", "-disable-lifetime-markers", "-w", "-mrelocation-model", "pic", "-pic-level", "2",
-             "-target-cpu", target.cpu, "-tune-cpu", "generic"}};
+            {"-triple",
+             triple,
+             "-std=c99",
+             "-O1",
+             "-disable-llvm-passes",
+             "-disable-llvm-verifier",
+             "-ffreestanding",
+             "-nostdsysteminc",
+             "-nobuiltininc",
+             "-discard-value-names",
+             "-relaxed-aliasing",
+             "-disable-lifetime-markers",
+             "-w",
+             "-mrelocation-model",
+             "pic",
+             "-pic-level",
+             "2",
+             "-target-cpu",
+             target.cpu,
+             "-tune-cpu",
+             "generic"}};
   for (const std::string& feature : target.features) {
     unit.flags.insert(unit.flags.end(), {"-target-feature", feature});
   }
@@ -134,7 +153,8 @@ std::string compile(const Unit& unit, Output output) {
   const int error = pthread_create(&thread, &attributes, run, &task);
   pthread_attr_destroy(&attributes);
   if (error != 0) {
-    throw sf::LaunchError(std::string("cannot start a thread to compile on: ") + std::strerror(error));
+    throw sf::LaunchError(std::string("cannot start a thread to compile on: ") +
+                          std::strerror(error));
   }
   pthread_join(thread, nullptr);
   return task.get_future().get();

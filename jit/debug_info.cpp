@@ -63,18 +63,32 @@ std::string symbol_file(std::span<const Function> functions) {
   std::string strings("\0.text\0.symtab\0.strtab\0", 23), table;
   append(table, Elf64_Sym{});
   for (const auto& [name, address, size] : functions) {
-    append(table, Elf64_Sym{static_cast<Elf64_Word>(strings.size()), ELF64_ST_INFO(STB_GLOBAL, STT_FUNC), 0, text,
-                            address - start, size});
+    append(table, Elf64_Sym{static_cast<Elf64_Word>(strings.size()),
+                            ELF64_ST_INFO(STB_GLOBAL, STT_FUNC), 0, text, address - start, size});
     strings += name + '\0';
   }
   const std::uint64_t data = sizeof(Elf64_Ehdr) + section_count * sizeof(Elf64_Shdr);
   std::string bytes;
-  append(bytes, Elf64_Ehdr{{ELFMAG0, ELFMAG1, ELFMAG2, ELFMAG3, ELFCLASS64, ELFDATA2LSB, EV_CURRENT},
-                           ET_REL, EM_X86_64, EV_CURRENT, 0, 0, sizeof(Elf64_Ehdr), 0,
-                           sizeof(Elf64_Ehdr), 0, 0, sizeof(Elf64_Shdr), section_count, names});
+  append(bytes,
+         Elf64_Ehdr{{ELFMAG0, ELFMAG1, ELFMAG2, ELFMAG3, ELFCLASS64, ELFDATA2LSB, EV_CURRENT},
+                    ET_REL,
+                    EM_X86_64,
+                    EV_CURRENT,
+                    0,
+                    0,
+                    sizeof(Elf64_Ehdr),
+                    0,
+                    sizeof(Elf64_Ehdr),
+                    0,
+                    0,
+                    sizeof(Elf64_Shdr),
+                    section_count,
+                    names});
   append(bytes, Elf64_Shdr{});
-  append(bytes, Elf64_Shdr{1, SHT_NOBITS, SHF_ALLOC | SHF_EXECINSTR, start, 0, last.address + last.size - start, 0, 0, 1, 0});
-  append(bytes, Elf64_Shdr{7, SHT_SYMTAB, 0, 0, data, table.size(), names, 1, 8, sizeof(Elf64_Sym)});
+  append(bytes, Elf64_Shdr{1, SHT_NOBITS, SHF_ALLOC | SHF_EXECINSTR, start, 0,
+                           last.address + last.size - start, 0, 0, 1, 0});
+  append(bytes,
+         Elf64_Shdr{7, SHT_SYMTAB, 0, 0, data, table.size(), names, 1, 8, sizeof(Elf64_Sym)});
   append(bytes, Elf64_Shdr{15, SHT_STRTAB, 0, 0, data + table.size(), strings.size(), 0, 0, 1, 0});
   return bytes + table + strings;
 }
@@ -106,7 +120,8 @@ DebugInfo::DebugInfo(std::span<const Function> functions) {
 DebugInfo::~DebugInfo() {
   if (!gdb_) return;
   jit_code_entry& link = gdb_->link;
-  (link.prev_entry ? link.prev_entry->next_entry : __jit_debug_descriptor.first_entry) = link.next_entry;
+  (link.prev_entry ? link.prev_entry->next_entry : __jit_debug_descriptor.first_entry) =
+      link.next_entry;
   if (link.next_entry) link.next_entry->prev_entry = link.prev_entry;
   notify_gdb(gdb_unregister, link);
 }

@@ -10,6 +10,7 @@
 #include <algorithm>
 #include <cerrno>
 #include <chrono>
+#include <csignal>
 #include <cstdlib>
 #include <cstring>
 
@@ -36,8 +37,10 @@ std::string_view variable(const char* name) {
 
 std::filesystem::path default_folder() {
   if (const auto folder = variable("SFJIT_CACHE_DIR"); !folder.empty()) return folder;
-  if (const auto xdg = variable("XDG_CACHE_HOME"); xdg.starts_with('/')) return fmt::format("{}/sfjit", xdg);
-  if (const auto home = variable("HOME"); !home.empty()) return fmt::format("{}/.cache/sfjit", home);
+  if (const auto xdg = variable("XDG_CACHE_HOME"); xdg.starts_with('/'))
+    return fmt::format("{}/sfjit", xdg);
+  if (const auto home = variable("HOME"); !home.empty())
+    return fmt::format("{}/.cache/sfjit", home);
   const std::string_view temporary = variable("TMPDIR");
   return fmt::format("{}/sfjit-{}", temporary.empty() ? "/tmp" : temporary, geteuid());
 }
@@ -53,9 +56,20 @@ std::uint64_t parse_size(std::string_view text) {
   return *count << shift;
 }
 
-std::string_view as_text(const Key& key) { return {reinterpret_cast<const char*>(key.data()), key.size()}; }
+std::string_view as_text(const Key& key) {
+  return {reinterpret_cast<const char*>(key.data()), key.size()};
+}
 
-std::string entry_name(const Key& key) { return fmt::format("{:02x}{}", fmt::join(key, ""), entry_suffix); }
+std::string entry_name(const Key& key) {
+  return fmt::format("{:02x}{}", fmt::join(key, ""), entry_suffix);
+}
+
+/// A temporary file is named KEY.THREAD-TIME, after the thread that writes it.
+bool is_abandoned(std::string_view name, std::chrono::nanoseconds age) {
+  name.remove_prefix(name.find('.') + 1);
+  const auto writer = static_cast<pid_t>(parse_integer(name.substr(0, name.find('-'))).value_or(0));
+  return age > abandoned_after || (writer > 0 && kill(writer, 0) != 0 && errno == ESRCH);
+}
 
 /// Why others could have tampered with the file, or nothing.
 const char* exposure(const struct stat& status) {
@@ -92,7 +106,8 @@ CacheSettings CacheSettings::from_environment() {
   if (settings.enabled && !state.empty() && state != "on" && state != "1") {
     refuse("SFJIT_CACHE={} must be on or off", state);
   }
-  if (const auto size = variable("SFJIT_CACHE_SIZE"); !size.empty()) settings.max_bytes = parse_size(size);
+  if (const auto size = variable("SFJIT_CACHE_SIZE"); !size.empty())
+    settings.max_bytes = parse_size(size);
   return settings;
 }
 
@@ -121,7 +136,8 @@ DiskCache::~DiskCache() {
 }
 
 void DiskCache::note(std::string_view problem) {
-  if (problem_.empty()) problem_ = fmt::format("the cache in {}: {}", settings_.folder.string(), problem);
+  if (problem_.empty())
+    problem_ = fmt::format("the cache in {}: {}", settings_.folder.string(), problem);
 }
 
 bool DiskCache::open_folder(bool create) {
@@ -131,7 +147,8 @@ bool DiskCache::open_folder(bool create) {
   const int folder = open(settings_.folder.c_str(), O_RDONLY | O_DIRECTORY | O_CLOEXEC);
   if (folder < 0) {
     if (create || errno != ENOENT) {
-      note(fmt::format("the folder cannot be used ({})", std::strerror(errno == ENOENT ? make_error : errno)));
+      note(fmt::format("the folder cannot be used ({})",
+                       std::strerror(errno == ENOENT ? make_error : errno)));
     }
     return false;
   }
@@ -171,10 +188,13 @@ void DiskCache::write(const Key& key, std::string_view object) {
   const std::string temporary =
       fmt::format("{:02x}.{}-{}{}", fmt::join(key, ""), gettid(),
                   std::chrono::steady_clock::now().time_since_epoch().count(), temporary_suffix);
-  const int file = openat(folder_, temporary.c_str(), O_WRONLY | O_CREAT | O_EXCL | O_CLOEXEC, 0600);
+  const int file =
+      openat(folder_, temporary.c_str(), O_WRONLY | O_CREAT | O_EXCL | O_CLOEXEC, 0600);
   bool stored = file >= 0 && write_all(file, encode_entry(key, object));
   stored = stored && renameat(folder_, temporary.c_str(), folder_, name.c_str()) == 0;
-  if (!stored) note(fmt::format("nothing can be stored ({})", std::strerror(errno)));
+  // A process on another machine may have swept the file away, which costs only this entry.
+  if (!stored && errno != ENOENT)
+    note(fmt::format("nothing can be stored ({})", std::strerror(errno)));
   if (file >= 0) close(file);
   if (!stored) {
     unlinkat(folder_, temporary.c_str(), 0);
@@ -200,9 +220,12 @@ std::vector<DiskCache::File> DiskCache::own_files() {
     const bool temporary = name.ends_with(temporary_suffix);
     struct stat status{};
     if ((temporary || name.substr(digits) == entry_suffix) &&
-        fstatat(folder_, item->d_name, &status, AT_SYMLINK_NOFOLLOW) == 0 && S_ISREG(status.st_mode)) {
-      const auto used = std::chrono::seconds(status.st_mtim.tv_sec) + std::chrono::nanoseconds(status.st_mtim.tv_nsec);
-      files.push_back({std::string(name), static_cast<std::uint64_t>(status.st_size), used, temporary});
+        fstatat(folder_, item->d_name, &status, AT_SYMLINK_NOFOLLOW) == 0 &&
+        S_ISREG(status.st_mode)) {
+      const auto used = std::chrono::seconds(status.st_mtim.tv_sec) +
+                        std::chrono::nanoseconds(status.st_mtim.tv_nsec);
+      files.push_back(
+          {std::string(name), static_cast<std::uint64_t>(status.st_size), used, temporary});
     }
   }
   return files;
@@ -215,7 +238,8 @@ void DiskCache::trim() {
   std::uint64_t newer_bytes = 0;
   for (const File& file : files) {
     if (!file.temporary) newer_bytes += file.bytes;
-    if (file.temporary ? now - file.last_used > abandoned_after : newer_bytes > settings_.max_bytes) {
+    if (file.temporary ? is_abandoned(file.name, now - file.last_used)
+                       : newer_bytes > settings_.max_bytes) {
       unlinkat(folder_, file.name.c_str(), 0);
     }
   }
@@ -238,7 +262,8 @@ DiskCache::Usage DiskCache::clear() {
     }
   }
   const Usage after = usage();
-  return {before.entries - std::min(before.entries, after.entries), before.bytes - std::min(before.bytes, after.bytes)};
+  return {before.entries - std::min(before.entries, after.entries),
+          before.bytes - std::min(before.bytes, after.bytes)};
 }
 
 }  // namespace sfjit::jit

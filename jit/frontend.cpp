@@ -17,7 +17,8 @@ namespace sfjit::jit {
 
 std::string compiler_banner() { return clang::getClangFullVersion(); }
 
-std::unique_ptr<llvm::Module> run_frontend(const Unit& unit, llvm::LLVMContext& context, std::string& errors) {
+std::unique_ptr<llvm::Module> run_frontend(const Unit& unit, llvm::LLVMContext& context,
+                                           std::string& errors) {
   // Clang sees these two files and no others.
   const auto files = llvm::makeIntrusiveRefCnt<llvm::vfs::InMemoryFileSystem>();
   files->setCurrentWorkingDirectory("/");
@@ -31,8 +32,10 @@ std::unique_ptr<llvm::Module> run_frontend(const Unit& unit, llvm::LLVMContext& 
   clang::DiagnosticOptions options;
   clang::TextDiagnosticPrinter printer(messages, options);
   auto invocation = std::make_shared<clang::CompilerInvocation>();
-  const auto diagnostics = clang::CompilerInstance::createDiagnostics(*files, options, &printer, false);
-  if (!clang::CompilerInvocation::CreateFromArgs(*invocation, arguments, *diagnostics)) return nullptr;
+  const auto diagnostics =
+      clang::CompilerInstance::createDiagnostics(*files, options, &printer, false);
+  if (!clang::CompilerInvocation::CreateFromArgs(*invocation, arguments, *diagnostics))
+    return nullptr;
 
   clang::CompilerInstance compiler(std::move(invocation));
   compiler.createVirtualFileSystem(files, &printer);

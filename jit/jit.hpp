@@ -54,7 +54,8 @@ struct Import {
 class Code {
  public:
   /// `label` is what debuggers and profilers call the entry.
-  Code(std::string_view object, std::span<const Import> imports, const std::string& entry, const std::string& label);
+  Code(std::string_view object, std::span<const Import> imports, const std::string& entry,
+       const std::string& label);
   ~Code();
   Code(const Code&) = delete;
   Code& operator=(const Code&) = delete;

@@ -39,13 +39,18 @@ class FunctionRecorder final : public orc::ObjectLinkingLayer::Plugin {
       functions.clear();
       for (const llvm::jitlink::Symbol* symbol : graph.defined_symbols()) {
         if (!symbol->isCallable() || !symbol->hasName()) continue;
-        functions.push_back({std::string(*symbol->getName()), symbol->getAddress().getValue(), symbol->getSize()});
+        functions.push_back(
+            {std::string(*symbol->getName()), symbol->getAddress().getValue(), symbol->getSize()});
       }
       return llvm::Error::success();
     });
   }
-  llvm::Error notifyFailed(orc::MaterializationResponsibility&) override { return llvm::Error::success(); }
-  llvm::Error notifyRemovingResources(orc::JITDylib&, orc::ResourceKey) override { return llvm::Error::success(); }
+  llvm::Error notifyFailed(orc::MaterializationResponsibility&) override {
+    return llvm::Error::success();
+  }
+  llvm::Error notifyRemovingResources(orc::JITDylib&, orc::ResourceKey) override {
+    return llvm::Error::success();
+  }
   void notifyTransferringResources(orc::JITDylib&, orc::ResourceKey, orc::ResourceKey) override {}
 };
 
@@ -73,7 +78,8 @@ struct Session {
 orc::SymbolMap host_symbols(orc::ExecutionSession& session, std::span<const Import> imports) {
   orc::SymbolMap symbols;
   const auto add = [&](const char* name, auto* address) {
-    symbols[session.intern(name)] = {orc::ExecutorAddr::fromPtr(address), llvm::JITSymbolFlags::Callable};
+    symbols[session.intern(name)] = {orc::ExecutorAddr::fromPtr(address),
+                                     llvm::JITSymbolFlags::Callable};
   };
   for (const Import& import : imports) add(import.name, import.address);
   // The code generator calls these on its own.
@@ -103,12 +109,14 @@ struct Code::Module {
   }
 };
 
-Code::Code(std::string_view object, std::span<const Import> imports, const std::string& entry, const std::string& label)
+Code::Code(std::string_view object, std::span<const Import> imports, const std::string& entry,
+           const std::string& label)
     : module_(std::make_unique<Module>()) {
   const ForkGate::Pass pass;
   Session& session = Session::get();
   const std::scoped_lock lock(session.mutex);
-  orc::JITDylib& library = session.orc.createBareJITDylib(fmt::format("kernel{}", session.modules++));
+  orc::JITDylib& library =
+      session.orc.createBareJITDylib(fmt::format("kernel{}", session.modules++));
   module_->library = &library;
   check(library.define(orc::absoluteSymbols(host_symbols(session.orc, imports))));
   check(session.layer.add(library, llvm::MemoryBuffer::getMemBufferCopy(object)));

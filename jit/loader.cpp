@@ -63,8 +63,11 @@ Loaded load(const Request& request) {
   const Code& code = slot->code.emplace(object, request.imports, request.entry, request.label);
   if (!stored) disk.write(key, object);
 
-  const bool warn = !disk.problem().empty() && MemoryCache::get().is_first_warning_about(settings.folder);
-  return {{slot, &code}, stored ? sf::CacheOutcome::disk : sf::CacheOutcome::miss, warn ? disk.problem() : ""};
+  const bool warn =
+      !disk.problem().empty() && MemoryCache::get().is_first_warning_about(settings.folder);
+  return {{slot, &code},
+          stored ? sf::CacheOutcome::disk : sf::CacheOutcome::miss,
+          warn ? disk.problem() : ""};
 }
 
 }  // namespace sfjit::jit

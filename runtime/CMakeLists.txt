@@ -1,11 +1,8 @@
 file(GLOB sources CONFIGURE_DEPENDS *.cpp)
 target_sources(sfjit PRIVATE ${sources})
-target_include_directories(sfjit PRIVATE ${CMAKE_CURRENT_BINARY_DIR})
 
 # The JIT compiles against this text, so it needs no file at run time.
-set_property(DIRECTORY APPEND PROPERTY CMAKE_CONFIGURE_DEPENDS sf16_builtins.h)
-file(READ sf16_builtins.h builtins)
-file(CONFIGURE OUTPUT sf16_builtins.inc CONTENT "R\"header(@builtins@)header\"" @ONLY)
+sfjit_embed_text(sfjit sf16_builtins.inc sf16_builtins.h)
 
 file(GLOB helper_sources CONFIGURE_DEPENDS helpers/*.cpp)
 function(sfjit_add_helpers isa)
@@ -18,3 +15,7 @@ endfunction()
 sfjit_add_helpers(sse2 -march=x86-64)
 sfjit_add_helpers(avx2 -march=x86-64 -mavx2)
 sfjit_add_helpers(avx512 -march=x86-64 -mavx512bw -mavx512vl -mprefer-vector-width=512)
+
+if(SFJIT_SANITIZE MATCHES undefined)
+  target_compile_definitions(sfjit PRIVATE SFJIT_CHECK_GENERATED_C)
+endif()

@@ -14,7 +14,8 @@ using sf::Access;
 using trace::Kind;
 
 std::string describe_kinds(unsigned kinds) {
-  constexpr std::array names{"a buffer", "an int", "an sf16 scalar", "an integer (it is a constexpr)"};
+  constexpr std::array names{"a buffer", "an int", "an sf16 scalar",
+                             "an integer (it is a constexpr)"};
   std::string text;
   for (std::size_t bit = 0; bit < names.size(); ++bit) {
     if ((kinds >> bit & 1) != 0) text += (text.empty() ? "" : " or ") + std::string(names[bit]);
@@ -30,12 +31,17 @@ Binding::Binding(const trace::Definition& definition, std::span<const sf::Argume
   std::size_t next = 0;
   for (const sf::Argument& argument : arguments) {
     const std::string_view name = Access::name(argument);
-    const std::size_t at = name.empty() ? next++ : std::ranges::find(parameters, name, &trace::Parameter::name) - parameters.begin();
+    const std::size_t at =
+        name.empty()
+            ? next++
+            : std::ranges::find(parameters, name, &trace::Parameter::name) - parameters.begin();
     if (at == parameters.size() && name.empty()) {
-      refuse("'{}' takes {}, not {}", definition.name, counted(parameters.size(), "argument"), arguments.size());
+      refuse("'{}' takes {}, not {}", definition.name, counted(parameters.size(), "argument"),
+             arguments.size());
     }
     if (at == parameters.size()) {
-      refuse("'{}' has no parameter '{}'{}", definition.name, name, suggestion(name, trace::names_of(parameters)));
+      refuse("'{}' has no parameter '{}'{}", definition.name, name,
+             suggestion(name, trace::names_of(parameters)));
     }
     if (slots_[at].filled) refuse("the argument '{}' is given twice", parameters[at].name);
     fill(at, argument);
@@ -44,14 +50,17 @@ Binding::Binding(const trace::Definition& definition, std::span<const sf::Argume
 
 void Binding::check_buffer(std::size_t parameter, const sf::Buffer& buffer) const {
   const std::string& name = definition_.parameters[parameter].name;
-  if (!buffer.contiguous()) refuse("the argument '{}' is a view that is not contiguous; copy it first", name);
+  if (!buffer.contiguous())
+    refuse("the argument '{}' is a view that is not contiguous; copy it first", name);
   if (buffer.size() > limits::buffer_elements) {
     refuse("the argument '{}' has {} elements, over the limit of 2^28", name, buffer.size());
   }
   for (std::size_t other = 0; other < slots_.size(); ++other) {
-    if (const sf::Buffer* known = slots_[other].buffer; known && known->device() != buffer.device()) {
-      refuse("the arguments '{}' and '{}' are on different devices, {} and {}", definition_.parameters[other].name, name,
-             known->device().name(), buffer.device().name());
+    if (const sf::Buffer* known = slots_[other].buffer;
+        known && known->device() != buffer.device()) {
+      refuse("the arguments '{}' and '{}' are on different devices, {} and {}",
+             definition_.parameters[other].name, name, known->device().name(),
+             buffer.device().name());
     }
   }
 }
@@ -67,7 +76,9 @@ void Binding::fill(std::size_t parameter, const sf::Argument& argument) {
     check_buffer(parameter, **buffer);
     slot = {true, Kind::buffer, (*buffer)->size(), *buffer};
   } else if (const auto* scalar = std::get_if<sf::Scalar>(&value)) {
-    if (scalar->bits() != 16) refuse("the argument '{}' is sf{}, and only sf16 launches; widen it", declared.name, scalar->bits());
+    if (scalar->bits() != 16)
+      refuse("the argument '{}' is sf{}, and only sf16 launches; widen it", declared.name,
+             scalar->bits());
     slot.value = scalar->code();
   } else if (const auto* literal = std::get_if<sf::Literal>(&value)) {
     quantized = quantize(*literal);
@@ -76,11 +87,13 @@ void Binding::fill(std::size_t parameter, const sf::Argument& argument) {
     refuse("the argument '{}' is a host array; copy it to a device with upload", declared.name);
   }
   if ((declared.accepts & trace::kinds(slot.kind)) == 0) {
-    refuse("the argument '{}' must be {}, not {}", declared.name, describe_kinds(declared.accepts), describe_kinds(trace::kinds(slot.kind)));
+    refuse("the argument '{}' must be {}, not {}", declared.name, describe_kinds(declared.accepts),
+           describe_kinds(trace::kinds(slot.kind)));
   }
   if (action_for(quantized.event) != sf::Action::ignore) {
     const std::string number = sfjit::to_string(std::get<sf::Literal>(value));
-    apply_policy(quantized.event, describe(quantized, fmt::format("the argument {}={}", declared.name, number)));
+    apply_policy(quantized.event,
+                 describe(quantized, fmt::format("the argument {}={}", declared.name, number)));
   }
   slots_[parameter] = slot;
 }
@@ -101,14 +114,16 @@ void Binding::complete(const sf::Config* config) {
 
 PerParameter<trace::StaticArgument> Binding::static_arguments() const {
   PerParameter<trace::StaticArgument> arguments;
-  for (const Slot& slot : slots_) arguments.push_back({slot.kind, slot.kind == Kind::constant ? slot.value : 0});
+  for (const Slot& slot : slots_)
+    arguments.push_back({slot.kind, slot.kind == Kind::constant ? slot.value : 0});
   return arguments;
 }
 
 PerParameter<ir::Argument> Binding::dynamic_arguments() const {
   PerParameter<ir::Argument> arguments;
   for (const Slot& slot : slots_) {
-    if (slot.kind != Kind::constant) arguments.push_back({slot.buffer ? slot.buffer->data() : nullptr, slot.value});
+    if (slot.kind != Kind::constant)
+      arguments.push_back({slot.buffer ? slot.buffer->data() : nullptr, slot.value});
   }
   return arguments;
 }
@@ -146,9 +161,12 @@ std::vector<std::int64_t> Binding::tuning_key() const {
   for (std::size_t at = 0; at < slots_.size(); ++at) {
     const Slot& slot = slots_[at];
     // A constexpr that the launch passes overrides the configs, so it changes the contest too.
-    const bool named = definition_.tuning && std::ranges::count(definition_.tuning->key, definition_.parameters[at].name) > 0;
+    const bool named =
+        definition_.tuning &&
+        std::ranges::count(definition_.tuning->key, definition_.parameters[at].name) > 0;
     if (!named && slot.kind != Kind::constant) continue;
-    key.insert(key.end(), {static_cast<std::int64_t>(at), slot.filled ? static_cast<std::int64_t>(slot.kind) : 0, slot.value});
+    key.insert(key.end(), {static_cast<std::int64_t>(at),
+                           slot.filled ? static_cast<std::int64_t>(slot.kind) : 0, slot.value});
     if (!slot.buffer) continue;
     key.push_back(std::ssize(slot.buffer->shape()));
     key.insert(key.end(), slot.buffer->shape().begin(), slot.buffer->shape().end());
@@ -161,25 +179,30 @@ sf::Dim3 Binding::size_of(const sf::Extent& extent) const {
   sf::Config integers;
   for (std::size_t at = 0; at < slots_.size(); ++at) {
     const Slot& slot = slots_[at];
-    if (slot.kind == Kind::integer || slot.kind == Kind::constant) integers[definition_.parameters[at].name] = slot.value;
+    if (slot.kind == Kind::integer || slot.kind == Kind::constant)
+      integers[definition_.parameters[at].name] = slot.value;
   }
   return Access::function(extent)(integers);
 }
 
 sf::Dim3 Binding::grid(const sf::Launch& how) const {
   const sf::Dim3 grid = size_of(how.grid);
-  if (std::min({grid.x, grid.y, grid.z}) < 1 || std::max({grid.x, grid.y, grid.z}) > limits::grid_axis) {
-    refuse("the grid ({}, {}, {}) has an axis outside 1..{}", grid.x, grid.y, grid.z, limits::grid_axis);
+  if (std::min({grid.x, grid.y, grid.z}) < 1 ||
+      std::max({grid.x, grid.y, grid.z}) > limits::grid_axis) {
+    refuse("the grid ({}, {}, {}) has an axis outside 1..{}", grid.x, grid.y, grid.z,
+           limits::grid_axis);
   }
   return grid;
 }
 
 std::optional<sf::Dim3> Binding::block(const sf::Launch& how) const {
   if (!how.block) {
-    if (definition_.thread_style) refuse("'{}' is a thread kernel, and needs a block", definition_.name);
+    if (definition_.thread_style)
+      refuse("'{}' is a thread kernel, and needs a block", definition_.name);
     return std::nullopt;
   }
-  if (!definition_.thread_style) refuse("'{}' is a block kernel, and takes no block", definition_.name);
+  if (!definition_.thread_style)
+    refuse("'{}' is a block kernel, and takes no block", definition_.name);
   const sf::Dim3 block = size_of(*how.block);
   ir::check_block(block);
   return block;

@@ -11,7 +11,8 @@
 
 namespace sfjit::runtime {
 
-sf::Buffer make_buffer(sf::Device device, std::shared_ptr<void> owner, std::int16_t* data, sf::Shape shape, sf::Shape strides) {
+sf::Buffer make_buffer(sf::Device device, std::shared_ptr<void> owner, std::int16_t* data,
+                       sf::Shape shape, sf::Shape strides) {
   using sf::Access;
   sf::Buffer buffer;
   Access::size(buffer) = element_count(shape);
@@ -41,7 +42,9 @@ using sfjit::runtime::make_buffer;
 /// Writes the elements in row-major order.
 template <class Out, class Convert>
 void download(const Buffer& buffer, Out* out, Convert convert) {
-  const auto read = [&](std::int64_t offset) { return convert(std::max<std::int16_t>(buffer.data()[offset], -max_code)); };
+  const auto read = [&](std::int64_t offset) {
+    return convert(std::max<std::int16_t>(buffer.data()[offset], -max_code));
+  };
   if (buffer.contiguous()) {
     for (std::int64_t at = 0; at < buffer.size(); ++at) out[at] = read(at);
     return;
@@ -61,19 +64,24 @@ void download(const Buffer& buffer, Out* out, Convert convert) {
 }  // namespace
 
 Buffer Buffer::slice(std::int64_t start, std::int64_t stop, std::int64_t step, int axis) const {
-  if (axis < 0 || axis >= std::ssize(shape_)) refuse("a buffer of shape ({}) has no axis {}", fmt::join(shape_, ", "), axis);
+  if (axis < 0 || axis >= std::ssize(shape_))
+    refuse("a buffer of shape ({}) has no axis {}", fmt::join(shape_, ", "), axis);
   const std::int64_t length = shape_[axis];
-  const bool inside = step > 0 ? 0 <= start && start <= stop && stop <= length : -1 <= stop && stop <= start && start < length;
-  if (step == 0 || !inside) refuse("the slice {}:{}:{} does not lie within the length {}", start, stop, step, length);
+  const bool inside = step > 0 ? 0 <= start && start <= stop && stop <= length
+                               : -1 <= stop && stop <= start && start < length;
+  if (step == 0 || !inside)
+    refuse("the slice {}:{}:{} does not lie within the length {}", start, stop, step, length);
   Shape shape = shape_, strides = strides_;
   shape[axis] = start == stop ? 0 : (stop - start - (step > 0 ? 1 : -1)) / step + 1;
   if (shape[axis] > 1) strides[axis] *= step;
   const bool is_empty = shape[axis] == 0 || size_ == 0;
-  return make_buffer(device_, owner_, is_empty ? data_ : data_ + start * strides_[axis], shape, strides);
+  return make_buffer(device_, owner_, is_empty ? data_ : data_ + start * strides_[axis], shape,
+                     strides);
 }
 
 Buffer Buffer::transpose() const {
-  return make_buffer(device_, owner_, data_, {shape_.rbegin(), shape_.rend()}, {strides_.rbegin(), strides_.rend()});
+  return make_buffer(device_, owner_, data_, {shape_.rbegin(), shape_.rend()},
+                     {strides_.rbegin(), strides_.rend()});
 }
 
 Buffer Buffer::reshape(const Shape& shape) const {

@@ -35,10 +35,12 @@ sfjit_status failed(sfjit_status status, const char* message) noexcept {
 }
 
 sfjit_status status_of(const sf::Error& error) {
-  constexpr std::array<std::string_view, 8> types{"SFCompileError", "SFLaunchError", "SFDeviceError", "SFOverflowError",
-                                                  "SFUnderflowError", "SFZeroDivisionError", "SFInvalidError", "SFCancelledError"};
+  constexpr std::array<std::string_view, 8> types{
+      "SFCompileError",   "SFLaunchError",       "SFDeviceError",  "SFOverflowError",
+      "SFUnderflowError", "SFZeroDivisionError", "SFInvalidError", "SFCancelledError"};
   const auto* const found = std::ranges::find(types, error.type());
-  return found == types.end() ? SFJIT_INTERNAL_ERROR : static_cast<sfjit_status>(found - types.begin() + 1);
+  return found == types.end() ? SFJIT_INTERNAL_ERROR
+                              : static_cast<sfjit_status>(found - types.begin() + 1);
 }
 
 template <class Body>
@@ -88,7 +90,9 @@ sf::Argument convert(const sfjit_argument& argument) {
 }
 
 sf::Launch convert(const sfjit_launch_options& options) {
-  const auto size = [](const auto& axes) { return sf::Extent(axes[0], axes[1] == 0 ? 1 : axes[1], axes[2] == 0 ? 1 : axes[2]); };
+  const auto size = [](const auto& axes) {
+    return sf::Extent(axes[0], axes[1] == 0 ? 1 : axes[1], axes[2] == 0 ? 1 : axes[2]);
+  };
   const bool has_block = std::ranges::count(options.block, 0) < 3;
   return {size(options.grid), has_block ? std::optional(size(options.block)) : std::nullopt,
           checked(options.backend, sf::Backend::interp, "backend"), options.threads,
@@ -96,11 +100,15 @@ sf::Launch convert(const sfjit_launch_options& options) {
 }
 
 sfjit_counters convert(const sf::Counters& c) {
-  return {c.programs, c.lane_ops, c.macs, c.loads, c.stores, c.barriers, c.saturated, c.underflow, c.div0, c.invalid, c.cycles()};
+  return {c.programs,  c.lane_ops,  c.macs, c.loads,   c.stores,  c.barriers,
+          c.saturated, c.underflow, c.div0, c.invalid, c.cycles()};
 }
 
 sfjit_fault convert(const sf::Fault& fault) {
-  return {static_cast<int>(fault.kind) + 1, fault.line, {fault.program.x, fault.program.y, fault.program.z}, fault.offset.value_or(0)};
+  return {static_cast<int>(fault.kind) + 1,
+          fault.line,
+          {fault.program.x, fault.program.y, fault.program.z},
+          fault.offset.value_or(0)};
 }
 
 }  // namespace
@@ -108,12 +116,17 @@ sfjit_fault convert(const sf::Fault& fault) {
 const char* sfjit_version() { return SFJIT_VERSION; }
 const char* sfjit_error_message() { return last_error.c_str(); }
 
-sfjit_status sfjit_kernel_from_source(const char* source, const char* file, const char* name, sfjit_kernel** kernel) {
-  return create(kernel, [&] { return sf::Module::from_source(given(source, "source"), file ? file : "<source>").kernel(name ? name : ""); });
+sfjit_status sfjit_kernel_from_source(const char* source, const char* file, const char* name,
+                                      sfjit_kernel** kernel) {
+  return create(kernel, [&] {
+    return sf::Module::from_source(given(source, "source"), file ? file : "<source>")
+        .kernel(name ? name : "");
+  });
 }
 
 sfjit_status sfjit_kernel_from_file(const char* path, const char* name, sfjit_kernel** kernel) {
-  return create(kernel, [&] { return sf::Module::from_file(given(path, "path")).kernel(name ? name : ""); });
+  return create(
+      kernel, [&] { return sf::Module::from_file(given(path, "path")).kernel(name ? name : ""); });
 }
 
 void sfjit_kernel_free(sfjit_kernel* kernel) { delete kernel; }
@@ -123,7 +136,9 @@ sfjit_status sfjit_buffer_alloc(size_t size, sfjit_buffer** buffer) {
 }
 
 sfjit_status sfjit_buffer_upload(const double* values, size_t size, sfjit_buffer** buffer) {
-  return create(buffer, [&] { return sf::Device().upload(std::span(given(values, "values", size > 0), size)); });
+  return create(buffer, [&] {
+    return sf::Device().upload(std::span(given(values, "values", size > 0), size));
+  });
 }
 
 sfjit_status sfjit_buffer_wrap(int16_t* codes, size_t size, sfjit_buffer** buffer) {
@@ -139,7 +154,9 @@ sfjit_status sfjit_buffer_download(const sfjit_buffer* buffer, double* values, s
 }
 
 size_t sfjit_buffer_size(const sfjit_buffer* buffer) { return buffer ? buffer->buffer.size() : 0; }
-int16_t* sfjit_buffer_codes(const sfjit_buffer* buffer) { return buffer ? buffer->buffer.data() : nullptr; }
+int16_t* sfjit_buffer_codes(const sfjit_buffer* buffer) {
+  return buffer ? buffer->buffer.data() : nullptr;
+}
 void sfjit_buffer_free(sfjit_buffer* buffer) { delete buffer; }
 
 sfjit_status sfjit_cancellation_create(sfjit_cancellation** cancellation) {
@@ -147,7 +164,8 @@ sfjit_status sfjit_cancellation_create(sfjit_cancellation** cancellation) {
 }
 
 void sfjit_cancellation_set(sfjit_cancellation* cancellation, int requested) {
-  if (cancellation) requested != 0 ? cancellation->cancellation.request() : cancellation->cancellation.reset();
+  if (cancellation)
+    requested != 0 ? cancellation->cancellation.request() : cancellation->cancellation.reset();
 }
 
 void sfjit_cancellation_free(sfjit_cancellation* cancellation) { delete cancellation; }
@@ -163,7 +181,11 @@ sfjit_status sfjit_launch(const sfjit_kernel* kernel, const sfjit_launch_options
       converted.push_back(sf::arg(each.name ? each.name : "", convert(each)));
     }
     try {
-      out.counters = convert(given(kernel, "kernel")->kernel.launch(convert(*given(options, "options")), std::span(converted.data(), count)).counters);
+      out.counters = convert(
+          given(kernel, "kernel")
+              ->kernel
+              .launch(convert(*given(options, "options")), std::span(converted.data(), count))
+              .counters);
     } catch (const sf::NumericError& error) {
       if (const auto& finished = error.result()) out.counters = convert(finished->counters);
       throw;
@@ -176,15 +198,20 @@ sfjit_status sfjit_launch(const sfjit_kernel* kernel, const sfjit_launch_options
 
 sfjit_policy sfjit_get_policy() {
   const sf::Policy policy = sf::current_policy();
-  return {static_cast<int>(policy.invalid), static_cast<int>(policy.divide), static_cast<int>(policy.over), static_cast<int>(policy.under)};
+  return {static_cast<int>(policy.invalid), static_cast<int>(policy.divide),
+          static_cast<int>(policy.over), static_cast<int>(policy.under)};
 }
 
 sfjit_status sfjit_set_policy(sfjit_policy policy) {
   const auto action = [](int value) { return checked(value, sf::Action::ignore, "action"); };
-  return guarded([&] { sfjit::runtime::set_policy({action(policy.invalid), action(policy.divide), action(policy.over), action(policy.under)}); });
+  return guarded([&] {
+    sfjit::runtime::set_policy(
+        {action(policy.invalid), action(policy.divide), action(policy.over), action(policy.under)});
+  });
 }
 
-sfjit_status sfjit_set_warning_handler(void (*handler)(const char* message, void* user), void* user) {
+sfjit_status sfjit_set_warning_handler(void (*handler)(const char* message, void* user),
+                                       void* user) {
   return guarded([&] {
     const auto forward = [=](const std::string& message) { handler(message.c_str(), user); };
     sf::set_warning_handler(handler ? sf::WarningHandler(forward) : nullptr);

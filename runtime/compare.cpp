@@ -10,17 +10,20 @@ namespace {
 std::string describe_fault(const ir::Kernel& kernel, const std::optional<ir::Trap>& trap) {
   if (!trap) return "none";
   const sf::Fault fault = to_fault(kernel, *trap);
-  return fmt::format("{} in program ({}, {}, {}) on line {}{}", to_string(fault.kind), fault.program.x, fault.program.y,
-                     fault.program.z, fault.line, fault.offset ? fmt::format(" at offset {}", *fault.offset) : "");
+  return fmt::format("{} in program ({}, {}, {}) on line {}{}", to_string(fault.kind),
+                     fault.program.x, fault.program.y, fault.program.z, fault.line,
+                     fault.offset ? fmt::format(" at offset {}", *fault.offset) : "");
 }
 
 }  // namespace
 
-std::optional<std::string> first_difference(const ir::Kernel& kernel, const Aftermath& oracle, const Aftermath& tested, sf::Backend backend) {
+std::optional<std::string> first_difference(const ir::Kernel& kernel, const Aftermath& oracle,
+                                            const Aftermath& tested, sf::Backend backend) {
   const auto differs = [&](std::string_view what, const auto& got, const auto& expected) {
     return fmt::format("{} is {} on {}, and {} on interp", what, got, to_string(backend), expected);
   };
-  const std::string fault = describe_fault(kernel, tested.outcome.trap), expected_fault = describe_fault(kernel, oracle.outcome.trap);
+  const std::string fault = describe_fault(kernel, tested.outcome.trap),
+                    expected_fault = describe_fault(kernel, oracle.outcome.trap);
   if (fault != expected_fault) return differs("the fault", fault, expected_fault);
 
   for (std::size_t at = 0; at < kernel.parameters.size(); ++at) {
@@ -28,12 +31,16 @@ std::optional<std::string> first_difference(const ir::Kernel& kernel, const Afte
     const std::span got(tested.arguments[at].data, tested.arguments[at].value);
     const auto [wrong, right] = std::mismatch(got.begin(), got.end(), oracle.arguments[at].data);
     if (wrong == got.end()) continue;
-    return differs(fmt::format("the code of {}[{}]", kernel.parameters[at].name, wrong - got.begin()), *wrong, *right);
+    return differs(
+        fmt::format("the code of {}[{}]", kernel.parameters[at].name, wrong - got.begin()), *wrong,
+        *right);
   }
 
   for (const CounterField& field : counter_fields) {
-    const std::uint64_t got = tested.outcome.counters.*field.member, expected = oracle.outcome.counters.*field.member;
-    if (got != expected && !oracle.outcome.trap) return differs(fmt::format("the counter '{}'", field.name), got, expected);
+    const std::uint64_t got = tested.outcome.counters.*field.member,
+                        expected = oracle.outcome.counters.*field.member;
+    if (got != expected && !oracle.outcome.trap)
+      return differs(fmt::format("the counter '{}'", field.name), got, expected);
   }
   return std::nullopt;
 }

@@ -16,6 +16,7 @@ struct Aftermath {
 
 /// The first way in which a backend's run differs from the interpreter's: in the fault, in an
 /// element of a buffer, or in a counter.
-std::optional<std::string> first_difference(const ir::Kernel& kernel, const Aftermath& oracle, const Aftermath& tested, sf::Backend backend);
+std::optional<std::string> first_difference(const ir::Kernel& kernel, const Aftermath& oracle,
+                                            const Aftermath& tested, sf::Backend backend);
 
 }  // namespace sfjit::runtime

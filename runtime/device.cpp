@@ -19,10 +19,12 @@ std::mutex driver_mutex;
 std::shared_ptr<sf::Driver> driver;
 
 template <class Number, class Convert>
-sf::Buffer uploaded(const sf::Device& device, std::span<const Number> numbers, const sf::Shape& shape, Convert convert) {
+sf::Buffer uploaded(const sf::Device& device, std::span<const Number> numbers,
+                    const sf::Shape& shape, Convert convert) {
   sf::Buffer buffer = device.alloc(shape_for(numbers.size(), shape));
   sfjit::runtime::EventTally tally;
-  for (std::size_t at = 0; at < numbers.size(); ++at) buffer.data()[at] = tally.note(convert(numbers[at], 16), numbers[at], at);
+  for (std::size_t at = 0; at < numbers.size(); ++at)
+    buffer.data()[at] = tally.note(convert(numbers[at], 16), numbers[at], at);
   tally.apply_policy();
   return buffer;
 }
@@ -39,7 +41,8 @@ namespace sf {
 
 Device::Device(std::string_view name) : hardware_(name == hardware_name) {
   if (!hardware_ && name != simulator_name) {
-    throw DeviceError(fmt::format("there is no device '{}'; there are {} and {}", name, simulator_name, hardware_name));
+    throw DeviceError(fmt::format("there is no device '{}'; there are {} and {}", name,
+                                  simulator_name, hardware_name));
   }
 }
 
@@ -52,7 +55,8 @@ Buffer Device::alloc(const Shape& shape) const {
   std::size_t room = 2 * static_cast<std::size_t>(count) + alignment;
   const std::shared_ptr<void> owner(std::calloc(room, 1), std::free);
   void* data = owner.get();
-  if (!data) refuse("there is not enough memory for a buffer of {}", sfjit::counted(count, "element"));
+  if (!data)
+    refuse("there is not enough memory for a buffer of {}", sfjit::counted(count, "element"));
   std::align(alignment, 0, data, room);
   return sfjit::runtime::make_buffer(*this, owner, static_cast<std::int16_t*>(data), shape);
 }
@@ -69,7 +73,9 @@ Buffer Device::upload(std::initializer_list<double> values, const Shape& shape) 
   return upload(std::span(values.begin(), values.size()), shape);
 }
 
-Buffer Device::upload(const HostArray& array) const { return upload_codes(array.widen().codes(), array.shape()); }
+Buffer Device::upload(const HostArray& array) const {
+  return upload_codes(array.widen().codes(), array.shape());
+}
 
 Buffer Device::upload_codes(std::span<const std::int16_t> codes, const Shape& shape) const {
   return uploaded(*this, codes, shape, sfjit::clamp_code);
@@ -77,12 +83,16 @@ Buffer Device::upload_codes(std::span<const std::int16_t> codes, const Shape& sh
 
 Buffer Device::wrap(std::span<std::int16_t> memory, const Shape& shape) const {
   if (!memory.data() && !memory.empty()) refuse("the memory to wrap is a null pointer");
-  if (reinterpret_cast<std::uintptr_t>(memory.data()) % 2 != 0) refuse("the memory to wrap is not aligned to 2 bytes");
-  return sfjit::runtime::make_buffer(*this, nullptr, memory.data(), shape_for(memory.size(), shape));
+  if (reinterpret_cast<std::uintptr_t>(memory.data()) % 2 != 0)
+    refuse("the memory to wrap is not aligned to 2 bytes");
+  return sfjit::runtime::make_buffer(*this, nullptr, memory.data(),
+                                     shape_for(memory.size(), shape));
 }
 
 void Device::attach(std::shared_ptr<Driver> replacement) const {
-  if (!hardware_) throw DeviceError(fmt::format("{} takes no driver; attach it to {}", simulator_name, hardware_name));
+  if (!hardware_)
+    throw DeviceError(
+        fmt::format("{} takes no driver; attach it to {}", simulator_name, hardware_name));
   const sfjit::jit::ForkGate::Pass pass;
   const std::scoped_lock lock(driver_mutex);
   driver.swap(replacement);

@@ -22,12 +22,16 @@ Buffer Device::from_dlpack(DLManagedTensor* managed) const {
   const DLTensor& tensor = managed->dl_tensor;
   if (tensor.device.device_type != kDLCPU) refuse("the DLPack tensor is not in the CPU's memory");
   if (tensor.dtype.code != kDLInt || tensor.dtype.bits != 16 || tensor.dtype.lanes != 1) {
-    refuse("the DLPack tensor must hold int16 codes, not {} bits of type code {}", tensor.dtype.bits, tensor.dtype.code);
+    refuse("the DLPack tensor must hold int16 codes, not {} bits of type code {}",
+           tensor.dtype.bits, tensor.dtype.code);
   }
-  if (tensor.ndim < 0 || (tensor.ndim > 0 && !tensor.shape)) refuse("the DLPack tensor has no shape");
+  if (tensor.ndim < 0 || (tensor.ndim > 0 && !tensor.shape))
+    refuse("the DLPack tensor has no shape");
   const Shape shape(tensor.shape, tensor.shape + tensor.ndim);
-  const Shape strides = tensor.strides ? Shape(tensor.strides, tensor.strides + tensor.ndim) : Shape();
-  auto* const data = reinterpret_cast<std::int16_t*>(static_cast<char*>(tensor.data) + tensor.byte_offset);
+  const Shape strides =
+      tensor.strides ? Shape(tensor.strides, tensor.strides + tensor.ndim) : Shape();
+  auto* const data =
+      reinterpret_cast<std::int16_t*>(static_cast<char*>(tensor.data) + tensor.byte_offset);
   wrap({data, static_cast<std::size_t>(sfjit::runtime::element_count(shape))});  // for its checks
   const std::shared_ptr<DLManagedTensor> owner(managed, [](DLManagedTensor* self) {
     if (self->deleter) self->deleter(self);
@@ -37,9 +41,16 @@ Buffer Device::from_dlpack(DLManagedTensor* managed) const {
 
 DLManagedTensor* Buffer::to_dlpack() const {
   auto* const exported = new Exported{*this, shape_, strides_};
-  exported->managed = {{data_, {kDLCPU, 0}, static_cast<int>(shape_.size()), {kDLInt, 16, 1}, exported->shape.data(), exported->strides.data(), 0},
-                       exported,
-                       [](DLManagedTensor* self) { delete static_cast<Exported*>(self->manager_ctx); }};
+  exported->managed = {
+      {data_,
+       {kDLCPU, 0},
+       static_cast<int>(shape_.size()),
+       {kDLInt, 16, 1},
+       exported->shape.data(),
+       exported->strides.data(),
+       0},
+      exported,
+      [](DLManagedTensor* self) { delete static_cast<Exported*>(self->manager_ctx); }};
   return &exported->managed;
 }
 

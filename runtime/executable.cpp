@@ -27,7 +27,8 @@ std::string_view sf::builtins_header() {
 namespace sfjit::runtime {
 namespace {
 
-static_assert(sizeof(ir::Argument) == sizeof(sf_argument) && offsetof(ir::Argument, value) == offsetof(sf_argument, value));
+static_assert(sizeof(ir::Argument) == sizeof(sf_argument) &&
+              offsetof(ir::Argument, value) == offsetof(sf_argument, value));
 
 int vector_lanes() {
   static const int lanes = jit::target().has("avx512bw") ? 32 : jit::target().has("avx2") ? 16 : 8;
@@ -60,9 +61,11 @@ char* thread_scratch(std::size_t bytes) {
 class Executable::Worker {
  public:
   Worker(const Executable& executable, const ir::Invocation& invocation)
-      : entry_(reinterpret_cast<decltype(&sf_kernel)>(executable.code_->entry())), grid_(invocation.grid) {
+      : entry_(reinterpret_cast<decltype(&sf_kernel)>(executable.code_->entry())),
+        grid_(invocation.grid) {
     static const sf::Cancellation never;
-    const sf::Cancellation& cancellation = invocation.cancellation ? *invocation.cancellation : never;
+    const sf::Cancellation& cancellation =
+        invocation.cancellation ? *invocation.cancellation : never;
     context_.arguments = reinterpret_cast<const sf_argument*>(invocation.arguments.data());
     context_.scratch = thread_scratch(executable.scratch_bytes_);
     context_.cancelled = reinterpret_cast<const volatile int*>(&sf::Access::flag(cancellation));
@@ -73,7 +76,8 @@ class Executable::Worker {
   /// Returns whether they all ran to their end.
   bool run(std::int64_t first, std::int64_t stop) {
     while (first < stop && status_ == SF_DONE) {
-      const std::int64_t row = first / grid_.x, x = first % grid_.x, count = std::min(stop - first, grid_.x - x);
+      const std::int64_t row = first / grid_.x, x = first % grid_.x,
+                         count = std::min(stop - first, grid_.x - x);
       context_.program[0] = x;
       context_.program[1] = row % grid_.y;
       context_.program[2] = row / grid_.y;
@@ -86,15 +90,20 @@ class Executable::Worker {
 
   void report(ir::Outcome& outcome, std::uint64_t& routes) const {
     const sf_context& cx = context_;
-    const auto total = [](std::uint64_t scalar, const auto& lanes) { return std::accumulate(std::begin(lanes), std::end(lanes), scalar); };
+    const auto total = [](std::uint64_t scalar, const auto& lanes) {
+      return std::accumulate(std::begin(lanes), std::end(lanes), scalar);
+    };
     accumulate(outcome.counters,
                {cx.programs, cx.lane_ops, cx.macs, cx.loads, cx.stores, cx.barriers,
-                total(cx.events.saturated, cx.lanes.saturated), total(cx.events.underflow, cx.lanes.underflow),
+                total(cx.events.saturated, cx.lanes.saturated),
+                total(cx.events.underflow, cx.lanes.underflow),
                 total(cx.events.div0, cx.lanes.div0), total(cx.events.invalid, cx.lanes.invalid)});
     routes |= cx.paths;
     outcome.cancelled = outcome.cancelled || status_ == SF_CANCELLED;
     if (status_ == SF_FAULT) {
-      outcome.trap = {static_cast<ir::ValueId>(cx.fault_op), {cx.program[0], cx.program[1], cx.program[2]}, cx.fault_offset};
+      outcome.trap = {static_cast<ir::ValueId>(cx.fault_op),
+                      {cx.program[0], cx.program[1], cx.program[2]},
+                      cx.fault_offset};
     }
   }
 
@@ -106,19 +115,37 @@ class Executable::Worker {
 };
 
 emit::Emitted emit_c(const ir::Kernel& kernel, sf::Backend backend) {
-  return backend == sf::Backend::portable ? emit::portable_c(kernel) : emit::vector_c(kernel, vector_lanes());
+  return backend == sf::Backend::portable ? emit::portable_c(kernel)
+                                          : emit::vector_c(kernel, vector_lanes());
+}
+
+jit::Unit unit_of(const emit::Emitted& emitted, std::string_view header) {
+  jit::Unit unit = jit::make_unit(emitted.source, header, jit::target());
+  if (emitted.wraps) unit.flags.insert(unit.flags.end(), {"-fwrapv", "-fwrapv-pointer"});
+#ifdef SFJIT_CHECK_GENERATED_C
+  // A build with UBSan checks the generated C too. It traps, since no runtime is linked in.
+  const std::string checks = std::string(
+                                 "alignment,array-bounds,float-cast-overflow,integer-divide-by-"
+                                 "zero,null,shift-base,shift-exponent") +
+                             (emitted.wraps ? "" : ",pointer-overflow,signed-integer-overflow");
+  unit.flags.insert(unit.flags.end(), {"-fsanitize=" + checks, "-fsanitize-trap=" + checks});
+#endif
+  return unit;
 }
 
 Executable::Executable(const ir::Kernel& kernel, sf::Backend backend) : kernel_(kernel) {
   if (backend != sf::Backend::interp) load(emit_c(kernel, backend), sf::builtins_header());
 }
 
-Executable::Executable(const ir::Kernel& kernel, const emit::Emitted& emitted, std::string_view header) : kernel_(kernel) {
+Executable::Executable(const ir::Kernel& kernel, const emit::Emitted& emitted,
+                       std::string_view header)
+    : kernel_(kernel) {
   load(emitted, header);
 }
 
 void Executable::load(const emit::Emitted& emitted, std::string_view header) {
-  const jit::Loaded loaded = jit::load({jit::make_unit(emitted.source, header, jit::target()), helper_imports(), emit::entry_name, kernel_.name});
+  const jit::Loaded loaded =
+      jit::load({unit_of(emitted, header), helper_imports(), emit::entry_name, kernel_.name});
   code_ = loaded.code;
   cache_outcome_ = loaded.outcome;
   scratch_bytes_ = emitted.scratch_bytes;
@@ -132,20 +159,24 @@ Schedule Executable::schedule(const ir::Invocation& invocation, const Threading&
   const std::int64_t programs = invocation.programs();
   if (!code_) return {1, "the interpreter runs in order"};
   if (programs == 1) return {1, "it has one program"};
-  const int most = threading.most > 0 ? std::min(threading.most, std::max(core_count(), 2)) : core_count();
+  const int most =
+      threading.most > 0 ? std::min(threading.most, std::max(core_count(), 2)) : core_count();
   if (most == 1) return {1, "it has one thread"};
-  if (work_per_program_ * static_cast<double>(programs) < threading.least_work) return {1, too_small};
+  if (work_per_program_ * static_cast<double>(programs) < threading.least_work)
+    return {1, too_small};
   analysis::Independence proof = analysis::prove_independence(kernel_, invocation);
   if (!proof.obstacle.empty()) return {1, "", std::move(proof.obstacle)};
   if (proof.work < threading.least_work) return {1, too_small};
   return {static_cast<int>(std::min<std::int64_t>(most, programs))};
 }
 
-ir::Outcome Executable::run(const ir::Invocation& invocation, const Threading& threading, std::uint64_t* routes) const {
+ir::Outcome Executable::run(const ir::Invocation& invocation, const Threading& threading,
+                            std::uint64_t* routes) const {
   if (!code_) return interp::run(kernel_, invocation);
   std::uint64_t unwanted = 0;
   Worker worker(*this, invocation);
-  if (!worker.has_scratch()) refuse("there is not enough memory for {} bytes of scratch", scratch_bytes_);
+  if (!worker.has_scratch())
+    refuse("there is not enough memory for {} bytes of scratch", scratch_bytes_);
   if (const int threads = schedule(invocation, threading).threads; threads > 1) {
     return run_in_parallel(invocation, threads, routes ? *routes : unwanted);
   }
@@ -155,7 +186,8 @@ ir::Outcome Executable::run(const ir::Invocation& invocation, const Threading& t
   return outcome;
 }
 
-ir::Outcome Executable::run_in_parallel(const ir::Invocation& invocation, int threads, std::uint64_t& routes) const {
+ir::Outcome Executable::run_in_parallel(const ir::Invocation& invocation, int threads,
+                                        std::uint64_t& routes) const {
   // Enough shares that a thread which starts late, or runs slowly, leaves little to wait for.
   constexpr std::int64_t shares_per_thread = 32;
   const std::int64_t programs = invocation.programs();

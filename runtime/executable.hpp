@@ -13,6 +13,8 @@ namespace sfjit::runtime {
 /// The C of a backend that has any.
 emit::Emitted emit_c(const ir::Kernel& kernel, sf::Backend backend);
 
+jit::Unit unit_of(const emit::Emitted& emitted, std::string_view header);
+
 struct Threading {
   int most = 0;  // 0 for one for each core
   /// Below this many lane ops and macs, waking another thread costs more than it gains.
@@ -35,13 +37,15 @@ class Executable {
   sf::CacheOutcome cache_outcome() const { return cache_outcome_; }
   Schedule schedule(const ir::Invocation& invocation, const Threading& threading) const;
   /// Adds the bits of the helpers' routes to `routes`, if it is given.
-  ir::Outcome run(const ir::Invocation& invocation, const Threading& threading = {}, std::uint64_t* routes = nullptr) const;
+  ir::Outcome run(const ir::Invocation& invocation, const Threading& threading = {},
+                  std::uint64_t* routes = nullptr) const;
 
  private:
   class Worker;
 
   void load(const emit::Emitted& emitted, std::string_view header);
-  ir::Outcome run_in_parallel(const ir::Invocation& invocation, int threads, std::uint64_t& routes) const;
+  ir::Outcome run_in_parallel(const ir::Invocation& invocation, int threads,
+                              std::uint64_t& routes) const;
 
   const ir::Kernel& kernel_;
   std::shared_ptr<const jit::Code> code_;  // null for the interpreter

@@ -22,7 +22,8 @@ class Counted {
   std::vector<std::string> items() const {
     std::vector<std::string> texts;
     for (const std::string& item : order_) {
-      texts.push_back(counts_.at(item) > 1 ? fmt::format("{} (x{})", item, counts_.at(item)) : item);
+      texts.push_back(counts_.at(item) > 1 ? fmt::format("{} (x{})", item, counts_.at(item))
+                                           : item);
     }
     return texts;
   }
@@ -44,9 +45,13 @@ std::string subject(const ir::Kernel& kernel, const ir::Op& op) {
 
 std::string threading(const Prepared& launch, int threads) {
   sf::LaunchInfo unused;
-  const Schedule schedule = launch.specialization.executable(sf::Backend::jit, unused).schedule(launch.invocation(), {.most = threads});
+  const Schedule schedule = launch.specialization.executable(sf::Backend::jit, unused)
+                                .schedule(launch.invocation(), {.most = threads});
   if (schedule.threads > 1) {
-    return fmt::format("The launch is parallel, on {} threads: no program can fault or touch what another writes.\n", schedule.threads);
+    return fmt::format(
+        "The launch is parallel, on {} threads: no program can fault or touch what another "
+        "writes.\n",
+        schedule.threads);
   }
   return fmt::format("The launch is not parallel: {}{}.\n", schedule.reason, schedule.obstacle);
 }
@@ -66,7 +71,8 @@ std::string explain(const Prepared& launch, int threads) {
     }
     const ir::Op& op = kernel[note.op];
     LineNotes& line = lines[SourceLine(op.place)];
-    if (note.path == Path::fused || note.path == Path::narrow_ints || note.path == Path::constant_division) {
+    if (note.path == Path::fused || note.path == Path::narrow_ints ||
+        note.path == Path::constant_division) {
       const int number = loop_numbers.try_emplace(note.loop, loop_numbers.size() + 1).first->second;
       line.fused[number].add(subject(kernel, op));
     } else if (note.path == Path::scalar || note.path == Path::affine) {
@@ -76,14 +82,18 @@ std::string explain(const Prepared& launch, int threads) {
     }
   }
 
-  std::string text = fmt::format("{}: {} and {}\n", kernel.name, counted(launch.invocation().programs(), "program"),
+  std::string text = fmt::format("{}: {} and {}\n", kernel.name,
+                                 counted(launch.invocation().programs(), "program"),
                                  counted(loop_numbers.size(), "fused loop"));
   for (const auto& [line, said] : lines) {
     text += fmt::format("{:>4} | {}\n", line.number, trim(line.text()));
-    for (const std::string& remark : said.remarks.items()) text += fmt::format("     |     {}\n", remark);
+    for (const std::string& remark : said.remarks.items())
+      text += fmt::format("     |     {}\n", remark);
     for (const auto& [loop, ops] : said.fused) {
-      text += fmt::format("     |     {}: {}\n", loop == 0 ? "scalar or affine, with no lanes" : fmt::format("fused into loop {}", loop),
-                          fmt::join(ops.items(), ", "));
+      text += fmt::format(
+          "     |     {}: {}\n",
+          loop == 0 ? "scalar or affine, with no lanes" : fmt::format("fused into loop {}", loop),
+          fmt::join(ops.items(), ", "));
     }
   }
   return text + general + threading(launch, threads);

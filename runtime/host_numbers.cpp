@@ -14,15 +14,19 @@ int checked_bits(int bits) {
   return bits;
 }
 
-std::int16_t widened(std::int16_t code, int from, int to) { return static_cast<std::int16_t>(code * (1 << (to - from))); }
+std::int16_t widened(std::int16_t code, int from, int to) {
+  return static_cast<std::int16_t>(code * (1 << (to - from)));
+}
 
 void check_widening(int from, int to) {
   if (checked_bits(to) < from) sfjit::refuse("sf{} cannot widen to sf{}", from, to);
 }
 
-std::int16_t through_policy(const sfjit::Quantized& result, const char* what, const Literal& number, int bits) {
+std::int16_t through_policy(const sfjit::Quantized& result, const char* what, const Literal& number,
+                            int bits) {
   if (result.event != sfjit::HostEvent::none) {
-    sfjit::runtime::apply_policy(result.event, describe(result, what + sfjit::to_string(number), bits));
+    sfjit::runtime::apply_policy(result.event,
+                                 describe(result, what + sfjit::to_string(number), bits));
   }
   return result.code;
 }
@@ -30,7 +34,8 @@ std::int16_t through_policy(const sfjit::Quantized& result, const char* what, co
 }  // namespace
 
 Scalar::Scalar(const Literal& value, int bits)
-    : code_(through_policy(sfjit::quantize(value, checked_bits(bits)), "the value ", value, bits)), bits_(bits) {}
+    : code_(through_policy(sfjit::quantize(value, checked_bits(bits)), "the value ", value, bits)),
+      bits_(bits) {}
 
 Scalar Scalar::from_code(std::int64_t code, int bits) {
   Scalar scalar;

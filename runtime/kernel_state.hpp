@@ -41,7 +41,9 @@ struct Prepared {
 
   const ir::Kernel& kernel() const { return *specialization.kernel(); }
   sf::Trace trace() const;
-  ir::Invocation invocation() const { return {info.grid, {arguments.data(), arguments.size()}, cancellation}; }
+  ir::Invocation invocation() const {
+    return {info.grid, {arguments.data(), arguments.size()}, cancellation};
+  }
 };
 
 class KernelState {
@@ -55,17 +57,21 @@ class KernelState {
   /// Checks, tunes and traces.
   Prepared prepare(const sf::Launch& how, std::span<const sf::Argument> arguments);
   /// The same with a given config, or none. A trial keeps the warnings of its trace for later.
-  Prepared prepare(const sf::Launch& how, Binding binding, std::shared_ptr<const sf::Config> config, bool is_trial = false);
+  Prepared prepare(const sf::Launch& how, Binding binding, std::shared_ptr<const sf::Config> config,
+                   bool is_trial = false);
 
  private:
   struct Signature {
     PerParameter<trace::StaticArgument> arguments;
     std::array<std::int64_t, 3> block;
 
-    bool operator<(const Signature& other) const { return std::tie(block, arguments) < std::tie(other.block, other.arguments); }
+    bool operator<(const Signature& other) const {
+      return std::tie(block, arguments) < std::tie(other.block, other.arguments);
+    }
   };
 
-  Specialization& specialize(const Binding& binding, sf::LaunchInfo& info, const sf::Cancellation* cancellation, bool is_trial);
+  Specialization& specialize(const Binding& binding, sf::LaunchInfo& info,
+                             const sf::Cancellation* cancellation, bool is_trial);
   std::shared_ptr<const sf::Config> tuned_config(const sf::Launch& how, const Binding& binding);
 
   const trace::Definition definition_;
@@ -77,5 +83,7 @@ class KernelState {
 
 /// Runs a prepared launch on its device, with no policy. A fault or a cancellation is thrown.
 sf::LaunchResult execute(const Prepared& launch, const sf::Launch& how);
+/// The same on copies of its buffers, which overlap as they do.
+sf::LaunchResult execute_on_copies(Prepared launch, const sf::Launch& how);
 
 }  // namespace sfjit::runtime

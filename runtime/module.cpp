@@ -24,7 +24,8 @@ Module Module::from_source(std::string_view text, const std::string& file) {
   environment->run(file, text);
   for (const auto& [name, value] : environment->globals()->variables) {
     if (const auto* function = value.object<lang::Function>(); function && function->is_kernel()) {
-      module.kernels_.emplace_back(name, runtime::KernelState::wrap(environment->define(*function)));
+      module.kernels_.emplace_back(name,
+                                   runtime::KernelState::wrap(environment->define(*function)));
     }
   }
   return module;
@@ -52,8 +53,10 @@ Kernel Module::kernel(std::string_view name) const {
     if (known == name) return kernel;
   }
   const std::vector<std::string> names = kernel_names();
-  if (name.empty()) refuse("{} has several kernels; choose one of {}", file_, fmt::join(names, ", "));
-  refuse("{} has no kernel '{}', only {}{}", file_, name, fmt::join(names, ", "), suggestion(name, names));
+  if (name.empty())
+    refuse("{} has several kernels; choose one of {}", file_, fmt::join(names, ", "));
+  refuse("{} has no kernel '{}', only {}{}", file_, name, fmt::join(names, ", "),
+         suggestion(name, names));
 }
 
 }  // namespace sf

@@ -29,12 +29,14 @@ constexpr KindName invalid{"invalid", &sf::Policy::invalid}, divide{"divide", &s
     over{"over", &sf::Policy::over}, under{"under", &sf::Policy::under};
 
 template <class Error>
-void act(const KindName& kind, const std::string& cause, const sfjit::Place& place, const sf::LaunchResult* result) {
+void act(const KindName& kind, const std::string& cause, const sfjit::Place& place,
+         const sf::LaunchResult* result) {
   const sf::Action action = thread_policy.*kind.action;
   if (action == sf::Action::warn) sfjit::runtime::warn(place.describe(cause));
   if (action != sf::Action::raise) return;
   const std::string message = fmt::format(
-      "{0}\nTo go on all the same, set the policy for '{1}' to warn or ignore (--errors {1}=warn, sf.errstate or sf::PolicyScope).",
+      "{0}\nTo go on all the same, set the policy for '{1}' to warn or ignore (--errors {1}=warn, "
+      "sf.errstate or sf::PolicyScope).",
       place.describe(cause), kind.name);
   throw Error(message, place.location(), result ? std::optional(*result) : std::nullopt);
 }
@@ -89,10 +91,13 @@ void apply_policy(HostEvent event, const std::string& cause, const Place& place)
 void apply_policy(std::string_view kernel, const sf::LaunchResult& result) {
   const auto check = [&]<class Error>(const KindName& kind, std::uint64_t count, const char* what) {
     if (count == 0 || thread_policy.*kind.action == sf::Action::ignore) return;
-    act<Error>(kind, fmt::format("in '{}', {} {}", kernel, counted(count, "result"), what), {}, &result);
+    act<Error>(kind, fmt::format("in '{}', {} {}", kernel, counted(count, "result"), what), {},
+               &result);
   };
-  check.operator()<sf::InvalidError>(invalid, result.counters.invalid, "came from the square root of a negative value");
-  check.operator()<sf::ZeroDivisionError>(divide, result.counters.div0, "came from a division by zero");
+  check.operator()<sf::InvalidError>(invalid, result.counters.invalid,
+                                     "came from the square root of a negative value");
+  check.operator()<sf::ZeroDivisionError>(divide, result.counters.div0,
+                                          "came from a division by zero");
   check.operator()<sf::OverflowError>(over, result.counters.saturated, "saturated");
 }
 
@@ -109,7 +114,9 @@ std::string set_action(sf::Policy& policy, std::string_view kind, std::string_vi
       policy.*name.action = each;
       known = true;
     }
-    return known ? "" : fmt::format("the kind '{}' is none of all, over, under, divide and invalid", kind);
+    return known
+               ? ""
+               : fmt::format("the kind '{}' is none of all, over, under, divide and invalid", kind);
   }
   return fmt::format("the action '{}' is none of raise, warn and ignore", action);
 }
@@ -118,7 +125,8 @@ void EventTally::add(const Quantized& result, const sf::Literal& number, std::si
   Kind& kind = kinds_[static_cast<int>(result.event)];
   if (kind.count++ > 0) return;
   const char* what = is_integer(number) ? "the code" : "the value";
-  kind.first = describe(result, fmt::format("{} {} at index {}", what, sfjit::to_string(number), index), bits_);
+  kind.first = describe(
+      result, fmt::format("{} {} at index {}", what, sfjit::to_string(number), index), bits_);
 }
 
 void EventTally::apply_policy(std::string_view source) const {

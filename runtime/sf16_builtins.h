@@ -86,14 +86,18 @@ SF_INLINE int64_t sf_int_abs(int64_t a) { return a < 0 ? sf_int_neg(a) : a; }
 SF_INLINE int64_t sf_int_maximum(int64_t a, int64_t b) { return a > b ? a : b; }
 SF_INLINE int64_t sf_int_minimum(int64_t a, int64_t b) { return a < b ? a : b; }
 SF_INLINE int64_t sf_int_shl(int64_t a, int64_t count) { return (int64_t)((uint64_t)a << count); }
-SF_INLINE int64_t sf_int_shr(int64_t a, int64_t count) { return a < 0 ? ~(~a >> count) : a >> count; }
+SF_INLINE int64_t sf_int_shr(int64_t a, int64_t count) {
+  return a < 0 ? ~(~a >> count) : a >> count;
+}
 
 SF_INLINE int64_t sf_int_floordiv(int64_t a, int64_t b) {
   if (b == -1) return sf_int_neg(a);
   return a / b - (a % b != 0 && (a ^ b) < 0);
 }
 
-SF_INLINE int64_t sf_int_mod(int64_t a, int64_t b) { return sf_int_sub(a, sf_int_mul(sf_int_floordiv(a, b), b)); }
+SF_INLINE int64_t sf_int_mod(int64_t a, int64_t b) {
+  return sf_int_sub(a, sf_int_mul(sf_int_floordiv(a, b), b));
+}
 
 /* ---- sf16. Each event adds `weight` to its count, which is 0 in a dead lane. ---- */
 
@@ -183,20 +187,36 @@ enum { SF_NO_FILL = 1 << 16 };
 
 /* `tile` is dense. That of sf_load has size 1 along each axis where the offsets' stride is a
    constant 0, which `kept` says; its dead lanes get `other`, unless that is SF_NO_FILL. */
-#define SF_HELPERS(HELPER)                                                                        \
-  HELPER(void, sf_mask_region, (void* mask, sf_shape shape, int64_t gate))                        \
-  HELPER(void, sf_mask_narrow, (void* mask, const sf_affine* less, const sf_affine* more, int strict)) \
-  HELPER(void, sf_mask_lanes, (void* mask, sf_shape shape, const int16_t* lanes))                 \
-  HELPER(void, sf_fill_mask, (const void* mask, int16_t* lanes))                                  \
-  HELPER(int, sf_load, (sf_context* cx, int64_t op, const int16_t* memory, int64_t size, sf_shape shape, const sf_affine* offsets, const void* mask, int16_t* tile, sf_shape kept, int64_t other)) \
-  HELPER(int, sf_gather, (sf_context* cx, int64_t op, const int16_t* memory, int64_t size, sf_shape shape, const sf_view* offsets, const void* mask, int16_t* tile, sf_shape kept, int64_t other)) \
-  HELPER(int, sf_store, (sf_context* cx, int64_t op, int16_t* memory, int64_t size, sf_shape shape, const sf_affine* offsets, const void* mask, const int16_t* tile)) \
-  HELPER(int, sf_scatter, (sf_context* cx, int64_t op, int16_t* memory, int64_t size, sf_shape shape, const sf_view* offsets, const void* mask, const int16_t* tile)) \
-  HELPER(void, sf_copy, (sf_shape shape, const sf_view* to, const sf_view* from))                 \
-  HELPER(int, sf_divide, (sf_context* cx, int64_t op, int remainder, sf_shape shape, const sf_view* result, const sf_view* a, const sf_view* b)) \
+#define SF_HELPERS(HELPER)                                                                         \
+  HELPER(void, sf_mask_region, (void* mask, sf_shape shape, int64_t gate))                         \
+  HELPER(void, sf_mask_narrow,                                                                     \
+         (void* mask, const sf_affine* less, const sf_affine* more, int strict))                   \
+  HELPER(void, sf_mask_lanes, (void* mask, sf_shape shape, const int16_t* lanes))                  \
+  HELPER(void, sf_fill_mask, (const void* mask, int16_t* lanes))                                   \
+  HELPER(                                                                                          \
+      int, sf_load,                                                                                \
+      (sf_context * cx, int64_t op, const int16_t* memory, int64_t size, sf_shape shape,           \
+       const sf_affine* offsets, const void* mask, int16_t* tile, sf_shape kept, int64_t other))   \
+  HELPER(int, sf_gather,                                                                           \
+         (sf_context * cx, int64_t op, const int16_t* memory, int64_t size, sf_shape shape,        \
+          const sf_view* offsets, const void* mask, int16_t* tile, sf_shape kept, int64_t other))  \
+  HELPER(int, sf_store,                                                                            \
+         (sf_context * cx, int64_t op, int16_t* memory, int64_t size, sf_shape shape,              \
+          const sf_affine* offsets, const void* mask, const int16_t* tile))                        \
+  HELPER(int, sf_scatter,                                                                          \
+         (sf_context * cx, int64_t op, int16_t* memory, int64_t size, sf_shape shape,              \
+          const sf_view* offsets, const void* mask, const int16_t* tile))                          \
+  HELPER(void, sf_copy, (sf_shape shape, const sf_view* to, const sf_view* from))                  \
+  HELPER(int, sf_divide,                                                                           \
+         (sf_context * cx, int64_t op, int remainder, sf_shape shape, const sf_view* result,       \
+          const sf_view* a, const sf_view* b))                                                     \
   HELPER(void, sf_reduce, (int kind, sf_shape shape, const sf_view* result, const sf_view* input)) \
-  HELPER(void, sf_sum_codes, (sf_context* cx, sf_shape shape, int16_t* result, const sf_view* input, const void* mask)) \
-  HELPER(void, sf_dot, (sf_context* cx, sf_shape mnk, int16_t* result, const sf_view* a, const sf_view* b, const sf_view* start, const void* mask, int by_lane, void* workspace))
+  HELPER(                                                                                          \
+      void, sf_sum_codes,                                                                          \
+      (sf_context * cx, sf_shape shape, int16_t* result, const sf_view* input, const void* mask))  \
+  HELPER(void, sf_dot,                                                                             \
+         (sf_context * cx, sf_shape mnk, int16_t* result, const sf_view* a, const sf_view* b,      \
+          const sf_view* start, const void* mask, int by_lane, void* workspace))
 
 #define SF_DECLARE(result, name, parameters) result name parameters;
 
@@ -218,7 +238,7 @@ SF_HELPERS(SF_DECLARE)
 
 #define SF_PASTE(a, b) a##b
 #define SF_NAME(a, b) SF_PASTE(a, b)
-#define SF_DEFINE_TYPES(lanes)                                                          \
+#define SF_DEFINE_TYPES(lanes)                                                         \
   typedef int16_t sf_i16x##lanes __attribute__((ext_vector_type(lanes), aligned(2)));  \
   typedef uint16_t sf_u16x##lanes __attribute__((ext_vector_type(lanes), aligned(2))); \
   typedef int32_t sf_i32x##lanes __attribute__((ext_vector_type(lanes), aligned(4)));  \
@@ -267,7 +287,9 @@ SF_DEFINE_TYPES(32)
 
 SF_OP SF_CODES sf_read(SF_CODES codes) { return SF_MAXIMUM(codes, (SF_CODES)-SF16_MAX); }
 
-SF_OP void sf_write_part(int16_t* to, SF_CODES codes, int count) { __builtin_memcpy(to, &codes, 2 * count); }
+SF_OP void sf_write_part(int16_t* to, SF_CODES codes, int count) {
+  __builtin_memcpy(to, &codes, 2 * count);
+}
 
 /* `magnitude` with the sign of a * b, where it is 0 if that is. */
 SF_OP SF_CODES sf_with_sign(SF_CODES magnitude, SF_CODES a, SF_CODES b) {
@@ -304,7 +326,8 @@ SF_OP SF_CODES sf_mul(SF_CODES a, SF_CODES b, SF_CODES* underflow) {
   return sf_with_sign((SF_CODES)magnitude, a, b);
 }
 
-SF_OP SF_CODES sf_fma(SF_CODES a, SF_CODES b, SF_CODES c, SF_CODES* saturated, SF_CODES* underflow) {
+SF_OP SF_CODES sf_fma(SF_CODES a, SF_CODES b, SF_CODES c, SF_CODES* saturated,
+                      SF_CODES* underflow) {
   return sf_add(sf_mul(a, b, underflow), c, saturated);
 }
 
@@ -312,17 +335,20 @@ SF_OP SF_CODES sf_fma(SF_CODES a, SF_CODES b, SF_CODES c, SF_CODES* saturated, S
 SF_OP SF_CODES sf_div(SF_CODES a, SF_CODES b, SF_CODES* saturated, SF_CODES* div0) {
   const SF_CODES by_zero = b == 0, x = SF_ABS(a), y = SF_ABS(b) - by_zero;
   const SF_INTS top = SF_CONVERT(x, SF_INTS) << 15, bottom = SF_CONVERT(y, SF_INTS);
-  SF_INTS quotient = SF_CONVERT(SF_CONVERT(top, SF_FLOATS) / SF_CONVERT(bottom, SF_FLOATS), SF_INTS);
+  SF_INTS quotient =
+      SF_CONVERT(SF_CONVERT(top, SF_FLOATS) / SF_CONVERT(bottom, SF_FLOATS), SF_INTS);
   quotient += quotient * bottom > top;
   const SF_CODES too_large = x >= y;
   *div0 -= by_zero;
   *saturated -= too_large & ~by_zero;
-  return sf_with_sign(SF_SELECT(too_large, (SF_CODES)SF16_MAX, SF_CONVERT(quotient, SF_CODES)), a, b - by_zero);
+  return sf_with_sign(SF_SELECT(too_large, (SF_CODES)SF16_MAX, SF_CONVERT(quotient, SF_CODES)), a,
+                      b - by_zero);
 }
 
 SF_OP SF_CODES sf_sqrt(SF_CODES a, SF_CODES* invalid) {
   const SF_INTS square = SF_CONVERT(SF_MAXIMUM(a, (SF_CODES)0), SF_INTS) << 15;
-  const SF_INTS root = SF_CONVERT(__builtin_elementwise_sqrt(SF_CONVERT(square, SF_FLOATS)), SF_INTS);
+  const SF_INTS root =
+      SF_CONVERT(__builtin_elementwise_sqrt(SF_CONVERT(square, SF_FLOATS)), SF_INTS);
   *invalid -= a < 0;
   return SF_CONVERT(root + (root * root > square), SF_CODES);
 }

@@ -11,7 +11,8 @@ std::int64_t element_count(const sf::Shape& shape) {
   std::int64_t bytes = 2, count = 1;
   for (const std::int64_t size : shape) {
     if (size < 0) refuse("the shape ({}) has a negative size", fmt::join(shape, ", "));
-    if (__builtin_mul_overflow(bytes, size == 0 ? 1 : size, &bytes)) refuse("the shape ({}) is too large", fmt::join(shape, ", "));
+    if (__builtin_mul_overflow(bytes, size == 0 ? 1 : size, &bytes))
+      refuse("the shape ({}) is too large", fmt::join(shape, ", "));
     count *= size;
   }
   return count;
@@ -20,7 +21,8 @@ std::int64_t element_count(const sf::Shape& shape) {
 sf::Shape shape_for(std::size_t size, const sf::Shape& shape) {
   const auto count = static_cast<std::int64_t>(size);
   if (shape.empty()) return {count};
-  if (element_count(shape) != count) refuse("the shape ({}) does not hold {} elements", fmt::join(shape, ", "), size);
+  if (element_count(shape) != count)
+    refuse("the shape ({}) does not hold {} elements", fmt::join(shape, ", "), size);
   return shape;
 }
 

@@ -4,8 +4,11 @@
 
 namespace sfjit::runtime {
 
-Snapshot::Snapshot(std::span<const ir::Argument> arguments, sf::Device device) : arguments_(arguments.begin(), arguments.end()) {
-  const auto has_elements = [](const ir::Argument& argument) { return argument.data && argument.value > 0; };
+Snapshot::Snapshot(std::span<const ir::Argument> arguments, sf::Device device)
+    : arguments_(arguments.begin(), arguments.end()) {
+  const auto has_elements = [](const ir::Argument& argument) {
+    return argument.data && argument.value > 0;
+  };
   std::vector<Block> spans;
   for (const ir::Argument& argument : arguments) {
     if (has_elements(argument)) spans.push_back({argument.data, argument.data + argument.value});

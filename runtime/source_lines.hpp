@@ -13,12 +13,16 @@ struct SourceLine {
   int number;
   std::shared_ptr<const Source> source;
 
-  explicit SourceLine(const Place& place) : file(place.location().file), number(place.line), source(place.source) {}
-  bool operator<(const SourceLine& other) const { return std::tie(file, number) < std::tie(other.file, other.number); }
+  explicit SourceLine(const Place& place)
+      : file(place.location().file), number(place.line), source(place.source) {}
+  bool operator<(const SourceLine& other) const {
+    return std::tie(file, number) < std::tie(other.file, other.number);
+  }
 
   /// Its text, or its place where only that is known.
   std::string text() const {
-    return source && !source->text.empty() ? std::string(source->line(number)) : fmt::format("{}:{}", file, number);
+    return source && !source->text.empty() ? std::string(source->line(number))
+                                           : fmt::format("{}:{}", file, number);
   }
 };
 

@@ -16,7 +16,8 @@ namespace sfjit::runtime {
 namespace {
 
 /// Null if no thread can be started. A forked child has none of its parent's threads, so it leaves
-/// that pool alone and starts its own. No pool is ever destroyed: a launch may be under way at exit.
+/// that pool alone and starts its own. No pool is ever destroyed: a launch may be under way at
+/// exit.
 boost::asio::thread_pool* pool() {
   static std::mutex mutex;
   static boost::asio::thread_pool* current = nullptr;

@@ -117,24 +117,36 @@ auto lines_of(const sf_affine* offsets) {
 
 template <class Index>
 auto rows_of(const sf_view* offsets) {
-  return [offsets](int64_t plane, int64_t row) { return IndexRow<Index>{row_of<Index>(*offsets, plane, row), offsets->stride[2]}; };
+  return [offsets](int64_t plane, int64_t row) {
+    return IndexRow<Index>{row_of<Index>(*offsets, plane, row), offsets->stride[2]};
+  };
 }
 
 }  // namespace
 
 int sf_load(sf_context* cx, int64_t op, const int16_t* memory, int64_t size, sf_shape shape,
-            const sf_affine* offsets, const void* mask, int16_t* tile, sf_shape kept, int64_t other) {
-  const Access access{cx, op, const_cast<int16_t*>(memory), size, Sizes(shape), Liveness(mask), dense_view(tile, kept)};
+            const sf_affine* offsets, const void* mask, int16_t* tile, sf_shape kept,
+            int64_t other) {
+  const Access access{cx,
+                      op,
+                      const_cast<int16_t*>(memory),
+                      size,
+                      Sizes(shape),
+                      Liveness(mask),
+                      dense_view(tile, kept)};
   if (access.is_whole(*offsets)) {
     const sf_view from = access.in_memory(*offsets);
     sf_copy(kept, &access.tile, &from);
     return SF_DONE;
   }
   const int64_t step = access.tile.stride[2];
-  return access.load(lines_of(offsets), other, [&](int16_t* cells, const Line& line, const Span& span, const Bounds&) {
-    record(cx, Route::row_spans);
-    copy_codes(1, step == 0 ? 1 : span.end - span.begin, cells + span.begin * step, 0, 1, memory + line[span.begin], 0, line.step);
-  });
+  return access.load(lines_of(offsets), other,
+                     [&](int16_t* cells, const Line& line, const Span& span, const Bounds&) {
+                       record(cx, Route::row_spans);
+                       copy_codes(1, step == 0 ? 1 : span.end - span.begin,
+                                  cells + span.begin * step, 0, 1, memory + line[span.begin], 0,
+                                  line.step);
+                     });
 }
 
 int sf_store(sf_context* cx, int64_t op, int16_t* memory, int64_t size, sf_shape shape,
@@ -145,25 +157,37 @@ int sf_store(sf_context* cx, int64_t op, int16_t* memory, int64_t size, sf_shape
     sf_copy(shape, &to, &access.tile);
     return SF_DONE;
   }
-  return access.store(lines_of(offsets), [&](const int16_t* cells, const Line& line, const Span& span, const Bounds&) {
-    record(cx, Route::row_spans);
-    copy_codes(1, span.end - span.begin, memory + line[span.begin], 0, line.step, cells + span.begin, 0, 1);
-  });
+  return access.store(lines_of(offsets),
+                      [&](const int16_t* cells, const Line& line, const Span& span, const Bounds&) {
+                        record(cx, Route::row_spans);
+                        copy_codes(1, span.end - span.begin, memory + line[span.begin], 0,
+                                   line.step, cells + span.begin, 0, 1);
+                      });
 }
 
 int sf_gather(sf_context* cx, int64_t op, const int16_t* memory, int64_t size, sf_shape shape,
-              const sf_view* offsets, const void* mask, int16_t* tile, sf_shape kept, int64_t other) {
-  const Access access{cx, op, const_cast<int16_t*>(memory), size, Sizes(shape), Liveness(mask), dense_view(tile, kept)};
+              const sf_view* offsets, const void* mask, int16_t* tile, sf_shape kept,
+              int64_t other) {
+  const Access access{cx,
+                      op,
+                      const_cast<int16_t*>(memory),
+                      size,
+                      Sizes(shape),
+                      Liveness(mask),
+                      dense_view(tile, kept)};
   return with_element_type(*offsets, [&]<class Index>(Index) {
     return access.load(rows_of<Index>(offsets), other,
-                       [&](int16_t* cells, const IndexRow<Index>& row, const Span& span, [[maybe_unused]] const Bounds& bounds) {
-      record(cx, Route::indexed_rows);
-      if constexpr (std::is_same_v<Index, int16_t>) {
-        look_up(cells + span.begin, memory, row.indices + span.begin, span.end - span.begin, bounds.low, bounds.high);
-      } else {
-        look_up(cells + span.begin, memory, row.indices + span.begin, span.end - span.begin);
-      }
-    });
+                       [&](int16_t* cells, const IndexRow<Index>& row, const Span& span,
+                           [[maybe_unused]] const Bounds& bounds) {
+                         record(cx, Route::indexed_rows);
+                         if constexpr (std::is_same_v<Index, int16_t>) {
+                           look_up(cells + span.begin, memory, row.indices + span.begin,
+                                   span.end - span.begin, bounds.low, bounds.high);
+                         } else {
+                           look_up(cells + span.begin, memory, row.indices + span.begin,
+                                   span.end - span.begin);
+                         }
+                       });
   });
 }
 
@@ -171,10 +195,13 @@ int sf_scatter(sf_context* cx, int64_t op, int16_t* memory, int64_t size, sf_sha
                const sf_view* offsets, const void* mask, const int16_t* tile) {
   const Access access{cx, op, memory, size, Sizes(shape), Liveness(mask), dense_view(tile, shape)};
   return with_element_type(*offsets, [&]<class Index>(Index) {
-    return access.store(rows_of<Index>(offsets), [&](const int16_t* cells, const IndexRow<Index>& row, const Span& span, const Bounds&) {
-      record(cx, Route::indexed_rows);
-      for (int64_t column = span.begin; column < span.end; ++column) memory[row.indices[column]] = cells[column];
-    });
+    return access.store(
+        rows_of<Index>(offsets),
+        [&](const int16_t* cells, const IndexRow<Index>& row, const Span& span, const Bounds&) {
+          record(cx, Route::indexed_rows);
+          for (int64_t column = span.begin; column < span.end; ++column)
+            memory[row.indices[column]] = cells[column];
+        });
   });
 }
 

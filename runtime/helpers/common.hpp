@@ -31,7 +31,8 @@ inline sf_view dense_view(const int16_t* data, sf_shape shape) {
   const Sizes sizes(shape);
   return {const_cast<int16_t*>(data),
           2,
-          {sizes.planes > 1 ? sizes.rows * sizes.columns : 0, sizes.rows > 1 ? sizes.columns : 0, sizes.columns > 1 ? 1 : 0}};
+          {sizes.planes > 1 ? sizes.rows * sizes.columns : 0, sizes.rows > 1 ? sizes.columns : 0,
+           sizes.columns > 1 ? 1 : 0}};
 }
 
 template <class T = int16_t>
@@ -48,11 +49,15 @@ decltype(auto) with_element_type(const sf_view& view, Visit visit) {
 }
 
 inline int64_t read(const sf_view& view, int64_t plane, int64_t row, int64_t column) {
-  return with_element_type(view, [&]<class T>(T) -> int64_t { return row_of<T>(view, plane, row)[column * view.stride[2]]; });
+  return with_element_type(view, [&]<class T>(T) -> int64_t {
+    return row_of<T>(view, plane, row)[column * view.stride[2]];
+  });
 }
 
 inline void write(const sf_view& view, int64_t plane, int64_t row, int64_t column, int64_t value) {
-  with_element_type(view, [&]<class T>(T) { row_of<T>(view, plane, row)[column * view.stride[2]] = static_cast<T>(value); });
+  with_element_type(view, [&]<class T>(T) {
+    row_of<T>(view, plane, row)[column * view.stride[2]] = static_cast<T>(value);
+  });
 }
 
 inline void record(sf_context* cx, Route route) { cx->paths |= 1U << static_cast<unsigned>(route); }

@@ -13,8 +13,10 @@ void transpose_block(int16_t* to, int64_t to_step, const int16_t* from, int64_t 
   for (int round = 0; round < 3; ++round) {
     Codes8 mixed[block];
     for (int64_t row = 0; row < block / 2; ++row) {
-      mixed[2 * row] = Codes8(_mm_unpacklo_epi16(__m128i(rows[row]), __m128i(rows[row + block / 2])));
-      mixed[2 * row + 1] = Codes8(_mm_unpackhi_epi16(__m128i(rows[row]), __m128i(rows[row + block / 2])));
+      mixed[2 * row] =
+          Codes8(_mm_unpacklo_epi16(__m128i(rows[row]), __m128i(rows[row + block / 2])));
+      mixed[2 * row + 1] =
+          Codes8(_mm_unpackhi_epi16(__m128i(rows[row]), __m128i(rows[row + block / 2])));
     }
     for (int64_t row = 0; row < block; ++row) rows[row] = mixed[row];
   }
@@ -34,7 +36,8 @@ void copy_row(int64_t count, int16_t* to, int64_t to_step, const int16_t* from, 
 }
 
 /// `to[line][at] = from[at][line]`, where each side's second index is adjacent in memory.
-void transpose(int64_t lines, int64_t length, int16_t* to, int64_t to_step, const int16_t* from, int64_t from_step) {
+void transpose(int64_t lines, int64_t length, int16_t* to, int64_t to_step, const int16_t* from,
+               int64_t from_step) {
   // A last block that would overhang overlaps the one before it instead.
   for (int64_t next = 0; next < length; next += block) {
     const int64_t at = std::min(next, length - block);
@@ -54,10 +57,12 @@ void copy_codes(int64_t rows, int64_t columns, int16_t* to, int64_t to_row, int6
     if (to_column == 1 && from_row == 1 && from_column != 1 && to_row >= columns) {
       return transpose(rows, columns, to, to_row, from, from_column);
     }
-    if (to_row == 1 && from_column == 1 && to_column >= rows) return transpose(columns, rows, to, to_column, from, from_row);
+    if (to_row == 1 && from_column == 1 && to_column >= rows)
+      return transpose(columns, rows, to, to_column, from, from_row);
   }
   if (columns == 1) return copy_row(rows, to, to_row, from, from_row);
-  for (int64_t row = 0; row < rows; ++row) copy_row(columns, to + row * to_row, to_column, from + row * from_row, from_column);
+  for (int64_t row = 0; row < rows; ++row)
+    copy_row(columns, to + row * to_row, to_column, from + row * from_row, from_column);
 }
 
 void sf_copy(sf_shape shape, const sf_view* to, const sf_view* from) {
@@ -69,7 +74,8 @@ void sf_copy(sf_shape shape, const sf_view* to, const sf_view* from) {
       continue;
     }
     for (int64_t row = 0; row < sizes.rows; ++row) {
-      for (int64_t column = 0; column < sizes.columns; ++column) write(*to, plane, row, column, read(*from, plane, row, column));
+      for (int64_t column = 0; column < sizes.columns; ++column)
+        write(*to, plane, row, column, read(*from, plane, row, column));
     }
   }
 }

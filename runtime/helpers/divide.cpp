@@ -10,7 +10,8 @@ int sf_divide(sf_context* cx, int64_t op, int remainder, sf_shape shape, const s
       for (int64_t column = 0; column < sizes.columns; ++column) {
         const int64_t top = read(*a, plane, row, column), bottom = read(*b, plane, row, column);
         if (bottom == 0) return sf_trap(cx, op, 0);
-        write(*result, plane, row, column, remainder != 0 ? sf_int_mod(top, bottom) : sf_int_floordiv(top, bottom));
+        write(*result, plane, row, column,
+              remainder != 0 ? sf_int_mod(top, bottom) : sf_int_floordiv(top, bottom));
       }
     }
   }

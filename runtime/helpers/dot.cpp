@@ -15,7 +15,12 @@ template <class Codes>
 class Product {
  public:
   Product(sf_context* cx, const Sizes& mnk, int16_t* result, const sf_view& start, void* workspace)
-      : cx_(cx), rows_(mnk.planes), columns_(mnk.rows), depth_(mnk.columns), result_(result), start_(start),
+      : cx_(cx),
+        rows_(mnk.planes),
+        columns_(mnk.rows),
+        depth_(mnk.columns),
+        result_(result),
+        start_(start),
         panel_(static_cast<int16_t*>(workspace)),
         doubled_(reinterpret_cast<Pair*>(panel_ + 2 * depth_ * width)),
         signs_(doubled_ + rows_ * depth_),
@@ -66,22 +71,27 @@ class Product {
   void pack_panel(const sf_view& b) {
     Codes largest{};
     for (int64_t k = 0; k < depth_; ++k) {
-      const Codes codes = canonical(load<Codes>(row_of(b, 0, k) + column_ * b.stride[2], b.stride[2], count()));
+      const Codes codes =
+          canonical(load<Codes>(row_of(b, 0, k) + column_ * b.stride[2], b.stride[2], count()));
       store(panel_ + 2 * k * width, magnitude(codes));
-      store(panel_ + (2 * k + 1) * width, minimum(maximum(codes, splat<Codes>(-1)), splat<Codes>(1)));
+      store(panel_ + (2 * k + 1) * width,
+            minimum(maximum(codes, splat<Codes>(-1)), splat<Codes>(1)));
       largest = maximum(largest, magnitude(codes));
     }
     largest_in_panel_ = 0;
-    for (int64_t lane = 0; lane < width; ++lane) largest_in_panel_ = std::max<int64_t>(largest_in_panel_, largest[lane]);
+    for (int64_t lane = 0; lane < width; ++lane)
+      largest_in_panel_ = std::max<int64_t>(largest_in_panel_, largest[lane]);
   }
 
   template <int64_t Rows>
   void block(int64_t first) {
     Codes totals[Rows], at_risk{};
     for (int64_t r = 0; r < Rows; ++r) {
-      totals[r] = canonical(load<Codes>(row_of(start_, 0, first + r) + column_ * start_.stride[2], start_.stride[2], count()));
+      totals[r] = canonical(load<Codes>(row_of(start_, 0, first + r) + column_ * start_.stride[2],
+                                        start_.stride[2], count()));
       const int64_t reach = row_weights_[first + r] * largest_in_panel_ >> 15;
-      at_risk |= magnitude(totals[r]) > static_cast<int16_t>(std::max<int64_t>(SF16_MAX - reach, -1));
+      at_risk |=
+          magnitude(totals[r]) > static_cast<int16_t>(std::max<int64_t>(SF16_MAX - reach, -1));
     }
     if (count_nonzero(at_risk) == 0) {
       record(cx_, Route::bounded_dot);
@@ -95,14 +105,16 @@ class Product {
   void accumulate(int64_t first, Codes (&totals)[Rows]) {
     Codes clamped[Rows] = {}, vanished[Rows] = {};
     for (int64_t k = 0; k < depth_; ++k) {
-      const Codes b_size = load<Codes>(panel_ + 2 * k * width), b_sign = load<Codes>(panel_ + (2 * k + 1) * width);
+      const Codes b_size = load<Codes>(panel_ + 2 * k * width),
+                  b_sign = load<Codes>(panel_ + (2 * k + 1) * width);
       for (int64_t r = 0; r < Rows; ++r) {
         Codes a_doubled, a_sign;
         repeat_pair(a_doubled, doubled_[(first + r) * depth_ + k]);
         repeat_pair(a_sign, signs_[(first + r) * depth_ + k]);
         const Codes size = high_product(a_doubled, b_size), sign = times_sign(b_sign, a_sign);
         vanished[r] |= sign & (size == 0);
-        totals[r] = Clamp ? clamped_add(totals[r], times_sign(size, sign), clamped[r]) : totals[r] + times_sign(size, sign);
+        totals[r] = Clamp ? clamped_add(totals[r], times_sign(size, sign), clamped[r])
+                          : totals[r] + times_sign(size, sign);
       }
     }
     // Lanes past the last column hold zeros, which raise no event.

@@ -5,7 +5,8 @@
 namespace sfjit::helpers::SFJIT_ISA {
 
 std::span<const jit::Import> imports() {
-#define SFJIT_IMPORT(result, name, parameters) jit::Import{#name, reinterpret_cast<void (*)()>(&(name))},
+#define SFJIT_IMPORT(result, name, parameters) \
+  jit::Import{#name, reinterpret_cast<void (*)()>(&(name))},
   static const std::array table{SF_HELPERS(SFJIT_IMPORT)};
 #undef SFJIT_IMPORT
   return table;

@@ -27,7 +27,9 @@ void sf_mask_lanes(void* mask, sf_shape shape, const int16_t* lanes) {
   static_cast<sf_mask*>(mask)->all = every;
 }
 
-void sf_fill_mask(const void* mask, int16_t* lanes) { Liveness(mask).fill(static_cast<const sf_mask*>(mask)->shape, lanes); }
+void sf_fill_mask(const void* mask, int16_t* lanes) {
+  Liveness(mask).fill(static_cast<const sf_mask*>(mask)->shape, lanes);
+}
 
 Span Liveness::span(int64_t plane, int64_t row, int64_t columns) const {
   if (all()) return {0, columns, true};
@@ -42,8 +44,10 @@ Span Liveness::span(int64_t plane, int64_t row, int64_t columns) const {
     }
     // The condition holds where gap + slope * column >= 0.
     const int64_t gap = more.start - less.start - condition.strict, slope = more.step - less.step;
-    if (slope > 0) span.begin = std::max(span.begin, slope == 1 ? -gap : -sf_int_floordiv(gap, slope));
-    if (slope < 0) span.end = std::min(span.end, (slope == -1 ? gap : sf_int_floordiv(gap, -slope)) + 1);
+    if (slope > 0)
+      span.begin = std::max(span.begin, slope == 1 ? -gap : -sf_int_floordiv(gap, slope));
+    if (slope < 0)
+      span.end = std::min(span.end, (slope == -1 ? gap : sf_int_floordiv(gap, -slope)) + 1);
     if (slope == 0 && gap < 0) span.end = 0;
   }
   return span.begin < span.end ? span : Span{0, 0, true};
@@ -52,7 +56,8 @@ Span Liveness::span(int64_t plane, int64_t row, int64_t columns) const {
 bool Liveness::meets_conditions(int64_t plane, int64_t row, int64_t column) const {
   for (int64_t at = 0; at < mask_->count; ++at) {
     const sf_condition& condition = mask_->conditions[at];
-    const int64_t less = Line(condition.less, plane, row)[column], more = Line(condition.more, plane, row)[column];
+    const int64_t less = Line(condition.less, plane, row)[column],
+                  more = Line(condition.more, plane, row)[column];
     if (less > more || (less == more && condition.strict != 0)) return false;
   }
   return true;

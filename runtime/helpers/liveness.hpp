@@ -10,7 +10,8 @@ struct Line {
   int64_t start, step;
 
   Line(const sf_affine& form, int64_t plane, int64_t row)
-      : start(sf_int_add(form.base, sf_int_add(sf_int_mul(plane, form.stride[0]), sf_int_mul(row, form.stride[1])))),
+      : start(sf_int_add(form.base, sf_int_add(sf_int_mul(plane, form.stride[0]),
+                                               sf_int_mul(row, form.stride[1])))),
         step(form.stride[2]) {}
 
   int64_t operator[](int64_t column) const { return sf_int_add(start, sf_int_mul(step, column)); }
@@ -38,7 +39,8 @@ class Liveness {
   Span span(int64_t plane, int64_t row, int64_t columns) const;
 
   bool is_live(int64_t plane, int64_t row, int64_t column) const {
-    return lanes_.data ? row_of(lanes_, plane, row)[column * lanes_.stride[2]] != 0 : meets_conditions(plane, row, column);
+    return lanes_.data ? row_of(lanes_, plane, row)[column * lanes_.stride[2]] != 0
+                       : meets_conditions(plane, row, column);
   }
 
  private:

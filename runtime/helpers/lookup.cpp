@@ -12,11 +12,14 @@ namespace {
 constexpr int64_t page = 64, most_pages = 32;
 constexpr int64_t vectors_at_once = 4, batch = vectors_at_once * lanes<Codes32>;
 
-void look_up_batch(int16_t* to, const int16_t* pages, int64_t page_count, const int16_t* indices, int16_t low) {
+void look_up_batch(int16_t* to, const int16_t* pages, int64_t page_count, const int16_t* indices,
+                   int16_t low) {
   Codes32 index[vectors_at_once], found[vectors_at_once] = {};
-  for (int64_t v = 0; v < vectors_at_once; ++v) index[v] = load<Codes32>(indices + v * lanes<Codes32>) - low;
+  for (int64_t v = 0; v < vectors_at_once; ++v)
+    index[v] = load<Codes32>(indices + v * lanes<Codes32>) - low;
   for (int64_t at = 0; at < page_count * page; at += page) {
-    const auto first = __m512i(load<Codes32>(pages + at)), second = __m512i(load<Codes32>(pages + at + page / 2));
+    const auto first = __m512i(load<Codes32>(pages + at)),
+               second = __m512i(load<Codes32>(pages + at + page / 2));
     for (int64_t v = 0; v < vectors_at_once; ++v) {
       const auto here = Codes32(_mm512_permutex2var_epi16(first, __m512i(index[v]), second));
       found[v] = index[v] >= static_cast<int16_t>(at) ? here : found[v];
@@ -27,7 +30,8 @@ void look_up_batch(int16_t* to, const int16_t* pages, int64_t page_count, const 
 
 }  // namespace
 
-void look_up(int16_t* to, const int16_t* table, const int16_t* indices, int64_t count, int64_t low, int64_t high) {
+void look_up(int16_t* to, const int16_t* table, const int16_t* indices, int64_t count, int64_t low,
+             int64_t high) {
   const int64_t page_count = (high - low) / page + 1;
   if (page_count > most_pages || count < batch) return look_up(to, table, indices, count);
   alignas(64) int16_t pages[most_pages * page];
@@ -40,7 +44,8 @@ void look_up(int16_t* to, const int16_t* table, const int16_t* indices, int64_t 
 
 #else
 
-void look_up(int16_t* to, const int16_t* table, const int16_t* indices, int64_t count, int64_t, int64_t) {
+void look_up(int16_t* to, const int16_t* table, const int16_t* indices, int64_t count, int64_t,
+             int64_t) {
   look_up(to, table, indices, count);
 }
 

@@ -9,18 +9,21 @@ namespace {
 
 /// Sums a vector's worth of rows side by side. Returns how many of them saturated.
 template <class Codes>
-int64_t sum_rows(int16_t* result, int64_t rows, int64_t length, const int16_t* input, int64_t row_step, int64_t step) {
+int64_t sum_rows(int16_t* result, int64_t rows, int64_t length, const int16_t* input,
+                 int64_t row_step, int64_t step) {
   constexpr int64_t depth = 64, width = lanes<Codes>;
   Codes total{}, clamped{};
   if (row_step == 1 && rows == width) {
-    for (int64_t at = 0; at < length; ++at) total = clamped_add(total, canonical(load<Codes>(input + at * step)), clamped);
+    for (int64_t at = 0; at < length; ++at)
+      total = clamped_add(total, canonical(load<Codes>(input + at * step)), clamped);
   } else {
     alignas(64) int16_t columns[depth * width];
     if (rows < width) std::memset(columns, 0, sizeof columns);
     for (int64_t first = 0; first < length; first += depth) {
       const int64_t count = std::min(depth, length - first);
       copy_codes(count, rows, columns, width, 1, input + first * step, step, row_step);
-      for (int64_t at = 0; at < count; ++at) total = clamped_add(total, canonical(load<Codes>(columns + at * width)), clamped);
+      for (int64_t at = 0; at < count; ++at)
+        total = clamped_add(total, canonical(load<Codes>(columns + at * width)), clamped);
     }
   }
   store(result, total, rows);
@@ -40,14 +43,16 @@ int16_t sum_row(sf_context* cx, int64_t length, const int16_t* input, int64_t st
         both += input[at];
       }
       // The last test rules out a -32768 among them.
-      if (const std::int32_t down = both - up; total + up <= SF16_MAX && total + down >= -SF16_MAX && down >= -SF16_MAX) {
+      if (const std::int32_t down = both - up;
+          total + up <= SF16_MAX && total + down >= -SF16_MAX && down >= -SF16_MAX) {
         record(cx, Route::bounded_sum);
         total += both;
         continue;
       }
     }
     record(cx, Route::clamped_sum);
-    for (int64_t at = first; at < std::min(length, first + stretch); ++at) total = sf16_add(total, sf16_read(input[at * step]), &events, 1);
+    for (int64_t at = first; at < std::min(length, first + stretch); ++at)
+      total = sf16_add(total, sf16_read(input[at * step]), &events, 1);
   }
   clamped = events.saturated != 0;
   return static_cast<int16_t>(total);
@@ -62,7 +67,8 @@ void reduce(const Sizes& sizes, const sf_view& result, const sf_view& input, Com
   for (int64_t plane = 0; plane < sizes.planes; ++plane) {
     for (int64_t row = 0; row < sizes.rows;) {
       const Element* const first = row_of<Element>(input, plane, row);
-      const int64_t count = input.stride[1] == 1 && step != 1 ? std::min(side_by_side, sizes.rows - row) : 1;
+      const int64_t count =
+          input.stride[1] == 1 && step != 1 ? std::min(side_by_side, sizes.rows - row) : 1;
       Total totals[side_by_side];
       for (int64_t k = 0; k < count; ++k) totals[k] = first[k];
       if (step == 1) {
@@ -81,7 +87,8 @@ void reduce(const Sizes& sizes, const sf_view& result, const sf_view& input, Com
 
 }  // namespace
 
-void sf_sum_codes(sf_context* cx, sf_shape shape, int16_t* result, const sf_view* input, const void* mask) {
+void sf_sum_codes(sf_context* cx, sf_shape shape, int16_t* result, const sf_view* input,
+                  const void* mask) {
   constexpr int64_t fewest_side_by_side = 4;
   const Sizes sizes(shape);
   int64_t saturated = 0;
@@ -99,7 +106,8 @@ void sf_sum_codes(sf_context* cx, sf_shape shape, int16_t* result, const sf_view
       record(cx, Route::column_sums);
       with_vector_for(sizes.rows - row, [&]<class Codes>(Codes) {
         const int64_t rows = std::min(lanes<Codes>, sizes.rows - row);
-        saturated += sum_rows<Codes>(out, rows, sizes.columns, first, input->stride[1], input->stride[2]);
+        saturated +=
+            sum_rows<Codes>(out, rows, sizes.columns, first, input->stride[1], input->stride[2]);
         row += rows;
       });
     }
@@ -110,8 +118,11 @@ void sf_sum_codes(sf_context* cx, sf_shape shape, int16_t* result, const sf_view
 void sf_reduce(int kind, sf_shape shape, const sf_view* result, const sf_view* input) {
   const Sizes sizes(shape);
   with_element_type(*input, [&]<class T>(T) {
-    if (kind == SF_SUM) return reduce<T, int64_t>(sizes, *result, *input, [](int64_t a, T b) { return sf_int_add(a, b); });
-    if (kind == SF_MAX) return reduce<T, T>(sizes, *result, *input, [](T a, T b) { return a > b ? a : b; });
+    if (kind == SF_SUM)
+      return reduce<T, int64_t>(sizes, *result, *input,
+                                [](int64_t a, T b) { return sf_int_add(a, b); });
+    if (kind == SF_MAX)
+      return reduce<T, T>(sizes, *result, *input, [](T a, T b) { return a > b ? a : b; });
     reduce<T, T>(sizes, *result, *input, [](T a, T b) { return a < b ? a : b; });
   });
 }

@@ -12,11 +12,19 @@ using Codes16 = int16_t __attribute__((vector_size(32)));
 using Codes32 = int16_t __attribute__((vector_size(64)));
 
 // NOLINTBEGIN(bugprone-macro-parentheses): the arguments are types.
-#define SFJIT_VECTOR_OPS(Codes, Native, prefix)                                                          \
-  inline Codes high_product(Codes a, Codes b) { return Codes(prefix##_mulhi_epu16(Native(a), Native(b))); } \
-  inline Codes saturating_add(Codes a, Codes b) { return Codes(prefix##_adds_epi16(Native(a), Native(b))); } \
-  inline Codes maximum(Codes a, Codes b) { return Codes(prefix##_max_epi16(Native(a), Native(b))); }     \
-  inline Codes minimum(Codes a, Codes b) { return Codes(prefix##_min_epi16(Native(a), Native(b))); }     \
+#define SFJIT_VECTOR_OPS(Codes, Native, prefix)               \
+  inline Codes high_product(Codes a, Codes b) {               \
+    return Codes(prefix##_mulhi_epu16(Native(a), Native(b))); \
+  }                                                           \
+  inline Codes saturating_add(Codes a, Codes b) {             \
+    return Codes(prefix##_adds_epi16(Native(a), Native(b)));  \
+  }                                                           \
+  inline Codes maximum(Codes a, Codes b) {                    \
+    return Codes(prefix##_max_epi16(Native(a), Native(b)));   \
+  }                                                           \
+  inline Codes minimum(Codes a, Codes b) {                    \
+    return Codes(prefix##_min_epi16(Native(a), Native(b)));   \
+  }                                                           \
   inline void repeat_pair(Codes& to, std::int32_t pair) { to = Codes(prefix##_set1_epi32(pair)); }
 // NOLINTEND(bugprone-macro-parentheses)
 
@@ -29,8 +37,12 @@ Codes times_sign(Codes a, Codes sign) {
 SFJIT_VECTOR_OPS(Codes8, __m128i, _mm)
 #if defined(__AVX2__)
 SFJIT_VECTOR_OPS(Codes16, __m256i, _mm256)
-inline Codes8 times_sign(Codes8 a, Codes8 sign) { return Codes8(_mm_sign_epi16(__m128i(a), __m128i(sign))); }
-inline Codes16 times_sign(Codes16 a, Codes16 sign) { return Codes16(_mm256_sign_epi16(__m256i(a), __m256i(sign))); }
+inline Codes8 times_sign(Codes8 a, Codes8 sign) {
+  return Codes8(_mm_sign_epi16(__m128i(a), __m128i(sign)));
+}
+inline Codes16 times_sign(Codes16 a, Codes16 sign) {
+  return Codes16(_mm256_sign_epi16(__m256i(a), __m256i(sign)));
+}
 #endif
 #if defined(__AVX512BW__)
 SFJIT_VECTOR_OPS(Codes32, __m512i, _mm512)
@@ -108,12 +120,15 @@ template <class Codes>
 int64_t count_nonzero(Codes codes) {
   const Codes nonzero = codes != 0;
 #if defined(__AVX512BW__)
-  if constexpr (lanes<Codes> == 32) return __builtin_popcount(_mm512_movepi16_mask(__m512i(nonzero)));
+  if constexpr (lanes<Codes> == 32)
+    return __builtin_popcount(_mm512_movepi16_mask(__m512i(nonzero)));
 #endif
 #if defined(__AVX2__)
-  if constexpr (lanes<Codes> == 16) return __builtin_popcount(_mm256_movemask_epi8(__m256i(nonzero))) / 2;
+  if constexpr (lanes<Codes> == 16)
+    return __builtin_popcount(_mm256_movemask_epi8(__m256i(nonzero))) / 2;
 #endif
-  if constexpr (lanes<Codes> == 8) return __builtin_popcount(_mm_movemask_epi8(__m128i(nonzero))) / 2;
+  if constexpr (lanes<Codes> == 8)
+    return __builtin_popcount(_mm_movemask_epi8(__m128i(nonzero))) / 2;
 }
 
 }  // namespace sfjit::helpers::SFJIT_ISA

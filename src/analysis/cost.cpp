@@ -23,6 +23,8 @@ std::map<ir::ValueId, sf::Counters> region_costs(const ir::Kernel& kernel) {
   return costs;
 }
 
-double work_of(const sf::Counters& counters) { return static_cast<double>(counters.lane_ops + counters.macs); }
+double work_of(const sf::Counters& counters) {
+  return static_cast<double>(counters.lane_ops + counters.macs);
+}
 
 }  // namespace sfjit::analysis

@@ -39,9 +39,13 @@ struct Footprint {
 
 /// The multiple of `part` that `whole` holds, or 0.
 Wide multiple_in(const Sum& whole, const Sum& part) {
-  const auto coefficient = [&](Variable variable) { return whole.contains(variable) ? whole.at(variable) : 0; };
+  const auto coefficient = [&](Variable variable) {
+    return whole.contains(variable) ? whole.at(variable) : 0;
+  };
   const Wide factor = coefficient(part.begin()->first) / part.begin()->second;
-  const auto agrees = [&](const auto& term) { return coefficient(term.first) == factor * term.second; };
+  const auto agrees = [&](const auto& term) {
+    return coefficient(term.first) == factor * term.second;
+  };
   return std::ranges::all_of(part, agrees) ? factor : 0;
 }
 
@@ -76,13 +80,15 @@ class Prover {
     std::map<Sum, Interval> limits;
     for (const ValueId mask : {op.inputs[1], op.predicate}) {
       for (const Bound& bound : model_.implied_by(mask)) {
-        Interval& range = limits.try_emplace(bound.sum, model_.range(bound.sum, op.type.shape)).first->second;
+        Interval& range =
+            limits.try_emplace(bound.sum, model_.range(bound.sum, op.type.shape)).first->second;
         range = range.meet(bound.range);
         if (range.empty()) return std::nullopt;
       }
     }
     Sum left = model_.value(op.inputs[0]).sum;
-    Footprint result{{}, model_.value(op.inputs[0]).rest, id, op.is_store() ? id : ir::no_value, op.type.shape};
+    Footprint result{
+        {}, model_.value(op.inputs[0]).rest, id, op.is_store() ? id : ir::no_value, op.type.shape};
     // The longest sums go first, since a shorter one inside them would break them up.
     for (std::size_t length = left.size(); length > 0; --length) {
       for (const auto& [sum, range] : limits) {
@@ -109,18 +115,21 @@ class Prover {
     for (ValueId id = 0; id < kernel_.size(); ++id) {
       const Op& op = kernel_[id];
       if (op.is_division() && model_.range(op.inputs[1]).contains(0)) {
-        return fmt::format("the division on line {} is not proved to be free of faults", op.place.line);
+        return fmt::format("the division on line {} is not proved to be free of faults",
+                           op.place.line);
       }
       auto touched = op.is(ir::OpClass::access) ? footprint(id) : std::nullopt;
       if (!touched) continue;
-      const ir::Argument memory = op.is_shared() ? ir::Argument{nullptr, kernel_.shared[op.immediate]}
-                                                 : invocation_.arguments[op.immediate];
+      const ir::Argument memory = op.is_shared()
+                                      ? ir::Argument{nullptr, kernel_.shared[op.immediate]}
+                                      : invocation_.arguments[op.immediate];
       if (!touched->extent().within({0, memory.value - 1})) {
         return fmt::format("{} is not proved to stay in bounds", name(id));
       }
       if (op.is_shared()) continue;
       // From here on offsets count from address 0, so that overlapping buffers meet.
-      touched->rest = touched->rest + Interval::of(reinterpret_cast<std::uintptr_t>(memory.data) / 2);
+      touched->rest =
+          touched->rest + Interval::of(reinterpret_cast<std::uintptr_t>(memory.data) / 2);
       footprints_.push_back(std::move(*touched));
     }
     return {};
@@ -131,14 +140,18 @@ class Prover {
     for (auto next = footprints_.begin(); next != footprints_.end();) {
       const auto first = next;
       Footprint group = *first;
-      for (Wide end = first->extent().high; ++next != footprints_.end() && next->extent().low <= end;) {
+      for (Wide end = first->extent().high;
+           ++next != footprints_.end() && next->extent().low <= end;) {
         end = std::max(end, next->extent().high);
         merge(group, *next);
       }
       if (group.store == ir::no_value || determines_program(group)) continue;
-      const auto other = std::find_if(first, next, [&](const Footprint& each) { return each.op != group.store; });
-      if (other == next) return fmt::format("{} may write one element from several programs", name(group.store));
-      return fmt::format("{} and {} may touch one element from different programs", name(group.store), name(other->op));
+      const auto other =
+          std::find_if(first, next, [&](const Footprint& each) { return each.op != group.store; });
+      if (other == next)
+        return fmt::format("{} may write one element from several programs", name(group.store));
+      return fmt::format("{} and {} may touch one element from different programs",
+                         name(group.store), name(other->op));
     }
     return {};
   }
@@ -157,7 +170,8 @@ class Prover {
     group.terms = std::move(common);
     group.store = std::max(group.store, other.store);
     ir::Axes sizes = group.shape.padded();
-    for (int axis = 0; axis < 3; ++axis) sizes[axis] = std::max(sizes[axis], other.shape.padded()[axis]);
+    for (int axis = 0; axis < 3; ++axis)
+      sizes[axis] = std::max(sizes[axis], other.shape.padded()[axis]);
     group.shape = ir::Shape(sizes);
   }
 
@@ -200,7 +214,8 @@ class Prover {
 
   std::string name(ValueId access) const {
     const Op& op = kernel_[access];
-    return fmt::format("the {} '{}' on line {}", op.is_store() ? "store to" : "load from", kernel_.memory_name(op), op.place.line);
+    return fmt::format("the {} '{}' on line {}", op.is_store() ? "store to" : "load from",
+                       kernel_.memory_name(op), op.place.line);
   }
 
   const ir::Kernel& kernel_;

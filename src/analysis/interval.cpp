@@ -21,7 +21,8 @@ Interval quotient(const Interval& a, const Interval& b) {
   const auto by = [](Wide x, Wide y) -> Wide {
     return floor_div(static_cast<std::int64_t>(x), static_cast<std::int64_t>(y));
   };
-  return {std::min(by(a.low, b.low), by(a.low, b.high)), std::max(by(a.high, b.low), by(a.high, b.high))};
+  return {std::min(by(a.low, b.low), by(a.low, b.high)),
+          std::max(by(a.high, b.low), by(a.high, b.high))};
 }
 
 Interval bitwise(Opcode opcode, const Interval& a, const Interval& b) {
@@ -34,7 +35,8 @@ Interval bitwise(Opcode opcode, const Interval& a, const Interval& b) {
   return {both.low >= 0 ? 0 : -top, top - 1};
 }
 
-Interval unwrapped(const ir::Kernel& kernel, const ir::Op& op, const std::array<Interval, 3>& operands) {
+Interval unwrapped(const ir::Kernel& kernel, const ir::Op& op,
+                   const std::array<Interval, 3>& operands) {
   const auto& [a, b, c] = operands;
   switch (op.opcode) {
     case Opcode::constant: return Interval::of(op.immediate);
@@ -71,11 +73,13 @@ Interval unwrapped(const ir::Kernel& kernel, const ir::Op& op, const std::array<
 }  // namespace
 
 Interval Interval::operator*(const Interval& other) const {
-  const auto [least, most] = std::minmax({low * other.low, low * other.high, high * other.low, high * other.high});
+  const auto [least, most] =
+      std::minmax({low * other.low, low * other.high, high * other.low, high * other.high});
   return {least, most};
 }
 
-Interval result_interval(const ir::Kernel& kernel, const ir::Op& op, const std::array<Interval, 3>& operands) {
+Interval result_interval(const ir::Kernel& kernel, const ir::Op& op,
+                         const std::array<Interval, 3>& operands) {
   if (op.type.scalar != ir::Scalar::integer) return any_code;
   const Interval exact = unwrapped(kernel, op, operands);
   return exact.within({}) ? exact : Interval{};
@@ -86,7 +90,8 @@ std::vector<Interval> static_intervals(const ir::Kernel& kernel) {
   intervals.reserve(kernel.ops.size());
   for (const ir::Op& op : kernel.ops) {
     std::array<Interval, 3> operands;
-    std::ranges::transform(op.operands(), operands.begin(), [&](ir::ValueId id) { return intervals[id]; });
+    std::ranges::transform(op.operands(), operands.begin(),
+                           [&](ir::ValueId id) { return intervals[id]; });
     intervals.push_back(result_interval(kernel, op, operands));
   }
   return intervals;

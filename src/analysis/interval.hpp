@@ -24,13 +24,18 @@ struct Interval {
 
   Interval operator+(const Interval& other) const { return {low + other.low, high + other.high}; }
   Interval operator*(const Interval& other) const;
-  Interval hull(const Interval& other) const { return {std::min(low, other.low), std::max(high, other.high)}; }
-  Interval meet(const Interval& other) const { return {std::max(low, other.low), std::min(high, other.high)}; }
+  Interval hull(const Interval& other) const {
+    return {std::min(low, other.low), std::max(high, other.high)};
+  }
+  Interval meet(const Interval& other) const {
+    return {std::max(low, other.low), std::min(high, other.high)};
+  }
   bool operator==(const Interval&) const = default;
 };
 
 /// The interval of an op's result, wrap-around included, given those of its operands.
-Interval result_interval(const ir::Kernel& kernel, const ir::Op& op, const std::array<Interval, 3>& operands);
+Interval result_interval(const ir::Kernel& kernel, const ir::Op& op,
+                         const std::array<Interval, 3>& operands);
 
 /// For each value, what holds in every launch.
 std::vector<Interval> static_intervals(const ir::Kernel& kernel);

@@ -46,13 +46,15 @@ void widen(Demand& demand, const Demand& more) {
   std::erase_if(*demand, [&](ValueId mask) { return !std::ranges::binary_search(*more, mask); });
 }
 
-std::optional<std::vector<Step>> steps_between(const ir::Kernel& kernel, const std::vector<bool>& uniform,
-                                               ValueId carry, ValueId next) {
+std::optional<std::vector<Step>> steps_between(const ir::Kernel& kernel,
+                                               const std::vector<bool>& uniform, ValueId carry,
+                                               ValueId next) {
   std::vector<Step> steps;
   while (next != carry) {
     const Op& op = kernel[next];
     if (next < carry || (op.opcode != Opcode::add && op.opcode != Opcode::sub)) return std::nullopt;
-    const bool carry_first = op.inputs[0] == carry || (op.inputs[1] != carry && uniform[op.inputs[1]]);
+    const bool carry_first =
+        op.inputs[0] == carry || (op.inputs[1] != carry && uniform[op.inputs[1]]);
     const ValueId amount = op.inputs[carry_first ? 1 : 0];
     if (!uniform[amount] || (!carry_first && op.opcode == Opcode::sub)) return std::nullopt;
     steps.push_back({amount, op.opcode == Opcode::sub});
@@ -68,8 +70,9 @@ std::vector<bool> uniform_values(const ir::Kernel& kernel) {
   const auto is_uniform = [&](ValueId id) -> bool { return id == ir::no_value || uniform[id]; };
   for (const Op& op : kernel.ops) {
     const bool follows_operands = op.is(OpClass::elementwise) || op.is(OpClass::shape);
-    uniform.push_back(op.lanes() == 1 || (follows_operands && std::ranges::all_of(op.operands(), is_uniform) &&
-                                          (op.events() == 0 || is_uniform(op.predicate))));
+    uniform.push_back(op.lanes() == 1 ||
+                      (follows_operands && std::ranges::all_of(op.operands(), is_uniform) &&
+                       (op.events() == 0 || is_uniform(op.predicate))));
   }
   return uniform;
 }
@@ -78,7 +81,8 @@ std::map<ValueId, std::vector<Step>> stepped_carries(const ir::Kernel& kernel) {
   const std::vector<bool> uniform = uniform_values(kernel);
   std::map<ValueId, std::vector<Step>> stepped;
   for (const Op& op : kernel.ops) {
-    if (op.opcode != Opcode::yield || kernel[op.inputs[0]].type.scalar != ir::Scalar::integer) continue;
+    if (op.opcode != Opcode::yield || kernel[op.inputs[0]].type.scalar != ir::Scalar::integer)
+      continue;
     if (auto steps = steps_between(kernel, uniform, op.inputs[0], op.inputs[1])) {
       stepped[op.inputs[0]] = std::move(*steps);
     }
@@ -103,8 +107,10 @@ std::vector<bool> dead_lanes_matter(const ir::Kernel& kernel) {
       continue;
     }
     if (op.events() != 0) widen(own, liveness_of(kernel, op));
-    const bool lane_by_lane = (op.is(OpClass::elementwise) && !op.is_division()) || op.opcode == Opcode::broadcast;
-    for (const ValueId operand : op.operands()) widen(demands[operand], lane_by_lane ? own : all_lanes);
+    const bool lane_by_lane =
+        (op.is(OpClass::elementwise) && !op.is_division()) || op.opcode == Opcode::broadcast;
+    for (const ValueId operand : op.operands())
+      widen(demands[operand], lane_by_lane ? own : all_lanes);
   }
   return matter;
 }

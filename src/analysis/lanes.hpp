@@ -27,6 +27,8 @@ std::vector<bool> outlives_a_store(const ir::Kernel& kernel);
 
 /// Names the memory that an access could share with others: any two buffers may overlap, and a
 /// shared tile overlaps only itself.
-inline std::int64_t alias_class(const ir::Op& access) { return access.is_shared() ? access.immediate : -1; }
+inline std::int64_t alias_class(const ir::Op& access) {
+  return access.is_shared() ? access.immediate : -1;
+}
 
 }  // namespace sfjit::analysis

@@ -32,7 +32,8 @@ Linear added(Linear a, const Linear& b) {
 
 /// That `form` is at most 0, with the first coefficient positive so that equal sums compare equal.
 Bound at_most_zero(const Linear& form) {
-  if (form.sum.empty() || form.sum.begin()->second > 0) return {form.sum, {-unbounded, -form.rest.low}};
+  if (form.sum.empty() || form.sum.begin()->second > 0)
+    return {form.sum, {-unbounded, -form.rest.low}};
   return {scaled(form, -1).sum, {form.rest.low, unbounded}};
 }
 
@@ -42,7 +43,9 @@ std::vector<Bound> joined(std::vector<Bound> a, const std::vector<Bound>& b) {
   return a;
 }
 
-bool varies_by_lane(const Sum& sum) { return !sum.empty() && sum.begin()->first < first_program_axis; }
+bool varies_by_lane(const Sum& sum) {
+  return !sum.empty() && sum.begin()->first < first_program_axis;
+}
 
 }  // namespace
 
@@ -54,7 +57,8 @@ LinearModel::LinearModel(const ir::Kernel& kernel, const ir::Invocation& invocat
     std::optional<Wide> total = 0;
     for (const Step& step : steps) {
       const auto amount = constant(step.amount);
-      total = total && amount ? std::optional(*total + (step.subtracted ? -*amount : *amount)) : std::nullopt;
+      total = total && amount ? std::optional(*total + (step.subtracted ? -*amount : *amount))
+                              : std::nullopt;
     }
     if (total && modest.contains(*total)) carry_steps_[carry] = *total;
   }
@@ -80,7 +84,9 @@ Interval LinearModel::range(const Sum& sum, const ir::Shape& shape) const {
   return total;
 }
 
-Interval LinearModel::range(ValueId id) const { return range(value(id).sum, kernel_[id].type.shape) + value(id).rest; }
+Interval LinearModel::range(ValueId id) const {
+  return range(value(id).sum, kernel_[id].type.shape) + value(id).rest;
+}
 
 std::vector<Bound> LinearModel::implied_by(ValueId mask) const {
   return mask == ir::no_value ? std::vector<Bound>() : values_[mask].if_true;
@@ -101,7 +107,8 @@ LinearModel::Facts LinearModel::facts_of(ValueId id, const Op& op) {
   if (op.is(OpClass::shape)) return moved(op);
   if (op.type.scalar == ir::Scalar::boolean) return condition(op);
   std::array<Interval, 3> operands;
-  std::ranges::transform(op.operands(), operands.begin(), [&](ValueId input) { return range(input); });
+  std::ranges::transform(op.operands(), operands.begin(),
+                         [&](ValueId input) { return range(input); });
   const Interval possible = result_interval(kernel_, op, operands);
   if (op.type.scalar != ir::Scalar::integer) return {{{}, possible}};
 
@@ -138,7 +145,8 @@ LinearModel::Facts LinearModel::condition(const Op& op) const {
   const auto input = [&](int at) -> const Facts& { return values_[op.inputs[at]]; };
   const auto below = [&](int less, int more, Wide gap) -> std::vector<Bound> {
     if (kernel_[op.inputs[0]].type.scalar != ir::Scalar::integer) return {};
-    return {at_most_zero(added(added(input(less).linear, {{}, Interval::of(gap)}), scaled(input(more).linear, -1)))};
+    return {at_most_zero(
+        added(added(input(less).linear, {{}, Interval::of(gap)}), scaled(input(more).linear, -1)))};
   };
   switch (op.opcode) {
     case Opcode::lt: return {{}, below(0, 1, 1), below(1, 0, 0)};
@@ -157,14 +165,16 @@ LinearModel::Facts LinearModel::condition(const Op& op) const {
 std::optional<Linear> LinearModel::divided(const Op& op, Wide divisor, bool remainder) {
   const Linear& dividend = value(op.inputs[0]);
   const Interval whole = range(op.inputs[0]);
-  if (divisor <= 0 || varies_by_lane(dividend.sum) || !dividend.rest.is_point() || !whole.within(modest)) {
+  if (divisor <= 0 || varies_by_lane(dividend.sum) || !dividend.rest.is_point() ||
+      !whole.within(modest)) {
     return std::nullopt;
   }
   if (divisor == 1) return remainder ? Linear() : dividend;
   const auto floor = [&](Wide x) { return (x - (x % divisor + divisor) % divisor) / divisor; };
   const Interval quotient{floor(whole.low), floor(whole.high)};
   if (quotient.is_point()) {
-    return remainder ? added(dividend, {{}, Interval::of(-quotient.low * divisor)}) : Linear{{}, quotient};
+    return remainder ? added(dividend, {{}, Interval::of(-quotient.low * divisor)})
+                     : Linear{{}, quotient};
   }
   if (!modest.contains(divisor)) return std::nullopt;
   const auto [entry, is_new] = quotients_.try_emplace({dividend.sum, dividend.rest.low, divisor});
@@ -187,12 +197,14 @@ std::optional<Linear> LinearModel::linear_result(ValueId id, const Op& op) {
   const auto input = [&](int at) -> const Linear& { return value(op.inputs[at]); };
   const auto second = op.info().arity() == 2 ? constant(op.inputs[1]) : std::nullopt;
   switch (op.opcode) {
-    case Opcode::parameter: return Linear{{}, Interval::of(invocation_.arguments[op.immediate].value)};
+    case Opcode::parameter:
+      return Linear{{}, Interval::of(invocation_.arguments[op.immediate].value)};
     case Opcode::program_id: {
       const Variable axis = first_program_axis + static_cast<Variable>(op.immediate);
       return variables_[axis].is_point() ? Linear() : Linear{{{axis, 1}}};
     }
-    case Opcode::arange: return Linear{op.lanes() > 1 ? Sum{{2, 1}} : Sum(), Interval::of(op.immediate)};
+    case Opcode::arange:
+      return Linear{op.lanes() > 1 ? Sum{{2, 1}} : Sum(), Interval::of(op.immediate)};
     case Opcode::add: return added(input(0), input(1));
     case Opcode::sub: return added(input(0), scaled(input(1), -1));
     case Opcode::neg: return scaled(input(0), -1);

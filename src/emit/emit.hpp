@@ -16,6 +16,7 @@ struct Emitted {
   std::string source;
   std::int64_t scratch_bytes = 0;
   std::vector<Note> notes{};
+  bool wraps = false;  // whether it needs -fwrapv and -fwrapv-pointer
 };
 
 /// C99: one int64_t array for each value, and one loop for each op.

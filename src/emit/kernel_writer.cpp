@@ -48,7 +48,8 @@ void KernelWriter::count(ir::ValueId region, const std::string& times) {
   }
 }
 
-void KernelWriter::open_loop(ir::ValueId loop, const std::string& index, const std::string& lower, const std::string& upper) {
+void KernelWriter::open_loop(ir::ValueId loop, const std::string& index, const std::string& lower,
+                             const std::string& upper) {
   count(loop, fmt::format("sf_trips({}, {})", lower, upper));
   out().open("for ({0} = {1}; {0} < {2}; ++{0})", index, lower, upper);
   out().line("if (*cx->cancelled) return SF_CANCELLED;");

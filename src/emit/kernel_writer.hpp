@@ -31,7 +31,8 @@ class KernelWriter {
   /// All the functions.
   std::string write_functions();
   /// Counts the static work of a loop's trips, and opens it.
-  void open_loop(ir::ValueId loop, const std::string& index, const std::string& lower, const std::string& upper);
+  void open_loop(ir::ValueId loop, const std::string& index, const std::string& lower,
+                 const std::string& upper);
 
   CWriter& out() { return functions_.back(); }
 

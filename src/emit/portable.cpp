@@ -18,7 +18,8 @@ constexpr std::array index_names{"i", "j", "k"};
 
 class PortableWriter final : KernelWriter {
  public:
-  explicit PortableWriter(const ir::Kernel& kernel) : KernelWriter(kernel, outline(kernel)), kernel_(kernel) {}
+  explicit PortableWriter(const ir::Kernel& kernel)
+      : KernelWriter(kernel, outline(kernel)), kernel_(kernel) {}
 
   Emitted run() {
     const Layout layout = lay_out(lifetimes());
@@ -26,7 +27,9 @@ class PortableWriter final : KernelWriter {
     CWriter top;
     top.line("/* Portable C from sfjit. */");
     top.line("#include \"sf16_builtins.h\"\n");
-    top.line("const int64_t sf_scratch_bytes = {};\n", bytes);
+    top.line("const int64_t sf_scratch_bytes = {};", bytes);
+    top.line("/* Each op that can fault, its kind of fault and its source line. */");
+    top.line("const int32_t sf_fault_sites[] = {{{}-1}};\n", fault_sites());
     for (ValueId id = 0; id < kernel_.size(); ++id) {
       if (has_array(kernel_[id])) top.line("#define v{} (tiles + {})", id, layout.offsets[id]);
     }
@@ -50,6 +53,16 @@ class PortableWriter final : KernelWriter {
     return steps;
   }
 
+  std::string fault_sites() const {
+    std::string sites;
+    for (ValueId id = 0; id < kernel_.size(); ++id) {
+      const Op& op = kernel_[id];
+      if (!op.is(OpClass::access) && !op.is_division()) continue;
+      sites += fmt::format("{}, {}, {}, ", id, static_cast<int>(fault_kind(op)), op.place.line);
+    }
+    return sites;
+  }
+
   /// In lanes. A yield holds its carry's next value until the end of the trip.
   std::vector<Lifetime> lifetimes() const {
     const std::vector<ValueId> last = ir::last_uses(kernel_);
@@ -58,8 +71,10 @@ class PortableWriter final : KernelWriter {
     for (ValueId id = 0; id < kernel_.size(); ++id) {
       const Op& op = kernel_[id];
       if (op.opcode == Opcode::loop) loop = id;
-      Lifetime block{has_array(op) ? op.lanes() : 0, op.opcode == Opcode::carry ? loop : id, last[id]};
-      if (op.opcode == Opcode::yield) block = {kernel_[op.inputs[0]].lanes(), id, last[op.inputs[0]]};
+      Lifetime block{has_array(op) ? op.lanes() : 0, op.opcode == Opcode::carry ? loop : id,
+                     last[id]};
+      if (op.opcode == Opcode::yield)
+        block = {kernel_[op.inputs[0]].lanes(), id, last[op.inputs[0]]};
       if (op.opcode == Opcode::end) {
         // The loop's head reads its upper bound on every trip.
         int& bound_last = blocks[kernel_[op.inputs[0]].inputs[1]].last;
@@ -98,7 +113,8 @@ class PortableWriter final : KernelWriter {
     std::vector<std::string> terms;
     for (int axis = 0; axis < limits::rank; ++axis) {
       if (strides[axis] == 1) terms.emplace_back(index_names[axis]);
-      if (strides[axis] > 1) terms.push_back(fmt::format("{} * {}", index_names[axis], strides[axis]));
+      if (strides[axis] > 1)
+        terms.push_back(fmt::format("{} * {}", index_names[axis], strides[axis]));
     }
     return at(id, terms.empty() ? "0" : fmt::format("{}", fmt::join(terms, " + ")));
   }
@@ -107,7 +123,8 @@ class PortableWriter final : KernelWriter {
     std::string heads;
     for (int axis = 0; axis < limits::rank; ++axis) {
       const std::int64_t size = shape.padded()[axis];
-      if (size > 1) heads += fmt::format("for (int {0} = 0; {0} < {1}; ++{0}) ", index_names[axis], size);
+      if (size > 1)
+        heads += fmt::format("for (int {0} = 0; {0} < {1}; ++{0}) ", index_names[axis], size);
     }
     return heads;
   }
@@ -125,17 +142,19 @@ class PortableWriter final : KernelWriter {
     switch (op.opcode) {
       case Opcode::program_id: return out().line("v{}[0] = cx->program[{}];", id, op.immediate);
       case Opcode::arange:
-        return out().line("for (int i = 0; i < {}; ++i) v{}[i] = sf_int_add({}, i);", op.lanes(), id, c_integer(op.immediate));
+        return out().line("for (int i = 0; i < {}; ++i) v{}[i] = sf_int_add({}, i);", op.lanes(),
+                          id, c_integer(op.immediate));
       case Opcode::broadcast: return out().line("{}{} = {};", nest, lane(id), lane(op.inputs[0]));
       case Opcode::transpose:
-        return out().line("for (int i = 0; i < {0}; ++i) v{1}[i] = v{2}[i % {3} * {4} + i / {3}];", op.lanes(), id,
-                          op.inputs[0], op.type.shape[1], op.type.shape[0]);
+        return out().line("for (int i = 0; i < {0}; ++i) v{1}[i] = v{2}[i % {3} * {4} + i / {3}];",
+                          op.lanes(), id, op.inputs[0], op.type.shape[1], op.type.shape[0]);
       case Opcode::reshape:
       case Opcode::result: return copy(id, op.inputs[0], op.lanes());
       case Opcode::yield: return copy(id, op.inputs[1], kernel_[op.inputs[1]].lanes());
       case Opcode::dot: return dot(id, op);
       case Opcode::loop:
-        for (const ValueId carry : kernel_.carries(id)) copy(carry, kernel_[carry].inputs[0], kernel_[carry].lanes());
+        for (const ValueId carry : kernel_.carries(id))
+          copy(carry, kernel_[carry].inputs[0], kernel_[carry].lanes());
         return open_loop(id, lane(id), lane(op.inputs[0]), lane(op.inputs[1]));
       case Opcode::end: return end_loop(id);
       default: return;
@@ -143,7 +162,8 @@ class PortableWriter final : KernelWriter {
   }
 
   void end_loop(ValueId end) {
-    for (ValueId id = end - 1; kernel_[id].opcode == Opcode::yield || !kernel_[id].is_listed(); --id) {
+    for (ValueId id = end - 1; kernel_[id].opcode == Opcode::yield || !kernel_[id].is_listed();
+         --id) {
       const ValueId carry = kernel_[id].inputs[0];
       if (carry != ir::no_value) copy(carry, id, kernel_[carry].lanes());
     }
@@ -152,20 +172,26 @@ class PortableWriter final : KernelWriter {
 
   void elementwise(ValueId id, const Op& op) {
     const std::string nest = loops(op.type.shape);
-    if (op.is_division()) out().line("{}if ({} == 0) return sf_trap(cx, {}, 0);", nest, lane(op.inputs[1]), id);
-    out().line("{}{} = {};", nest, lane(id),
-               fmt::format(fmt::runtime(scalar_pattern(op.opcode, op.type.scalar)), lane(op.inputs[0]),
-                           lane(op.inputs[1]), lane(op.inputs[2]), lane(op.predicate)));
+    if (op.is_division())
+      out().line("{}if ({} == 0) return sf_trap(cx, {}, 0);", nest, lane(op.inputs[1]), id);
+    out().line(
+        "{}{} = {};", nest, lane(id),
+        fmt::format(fmt::runtime(scalar_pattern(op.opcode, op.type.scalar)), lane(op.inputs[0]),
+                    lane(op.inputs[1]), lane(op.inputs[2]), lane(op.predicate)));
   }
 
   void access(ValueId id, const Op& op) {
-    const std::string nest = loops(op.type.shape), offset = lane(op.inputs[0]), data = lane(op.inputs[2]);
-    const std::string live = lane(op.inputs[1]) + (op.predicate == ir::no_value ? "" : " && " + lane(op.predicate));
+    const std::string nest = loops(op.type.shape), offset = lane(op.inputs[0]),
+                      data = lane(op.inputs[2]);
+    const std::string live =
+        lane(op.inputs[1]) + (op.predicate == ir::no_value ? "" : " && " + lane(op.predicate));
     const std::string argument = fmt::format("cx->arguments[{}]", op.immediate);
-    const std::string size = op.is_shared() ? c_integer(kernel_.shared[op.immediate]) : argument + ".value";
+    const std::string size =
+        op.is_shared() ? c_integer(kernel_.shared[op.immediate]) : argument + ".value";
     const std::string cell = op.is_shared() ? fmt::format("shared{}[{}]", op.immediate, offset)
                                             : fmt::format("{}.data[{}]", argument, offset);
-    out().line("{}if ({} && sf_outside({}, {})) return sf_trap(cx, {}, {});", nest, live, offset, size, id, offset);
+    out().line("{}if ({} && sf_outside({}, {})) return sf_trap(cx, {}, {});", nest, live, offset,
+               size, id, offset);
     if (op.is_store()) {
       out().line("{}if ({}) {} = (int16_t){};", nest, live, cell, data);
     } else {
@@ -177,7 +203,9 @@ class PortableWriter final : KernelWriter {
   void open_with_any(const Op& op) {
     out().open("");
     out().line("int64_t any = 0;");
-    out().line("{}any |= {};", op.predicate == ir::no_value ? "" : loops(kernel_[op.predicate].type.shape), lane(op.predicate));
+    out().line("{}any |= {};",
+               op.predicate == ir::no_value ? "" : loops(kernel_[op.predicate].type.shape),
+               lane(op.predicate));
   }
 
   /// Opens the loops over the outputs of a reduction or a dot, whose events count once each.
@@ -194,7 +222,8 @@ class PortableWriter final : KernelWriter {
   }
 
   void reduction(ValueId id, const Op& op) {
-    const auto [outer, length, inner] = ir::reduction_axes(kernel_[op.inputs[0]].type.shape, op.immediate);
+    const auto [outer, length, inner] =
+        ir::reduction_axes(kernel_[op.inputs[0]].type.shape, op.immediate);
     const auto element = [&](const char* step) {
       return at(op.inputs[0], fmt::format("(j * {} + {}) * {} + k", length, step, inner));
     };
@@ -205,18 +234,21 @@ class PortableWriter final : KernelWriter {
     open_with_any(op);
     open_outputs(outer, inner);
     out().line("int64_t total = {};", element("0"));
-    out().line("for (int n = 1; n < {}; ++n) total = {};", length, fmt::format(fmt::runtime(combine), element("n")));
+    out().line("for (int n = 1; n < {}; ++n) total = {};", length,
+               fmt::format(fmt::runtime(combine), element("n")));
     close_outputs(id, inner, "any");
   }
 
   void dot(ValueId id, const Op& op) {
     const std::int64_t depth = kernel_[op.inputs[0]].type.shape[1], columns = op.type.shape[1];
-    const bool by_lane = op.predicate != ir::no_value && kernel_[op.predicate].type.shape.broadcasts_to(op.type.shape);
+    const bool by_lane = op.predicate != ir::no_value &&
+                         kernel_[op.predicate].type.shape.broadcasts_to(op.type.shape);
     open_with_any(op);
     open_outputs(op.type.shape[0], columns);
     out().line("int64_t total = {};", lane(op.inputs[2]));
     out().line("for (int n = 0; n < {}; ++n) total = sf16_fma({}, {}, total, &seen, 1);", depth,
-               at(op.inputs[0], fmt::format("j * {} + n", depth)), at(op.inputs[1], fmt::format("n * {} + k", columns)));
+               at(op.inputs[0], fmt::format("j * {} + n", depth)),
+               at(op.inputs[1], fmt::format("n * {} + k", columns)));
     close_outputs(id, columns, by_lane ? lane(op.predicate) : "any");
   }
 

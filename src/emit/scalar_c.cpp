@@ -6,7 +6,8 @@ using ir::Opcode;
 
 std::string scalar_pattern(Opcode opcode, ir::Scalar result) {
   const ir::OpInfo& row = info(opcode);
-  const std::string_view operands = std::string_view("{0}, {1}, {2}").substr(0, 5 * row.arity() - 2);
+  const std::string_view operands =
+      std::string_view("{0}, {1}, {2}").substr(0, 5 * row.arity() - 2);
   if (result == ir::Scalar::sf16 && row.events != 0) {
     return fmt::format("sf16_{}({}, &cx->events, {{3}})", row.name, operands);
   }

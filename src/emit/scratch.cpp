@@ -9,13 +9,14 @@ namespace sfjit::emit {
 Layout lay_out(std::span<const Lifetime> blocks) {
   std::vector<std::size_t> order(blocks.size());
   std::iota(order.begin(), order.end(), 0);
-  std::ranges::sort(order, {}, [&](std::size_t block) { return std::pair(blocks[block].first, block); });
+  std::ranges::sort(order, {},
+                    [&](std::size_t block) { return std::pair(blocks[block].first, block); });
 
   struct Room {
     std::int64_t size, offset;
   };
   Layout layout{std::vector<std::int64_t>(blocks.size())};
-  std::multimap<int, Room> taken;                   // by the last step of their use
+  std::multimap<int, Room> taken;                    // by the last step of their use
   std::multimap<std::int64_t, std::int64_t> vacant;  // offsets by size
   for (const std::size_t index : order) {
     const Lifetime& block = blocks[index];
@@ -23,7 +24,8 @@ Layout lay_out(std::span<const Lifetime> blocks) {
       vacant.emplace(taken.begin()->second.size, taken.begin()->second.offset);
     }
     Room room{block.size, layout.size};
-    if (const auto fit = vacant.lower_bound(block.size); fit != vacant.end() && fit->first <= 2 * block.size) {
+    if (const auto fit = vacant.lower_bound(block.size);
+        fit != vacant.end() && fit->first <= 2 * block.size) {
       room = {fit->first, fit->second};
       vacant.erase(fit);
     } else {

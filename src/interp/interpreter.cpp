@@ -53,7 +53,8 @@ class Interpreter {
 
  private:
   bool stopped() {
-    if (invocation_.cancellation && invocation_.cancellation->requested()) outcome_.cancelled = true;
+    if (invocation_.cancellation && invocation_.cancellation->requested())
+      outcome_.cancelled = true;
     return outcome_.trap || outcome_.cancelled;
   }
 
@@ -93,7 +94,8 @@ class Interpreter {
     switch (op.opcode) {
       case Opcode::constant: return {op.immediate};
       case Opcode::parameter: return {invocation_.arguments[op.immediate].value};
-      case Opcode::program_id: return {std::array{program_.x, program_.y, program_.z}[op.immediate]};
+      case Opcode::program_id:
+        return {std::array{program_.x, program_.y, program_.z}[op.immediate]};
       case Opcode::arange:
         for (std::size_t lane = 0; lane < result.size(); ++lane) {
           result[lane] = static_cast<std::int64_t>(op.immediate + lane);
@@ -138,9 +140,9 @@ class Interpreter {
 
   /// Which outputs count their events.
   Lanes live_outputs(const Op& op) const {
-    const bool by_lane =
-        op.predicate == ir::no_value ||
-        (!op.is(OpClass::reduction) && kernel_[op.predicate].type.shape.broadcasts_to(op.type.shape));
+    const bool by_lane = op.predicate == ir::no_value ||
+                         (!op.is(OpClass::reduction) &&
+                          kernel_[op.predicate].type.shape.broadcasts_to(op.type.shape));
     if (by_lane) return spread(op.predicate, op.type.shape);
     Lanes live(op.lanes(), std::ranges::max(values_[op.predicate]));
     return live;
@@ -206,7 +208,8 @@ class Interpreter {
   }
 
   Lanes reduce(ValueId id, const Op& op) {
-    const auto [outer, length, inner] = ir::reduction_axes(kernel_[op.inputs[0]].type.shape, op.immediate);
+    const auto [outer, length, inner] =
+        ir::reduction_axes(kernel_[op.inputs[0]].type.shape, op.immediate);
     const Opcode step = op.opcode == Opcode::sum   ? Opcode::add
                         : op.opcode == Opcode::max ? Opcode::maximum
                                                    : Opcode::minimum;
@@ -233,7 +236,8 @@ class Interpreter {
       const std::int64_t row = lane / columns, column = lane % columns;
       Chain chain{result[lane]};
       for (std::int64_t k = 0; k < depth; ++k) {
-        chain.step(Opcode::fma, op.type.scalar, {a[row * depth + k], b[k * columns + column], chain.value});
+        chain.step(Opcode::fma, op.type.scalar,
+                   {a[row * depth + k], b[k * columns + column], chain.value});
       }
       result[lane] = chain.value;
       if (live[lane]) report(id, lane, chain.first_offender, chain.value, chain.events);

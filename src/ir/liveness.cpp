@@ -16,7 +16,8 @@ std::vector<ValueId> last_uses(const Kernel& kernel) {
       // Yields take effect together, at the end.
       ValueId until = op.opcode == Opcode::yield ? ends.back() : id;
       const auto entered_later = [&](ValueId end) { return kernel[end].inputs[0] > use; };
-      if (const auto end = std::ranges::find_if(ends, entered_later); end != ends.end()) until = *end;
+      if (const auto end = std::ranges::find_if(ends, entered_later); end != ends.end())
+        until = *end;
       last[use] = std::max(last[use], until);
     });
     if (op.opcode == Opcode::loop) ends.pop_back();

@@ -92,7 +92,8 @@ class Cursor {
       }
       const std::string_view digits = line_.substr(column_, 2);
       unsigned char byte = 0;
-      if (digits.size() != 2 || std::from_chars(digits.begin(), digits.end(), byte, 16).ptr != digits.end()) {
+      if (digits.size() != 2 ||
+          std::from_chars(digits.begin(), digits.end(), byte, 16).ptr != digits.end()) {
         fail(place(), "expected two hexadecimal digits");
       }
       text += static_cast<char>(byte);
@@ -198,7 +199,8 @@ class Parser {
   ValueId operand() {
     const Place place = in_.place();
     const auto source = [&](Opcode opcode, Scalar scalar, std::int64_t immediate) {
-      return append({.opcode = opcode, .type = {scalar, {}}, .immediate = immediate, .place = place});
+      return append(
+          {.opcode = opcode, .type = {scalar, {}}, .immediate = immediate, .place = place});
     };
     if (in_.accept("%")) {
       const std::string name = in_.name();
@@ -312,7 +314,8 @@ bool looks_like_ir(std::string_view text) {
   const std::string plain = plain_text(text);
   std::string_view rest = trim(plain);
   while (rest.starts_with('#')) rest = trim(rest.substr(std::min(rest.size(), rest.find('\n'))));
-  return rest.starts_with("sfir ") && rest.size() > 5 && std::isdigit(static_cast<unsigned char>(rest[5]));
+  return rest.starts_with("sfir ") && rest.size() > 5 &&
+         std::isdigit(static_cast<unsigned char>(rest[5]));
 }
 
 Kernel parse(std::string_view text, const std::string& file) {

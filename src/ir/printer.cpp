@@ -41,7 +41,8 @@ class Printer {
   void header() {
     std::vector<std::string> parameters;
     for (const Parameter& parameter : kernel_.parameters) {
-      parameters.push_back(fmt::format("@{}: {}", name_text(parameter.name), to_string(parameter.kind)));
+      parameters.push_back(
+          fmt::format("@{}: {}", name_text(parameter.name), to_string(parameter.kind)));
     }
     text_ = fmt::format("sfir {}\nkernel {}({})\n", text_version, name_text(kernel_.name),
                         fmt::join(parameters, ", "));
@@ -55,7 +56,8 @@ class Printer {
 
   std::string operand(ValueId id) const {
     const Op& op = kernel_[id];
-    if (op.opcode == Opcode::parameter) return "@" + name_text(kernel_.parameters[op.immediate].name);
+    if (op.opcode == Opcode::parameter)
+      return "@" + name_text(kernel_.parameters[op.immediate].name);
     if (op.opcode != Opcode::constant) return fmt::format("%{}", numbers_[id]);
     if (op.type.scalar == Scalar::boolean) return op.immediate != 0 ? "true" : "false";
     return fmt::format("{}{}", op.type.scalar == Scalar::sf16 ? "code:" : "", op.immediate);

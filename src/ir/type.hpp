@@ -22,7 +22,8 @@ class Shape {
   Shape() = default;
   /// At most three sizes.
   explicit Shape(std::span<const std::int64_t> sizes);
-  Shape(std::initializer_list<std::int64_t> sizes) : Shape(std::span(sizes.begin(), sizes.size())) {}
+  Shape(std::initializer_list<std::int64_t> sizes)
+      : Shape(std::span(sizes.begin(), sizes.size())) {}
 
   int rank() const { return rank_; }
   const Axes& padded() const { return padded_; }

@@ -48,7 +48,8 @@ class Verifier {
         fail(op.place, "{} uses a value of a loop's body outside that loop", op.info().name);
       }
     });
-    const bool maskable = !op.is(OpClass::source) && !op.is(OpClass::shape) && !op.is(OpClass::control);
+    const bool maskable =
+        !op.is(OpClass::source) && !op.is(OpClass::shape) && !op.is(OpClass::control);
     if (op.predicate != no_value && !maskable) {
       fail(op.place, "{} takes no predicate", op.info().name);
     }

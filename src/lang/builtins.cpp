@@ -14,9 +14,11 @@ namespace sfjit::lang {
 namespace {
 
 Value range(Call& call) {
-  if (call.rest.empty() || call.rest.size() > 3) call.context.fail("range() takes 1 to 3 arguments");
+  if (call.rest.empty() || call.rest.size() > 3)
+    call.context.fail("range() takes 1 to 3 arguments");
   std::vector<std::int64_t> given;
-  for (const Value& value : call.rest) given.push_back(call.context.integer(value, "a bound of range()"));
+  for (const Value& value : call.rest)
+    given.push_back(call.context.integer(value, "a bound of range()"));
   if (given.size() == 1) given.insert(given.begin(), 0);
   given.push_back(1);
   if (given[2] == 0) call.context.fail("the step of range() cannot be 0");
@@ -25,8 +27,10 @@ Value range(Call& call) {
 
 Value extreme(Call& call, Operator better, std::string_view for_tiles) {
   Context& context = call.context;
-  if (std::ranges::any_of(call.rest, [](const Value& value) { return value.as<Traced>() != nullptr; })) {
-    context.fail("Python's min and max branch on their arguments; use {}. {}", for_tiles, trace::lockstep_rule);
+  if (std::ranges::any_of(call.rest,
+                          [](const Value& value) { return value.as<Traced>() != nullptr; })) {
+    context.fail("Python's min and max branch on their arguments; use {}. {}", for_tiles,
+                 trace::lockstep_rule);
   }
   const Values items = call.rest.size() == 1 ? context.items(call.rest[0]) : call.rest;
   if (items.empty()) context.fail("there is no item to choose from");
@@ -71,13 +75,15 @@ Value round_number(Call& call) {
 
 Value sum(Call& call) {
   Value total = call.has(1) ? call[1] : Value(std::int64_t{0});
-  for (const Value& item : call.context.items(call[0])) total = binary(call.context, Operator::add, total, item);
+  for (const Value& item : call.context.items(call[0]))
+    total = binary(call.context, Operator::add, total, item);
   return total;
 }
 
 Value zipped(Context& context, const Values& sources) {
   std::int64_t count = sources.empty() ? 0 : INT64_MAX;
-  for (const Value& source : sources) count = std::min(count, context.iterable(source).length().value_or(0));
+  for (const Value& source : sources)
+    count = std::min(count, context.iterable(source).length().value_or(0));
   context.check_size(count);
   context.charge(count * (std::ssize(sources) + 2));
   Values rows;
@@ -126,7 +132,8 @@ void define_real(Scope& math, const std::string& name, double (*function)(double
 Value logarithm(Call& call) {
   const double x = to_double(call.context, call[0]);
   const double base = call.has(1) ? to_double(call.context, call[1]) : std::numbers::e;
-  if (x <= 0 || base <= 0 || base == 1) call.context.fail("math.log({}, {}) has no finite value", x, base);
+  if (x <= 0 || base <= 0 || base == 1)
+    call.context.fail("math.log({}, {}) has no finite value", x, base);
   return call.has(1) ? std::log(x) / std::log(base) : std::log(x);
 }
 
@@ -147,14 +154,16 @@ Value fraction(Call& call) {
   Context& context = call.context;
   const Value top = call.has(0) ? call[0] : Value(std::int64_t{0});
   if (call.has(1)) {
-    if (top.as<double>() || call[1].as<double>()) context.fail("a Fraction of two numbers takes no floats");
+    if (top.as<double>() || call[1].as<double>())
+      context.fail("a Fraction of two numbers takes no floats");
     return ratio(context, to_rational(context, top), to_rational(context, call[1]));
   }
   if (!top.object<String>()) return make<Exact>(to_rational(context, top), false);
   const std::string_view text = top.object<String>()->text;
   const std::size_t slash = text.find('/');
-  return ratio(context, parse_exact(context, text.substr(0, slash)),
-               slash == std::string_view::npos ? Rational(1) : parse_exact(context, text.substr(slash + 1)));
+  return ratio(
+      context, parse_exact(context, text.substr(0, slash)),
+      slash == std::string_view::npos ? Rational(1) : parse_exact(context, text.substr(slash + 1)));
 }
 
 Value decimal(Call& call) {
@@ -176,9 +185,12 @@ void add_builtins(Scope& scope) {
     define(scope, signature, "As in Python.", std::move(body));
   };
   add("range(*bounds)", range);
-  add("len(items)", [](Call& call) { return Value(call.context.iterable(call[0]).length().value_or(0)); });
-  add("min(*items)", [](Call& call) { return extreme(call, Operator::less, "sf.minimum or sf.min"); });
-  add("max(*items)", [](Call& call) { return extreme(call, Operator::greater, "sf.maximum or sf.max"); });
+  add("len(items)",
+      [](Call& call) { return Value(call.context.iterable(call[0]).length().value_or(0)); });
+  add("min(*items)",
+      [](Call& call) { return extreme(call, Operator::less, "sf.minimum or sf.min"); });
+  add("max(*items)",
+      [](Call& call) { return extreme(call, Operator::greater, "sf.maximum or sf.max"); });
   add("abs(x)", [](Call& call) { return unary(call.context, UnaryOperator::absolute, call[0]); });
   add("int(x=0)", to_int);
   add("float(x=0)", to_float);
@@ -213,6 +225,8 @@ Value fraction_class() {
   return make<Native>("Fraction(numerator=0, denominator=1)", "An exact fraction.", fraction);
 }
 
-Value decimal_class() { return make<Native>("Decimal(value=0)", "An exact decimal number.", decimal); }
+Value decimal_class() {
+  return make<Native>("Decimal(value=0)", "An exact decimal number.", decimal);
+}
 
 }  // namespace sfjit::lang

@@ -13,7 +13,8 @@ void Context::charge(std::int64_t steps) {
          limits::evaluation_steps);
   }
   steps_ += steps;
-  if (cancellation && cancellation->requested()) sfjit::fail<sf::CancelledError>(place, "cancelled");
+  if (cancellation && cancellation->requested())
+    sfjit::fail<sf::CancelledError>(place, "cancelled");
 }
 
 void Context::check_size(std::int64_t items) const {
@@ -57,7 +58,8 @@ Value to_value(const trace::Term& term) {
 }
 
 Value Context::apply(ir::Opcode opcode, std::span<const Value> operands) {
-  if (!is_tracing() && environment.host()) return environment.host()->apply(*this, opcode, operands);
+  if (!is_tracing() && environment.host())
+    return environment.host()->apply(*this, opcode, operands);
   std::vector<trace::Term> terms;
   for (const Value& operand : operands) terms.push_back(term(operand));
   return to_value(tracer().apply(opcode, terms));
@@ -96,7 +98,8 @@ const std::string& Context::string(const Value& value, std::string_view role) co
 sf::Shape Context::shape(const Value& value, std::string_view role) {
   if (!value.object<Sequence>()) return {integer(value, role)};
   sf::Shape sizes;
-  for (const Value& item : items(value)) sizes.push_back(integer(item, fmt::format("a size in {}", role)));
+  for (const Value& item : items(value))
+    sizes.push_back(integer(item, fmt::format("a size in {}", role)));
   return sizes;
 }
 
@@ -114,7 +117,8 @@ Values Context::items(const Value& value) {
   charge(count);
   Values result;
   result.reserve(count);
-  for (std::int64_t position = 0; position < count; ++position) result.push_back(source.at(*this, position));
+  for (std::int64_t position = 0; position < count; ++position)
+    result.push_back(source.at(*this, position));
   return result;
 }
 

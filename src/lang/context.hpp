@@ -15,7 +15,8 @@ class Environment;
 
 class Context {
  public:
-  Context(Environment& environment, const sf::Cancellation* cancellation, trace::Tracer* tracer = nullptr)
+  Context(Environment& environment, const sf::Cancellation* cancellation,
+          trace::Tracer* tracer = nullptr)
       : environment(environment), cancellation(cancellation), tracer_(tracer) {}
 
   Environment& environment;

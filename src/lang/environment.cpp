@@ -41,7 +41,8 @@ Environment::~Environment() {
   }
 }
 
-void Environment::run(const std::string& file, std::string_view text, const sf::Cancellation* cancellation) {
+void Environment::run(const std::string& file, std::string_view text,
+                      const sf::Cancellation* cancellation) {
   const ast::Block block = parse(make_source(file, text, limits::source_bytes));
   Context context(*this, cancellation);
   execute(context, globals_, block);
@@ -58,7 +59,8 @@ trace::Definition Environment::define(const Function& kernel) {
     Context context(*self, request.cancellation, &tracer);
     context.place = closure.syntax->place;
     Arguments arguments;
-    for (const trace::Symbol& symbol : symbols) arguments.positional.push_back(symbolic_value(symbol));
+    for (const trace::Symbol& symbol : symbols)
+      arguments.positional.push_back(symbolic_value(symbol));
     if (!make<Function>(closure)->call(context, arguments).is_none()) {
       context.fail("a kernel returns nothing; store its results into a buffer");
     }
@@ -77,7 +79,8 @@ Value Environment::import(Context& context, const std::string& what) const {
 
 std::string Environment::hint_for(const std::string& name) const {
   for (const auto& [what, module] : modules_) {
-    if (what == name || what.ends_with("." + name)) return fmt::format("; add '{}'", import_statement(what));
+    if (what == name || what.ends_with("." + name))
+      return fmt::format("; add '{}'", import_statement(what));
   }
   return sf().variables.contains(name) ? fmt::format("; did you mean 'sf.{}'?", name) : "";
 }

@@ -32,7 +32,8 @@ class Environment : public std::enable_shared_from_this<Environment> {
   Environment& operator=(const Environment&) = delete;
 
   /// Runs a source text at top level.
-  void run(const std::string& file, std::string_view text, const sf::Cancellation* cancellation = nullptr);
+  void run(const std::string& file, std::string_view text,
+           const sf::Cancellation* cancellation = nullptr);
   /// The kernel as the runtime takes it. It keeps this environment alive.
   trace::Definition define(const Function& kernel);
 

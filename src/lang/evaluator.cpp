@@ -16,7 +16,8 @@ using ast::Jump;
 
 class Evaluator {
  public:
-  Evaluator(Context& context, std::shared_ptr<Frame> frame) : context_(context), frame_(std::move(frame)) {}
+  Evaluator(Context& context, std::shared_ptr<Frame> frame)
+      : context_(context), frame_(std::move(frame)) {}
 
   Value value_of(const Expression& expression) { return visit<Value>(expression); }
 
@@ -35,7 +36,8 @@ class Evaluator {
     at(syntax.place).charge();
     if (stack_is_low()) context_.fail("calls nest too deeply for this thread's stack");
     try {
-      return std::visit([&](const auto& node) -> Result { return on(node, syntax.place); }, syntax.node);
+      return std::visit([&](const auto& node) -> Result { return on(node, syntax.place); },
+                        syntax.node);
     } catch (const std::overflow_error& error) {
       context_.fail("{}", error.what());
     }
@@ -68,7 +70,8 @@ class Evaluator {
   Value on(const ast::Name& variable, const Place&) {
     const std::string& name = variable.name;
     for (const Frame* frame = frame_.get(); frame; frame = frame->parent.get()) {
-      if (const auto found = frame->variables.find(name); found != frame->variables.end()) return found->second;
+      if (const auto found = frame->variables.find(name); found != frame->variables.end())
+        return found->second;
       if (frame->function && frame->function->locals.contains(name)) {
         context_.fail("the local variable '{}' is used before it has a value", name);
       }
@@ -131,7 +134,8 @@ class Evaluator {
     const Value owner = value_of(*node.object);
     at(place);
     if (owner.as<Traced>()) return traced_attribute(context_, owner, node.name);
-    if (const auto* scalar = owner.as<Code>(); scalar && node.name == "code") return std::int64_t{scalar->code};
+    if (const auto* scalar = owner.as<Code>(); scalar && node.name == "code")
+      return std::int64_t{scalar->code};
     if (!owner.object()) context_.fail("{} has no attribute '{}'", owner.type_name(), node.name);
     return owner.object()->attribute(context_, node.name);
   }
@@ -205,7 +209,8 @@ class Evaluator {
   }
 
   Object& indexable(const Value& owner, const Place& place) {
-    if (owner.as<Traced>()) at(place).fail("a traced value never changes; make a new one with sf.where");
+    if (owner.as<Traced>())
+      at(place).fail("a traced value never changes; make a new one with sf.where");
     if (!owner.object()) at(place).fail("{} cannot be indexed", owner.type_name());
     return *owner.object();
   }
@@ -221,7 +226,8 @@ class Evaluator {
   }
 
   void assign(const Expression& target, const Value& value) {
-    if (const auto* variable = std::get_if<ast::Name>(&target.node)) return bind(variable->name, value);
+    if (const auto* variable = std::get_if<ast::Name>(&target.node))
+      return bind(variable->name, value);
     if (const auto* subscript = std::get_if<ast::Subscript>(&target.node)) {
       const Value owner = value_of(*subscript->object), index = value_of(*subscript->index);
       return indexable(owner, target.place).set_item(at(target.place), index, value);
@@ -250,7 +256,8 @@ class Evaluator {
   Value updated(const Value& old, const ast::Update& node, const Place& place) {
     const Value operand = value_of(node.value);
     auto* list = old.object<Sequence>();
-    if (!list || !list->is_list || node.op != Operator::add) return binary(at(place), node.op, old, operand);
+    if (!list || !list->is_list || node.op != Operator::add)
+      return binary(at(place), node.op, old, operand);
     for (const Value& item : at(place).items(operand)) list->append(context_, item);
     return old;
   }
@@ -308,7 +315,8 @@ class Evaluator {
     if (scopes.empty()) return run(body);
     const Value scope = value_of(scopes[0]);
     at(scopes[0].place);
-    if (!scope.object()) context_.fail("'with' needs sf.predicate(mask), not {}", scope.type_name());
+    if (!scope.object())
+      context_.fail("'with' needs sf.predicate(mask), not {}", scope.type_name());
     const std::shared_ptr<void> entered = scope.object()->enter(context_);
     return within(scopes.subspan(1), body);
   }
@@ -337,13 +345,15 @@ class Evaluator {
 
 }  // namespace
 
-Value execute(Context& context, const std::shared_ptr<Frame>& frame, std::span<const ast::Statement> statements) {
+Value execute(Context& context, const std::shared_ptr<Frame>& frame,
+              std::span<const ast::Statement> statements) {
   Evaluator evaluator(context, frame);
   evaluator.run(statements);
   return evaluator.returned();
 }
 
-Value evaluate(Context& context, const std::shared_ptr<Frame>& frame, const Expression& expression) {
+Value evaluate(Context& context, const std::shared_ptr<Frame>& frame,
+               const Expression& expression) {
   return Evaluator(context, frame).value_of(expression);
 }
 

@@ -10,8 +10,10 @@
 namespace sfjit::lang {
 
 /// Gives the value of the `return` that ended the statements, or None.
-Value execute(Context& context, const std::shared_ptr<Frame>& frame, std::span<const ast::Statement> statements);
+Value execute(Context& context, const std::shared_ptr<Frame>& frame,
+              std::span<const ast::Statement> statements);
 
-Value evaluate(Context& context, const std::shared_ptr<Frame>& frame, const ast::Expression& expression);
+Value evaluate(Context& context, const std::shared_ptr<Frame>& frame,
+               const ast::Expression& expression);
 
 }  // namespace sfjit::lang

@@ -45,7 +45,8 @@ const Token& ExpressionParser::take() {
 
 bool ExpressionParser::sees(std::string_view spelling, std::size_t ahead) const {
   const Token& token = peek(ahead);
-  return (token.kind == TokenKind::mark || token.kind == TokenKind::keyword) && token.text == spelling;
+  return (token.kind == TokenKind::mark || token.kind == TokenKind::keyword) &&
+         token.text == spelling;
 }
 
 bool ExpressionParser::accept(std::string_view spelling) {
@@ -90,7 +91,8 @@ void ExpressionParser::unsupported(std::string_view construct) const {
 
 bool ExpressionParser::sees_expression() const {
   const TokenKind kind = peek().kind;
-  constexpr std::array starters{"(", "[", "{", "-", "+", "~", "*", "not", "lambda", "None", "True", "False"};
+  constexpr std::array starters{"(", "[",   "{",      "-",    "+",    "~",
+                                "*", "not", "lambda", "None", "True", "False"};
   return kind == TokenKind::name || kind == TokenKind::number || kind == TokenKind::string ||
          std::ranges::any_of(starters, [&](const char* starter) { return sees(starter); });
 }
@@ -143,7 +145,8 @@ bool ExpressionParser::constexpr_annotation() {
 
 void ExpressionParser::parameters(ast::Function& function, std::string_view closer) {
   while (!sees(closer)) {
-    if (sees("*") || sees("**") || sees("/")) unsupported(fmt::format("'{}' among parameters", peek().text));
+    if (sees("*") || sees("**") || sees("/"))
+      unsupported(fmt::format("'{}' among parameters", peek().text));
     const Place start = place();
     ast::Parameter parameter{name(), start};
     if (!function.locals.insert(parameter.name).second) {
@@ -167,7 +170,8 @@ void ExpressionParser::parameters(ast::Function& function, std::string_view clos
 Expression ExpressionParser::lambda() {
   const Place start = place();
   expect("lambda");
-  auto function = std::make_shared<ast::Function>(ast::Function{"<lambda>", start, start.line, start.line});
+  auto function =
+      std::make_shared<ast::Function>(ast::Function{"<lambda>", start, start.line, start.line});
   parameters(*function, ":");
   const Place body = place();
   function->body.push_back({body, ast::Leave{ast::Jump::return_value, boxed(expression())}});
@@ -183,7 +187,8 @@ Expression ExpressionParser::expression() {
   if (!accept("if")) return value;
   ast::Child condition = boxed(logical(false));
   expect("else");
-  return {start, ast::Conditional{std::move(condition), boxed(std::move(value)), boxed(expression())}};
+  return {start,
+          ast::Conditional{std::move(condition), boxed(std::move(value)), boxed(expression())}};
 }
 
 Expression ExpressionParser::logical(bool is_and) {
@@ -340,7 +345,8 @@ Expression ExpressionParser::number(bool negative) {
   const int prefix = digits.size() > 2 && digits[0] == '0' ? std::tolower(digits[1]) : 0;
   const int base = prefix == 'x' ? 16 : prefix == 'o' ? 8 : prefix == 'b' ? 2 : 10;
   if (base != 10) digits.erase(0, 2);
-  const bool padded = base == 10 && digits[0] == '0' && digits.find_first_not_of('0') != std::string::npos;
+  const bool padded =
+      base == 10 && digits[0] == '0' && digits.find_first_not_of('0') != std::string::npos;
   if (negative) digits.insert(0, "-");
 
   std::int64_t integer = 0;

@@ -47,7 +47,8 @@ Value Function::call(Context& context, const Arguments& arguments) {
     frame->variables[names[at]] = call.has(at) ? call[at] : closure.defaults[at - required];
   }
   if (context.call_depth == limits::recursion) {
-    context.fail("calls nest deeper than the limit of {}; is there recursion without an end?", limits::recursion);
+    context.fail("calls nest deeper than the limit of {}; is there recursion without an end?",
+                 limits::recursion);
   }
   context.charge(4);
   ++context.call_depth;
@@ -58,7 +59,8 @@ Value Function::call(Context& context, const Arguments& arguments) {
 
 Value Function::item(Context& context, const Value& index) {
   if (!is_kernel()) {
-    context.fail("'{}' is no kernel; put @sf.jit or @sf.kernel above its def", closure.syntax->name);
+    context.fail("'{}' is no kernel; put @sf.jit or @sf.kernel above its def",
+                 closure.syntax->name);
   }
   if (context.is_tracing() || !context.environment.host()) {
     context.fail("a kernel is launched by its host, and not from a kernel or a source file");
@@ -73,7 +75,8 @@ std::vector<trace::Parameter> kernel_parameters(const Closure& closure) {
     trace::Parameter parameter{written.name};
     if (written.is_constexpr) parameter.accepts = trace::kinds(trace::Kind::constant);
     if (parameters.size() >= required) {
-      parameter.fallback = default_argument(written, closure.defaults[parameters.size() - required]);
+      parameter.fallback =
+          default_argument(written, closure.defaults[parameters.size() - required]);
     }
     parameters.push_back(std::move(parameter));
   }

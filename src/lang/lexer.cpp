@@ -14,6 +14,12 @@ namespace {
 
 using Utf8 = boost::locale::utf::utf_traits<char>;
 
+constexpr auto keywords = std::to_array<std::string_view>(
+    {"False", "None",     "True",  "and",    "as",   "assert", "async",  "await",    "break",
+     "class", "continue", "def",   "del",    "elif", "else",   "except", "finally",  "for",
+     "from",  "global",   "if",    "import", "in",   "is",     "lambda", "nonlocal", "not",
+     "or",    "pass",     "raise", "return", "try",  "while",  "with",   "yield"});
+
 // Longest first.
 constexpr auto marks = std::to_array<std::string_view>(
     {"**=", "//=", "<<=", ">>=", "...", "**", "//", "<<", ">>", "<=", ">=", "==",
@@ -34,7 +40,8 @@ bool is_name_character(char32_t c) {
 
 class Lexer {
  public:
-  explicit Lexer(const std::shared_ptr<const Source>& source) : source_(source), rest_(source->text) {}
+  explicit Lexer(const std::shared_ptr<const Source>& source)
+      : source_(source), rest_(source->text), line_(source->first_line) {}
 
   std::vector<Token> run() {
     while (!rest_.empty()) logical_line();
@@ -86,7 +93,7 @@ class Lexer {
     while (!rest_.empty() && (peek() != '\n' || !brackets_.empty())) token();
     if (!brackets_.empty()) {
       const Token& open = brackets_.back();
-      fail<IncompleteInput>({source_, open.line, open.column}, "'{}' is never closed", open.text);
+      fail({source_, open.line, open.column}, "'{}' is never closed", open.text);
     }
     add(TokenKind::newline, "", place());
     take(1);
@@ -97,9 +104,11 @@ class Lexer {
       indents_.push_back(indent);
       return add(TokenKind::indent, "", place());
     }
-    for (; indent.wide < indents_.back().wide; indents_.pop_back()) add(TokenKind::dedent, "", place());
+    for (; indent.wide < indents_.back().wide; indents_.pop_back())
+      add(TokenKind::dedent, "", place());
     if (indent.wide == indents_.back().wide && indent.narrow == indents_.back().narrow) return;
-    const bool tabs = std::ranges::any_of(indents_, [](const Indent& i) { return i.wide != i.narrow; });
+    const bool tabs =
+        std::ranges::any_of(indents_, [](const Indent& i) { return i.wide != i.narrow; });
     if (tabs || indent.wide != indent.narrow) {
       fail(place(), "the indentation mixes tabs and spaces, so its depth is ambiguous");
     }
@@ -130,12 +139,13 @@ class Lexer {
     take(rest_.find_first_not_of(" \t", 1));
     if (!rest_.empty() && peek() != '\n') fail(start, "a backslash must end its line");
     take(1);
-    if (rest_.empty()) fail<IncompleteInput>(start, "the line is continued, but nothing follows");
+    if (rest_.empty()) fail(start, "the line is continued, but nothing follows");
   }
 
   std::size_t name_length() const {
     const char* at = rest_.begin();
-    for (const char* next = at; next != rest_.end() && is_name_character(Utf8::decode(next, rest_.end()));) {
+    for (const char* next = at;
+         next != rest_.end() && is_name_character(Utf8::decode(next, rest_.end()));) {
       at = next;
     }
     return at - rest_.begin();
@@ -144,7 +154,8 @@ class Lexer {
   void name() {
     const Place start = place();
     const std::string_view text = take(name_length());
-    if ((peek() == '"' || peek() == '\'') && text.find_first_not_of("rRuUbBfF") == std::string_view::npos) {
+    if ((peek() == '"' || peek() == '\'') &&
+        text.find_first_not_of("rRuUbBfF") == std::string_view::npos) {
       if (text.find_first_of("fF") != std::string_view::npos) {
         fail(start, "f-strings are not part of the kernel language");
       }
@@ -153,7 +164,7 @@ class Lexer {
       }
       return string(start, text == "r" || text == "R");
     }
-    add(std::ranges::count(keywords(), text) > 0 ? TokenKind::keyword : TokenKind::name, text, start);
+    add(std::ranges::count(keywords, text) > 0 ? TokenKind::keyword : TokenKind::name, text, start);
   }
 
   /// Takes all that could belong to a number; the parser judges it.
@@ -162,8 +173,10 @@ class Lexer {
     std::size_t length = 1;
     for (;; ++length) {
       const char c = peek(length), before = peek(length - 1);
-      const bool exponent_sign = (c == '+' || c == '-') && (before == 'e' || before == 'E') && !hexadecimal;
-      if (!std::isalnum(static_cast<unsigned char>(c)) && c != '_' && c != '.' && !exponent_sign) break;
+      const bool exponent_sign =
+          (c == '+' || c == '-') && (before == 'e' || before == 'E') && !hexadecimal;
+      if (!std::isalnum(static_cast<unsigned char>(c)) && c != '_' && c != '.' && !exponent_sign)
+        break;
     }
     const Place start = place();
     add(TokenKind::number, take(length), start);
@@ -174,7 +187,7 @@ class Lexer {
     const std::string_view quotes = take(triple ? 3 : 1);
     std::string text;
     while (!rest_.starts_with(quotes)) {
-      if (rest_.empty() && triple) fail<IncompleteInput>(start, "this string is never closed");
+      if (rest_.empty() && triple) fail(start, "this string is never closed");
       if (rest_.empty() || (peek() == '\n' && !triple)) fail(start, "this string is never closed");
       if (peek() == '\\' && !raw) {
         escape(text);
@@ -208,12 +221,15 @@ class Lexer {
 
   void mark() {
     const Place start = place();
-    const auto* const found = std::ranges::find_if(marks, [&](auto mark) { return rest_.starts_with(mark); });
+    const auto* const found =
+        std::ranges::find_if(marks, [&](auto mark) { return rest_.starts_with(mark); });
     if (found == marks.end()) {
       const char* at = rest_.begin();
       const std::uint32_t code = Utf8::decode(at, rest_.end());
-      if (!boost::locale::utf::is_valid_codepoint(code)) fail(start, "this is not UTF-8; save the file as UTF-8");
-      fail(start, "the character '{}' (U+{:04X}) has no meaning here", rest_.substr(0, at - rest_.begin()), code);
+      if (!boost::locale::utf::is_valid_codepoint(code))
+        fail(start, "this is not UTF-8; save the file as UTF-8");
+      fail(start, "the character '{}' (U+{:04X}) has no meaning here",
+           rest_.substr(0, at - rest_.begin()), code);
     }
     add(TokenKind::mark, take(found->size()), start);
     const char c = found->front();
@@ -233,22 +249,15 @@ class Lexer {
 
   std::shared_ptr<const Source> source_;
   std::string_view rest_;
-  int line_ = 1, column_ = 1;
+  int line_, column_ = 1;
   std::vector<Indent> indents_{Indent{}};
   std::vector<Token> brackets_, tokens_;
 };
 
 }  // namespace
 
-std::vector<Token> tokenize(const std::shared_ptr<const Source>& source) { return Lexer(source).run(); }
-
-const std::vector<std::string>& keywords() {
-  static const std::vector<std::string> words{
-      "False", "None",     "True",  "and",    "as",   "assert", "async",  "await",    "break",
-      "class", "continue", "def",   "del",    "elif", "else",   "except", "finally",  "for",
-      "from",  "global",   "if",    "import", "in",   "is",     "lambda", "nonlocal", "not",
-      "or",    "pass",     "raise", "return", "try",  "while",  "with",   "yield"};
-  return words;
+std::vector<Token> tokenize(const std::shared_ptr<const Source>& source) {
+  return Lexer(source).run();
 }
 
 }  // namespace sfjit::lang

@@ -16,14 +16,6 @@ struct Token {
   int line, column;
 };
 
-/// The text ended inside brackets, triple quotes or a continued line. More text could mend it.
-class IncompleteInput : public sf::CompileError {
- public:
-  using CompileError::CompileError;
-};
-
 std::vector<Token> tokenize(const std::shared_ptr<const Source>& source);
-
-const std::vector<std::string>& keywords();
 
 }  // namespace sfjit::lang

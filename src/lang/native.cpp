@@ -6,8 +6,9 @@
 
 namespace sfjit::lang {
 
-Call match_arguments(Context& context, std::string_view function, const std::vector<std::string>& names,
-          std::size_t required, const Arguments& arguments, bool variadic) {
+Call match_arguments(Context& context, std::string_view function,
+                     const std::vector<std::string>& names, std::size_t required,
+                     const Arguments& arguments, bool variadic) {
   context.charge(std::ssize(names));
   Call call{context, std::vector<std::optional<Value>>(names.size()), {}};
   if (variadic) {

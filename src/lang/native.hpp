@@ -19,15 +19,17 @@ struct Call {
   bool has(std::size_t parameter) const { return given[parameter].has_value(); }
   /// None where the caller left it out.
   Value operator[](std::size_t parameter) const { return given[parameter].value_or(Value()); }
-  std::int64_t integer(std::size_t parameter, std::string_view role, std::int64_t fallback = 0) const {
+  std::int64_t integer(std::size_t parameter, std::string_view role,
+                       std::int64_t fallback = 0) const {
     return has(parameter) ? context.integer((*this)[parameter], role) : fallback;
   }
 };
 
 /// Matches arguments to parameters as Python does. The first `required` must be given. With
 /// `variadic`, all positional arguments go to `rest`.
-Call match_arguments(Context& context, std::string_view function, const std::vector<std::string>& names,
-          std::size_t required, const Arguments& arguments, bool variadic = false);
+Call match_arguments(Context& context, std::string_view function,
+                     const std::vector<std::string>& names, std::size_t required,
+                     const Arguments& arguments, bool variadic = false);
 
 class Native final : public Object {
  public:

@@ -21,7 +21,8 @@ std::int64_t narrowed(Context& context, __int128_t exact) {
 }
 
 std::optional<Value> on_floats(Context& context, Operator op, double a, double b) {
-  if ((divides(op) && b == 0) || (op == Operator::power && a == 0 && b < 0)) context.fail("division by zero");
+  if ((divides(op) && b == 0) || (op == Operator::power && a == 0 && b < 0))
+    context.fail("division by zero");
   switch (op) {
     case Operator::add: return a + b;
     case Operator::subtract: return a - b;
@@ -81,7 +82,8 @@ bool is_small(std::int64_t value) { return value >= -(1LL << 53) && value <= 1LL
 std::optional<Rational> on_rationals(Context& context, Operator op, const Rational& a,
                                      const Rational& b, bool decimal) {
   const bool inverts = op == Operator::power && b.sign() < 0;
-  if ((divides(op) && b.sign() == 0) || (inverts && a.sign() == 0)) context.fail("division by zero");
+  if ((divides(op) && b.sign() == 0) || (inverts && a.sign() == 0))
+    context.fail("division by zero");
   const auto quotient = [&] { return decimal ? (a / b).truncate() : (a / b).floor(); };
   switch (op) {
     case Operator::add: return a + b;
@@ -102,11 +104,15 @@ Value exact_value(Context& context, const Rational& value, bool decimal) {
   return make<Exact>(decimal ? value.round_to_digits(decimal_digits) : value, decimal);
 }
 
-bool is_decimal(const Value& value) { return value.object<Exact>() && value.object<Exact>()->is_decimal; }
+bool is_decimal(const Value& value) {
+  return value.object<Exact>() && value.object<Exact>()->is_decimal;
+}
 
 }  // namespace
 
-bool is_number(const Value& value) { return value.integer() || value.as<double>() || value.object<Exact>(); }
+bool is_number(const Value& value) {
+  return value.integer() || value.as<double>() || value.object<Exact>();
+}
 
 double to_double(Context& context, const Value& value) {
   if (const auto* real = value.as<double>()) return *real;
@@ -122,7 +128,8 @@ Rational to_rational(Context& context, const Value& value) {
   }
   if (const auto integer = value.integer()) return Rational(*integer);
   if (const auto* scalar = value.as<Code>()) return Rational(scalar->code) / Rational(code_scale);
-  if (value.as<Traced>()) context.fail("a traced value is no host number. {}", trace::lockstep_rule);
+  if (value.as<Traced>())
+    context.fail("a traced value is no host number. {}", trace::lockstep_rule);
   const auto* real = value.as<double>();
   if (!real) context.fail("expected a number, not {}", value.type_name());
   if (!std::isfinite(*real)) context.fail("{} has no exact value", *real);
@@ -131,7 +138,9 @@ Rational to_rational(Context& context, const Value& value) {
 
 std::optional<Value> arithmetic(Context& context, Operator op, const Value& a, const Value& b) {
   const auto x = a.integer(), y = b.integer();
-  const auto as_floats = [&] { return on_floats(context, op, to_double(context, a), to_double(context, b)); };
+  const auto as_floats = [&] {
+    return on_floats(context, op, to_double(context, a), to_double(context, b));
+  };
   if (x && y) {
     if (op == Operator::divide && *y != 0 && !(is_small(*x) && is_small(*y))) {
       return (to_rational(context, a) / to_rational(context, b)).to_double();
@@ -144,7 +153,8 @@ std::optional<Value> arithmetic(Context& context, Operator op, const Value& a, c
   const bool decimal = is_decimal(a) || is_decimal(b);
   if (decimal && !((x || is_decimal(a)) && (y || is_decimal(b)))) return std::nullopt;
   if (a.as<double>() || b.as<double>()) return as_floats();
-  const auto result = on_rationals(context, op, to_rational(context, a), to_rational(context, b), decimal);
+  const auto result =
+      on_rationals(context, op, to_rational(context, a), to_rational(context, b), decimal);
   if (!result) return decimal ? std::nullopt : as_floats();
   if (op == Operator::floor_divide && !decimal) return context.fit(result->to_integer());
   return exact_value(context, *result, decimal);
@@ -156,7 +166,9 @@ std::optional<Value> arithmetic(Context& context, UnaryOperator op, const Value&
     return integer ? std::optional<Value>(~*integer) : std::nullopt;
   }
   if (const auto* real = a.as<double>()) {
-    return op == UnaryOperator::negate ? -*real : op == UnaryOperator::absolute ? std::abs(*real) : *real;
+    return op == UnaryOperator::negate     ? -*real
+           : op == UnaryOperator::absolute ? std::abs(*real)
+                                           : *real;
   }
   const Value zero = std::int64_t{0};
   const bool flip = op == UnaryOperator::negate ||
@@ -166,11 +178,15 @@ std::optional<Value> arithmetic(Context& context, UnaryOperator op, const Value&
 
 std::partial_ordering compare_numbers(Context& context, const Value& a, const Value& b) {
   if (const auto x = a.integer(), y = b.integer(); x && y) return *x <=> *y;
-  const auto special = [](const Value& v) { return v.as<double>() && !std::isfinite(*v.as<double>()); };
+  const auto special = [](const Value& v) {
+    return v.as<double>() && !std::isfinite(*v.as<double>());
+  };
   if (special(a) || special(b)) {
     return (special(a) ? *a.as<double>() : 0) <=> (special(b) ? *b.as<double>() : 0);
   }
-  const auto is_plain = [](const Value& v) { return v.as<double>() || is_small(v.integer().value_or(INT64_MAX)); };
+  const auto is_plain = [](const Value& v) {
+    return v.as<double>() || is_small(v.integer().value_or(INT64_MAX));
+  };
   if (is_plain(a) && is_plain(b)) return to_double(context, a) <=> to_double(context, b);
   return to_rational(context, a) <=> to_rational(context, b);
 }

@@ -69,8 +69,9 @@ Value String::item(Context& context, const Value& index) {
     if (starts_character(text[at])) starts.push_back(at);
   }
   const auto* slice = index.object<Slice>();
-  const Progression picked = slice ? slice->positions(context, std::ssize(starts))
-                                   : Progression{position_of(context, index, std::ssize(starts)), 1, 1};
+  const Progression picked =
+      slice ? slice->positions(context, std::ssize(starts))
+            : Progression{position_of(context, index, std::ssize(starts)), 1, 1};
   starts.push_back(text.size());
   std::string part;
   for (std::int64_t k = 0; k < picked.count; ++k) {
@@ -86,11 +87,14 @@ std::string Exact::repr(Context&) const {
 }
 
 Value Exact::attribute(Context& context, const std::string& name) {
-  if (is_decimal || (name != "numerator" && name != "denominator")) return Object::attribute(context, name);
+  if (is_decimal || (name != "numerator" && name != "denominator"))
+    return Object::attribute(context, name);
   return context.fit((name == "numerator" ? value.numerator() : value.denominator()).to_integer());
 }
 
-Value tuple_of(const sf::Shape& integers) { return tuple_of(Values(integers.begin(), integers.end())); }
+Value tuple_of(const sf::Shape& integers) {
+  return tuple_of(Values(integers.begin(), integers.end()));
+}
 
 std::string Sequence::repr(Context& context) const {
   std::vector<std::string> parts;
@@ -143,7 +147,9 @@ std::string Dict::repr(Context& context) const {
   return fmt::format("{{{}}}", fmt::join(parts, ", "));
 }
 
-std::vector<std::string> Dict::attribute_names() const { return {"get", "items", "keys", "values"}; }
+std::vector<std::string> Dict::attribute_names() const {
+  return {"get", "items", "keys", "values"};
+}
 
 Value Dict::attribute(Context& context, const std::string& name) {
   const auto listing = [&](auto pick) {
@@ -154,7 +160,8 @@ Value Dict::attribute(Context& context, const std::string& name) {
   if (name == "keys") return listing([](const Value& key, const Value&) { return key; });
   if (name == "values") return listing([](const Value&, const Value& value) { return value; });
   if (name == "items") {
-    return listing([](const Value& key, const Value& value) { return tuple_of(Values{key, value}); });
+    return listing(
+        [](const Value& key, const Value& value) { return tuple_of(Values{key, value}); });
   }
   if (name != "get") return Object::attribute(context, name);
   return make<Native>("get(key, default=None)", "", [self = shared_from_this(), this](Call& call) {
@@ -174,7 +181,8 @@ Value Dict::item(Context& context, const Value& index) {
   for (const auto& [key, value] : entries_) {
     if (const auto* string = key.object<String>()) keys.push_back(string->text);
   }
-  context.fail("the dict has no key {}{}", lang::repr(context, index), suggestion(str(context, index), keys));
+  context.fail("the dict has no key {}{}", lang::repr(context, index),
+               suggestion(str(context, index), keys));
 }
 
 void Dict::insert(Context& context, const Value& key, const Value& value) {
@@ -212,7 +220,8 @@ Value Range::item(Context& context, const Value& index) {
   const auto* slice = index.object<Slice>();
   if (!slice) return numbers[position_of(context, index, numbers.count)];
   const Progression picked = slice->positions(context, numbers.count);
-  return make<Range>(Progression{numbers[picked.start], wrapping_mul(numbers.step, picked.step), picked.count});
+  return make<Range>(
+      Progression{numbers[picked.start], wrapping_mul(numbers.step, picked.step), picked.count});
 }
 
 Progression Slice::positions(Context& context, std::int64_t length) const {

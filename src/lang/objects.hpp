@@ -25,7 +25,9 @@ struct Exact final : Object {
   std::string type_name() const override { return is_decimal ? "Decimal" : "Fraction"; }
   std::string repr(Context& context) const override;
   Value attribute(Context& context, const std::string& name) override;
-  std::string text() const { return is_decimal ? value.to_decimal_text() : value.to_fraction_text(); }
+  std::string text() const {
+    return is_decimal ? value.to_decimal_text() : value.to_fraction_text();
+  }
 
   const Rational value;
   const bool is_decimal;

@@ -14,13 +14,27 @@ using ir::Opcode;
 
 // In the order of Operator.
 constexpr auto operator_table = std::to_array<OperatorInfo>({
-    {"|", 1, Opcode::bit_or}, {"^", 2, Opcode::bit_xor}, {"&", 3, Opcode::bit_and},
-    {"<<", 4, Opcode::shl},   {">>", 4, Opcode::shr},    {"+", 5, Opcode::add},
-    {"-", 5, Opcode::sub},    {"*", 6, Opcode::mul},     {"/", 6, Opcode::div},
-    {"//", 6, Opcode::floordiv}, {"%", 6, Opcode::mod},  {"**", 0, {}},
-    {"<", 0, Opcode::lt},     {"<=", 0, Opcode::le},     {">", 0, Opcode::gt},
-    {">=", 0, Opcode::ge},    {"==", 0, Opcode::eq},     {"!=", 0, Opcode::ne},
-    {"in", 0, {}},            {"not in", 0, {}},         {"is", 0, {}},
+    {"|", 1, Opcode::bit_or},
+    {"^", 2, Opcode::bit_xor},
+    {"&", 3, Opcode::bit_and},
+    {"<<", 4, Opcode::shl},
+    {">>", 4, Opcode::shr},
+    {"+", 5, Opcode::add},
+    {"-", 5, Opcode::sub},
+    {"*", 6, Opcode::mul},
+    {"/", 6, Opcode::div},
+    {"//", 6, Opcode::floordiv},
+    {"%", 6, Opcode::mod},
+    {"**", 0, {}},
+    {"<", 0, Opcode::lt},
+    {"<=", 0, Opcode::le},
+    {">", 0, Opcode::gt},
+    {">=", 0, Opcode::ge},
+    {"==", 0, Opcode::eq},
+    {"!=", 0, Opcode::ne},
+    {"in", 0, {}},
+    {"not in", 0, {}},
+    {"is", 0, {}},
     {"is not", 0, {}},
 });
 
@@ -75,12 +89,14 @@ bool compare(Context& context, Operator op, const Value& a, const Value& b) {
     context.charge(std::ssize(x->text) / 64);
     return holds(op, x->text <=> y->text);
   }
-  if (const auto *x = a.object<Sequence>(), *y = b.object<Sequence>(); x && y && x->is_list == y->is_list) {
+  if (const auto *x = a.object<Sequence>(), *y = b.object<Sequence>();
+      x && y && x->is_list == y->is_list) {
     return compare_sequences(context, op, x->items, y->items);
   }
   if (op != Operator::equal && op != Operator::not_equal) mismatch(context, op, a, b);
   const auto *x = a.object<Dict>(), *y = b.object<Dict>();
-  return (x && y ? equal_dicts(context, *x, *y) : identical(context, a, b)) == (op == Operator::equal);
+  return (x && y ? equal_dicts(context, *x, *y) : identical(context, a, b)) ==
+         (op == Operator::equal);
 }
 
 bool contains(Context& context, const Value& container, const Value& item) {
@@ -125,14 +141,16 @@ std::optional<Value> join_or_repeat(Context& context, Operator op, const Value& 
   return std::nullopt;
 }
 
-std::optional<Value> pointer_arithmetic(Context& context, Operator op, const Value& a, const Value& b) {
+std::optional<Value> pointer_arithmetic(Context& context, Operator op, const Value& a,
+                                        const Value& b) {
   const auto *left = a.object<Memory>(), *right = b.object<Memory>();
   if (!left && !right) return std::nullopt;
   if ((left ? left : right)->address.shared) {
     context.fail("a shared tile is no pointer: index it as t[k], and mask it with sf.predicate");
   }
   if (op == Operator::add && !(left && right)) {
-    return make<Memory>(context.tracer().advance((left ? left : right)->address, context.term(left ? b : a)));
+    return make<Memory>(
+        context.tracer().advance((left ? left : right)->address, context.term(left ? b : a)));
   }
   if (op == Operator::subtract && !right) {
     return make<Memory>(context.tracer().retreat(left->address, context.term(b)));
@@ -152,8 +170,10 @@ std::optional<Operator> find_operator(std::string_view spelling) {
 }
 
 Value binary(Context& context, Operator op, const Value& a, const Value& b) {
-  if (op == Operator::is || op == Operator::is_not) return identical(context, a, b) == (op == Operator::is);
-  if (op == Operator::in || op == Operator::not_in) return contains(context, b, a) == (op == Operator::in);
+  if (op == Operator::is || op == Operator::is_not)
+    return identical(context, a, b) == (op == Operator::is);
+  if (op == Operator::in || op == Operator::not_in)
+    return contains(context, b, a) == (op == Operator::in);
   if (const auto pointer = pointer_arithmetic(context, op, a, b)) return *pointer;
   if (on_device(a) || on_device(b)) {
     const auto opcode = info(op).opcode;

@@ -17,7 +17,8 @@ class Predicate final : public Object {
 
   std::shared_ptr<void> enter(Context& context) override {
     context.tracer().enter_predicate(mask_);
-    return std::shared_ptr<trace::Tracer>(&context.tracer(), [](auto* tracer) { tracer->leave_predicate(); });
+    return std::shared_ptr<trace::Tracer>(&context.tracer(),
+                                          [](auto* tracer) { tracer->leave_predicate(); });
   }
 
  private:
@@ -65,7 +66,8 @@ Value autotune(Call& call) {
   trace::Tuning tuning;
   for (const Value& item : context.items(call[0])) {
     const auto* dict = item.object<Dict>();
-    if (!dict) context.fail(R"(a config is a dict such as {{"BLOCK": 64}}, not {})", item.type_name());
+    if (!dict)
+      context.fail(R"(a config is a dict such as {{"BLOCK": 64}}, not {})", item.type_name());
     sf::Config& config = tuning.configs.emplace_back();
     for (const auto& [name, value] : dict->entries()) {
       context.charge(4);
@@ -91,14 +93,18 @@ Value cdiv(Call& call) {
   if (call[0].as<Traced>() || call[1].as<Traced>()) {
     return to_value(context.tracer().cdiv(term(call, 0), term(call, 1)));
   }
-  const Value a = call.integer(0, "an argument of cdiv"), b = call.integer(1, "an argument of cdiv");
+  const Value a = call.integer(0, "an argument of cdiv"),
+              b = call.integer(1, "an argument of cdiv");
   const Value sum = binary(context, Operator::add, a, b);
-  return binary(context, Operator::floor_divide, binary(context, Operator::subtract, sum, std::int64_t{1}), b);
+  return binary(context, Operator::floor_divide,
+                binary(context, Operator::subtract, sum, std::int64_t{1}), b);
 }
 
 Value fori_loop(Call& call) {
   Context& context = call.context;
-  const auto is_several = [](const Value& carry) { return carry.is_none() || carry.object<Sequence>(); };
+  const auto is_several = [](const Value& carry) {
+    return carry.is_none() || carry.object<Sequence>();
+  };
   const auto terms_of = [&](const Value& carry) {
     std::vector<Term> terms;
     if (carry.is_none()) return terms;
@@ -117,7 +123,8 @@ Value fori_loop(Call& call) {
   const auto body = [&](const Term& index, const std::vector<Term>& carry) {
     const Value next = context.call(call[2], {{to_value(index), carry_of(carry)}});
     if (is_several(next) != several) {
-      context.fail("the loop carries {}, but its body returns {}", several ? "a tuple" : "one value", next.type_name());
+      context.fail("the loop carries {}, but its body returns {}",
+                   several ? "a tuple" : "one value", next.type_name());
     }
     return terms_of(next);
   };
@@ -135,32 +142,45 @@ void add_decorators(Scope& sf) {
          "Decorates a kernel. Tries each config of constexprs once for each distinct key, and "
          "keeps the one with the fewest cycles.",
          autotune);
-  define(sf, "sf.constexpr()",
-         "Annotates a parameter, as in `BLOCK: sf.constexpr`, that is a host integer while tracing.",
-         [](Call& call) -> Value { call.context.fail("sf.constexpr is an annotation: NAME: sf.constexpr"); });
+  define(
+      sf, "sf.constexpr()",
+      "Annotates a parameter, as in `BLOCK: sf.constexpr`, that is a host integer while tracing.",
+      [](Call& call) -> Value {
+        call.context.fail("sf.constexpr is an annotation: NAME: sf.constexpr");
+      });
 }
 
 void add_generators(Scope& sf) {
-  const auto program_id = [](Call& call) { return to_value(call.context.tracer().program_id(call.integer(0, "the axis"))); };
-  define(sf, "sf.program_id(axis=0)", "This program's index along an axis of the grid.", program_id);
+  const auto program_id = [](Call& call) {
+    return to_value(call.context.tracer().program_id(call.integer(0, "the axis")));
+  };
+  define(sf, "sf.program_id(axis=0)", "This program's index along an axis of the grid.",
+         program_id);
   define(sf, "sf.block_idx(axis=0)", "The same as sf.program_id.", program_id);
-  define(sf, "sf.thread_idx(axis=0)", "In a thread kernel, the lane indices: (bx,), (by, 1) or (bz, 1, 1).",
-         [](Call& call) { return to_value(call.context.tracer().thread_idx(call.integer(0, "the axis"))); });
+  define(sf, "sf.thread_idx(axis=0)",
+         "In a thread kernel, the lane indices: (bx,), (by, 1) or (bz, 1, 1).", [](Call& call) {
+           return to_value(call.context.tracer().thread_idx(call.integer(0, "the axis")));
+         });
   define(sf, "sf.block_dim(axis=0)", "In a thread kernel, the block's size as a host integer.",
-         [](Call& call) { return Value(call.context.tracer().block_dim(call.integer(0, "the axis"))); });
+         [](Call& call) {
+           return Value(call.context.tracer().block_dim(call.integer(0, "the axis")));
+         });
   define(sf, "sf.arange(start, end)", "The ints start..end-1, for host integers.", [](Call& call) {
     const std::int64_t start = call.integer(0, "the start of sf.arange");
     return to_value(call.context.tracer().arange(start, call.integer(1, "the end of sf.arange")));
   });
   const auto full = [](Call& call) {
-    return to_value(call.context.tracer().full(call.context.shape(call[0]), call.given.size() > 1 ? term(call, 1) : Term{}));
+    return to_value(call.context.tracer().full(call.context.shape(call[0]),
+                                               call.given.size() > 1 ? term(call, 1) : Term{}));
   };
   define(sf, "sf.full(shape, value)", "An sf16 tile that holds one value throughout.", full);
   define(sf, "sf.zeros(shape)", "An sf16 tile of zeros.", full);
-  define(sf, "sf.sf16(value)", "A number as an sf16 scalar, quantized through the policy.", [](Call& call) {
-    if (!call.context.is_tracing()) return call.context.apply(Opcode::constant, std::array{call[0]});
-    return to_value(call.context.tracer().full({}, term(call, 0)));
-  });
+  define(sf, "sf.sf16(value)", "A number as an sf16 scalar, quantized through the policy.",
+         [](Call& call) {
+           if (!call.context.is_tracing())
+             return call.context.apply(Opcode::constant, std::array{call[0]});
+           return to_value(call.context.tracer().full({}, term(call, 0)));
+         });
 }
 
 void add_arithmetic(Scope& sf) {
@@ -177,18 +197,23 @@ void add_arithmetic(Scope& sf) {
     });
   };
   elementwise("sf.fma(a, b, c)", "a * b, truncated, then + c, clamped.", Opcode::fma);
-  elementwise("sf.sqrt(a)", "The square root, rounded down. A negative value gives 0 and is invalid.", Opcode::sqrt);
+  elementwise("sf.sqrt(a)",
+              "The square root, rounded down. A negative value gives 0 and is invalid.",
+              Opcode::sqrt);
   elementwise("sf.maximum(a, b)", "The greater, lane by lane.", Opcode::maximum);
   elementwise("sf.minimum(a, b)", "The lesser, lane by lane.", Opcode::minimum);
   elementwise("sf.where(mask, a, b)", "a where the mask holds, and b elsewhere.", Opcode::where);
   elementwise("sf.to_code(a)", "The code of an sf16 value, as an int.", Opcode::to_code);
-  elementwise("sf.from_code(i)", "The sf16 value with this code, clamped to +-32767.", Opcode::from_code);
-  elementwise("sf.dot(a, b, acc=0)", "(m, k) by (k, n): from acc, one sf.fma for each k, in order.", Opcode::dot);
+  elementwise("sf.from_code(i)", "The sf16 value with this code, clamped to +-32767.",
+              Opcode::from_code);
+  elementwise("sf.dot(a, b, acc=0)", "(m, k) by (k, n): from acc, one sf.fma for each k, in order.",
+              Opcode::dot);
   define(sf, "sf.cdiv(a, b)", "(a + b - 1) // b, on host or traced ints.", cdiv);
 
   const auto reduction = [&](const char* signature, const char* help, Opcode opcode) {
     define(sf, signature, help, [opcode](Call& call) {
-      const auto axis = call[1].is_none() ? std::nullopt : std::optional(call.integer(1, "the axis"));
+      const auto axis =
+          call[1].is_none() ? std::nullopt : std::optional(call.integer(1, "the axis"));
       return to_value(call.context.tracer().reduce(opcode, term(call, 0), axis));
     });
   };
@@ -198,26 +223,32 @@ void add_arithmetic(Scope& sf) {
 }
 
 void add_effects(Scope& sf) {
-  define(sf, "sf.load(pointer, mask=True, other=0)", "Live lanes read the buffer, and the others get `other`.",
-         [](Call& call) { return to_value(call.context.tracer().load(pointer(call), mask(call, 1), term(call, 2))); });
-  define(sf, "sf.store(pointer, value, mask=True)", "Live lanes write to the buffer.", [](Call& call) {
-    call.context.tracer().store(pointer(call), term(call, 1), mask(call, 2));
-    return Value();
-  });
-  define(sf, "sf.shared(shape)", "Scratch for one program, zero at its start: t[k] or t[r, c].", [](Call& call) {
-    return Value(make<Memory>(call.context.tracer().shared(call.context.shape(call[0]))));
-  });
+  define(sf, "sf.load(pointer, mask=True, other=0)",
+         "Live lanes read the buffer, and the others get `other`.", [](Call& call) {
+           return to_value(call.context.tracer().load(pointer(call), mask(call, 1), term(call, 2)));
+         });
+  define(sf, "sf.store(pointer, value, mask=True)", "Live lanes write to the buffer.",
+         [](Call& call) {
+           call.context.tracer().store(pointer(call), term(call, 1), mask(call, 2));
+           return Value();
+         });
+  define(sf, "sf.shared(shape)", "Scratch for one program, zero at its start: t[k] or t[r, c].",
+         [](Call& call) {
+           return Value(make<Memory>(call.context.tracer().shared(call.context.shape(call[0]))));
+         });
   define(sf, "sf.barrier()", "Counted; lockstep already satisfies it.", [](Call& call) {
     call.context.tracer().barrier();
     return Value();
   });
-  define(sf, "sf.predicate(mask)", "In a `with`: only lanes where the mask holds touch memory and count events.",
+  define(sf, "sf.predicate(mask)",
+         "In a `with`: only lanes where the mask holds touch memory and count events.",
          [](Call& call) {
            if (call[0].is_none()) call.context.fail("a predicate must be bool, not None");
            return Value(make<Predicate>(mask(call, 0)));
          });
   define(sf, "sf.fori_loop(lower, upper, body, init)",
-         "carry = body(i, carry) for i in lower..upper-1, traced once and kept as a loop.", fori_loop);
+         "carry = body(i, carry) for i in lower..upper-1, traced once and kept as a loop.",
+         fori_loop);
 }
 
 }  // namespace

@@ -41,7 +41,8 @@ Value traced_attribute(Context& context, const Value& value, const std::string& 
   if (name == "shape") return tuple_of(shape_of(context, value));
   if (name == "T") return to_value(context.tracer().transpose(context.term(value)));
   if (name != "reshape") {
-    context.fail("a traced value has no attribute '{}'{}", name, suggestion(name, {"shape", "T", "reshape"}));
+    context.fail("a traced value has no attribute '{}'{}", name,
+                 suggestion(name, {"shape", "T", "reshape"}));
   }
   return make<Native>("reshape(*shape)", "", [value](Call& call) {
     const Value shape = call.rest.size() == 1 ? call.rest[0] : tuple_of(call.rest);
@@ -58,7 +59,8 @@ Value traced_item(Context& context, const Value& value, const Value& index) {
     if (part.is_none()) {
       shape.push_back(1);
     } else if (!slice || !slice->is_whole()) {
-      context.fail("only ':' and None index a traced value; pick lanes with sf.where and a reduction");
+      context.fail(
+          "only ':' and None index a traced value; pick lanes with sf.where and a reduction");
     } else if (next == old.end()) {
       context.fail("there are more ':' than the value's rank of {}", old.size());
     } else {

@@ -31,16 +31,21 @@ std::string Value::type_name() const {
 std::string Object::repr(Context&) const { return fmt::format("<{}>", type_name()); }
 
 Value Object::attribute(Context& context, const std::string& name) {
-  context.fail("{} has no attribute '{}'{}", type_name(), name, suggestion(name, attribute_names()));
+  context.fail("{} has no attribute '{}'{}", type_name(), name,
+               suggestion(name, attribute_names()));
 }
 
-Value Object::item(Context& context, const Value&) { context.fail("{} cannot be indexed", type_name()); }
+Value Object::item(Context& context, const Value&) {
+  context.fail("{} cannot be indexed", type_name());
+}
 
 void Object::set_item(Context& context, const Value&, const Value&) {
   context.fail("the items of {} cannot be assigned to", type_name());
 }
 
-Value Object::call(Context& context, const Arguments&) { context.fail("{} cannot be called", type_name()); }
+Value Object::call(Context& context, const Arguments&) {
+  context.fail("{} cannot be called", type_name());
+}
 
 std::shared_ptr<void> Object::enter(Context& context) {
   context.fail("'with' needs sf.predicate(mask), not {}", type_name());
@@ -70,8 +75,8 @@ std::string repr(Context& context, const Value& value) {
   if (value.as<Traced>()) {
     return fmt::format("<traced {}>", to_string(context.tracer().type_of(context.term(value))));
   }
+  if (const auto* scalar = value.as<Code>()) return format_code(scalar->code);
   const auto number = value.literal();
-  if (value.as<Code>() && number) return fmt::format("sf16({})", to_string(*number));
   return number ? to_string(*number) : "None";
 }
 

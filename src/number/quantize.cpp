@@ -9,6 +9,7 @@
 #include "number/rational.hpp"
 #include "support/access.hpp"
 #include "support/place.hpp"
+#include "support/text.hpp"
 
 using sf::Access;
 
@@ -59,6 +60,19 @@ Quantized clamp_code(std::int64_t code, int bits) {
   const std::int64_t largest = (1 << (bits - 1)) - 1;
   const std::int64_t held = std::clamp(code, -largest, largest);
   return {static_cast<std::int16_t>(held), held == code ? HostEvent::none : HostEvent::overflow};
+}
+
+std::string format_code(std::int16_t code) {
+  code = std::max<std::int16_t>(code, -sf::max_code);
+  const double value = static_cast<double>(code) / code_scale;
+  // A short exact value, such as 0.1875, is shown whole.
+  for (int digits = 1;; ++digits) {
+    std::string text = fmt::format("{:.{}f}", value, digits);
+    const double read = parse_float(text).value_or(0);
+    const Quantized back = quantize(read);
+    if (read == value || (back.code == code && back.event == HostEvent::none && code % 1024 != 0))
+      return text;
+  }
 }
 
 std::string describe(const Quantized& result, const std::string& number, int bits) {

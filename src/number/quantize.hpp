@@ -34,6 +34,9 @@ struct Quantized {
 Quantized quantize(const sf::Literal& literal, int bits = 16);
 Quantized clamp_code(std::int64_t code, int bits = 16);
 
+/// The shortest decimal that quantizes to the code.
+std::string format_code(std::int16_t code);
+
 /// What became of a number, as in "1.5 is outside the sf16 range and clamps to 0.99997".
 std::string describe(const Quantized& result, const std::string& number, int bits = 16);
 

@@ -31,20 +31,22 @@ std::string excerpt(std::string_view line, int column) {
 
 }  // namespace
 
-std::string_view Source::line(int number) const {
-  std::string_view rest = text;
-  for (int skipped = 1; skipped < number; ++skipped) {
-    const std::size_t end = rest.find('\n');
-    if (end == std::string_view::npos) return {};
-    rest.remove_prefix(end + 1);
+std::string_view Source::lines(int first, int last) const {
+  if (first < first_line || last < first || text.empty()) return {};
+  std::size_t start = 0, end = text.find('\n');
+  if (end == std::string::npos && first > first_line) return {};
+  for (int number = first_line; number < last && end != std::string::npos; ++number) {
+    if (number < first) start = end + 1;
+    end = text.find('\n', end + 1);
+    if (end == std::string::npos && number + 1 < first) return {};
   }
-  return rest.substr(0, rest.find('\n'));
+  return std::string_view(text).substr(start, end - start);
 }
 
 std::shared_ptr<const Source> make_source(std::string name, std::string_view text,
-                                          std::size_t max_bytes) {
-  auto source = std::make_shared<Source>(Source{std::move(name), {}});
-  const Place start{source, 1, 1};
+                                          std::size_t max_bytes, int first_line) {
+  auto source = std::make_shared<Source>(Source{std::move(name), {}, first_line});
+  const Place start{source, first_line, 1};
   if (text.size() > max_bytes) fail(start, "the text is over the limit of {} MiB", max_bytes >> 20);
   source->text = plain_text(text);
   if (const std::size_t nul = source->text.find('\0'); nul != std::string::npos) {

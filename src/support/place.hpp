@@ -15,15 +15,17 @@ namespace sfjit {
 struct Source {
   std::string name;
   std::string text;  // empty where only the name is known, as for C++
+  int first_line = 1;
 
-  /// Without its line end; empty if there is no such line.
-  std::string_view line(int number) const;
+  /// Both ends included, without the last line end; empty if there are no such lines.
+  std::string_view lines(int first, int last) const;
+  std::string_view line(int number) const { return lines(number, number); }
 };
 
 /// A source with no byte-order mark and with "\n" for every kind of line end. Text that is too
 /// long or is binary is refused.
 std::shared_ptr<const Source> make_source(std::string name, std::string_view text,
-                                          std::size_t max_bytes);
+                                          std::size_t max_bytes, int first_line = 1);
 
 struct Place {
   std::shared_ptr<const Source> source;

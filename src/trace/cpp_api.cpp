@@ -24,7 +24,8 @@ class ActiveTrace {
   static Tracer* tracer() { return innermost ? &innermost->tracer_ : nullptr; }
 
   static Tracer& at(const sf::Here& here) {
-    if (!innermost) sfjit::fail(place(here, {}), "sf:: operations work only inside a kernel's body");
+    if (!innermost)
+      sfjit::fail(place(here, {}), "sf:: operations work only inside a kernel's body");
     auto& source = innermost->sources_[here.file_name()];
     source = innermost->tracer_.at(place(here, source)).place().source;
     return innermost->tracer_;
@@ -105,8 +106,9 @@ void store_again(const sf::Element& target, const sf::Value& value) {
 
 }  // namespace
 
-void sfjit::trace::run_cpp_body(Tracer& tracer, std::span<const Symbol> symbols,
-                                const std::function<void(std::span<const sf::detail::Bound>)>& body) {
+void sfjit::trace::run_cpp_body(
+    Tracer& tracer, std::span<const Symbol> symbols,
+    const std::function<void(std::span<const sf::detail::Bound>)>& body) {
   std::vector<sf::detail::Bound> bound;
   for (const Symbol& symbol : symbols) {
     if (const auto* traced = std::get_if<Term>(&symbol)) {
@@ -166,8 +168,8 @@ Value operator~(const Operand& a) { return record(Opcode::bit_not, a); }
 
 Value operator/(const Operand& a, const Operand& b) {
   const Term& typed = sfjit::trace::is_traced(term(a)) ? term(a) : term(b);
-  const bool on_ints = sfjit::trace::is_traced(typed) &&
-                       at(a).type_of(typed).scalar == sfjit::ir::Scalar::integer;
+  const bool on_ints =
+      sfjit::trace::is_traced(typed) && at(a).type_of(typed).scalar == sfjit::ir::Scalar::integer;
   return record(on_ints ? Opcode::floordiv : Opcode::div, a, b);
 }
 
@@ -185,10 +187,18 @@ void Element::operator=(const Operand& value) && {
   tracer.store(address_, term(value));
 }
 
-void Element::operator+=(const Operand& value) && { store_again(*this, Operand(*this, here_) + value); }
-void Element::operator-=(const Operand& value) && { store_again(*this, Operand(*this, here_) - value); }
-void Element::operator*=(const Operand& value) && { store_again(*this, Operand(*this, here_) * value); }
-void Element::operator/=(const Operand& value) && { store_again(*this, Operand(*this, here_) / value); }
+void Element::operator+=(const Operand& value) && {
+  store_again(*this, Operand(*this, here_) + value);
+}
+void Element::operator-=(const Operand& value) && {
+  store_again(*this, Operand(*this, here_) - value);
+}
+void Element::operator*=(const Operand& value) && {
+  store_again(*this, Operand(*this, here_) * value);
+}
+void Element::operator/=(const Operand& value) && {
+  store_again(*this, Operand(*this, here_) / value);
+}
 
 Element Pointer::operator[](const Operand& offset) const { return element(address_, {offset}); }
 Element Shared::operator[](const Operand& offset) const { return element(address_, {offset}); }
@@ -241,7 +251,9 @@ void store(const Pointer& pointer, const Operand& value, const Operand& mask) {
 Shared shared(const Shape& shape, Here here) { return memory_at<Shared>(at(here).shared(shape)); }
 void barrier(Here here) { at(here).barrier(); }
 
-Value fma(const Operand& a, const Operand& b, const Operand& c) { return record(Opcode::fma, a, b, c); }
+Value fma(const Operand& a, const Operand& b, const Operand& c) {
+  return record(Opcode::fma, a, b, c);
+}
 Value sqrt(const Operand& a) { return record(Opcode::sqrt, a); }
 Value abs(const Operand& a) { return record(Opcode::abs, a); }
 Value maximum(const Operand& a, const Operand& b) { return record(Opcode::maximum, a, b); }

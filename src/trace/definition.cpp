@@ -55,7 +55,8 @@ std::vector<std::string> names_of(std::span<const Parameter> parameters) {
   return names;
 }
 
-std::optional<std::string> tuning_problem(const Tuning& tuning, std::span<const Parameter> parameters) {
+std::optional<std::string> tuning_problem(const Tuning& tuning,
+                                          std::span<const Parameter> parameters) {
   const std::vector<std::string> names = names_of(parameters);
   if (tuning.configs.empty()) return "autotuning needs at least one config";
   for (const sf::Config& config : tuning.configs) {

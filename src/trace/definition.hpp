@@ -69,7 +69,8 @@ void set_body(Definition& definition,
 Definition define(ir::Kernel kernel);
 
 /// Why the tuning does not suit the parameters, or nothing.
-std::optional<std::string> tuning_problem(const Tuning& tuning, std::span<const Parameter> parameters);
+std::optional<std::string> tuning_problem(const Tuning& tuning,
+                                          std::span<const Parameter> parameters);
 
 std::vector<std::string> names_of(std::span<const Parameter> parameters);
 

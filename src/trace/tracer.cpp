@@ -37,7 +37,8 @@ ExactComparison exact_comparison(Opcode opcode, const sf::Literal& number) {
     }
     return {0, opcode == Opcode::ne};
   }
-  // The codes part into those below the ceiling and the rest, or those above the floor and the rest.
+  // The codes part into those below the ceiling and the rest, or those above the floor and the
+  // rest.
   const bool by_ceiling = opcode == Opcode::lt || opcode == Opcode::ge;
   const std::int64_t first_high = by_ceiling ? codes->ceiling : codes->floor + 1;
   const bool holds_when_high = opcode == Opcode::gt || opcode == Opcode::ge;
@@ -99,7 +100,8 @@ ValueId Tracer::operand(const Term& term, Scalar wanted) {
   if (wanted == Scalar::sf16) {
     const Quantized result = quantize(number);
     if (result.event != HostEvent::none) {
-      unreported_.push_back({result.event, describe(result, "the literal " + to_string(number)), place_});
+      unreported_.push_back(
+          {result.event, describe(result, "the literal " + to_string(number)), place_});
     }
     value = result.code;
   }
@@ -111,16 +113,20 @@ Scalar Tracer::common_type(std::span<const Term> terms) const {
     return type_of(*traced).scalar;
   }
   if (std::ranges::all_of(terms, is_bool, &Term::literal)) return Scalar::boolean;
-  const auto whole = [](const sf::Literal& number) { return is_integer(number) || is_bool(number); };
+  const auto whole = [](const sf::Literal& number) {
+    return is_integer(number) || is_bool(number);
+  };
   return std::ranges::all_of(terms, whole, &Term::literal) ? Scalar::integer : Scalar::sf16;
 }
 
 ir::Op Tracer::build(Opcode opcode, std::span<const Term> operands) {
   const std::string_view letters = ir::info(opcode).signature.substr(0, operands.size());
-  const Scalar variable = common_type(operands.subspan(std::min(letters.find('T'), letters.size())));
+  const Scalar variable =
+      common_type(operands.subspan(std::min(letters.find('T'), letters.size())));
   ir::Op op{.opcode = opcode, .predicate = predicate(), .place = place_};
   for (std::size_t at = 0; at < operands.size(); ++at) {
-    op.inputs[at] = operand(operands[at], letters[at] == 'T' ? variable : ir::scalar_of(letters[at]));
+    op.inputs[at] =
+        operand(operands[at], letters[at] == 'T' ? variable : ir::scalar_of(letters[at]));
   }
   return op;
 }
@@ -228,7 +234,9 @@ ir::Shape Tracer::checked_shape(const sf::Shape& shape) const {
 
 Term Tracer::broadcast(ValueId value, const ir::Shape& shape) {
   if (kernel_[value].type.shape == shape && unreported_.empty()) return {serial_, value, {}};
-  return append({.opcode = Opcode::broadcast, .type = {{}, shape}, .inputs = {value, ir::no_value, ir::no_value}});
+  return append({.opcode = Opcode::broadcast,
+                 .type = {{}, shape},
+                 .inputs = {value, ir::no_value, ir::no_value}});
 }
 
 Term Tracer::full(const sf::Shape& shape, const Term& value) {
@@ -248,11 +256,14 @@ Term Tracer::reshape(const Term& value, sf::Shape shape) {
   }
   const ir::Shape to = checked_shape(shape);
   if (to == from) return value;
-  return append({.opcode = Opcode::reshape, .type = {{}, to}, .inputs = {value.id, ir::no_value, ir::no_value}});
+  return append({.opcode = Opcode::reshape,
+                 .type = {{}, to},
+                 .inputs = {value.id, ir::no_value, ir::no_value}});
 }
 
 Term Tracer::transpose(const Term& value) {
-  return append({.opcode = Opcode::transpose, .inputs = {resolve(value), ir::no_value, ir::no_value}});
+  return append(
+      {.opcode = Opcode::transpose, .inputs = {resolve(value), ir::no_value, ir::no_value}});
 }
 
 }  // namespace sfjit::trace

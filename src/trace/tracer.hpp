@@ -26,7 +26,8 @@ struct LiteralEvent {
 };
 
 using LiteralHandler = std::function<void(const LiteralEvent&)>;
-using LoopBody = std::function<std::vector<Term>(const Term& index, const std::vector<Term>& carry)>;
+using LoopBody =
+    std::function<std::vector<Term>(const Term& index, const std::vector<Term>& carry)>;
 
 inline constexpr std::string_view lockstep_rule =
     "By the lockstep rule all lanes run the same ops, so host control flow cannot depend on a "

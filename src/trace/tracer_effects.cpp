@@ -46,7 +46,8 @@ Address Tracer::retreat(const Address& pointer, const Term& offset) {
 Address Tracer::element(const Address& base, std::span<const Term> indices) {
   if (indices.size() == 1) return advance(base, indices[0]);
   if (!base.shared || base.trace != serial_) {
-    fail(place_, "a pointer takes one offset, not {}; write p[row * columns + column]", indices.size());
+    fail(place_, "a pointer takes one offset, not {}; write p[row * columns + column]",
+         indices.size());
   }
   const ir::Shape shape = shared_shapes_[base.memory];
   if (indices.empty() || std::ssize(indices) != shape.rank()) {

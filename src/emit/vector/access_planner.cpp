@@ -25,7 +25,8 @@ AccessPlanner::AccessPlanner(const ir::Kernel& kernel, Plan& plan, Fuser& fuser)
 AccessPlanner::Access AccessPlanner::begin(ValueId id) {
   const ir::Op& op = kernel_[id];
   const auto field = [&](const char* name, int element_bytes) {
-    return scalars_.expression(fmt::format("arguments[{}].{}", op.immediate, name), {}, element_bytes);
+    return scalars_.expression(fmt::format("arguments[{}].{}", op.immediate, name), {},
+                               element_bytes);
   };
   Access access{id,
                 op,
@@ -45,11 +46,17 @@ AccessPlanner::Access AccessPlanner::begin(ValueId id) {
   return access;
 }
 
-Call AccessPlanner::helper(const Access& access, const View& values, std::optional<Scalar> other) const {
+Call AccessPlanner::helper(const Access& access, const View& values,
+                           std::optional<Scalar> other) const {
   const bool affine = std::holds_alternative<Affine>(access.offsets);
-  const char* function = access.op.is_load() ? (affine ? "sf_load" : "sf_gather") : (affine ? "sf_store" : "sf_scatter");
-  const Argument offsets = std::visit([](const auto& form) { return Argument(form); }, access.offsets);
-  Call call{function, {Scalar(access.id), access.memory, access.size, access.sizes, offsets, access.mask.descriptor, values.pointer}, true};
+  const char* function = access.op.is_load() ? (affine ? "sf_load" : "sf_gather")
+                                             : (affine ? "sf_store" : "sf_scatter");
+  const Argument offsets =
+      std::visit([](const auto& form) { return Argument(form); }, access.offsets);
+  Call call{function,
+            {Scalar(access.id), access.memory, access.size, access.sizes, offsets,
+             access.mask.descriptor, values.pointer},
+            true};
   if (access.op.is_load()) {
     call.arguments.emplace_back(varying(values.strides, access.sizes));
     call.arguments.emplace_back(other.value_or(scalars_.expression("SF_NO_FILL")));
@@ -67,7 +74,8 @@ void AccessPlanner::note_layout(const Access& access, const Scalar& inner_stride
   fuser_.note(inner_stride == 1 ? Path::contiguous : Path::strided);
 }
 
-std::pair<View, Scalar> AccessPlanner::in_place(const Access& access, const Affine& offsets, int unit_axis) {
+std::pair<View, Scalar> AccessPlanner::in_place(const Access& access, const Affine& offsets,
+                                                int unit_axis) {
   Affine rows = offsets;
   Scalar valid = 1;
   if (unit_axis >= 0) {
@@ -82,11 +90,14 @@ std::pair<View, Scalar> AccessPlanner::in_place(const Access& access, const Affi
     const bool ragged = stride == 1 && access.sizes[axis] % plan_.vector_lanes != 0;
     if (ragged && access.op.opcode == Opcode::load) slack = plan_.vector_lanes - 1;
   }
-  const View view{scalars_.add(access.memory, rows.base), rows.strides, 2, analysis::alias_class(access.op), !access.op.is_shared()};
-  return {view, scalars_.both(valid, fits(scalars_, extent(scalars_, rows, access.sizes), slack, access.size))};
+  const View view{scalars_.add(access.memory, rows.base), rows.strides, 2,
+                  analysis::alias_class(access.op), !access.op.is_shared()};
+  return {view, scalars_.both(valid, fits(scalars_, extent(scalars_, rows, access.sizes), slack,
+                                          access.size))};
 }
 
-View AccessPlanner::aim(const Scalar& direct, const View& memory, const View& staging, std::optional<Call> fill) {
+View AccessPlanner::aim(const Scalar& direct, const View& memory, const View& staging,
+                        std::optional<Call> fill) {
   if (direct == 1) return memory;
   if (direct == 0) {
     if (fill) plan_.steps.emplace_back(std::move(*fill));
@@ -110,12 +121,14 @@ Form AccessPlanner::load(ValueId id) {
   // Lanes that share an offset share a place in the tile, so the helper cannot fill the dead ones.
   const Axes own = offsets ? varying(offsets->strides, access.sizes) : access.sizes;
   const bool needs_other = dead_lanes_matter_[id] && access.mask.all != 1;
-  const bool helper_fills = needs_other && own == access.sizes && !access.mask.by_lane && fuser_.scalar(op.inputs[2]);
+  const bool helper_fills =
+      needs_other && own == access.sizes && !access.mask.by_lane && fuser_.scalar(op.inputs[2]);
   const std::optional<Scalar> other = helper_fills ? fuser_.scalar(op.inputs[2]) : std::nullopt;
 
   View staging = fuser_.new_tile(own, 2);
   staging.raw = true;
-  auto [memory, direct] = offsets ? in_place(access, *offsets, own[2] > 1 ? 2 : -1) : std::pair(staging, Scalar(0));
+  auto [memory, direct] =
+      offsets ? in_place(access, *offsets, own[2] > 1 ? 2 : -1) : std::pair(staging, Scalar(0));
   if (helper_fills) direct = scalars_.both(direct, access.mask.all);
   memory.raw = direct != 1 || memory.raw;
   const View view = aim(direct, memory, staging, helper(access, staging, other));
@@ -134,12 +147,14 @@ Form AccessPlanner::select_other(const Access& access, const Form& loaded) {
   fuser_.note(Path::selected_other, loop);
   int live = fuser_.node(loop, op.inputs[1]);
   if (op.predicate != ir::no_value) {
-    live = fuser_.combine(loop, Opcode::bit_and, ir::Scalar::boolean, {live, fuser_.node(loop, op.predicate), -1});
+    live = fuser_.combine(loop, Opcode::bit_and, ir::Scalar::boolean,
+                          {live, fuser_.node(loop, op.predicate), -1});
   }
   const auto* view = std::get_if<View>(&loaded);
   const int value = view ? fuser_.add(loop, *view, ir::Scalar::sf16)
                          : fuser_.add(loop, {ir::Scalar::sf16, 2, std::get<Affine>(loaded)});
-  return Register{loop, fuser_.combine(loop, Opcode::where, ir::Scalar::sf16, {live, value, fuser_.node(loop, op.inputs[2])})};
+  return Register{loop, fuser_.combine(loop, Opcode::where, ir::Scalar::sf16,
+                                       {live, value, fuser_.node(loop, op.inputs[2])})};
 }
 
 /// An op reads all its operands before it writes. A loop that stores as it goes does the same if
@@ -149,7 +164,8 @@ Scalar AccessPlanner::clear_of_loads(int loop, const View& target) {
   Scalar span = 0, rows_are_distinct = 1;
   for (int axis = limits::rank - 1; axis >= 0; --axis) {
     if (sizes[axis] == 1) continue;
-    rows_are_distinct = scalars_.both(rows_are_distinct, scalars_.below(span, target.strides[axis], true));
+    rows_are_distinct =
+        scalars_.both(rows_are_distinct, scalars_.below(span, target.strides[axis], true));
     span = scalars_.add(span, scalars_.mul(target.strides[axis], sizes[axis] - 1));
   }
   Scalar clear = 1;
@@ -161,7 +177,8 @@ Scalar AccessPlanner::clear_of_loads(int loop, const View& target) {
       same = scalars_.both(same, scalars_.equal(source->strides[axis], target.strides[axis]));
     }
     const Scalar source_span = extent(scalars_, {0, source->strides}, sizes).span;
-    const Scalar apart = scalars_.expression("sf_apart({0}, {1}, {2}, {3})", {source->pointer, source_span, target.pointer, span});
+    const Scalar apart = scalars_.expression("sf_apart({0}, {1}, {2}, {3})",
+                                             {source->pointer, source_span, target.pointer, span});
     clear = scalars_.both(clear, scalars_.either(apart, same));
   }
   if (clear != 1) fuser_.note(Path::overlap_check);
@@ -180,14 +197,16 @@ void AccessPlanner::store(ValueId id) {
   fuser_.close_all(loop);
 
   const View staging = fuser_.new_tile(access.sizes, 2);
-  auto [memory, direct] = offsets ? in_place(access, *offsets, access.sizes[inner] > 1 ? inner : -1) : std::pair(staging, Scalar(0));
+  auto [memory, direct] = offsets ? in_place(access, *offsets, access.sizes[inner] > 1 ? inner : -1)
+                                  : std::pair(staging, Scalar(0));
   direct = scalars_.both(direct, access.mask.all);
   if (direct != 0) direct = scalars_.both(direct, clear_of_loads(loop, memory));
   const View target = aim(direct, memory, staging, std::nullopt);
   plan_.loops[loop].outputs.push_back({value, target, direct != 0});
   fuser_.close(loop);
 
-  const Scalar staged = direct.is_constant() ? scalars_.negation(direct) : scalars_.equal(target.pointer, staging.pointer);
+  const Scalar staged = direct.is_constant() ? scalars_.negation(direct)
+                                             : scalars_.equal(target.pointer, staging.pointer);
   plan_.steps.emplace_back(Rarely{staged, {helper(access, staging)}});
 }
 

@@ -11,9 +11,11 @@ Affine scaled(Scalars& scalars, Affine a, const Scalar& factor) {
   return a;
 }
 
-Affine combined(Scalars& scalars, Scalar (Scalars::*operation)(const Scalar&, const Scalar&), Affine a, const Affine& b) {
+Affine combined(Scalars& scalars, Scalar (Scalars::*operation)(const Scalar&, const Scalar&),
+                Affine a, const Affine& b) {
   a.base = (scalars.*operation)(a.base, b.base);
-  for (int axis = 0; axis < limits::rank; ++axis) a.strides[axis] = (scalars.*operation)(a.strides[axis], b.strides[axis]);
+  for (int axis = 0; axis < limits::rank; ++axis)
+    a.strides[axis] = (scalars.*operation)(a.strides[axis], b.strides[axis]);
   return a;
 }
 
@@ -25,7 +27,8 @@ std::optional<Form> on_ints(Scalars& scalars, Opcode opcode, const Affine& a, co
     case Opcode::sub: return combined(scalars, &Scalars::sub, a, b);
     case Opcode::neg: return combined(scalars, &Scalars::sub, {0}, a);
     case Opcode::bit_not: return combined(scalars, &Scalars::sub, {-1}, a);
-    case Opcode::shl: return scaled(scalars, a, static_cast<std::int64_t>(std::uint64_t{1} << b.base.offset));
+    case Opcode::shl:
+      return scaled(scalars, a, static_cast<std::int64_t>(std::uint64_t{1} << b.base.offset));
     case Opcode::mul:
       if (b.is_uniform()) return scaled(scalars, a, b.base);
       if (a.is_uniform()) return scaled(scalars, b, a.base);
@@ -59,7 +62,8 @@ bool respace(Scalars& scalars, Strides& strides, const Axes& from, const Axes& t
 
 }  // namespace
 
-std::optional<Form> symbolic_result(const ir::Kernel& kernel, const ir::Op& op, const Fuser& fuser, Scalars& scalars) {
+std::optional<Form> symbolic_result(const ir::Kernel& kernel, const ir::Op& op, const Fuser& fuser,
+                                    Scalars& scalars) {
   if (op.opcode == Opcode::where) return std::nullopt;
   const ir::ValueId first = op.inputs[0], second = op.operands().back();
   const ir::Scalar type = kernel[first].type.scalar;
@@ -67,11 +71,13 @@ std::optional<Form> symbolic_result(const ir::Kernel& kernel, const ir::Op& op, 
     const auto a = fuser.region(first), b = fuser.region(second);
     return a && b ? on_bools(scalars, op.opcode, *a, *b) : std::nullopt;
   }
-  const auto *a = std::get_if<Affine>(&fuser.form(first)), *b = std::get_if<Affine>(&fuser.form(second));
+  const auto *a = std::get_if<Affine>(&fuser.form(first)),
+             *b = std::get_if<Affine>(&fuser.form(second));
   return type == ir::Scalar::integer && a && b ? on_ints(scalars, op.opcode, *a, *b) : std::nullopt;
 }
 
-std::optional<Form> restrided(const ir::Kernel& kernel, const ir::Op& op, Form form, Scalars& scalars) {
+std::optional<Form> restrided(const ir::Kernel& kernel, const ir::Op& op, Form form,
+                              Scalars& scalars) {
   const Axes &from = kernel[op.inputs[0]].type.shape.padded(), &to = op.type.shape.padded();
   const auto targets = ir::moved_axes(kernel, op);
   const auto change = [&](Strides& strides) {

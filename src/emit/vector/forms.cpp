@@ -35,7 +35,8 @@ Axes varying(const Strides& strides, Axes sizes) {
 Axes varying(const Region& region, const Axes& sizes) {
   Axes result{1, 1, 1};
   for (const Condition& condition : region.conditions) {
-    result = larger(result, larger(varying(condition.less.strides, sizes), varying(condition.more.strides, sizes)));
+    result = larger(result, larger(varying(condition.less.strides, sizes),
+                                   varying(condition.more.strides, sizes)));
   }
   return result;
 }
@@ -64,10 +65,12 @@ Scalar covers_all(Scalars& scalars, const Region& region, const Axes& sizes) {
   Scalar all = region.gate;
   const auto require = [&](const Scalar& test) { all = scalars.both(all, test); };
   for (const Condition& condition : region.conditions) {
-    const Extent less = extent(scalars, condition.less, sizes), more = extent(scalars, condition.more, sizes);
+    const Extent less = extent(scalars, condition.less, sizes),
+                 more = extent(scalars, condition.more, sizes);
     require(scalars.both(less.valid, more.valid));
     require(scalars.below(less.low, more.low, condition.strict));
-    if (less.span != 0) require(scalars.unsigned_below(less.span, scalars.sub(more.low, less.low), condition.strict));
+    if (less.span != 0)
+      require(scalars.unsigned_below(less.span, scalars.sub(more.low, less.low), condition.strict));
     if (more.span != 0) require(scalars.below(more.low, scalars.sub(INT64_MAX, more.span), false));
   }
   return all;
@@ -78,7 +81,8 @@ Scalar fits(Scalars& scalars, const Extent& extent, std::int64_t slack, const Sc
   const Scalar starts = room.is_constant() ? std::max<std::int64_t>(room.offset, 0)
                         : room == size     ? size
                                            : scalars.expression("sf_int_maximum({0}, 0)", {room});
-  return scalars.both(extent.valid, starts == 0 ? 0 : scalars.unsigned_below(extent.low, starts, true));
+  return scalars.both(extent.valid,
+                      starts == 0 ? 0 : scalars.unsigned_below(extent.low, starts, true));
 }
 
 Region complement(Region region) {
@@ -91,7 +95,8 @@ Region complement(Region region) {
 }
 
 std::optional<Region> intersection(Scalars& scalars, Region a, const Region& b) {
-  if (a.negated || b.negated || a.conditions.size() + b.conditions.size() > most_conditions) return std::nullopt;
+  if (a.negated || b.negated || a.conditions.size() + b.conditions.size() > most_conditions)
+    return std::nullopt;
   a.gate = scalars.both(a.gate, b.gate);
   a.conditions.insert(a.conditions.end(), b.conditions.begin(), b.conditions.end());
   return a;

@@ -20,7 +20,11 @@ constexpr std::int64_t mask_words = 72;
 }  // namespace
 
 Fuser::Fuser(const ir::Kernel& kernel, Plan& plan)
-    : kernel_(kernel), plan_(plan), scalars_(plan.scalars), intervals_(analysis::static_intervals(kernel)), forms_(kernel.ops.size()) {}
+    : kernel_(kernel),
+      plan_(plan),
+      scalars_(plan.scalars),
+      intervals_(analysis::static_intervals(kernel)),
+      forms_(kernel.ops.size()) {}
 
 Scalar Fuser::pinned(const Scalar& value) {
   if (value.is_constant() || scalars_[value.symbol].size <= largest_expression) return value;
@@ -71,7 +75,8 @@ int Fuser::open(const Axes& sizes) {
   const std::int64_t row = sizes[inner_axis(sizes)];
   const std::int64_t vectors = lanes_of(sizes) / row * ((row + 7) / 8);
   if (const auto found = open_.find(sizes); found != open_.end()) {
-    if (found->second.ops++ < std::min(most_ops, UINT16_MAX / vectors - 1)) return found->second.loop;
+    if (found->second.ops++ < std::min(most_ops, UINT16_MAX / vectors - 1))
+      return found->second.loop;
     close(found->second.loop);
   }
   const int loop = static_cast<int>(plan_.loops.size());
@@ -126,8 +131,10 @@ int Fuser::node(int loop, ValueId id) {
   if (const auto found = known.find(id); found != known.end()) return found->second;
 
   const ir::Scalar type = kernel_[id].type.scalar;
-  if (const auto* affine = std::get_if<Affine>(&value)) return known[id] = add(loop, {type, bytes(id), *affine});
-  if (const auto* region = std::get_if<Region>(&value)) return known[id] = region_node(loop, id, *region);
+  if (const auto* affine = std::get_if<Affine>(&value))
+    return known[id] = add(loop, {type, bytes(id), *affine});
+  if (const auto* region = std::get_if<Region>(&value))
+    return known[id] = region_node(loop, id, *region);
   return known[id] = add(loop, held ? output_of(*held) : std::get<View>(value), type);
 }
 
@@ -141,14 +148,18 @@ int Fuser::region_node(int loop, ValueId id, const Region& region) {
   if (!caches_.back().filled.contains(id)) {
     const Mask described = region.negated ? describe(inside, sizes) : mask(id, ir::no_value);
     const View tile = caches_.back().filled[id] = new_tile(described.sizes, 2);
-    plan_.steps.emplace_back(Rarely{scalars_.negation(all), {{"sf_fill_mask", {described.descriptor, tile.pointer}}}});
+    plan_.steps.emplace_back(
+        Rarely{scalars_.negation(all), {{"sf_fill_mask", {described.descriptor, tile.pointer}}}});
   }
-  const int lanes = combine(loop, Opcode::bit_or, boolean,
-                            {add(loop, caches_.back().filled[id], boolean), add(loop, {boolean, 2, Affine{all}}), -1});
+  const int lanes = combine(
+      loop, Opcode::bit_or, boolean,
+      {add(loop, caches_.back().filled[id], boolean), add(loop, {boolean, 2, Affine{all}}), -1});
   return region.negated ? combine(loop, Opcode::bit_not, boolean, {lanes, -1, -1}) : lanes;
 }
 
-View Fuser::new_tile(const Axes& sizes, int bytes) { return {scalars_.tile(lanes_of(sizes), bytes), dense_strides(sizes), bytes}; }
+View Fuser::new_tile(const Axes& sizes, int bytes) {
+  return {scalars_.tile(lanes_of(sizes), bytes), dense_strides(sizes), bytes};
+}
 
 View Fuser::output_of(const Register& value) {
   close(value.loop);
@@ -192,10 +203,13 @@ Scalar Fuser::read(const View& view) {
 }
 
 Mask Fuser::describe(const Region& region, const Axes& sizes) {
-  Mask mask{scalars_.tile(mask_words, 8), covers_all(scalars_, region, sizes), varying(region, sizes)};
+  Mask mask{scalars_.tile(mask_words, 8), covers_all(scalars_, region, sizes),
+            varying(region, sizes)};
   plan_.steps.emplace_back(Call{"sf_mask_open", {mask.descriptor, mask.all}});
-  Rarely partial{scalars_.negation(mask.all), {{"sf_mask_region", {mask.descriptor, mask.sizes, region.gate}}}};
-  for (const Condition& condition : region.conditions) partial.calls.push_back({"sf_mask_narrow", {mask.descriptor, condition}});
+  Rarely partial{scalars_.negation(mask.all),
+                 {{"sf_mask_region", {mask.descriptor, mask.sizes, region.gate}}}};
+  for (const Condition& condition : region.conditions)
+    partial.calls.push_back({"sf_mask_narrow", {mask.descriptor, condition}});
   plan_.steps.emplace_back(std::move(partial));
   return mask;
 }
@@ -203,7 +217,8 @@ Mask Fuser::describe(const Region& region, const Axes& sizes) {
 Mask Fuser::describe_lanes(ValueId first, ValueId second, const Axes& sizes) {
   const int loop = open(sizes);
   int lanes = node(loop, first);
-  if (scalar(second) != 1) lanes = combine(loop, Opcode::bit_and, ir::Scalar::boolean, {lanes, node(loop, second), -1});
+  if (scalar(second) != 1)
+    lanes = combine(loop, Opcode::bit_and, ir::Scalar::boolean, {lanes, node(loop, second), -1});
   const View tile = output_of({loop, lanes});
   // The descriptor points into the tile, so whatever uses the one keeps the other alive.
   const Scalar block = scalars_.tile(mask_words, 8);
@@ -220,7 +235,8 @@ Mask Fuser::mask(ValueId first, ValueId second) {
   auto& known = caches_.back().masks;
   if (const auto found = known.find({first, second}); found != known.end()) return found->second;
 
-  const Axes sizes = larger(varying_sizes(first), varying_sizes(second == ir::no_value ? first : second));
+  const Axes sizes =
+      larger(varying_sizes(first), varying_sizes(second == ir::no_value ? first : second));
   const auto a = region(first), b = region(second);
   const auto both = a && b ? intersection(scalars_, *a, *b) : std::nullopt;
   const Mask result = both ? describe(*both, sizes) : describe_lanes(first, second, sizes);

@@ -21,8 +21,10 @@ struct EventName {
   unsigned bit;
   const char* name;
 };
-constexpr std::array<EventName, 4> event_names{
-    {{ir::saturated, "saturated"}, {ir::underflow, "underflow"}, {ir::div0, "div0"}, {ir::invalid, "invalid"}}};
+constexpr std::array<EventName, 4> event_names{{{ir::saturated, "saturated"},
+                                                {ir::underflow, "underflow"},
+                                                {ir::div0, "div0"},
+                                                {ir::invalid, "invalid"}}};
 
 bool is_scalar(const Node& node) {
   const auto* affine = std::get_if<Affine>(&node.source);
@@ -81,27 +83,35 @@ class LoopWriter {
 
   void choose_width(int vector_lanes) {
     const auto is_wide = [](const Node& node) { return node.bytes == 8; };
-    const int most = std::max(narrowest_vector, vector_lanes / (std::ranges::any_of(loop_.nodes, is_wide) ? 2 : 1));
+    const int most = std::max(narrowest_vector,
+                              vector_lanes / (std::ranges::any_of(loop_.nodes, is_wide) ? 2 : 1));
     const auto row = static_cast<int>(sizes_[inner_]);
-    lanes_ = std::clamp(static_cast<int>(std::bit_ceil(static_cast<unsigned>(row))), narrowest_vector, most);
+    lanes_ = std::clamp(static_cast<int>(std::bit_ceil(static_cast<unsigned>(row))),
+                        narrowest_vector, most);
 
     // Two rows share a vector if each fills exactly half of it.
-    const auto is_plain = [](const Node& node) { return is_scalar(node) || !std::holds_alternative<Affine>(node.source); };
-    if (row == lanes_ && 2 * row <= most && inner_ > 0 && sizes_[inner_ - 1] % 2 == 0 && std::ranges::all_of(loop_.nodes, is_plain)) {
+    const auto is_plain = [](const Node& node) {
+      return is_scalar(node) || !std::holds_alternative<Affine>(node.source);
+    };
+    if (row == lanes_ && 2 * row <= most && inner_ > 0 && sizes_[inner_ - 1] % 2 == 0 &&
+        std::ranges::all_of(loop_.nodes, is_plain)) {
       paired_ = true;
       lanes_ *= 2;
       paths_.push_back(Path::paired_rows);
     }
   }
 
-  std::int64_t step(int axis) const { return axis == inner_ ? lanes_ : paired_ && axis == inner_ - 1 ? 2 : 1; }
+  std::int64_t step(int axis) const {
+    return axis == inner_ ? lanes_ : paired_ && axis == inner_ - 1 ? 2 : 1;
+  }
   bool has_loop(int axis) const { return sizes_[axis] > step(axis); }
   bool is_ragged() const { return !paired_ && sizes_[inner_] % lanes_ != 0; }
   std::string column() const { return has_loop(inner_) ? index_names[inner_] : "0"; }
 
   std::int64_t vectors() const {
     std::int64_t count = 1;
-    for (int axis = 0; axis <= inner_; ++axis) count *= (sizes_[axis] + step(axis) - 1) / step(axis);
+    for (int axis = 0; axis <= inner_; ++axis)
+      count *= (sizes_[axis] + step(axis) - 1) / step(axis);
     return count;
   }
 
@@ -112,7 +122,9 @@ class LoopWriter {
     }
   }
 
-  static std::string type(int bytes, int lanes) { return fmt::format("sf_i{}x{}", 8 * bytes, lanes); }
+  static std::string type(int bytes, int lanes) {
+    return fmt::format("sf_i{}x{}", 8 * bytes, lanes);
+  }
   std::string type(int bytes) const { return type(bytes, lanes_); }
 
   /// Events in dead lanes are gathered with the rest, and masked out once for each vector.
@@ -126,7 +138,8 @@ class LoopWriter {
     for (std::size_t index = 0; index < loop_.nodes.size(); ++index) {
       const Node& node = loop_.nodes[index];
       if (is_scalar(node) != invariant) continue;
-      const std::string value = std::visit([&](const auto& source) { return expression(node, source); }, node.source);
+      const std::string value =
+          std::visit([&](const auto& source) { return expression(node, source); }, node.source);
       out_.line("const {} v{} = {};", type(node.bytes), index, value);
     }
   }
@@ -135,17 +148,23 @@ class LoopWriter {
     int depth = 0;
     for (int axis = 0; axis <= inner_; ++axis) {
       if (!has_loop(axis)) continue;
-      out_.open("for (int64_t {0} = 0; {0} < {1}; {0} += {2})", index_names[axis], sizes_[axis], step(axis));
+      out_.open("for (int64_t {0} = 0; {0} < {1}; {0} += {2})", index_names[axis], sizes_[axis],
+                step(axis));
       ++depth;
     }
     for (const auto& [live, events] : masked_) {
-      for_each_event(events, [&](const char* name) { out_.line("{} {} = 0;", type(2), tally(name, live)); });
+      for_each_event(
+          events, [&](const char* name) { out_.line("{} {} = 0;", type(2), tally(name, live)); });
     }
     write_nodes(/*invariant=*/false);
     for (const auto& [live, events] : masked_) {
       std::string mask = live < 0 ? "" : fmt::format(" & v{}", live);
-      if (is_ragged()) mask += fmt::format(" & (SF_IOTA({}) < (int16_t)({} - {}))", lanes_, sizes_[inner_], column());
-      for_each_event(events, [&](const char* name) { out_.line("{} += {}{};", name, tally(name, live), mask); });
+      if (is_ragged())
+        mask +=
+            fmt::format(" & (SF_IOTA({}) < (int16_t)({} - {}))", lanes_, sizes_[inner_], column());
+      for_each_event(events, [&](const char* name) {
+        out_.line("{} += {}{};", name, tally(name, live), mask);
+      });
     }
     for (const FusedLoop::Output& output : loop_.outputs) write_output(output);
     for (; depth > 0; --depth) out_.close();
@@ -156,7 +175,8 @@ class LoopWriter {
     std::string sum = text_(base);
     for (int axis = 0; axis <= inner_; ++axis) {
       if (!has_loop(axis) || strides[axis] == 0) continue;
-      sum += fmt::format(" + {}{}", index_names[axis], strides[axis] == 1 ? "" : " * " + text_(strides[axis]));
+      sum += fmt::format(" + {}{}", index_names[axis],
+                         strides[axis] == 1 ? "" : " * " + text_(strides[axis]));
     }
     return second_row ? sum + " + " + text_(strides[inner_ - 1]) : sum;
   }
@@ -166,14 +186,18 @@ class LoopWriter {
   }
 
   std::string converted(const std::string& vector, int from_bytes, int to_bytes) const {
-    return from_bytes == to_bytes ? vector : fmt::format("SF_CONVERT({}, {})", vector, type(to_bytes));
+    return from_bytes == to_bytes ? vector
+                                  : fmt::format("SF_CONVERT({}, {})", vector, type(to_bytes));
   }
 
-  std::string operand(int node, int bytes) const { return converted(fmt::format("v{}", node), loop_.nodes[node].bytes, bytes); }
+  std::string operand(int node, int bytes) const {
+    return converted(fmt::format("v{}", node), loop_.nodes[node].bytes, bytes);
+  }
 
   std::string expression(const Node& node, const Affine& affine) const {
     const std::string first = position(affine.base, affine.strides);
-    std::string value = splat(node.type == ir::Scalar::boolean ? "-" + first : first, node.bytes, lanes_);
+    std::string value =
+        splat(node.type == ir::Scalar::boolean ? "-" + first : first, node.bytes, lanes_);
     const Scalar& stride = affine.strides[inner_];
     if (stride == 0) return value;
     value += " + " + converted(fmt::format("SF_IOTA({})", lanes_), 2, node.bytes);
@@ -186,7 +210,8 @@ class LoopWriter {
       if (view.strides[inner_] == 0) return splat("*(" + at + ")", node.bytes, lanes);
       return fmt::format("SF_AT({}, {})", type(node.bytes, lanes), at);
     };
-    const std::string value = paired_ ? fmt::format("SF_JOIN({}, {}, {})", lanes_, read(lanes_ / 2, false), read(lanes_ / 2, true))
+    const std::string value = paired_ ? fmt::format("SF_JOIN({}, {}, {})", lanes_,
+                                                    read(lanes_ / 2, false), read(lanes_ / 2, true))
                                       : read(lanes_, false);
     return view.raw ? fmt::format("sf_read({})", value) : value;
   }
@@ -196,17 +221,20 @@ class LoopWriter {
     for (const int input : operation.inputs) {
       if (input >= 0) inputs.push_back(operand(input, operation.work_bytes));
     }
-    if (operation.events == 0) return converted(lane_arithmetic(node, operation, inputs), operation.work_bytes, node.bytes);
+    if (operation.events == 0)
+      return converted(lane_arithmetic(node, operation, inputs), operation.work_bytes, node.bytes);
     if (operation.opcode == Opcode::from_code) {
       inputs = {converted(fmt::format("SF_CLAMP({})", inputs[0]), operation.work_bytes, 2),
                 converted(fmt::format("SF_CLAMP({0}) != {0}", inputs[0]), operation.work_bytes, 2)};
     }
-    for_each_event(operation.events, [&](const char* name) { inputs.push_back("&" + tally(name, operation.live)); });
+    for_each_event(operation.events,
+                   [&](const char* name) { inputs.push_back("&" + tally(name, operation.live)); });
     return fmt::format("sf_{}({})", info(operation.opcode).name, fmt::join(inputs, ", "));
   }
 
   /// An op with no events.
-  std::string lane_arithmetic(const Node& node, const Operation& operation, const std::vector<std::string>& inputs) const {
+  std::string lane_arithmetic(const Node& node, const Operation& operation,
+                              const std::vector<std::string>& inputs) const {
     const std::int64_t constant = operation.constant;
     const int bits = 8 * operation.work_bytes;
     const bool power_of_two = std::has_single_bit(static_cast<std::uint64_t>(constant));
@@ -221,13 +249,17 @@ class LoopWriter {
       case Opcode::maximum: return fmt::format("SF_MAXIMUM({}, {})", a, b);
       case Opcode::minimum: return fmt::format("SF_MINIMUM({}, {})", a, b);
       case Opcode::where: return fmt::format("SF_SELECT({}, {}, {})", a, inputs[1], b);
-      case Opcode::shl: return constant < bits ? fmt::format("{} << {}", a, constant) : fmt::format("{0} - {0}", a);
-      case Opcode::shr: return fmt::format("{} >> {}", a, std::min<std::int64_t>(constant, bits - 1));
+      case Opcode::shl:
+        return constant < bits ? fmt::format("{} << {}", a, constant) : fmt::format("{0} - {0}", a);
+      case Opcode::shr:
+        return fmt::format("{} >> {}", a, std::min<std::int64_t>(constant, bits - 1));
       case Opcode::floordiv:
-        if (power_of_two) return fmt::format("{} >> {}", a, std::countr_zero(static_cast<std::uint64_t>(constant)));
+        if (power_of_two)
+          return fmt::format("{} >> {}", a, std::countr_zero(static_cast<std::uint64_t>(constant)));
         return fmt::format("SF_FLOORDIV({}, {})", a, b);
       case Opcode::mod:
-        return power_of_two ? fmt::format("{} & ({} - 1)", a, b) : fmt::format("{0} - SF_FLOORDIV({0}, {1}) * {1}", a, b);
+        return power_of_two ? fmt::format("{} & ({} - 1)", a, b)
+                            : fmt::format("{0} - SF_FLOORDIV({0}, {1}) * {1}", a, b);
       default: return fmt::format(fmt::runtime(scalar_pattern(operation.opcode, node.type)), a, b);
     }
   }
@@ -243,7 +275,8 @@ class LoopWriter {
     }
     const std::string whole = fmt::format("SF_AT({}, {}) = {};", type(to.bytes), at, value);
     if (!output.exact || !is_ragged()) return out_.line("{}", whole);
-    const std::string part = fmt::format("sf_write_part({}, {}, {});", at, value, sizes_[inner_] % lanes_);
+    const std::string part =
+        fmt::format("sf_write_part({}, {}, {});", at, value, sizes_[inner_] % lanes_);
     if (!has_loop(inner_)) return out_.line("{}", part);
     out_.line("if ({} + {} <= {}) {}", column(), lanes_, sizes_[inner_], whole);
     out_.line("else {}", part);
@@ -290,7 +323,8 @@ void prune(FusedLoop& loop) {
   loop.nodes = std::move(kept);
 }
 
-LoopShape write_loop(CWriter& out, const FusedLoop& loop, int vector_lanes, const ScalarText& text) {
+LoopShape write_loop(CWriter& out, const FusedLoop& loop, int vector_lanes,
+                     const ScalarText& text) {
   return LoopWriter(out, loop, vector_lanes, text).run();
 }
 

@@ -17,7 +17,8 @@ using ScalarText = std::function<std::string(const Scalar&)>;
 template <class Visit>
 void for_each_operand(const FusedLoop& loop, Visit visit) {
   for (const Node& node : loop.nodes) {
-    if (const auto* affine = std::get_if<Affine>(&node.source)) visit(affine->base, affine->strides);
+    if (const auto* affine = std::get_if<Affine>(&node.source))
+      visit(affine->base, affine->strides);
     if (const auto* view = std::get_if<View>(&node.source)) visit(view->pointer, view->strides);
   }
   for (const FusedLoop::Output& output : loop.outputs) visit(output.to.pointer, output.to.strides);

@@ -22,7 +22,7 @@ struct Node {
   struct Operation {
     ir::Opcode opcode;
     std::array<int, 3> inputs{-1, -1, -1};
-    int work_bytes = 2;       // the lanes in which it is computed
+    int work_bytes = 2;         // the lanes in which it is computed
     std::int64_t constant = 0;  // a shift's count or a divisor
     unsigned events = 0;
     int live = -1;  // the node that says which lanes count their events

@@ -25,9 +25,11 @@ class PlanWriter final : KernelWriter {
     top.line("/* Vector C from sfjit. It needs Clang, -fwrapv and -fwrapv-pointer. */");
     top.line("#define SF_VECTOR");
     top.line("#include \"sf16_builtins.h\"");
-    for (const int lanes : widths_) top.line("#define SF_LANES {}\n#include \"sf16_builtins.h\"", lanes);
+    for (const int lanes : widths_)
+      top.line("#define SF_LANES {}\n#include \"sf16_builtins.h\"", lanes);
     if (is_split()) plan_.notes.push_back({ir::no_value, Path::split_function});
-    return {top.text() + functions, layout_.size + 8 * std::ssize(slots_), std::move(plan_.notes)};
+    return {top.text() + functions, layout_.size + 8 * std::ssize(slots_), std::move(plan_.notes),
+            /*wraps=*/true};
   }
 
  private:
@@ -64,7 +66,8 @@ class PlanWriter final : KernelWriter {
   // Scalars.
 
   static std::string c_type(const Symbol& symbol) {
-    return symbol.element_bytes == 0 ? "int64_t" : fmt::format("int{}_t*", 8 * symbol.element_bytes);
+    return symbol.element_bytes == 0 ? "int64_t"
+                                     : fmt::format("int{}_t*", 8 * symbol.element_bytes);
   }
 
   std::string filled(const std::string& pattern, const std::vector<Scalar>& operands) {
@@ -76,13 +79,15 @@ class PlanWriter final : KernelWriter {
   /// Whether this is the first time that the blocks around the current line ask for the symbol.
   bool claim(int symbol) {
     const auto holds = [&](const Scope& scope) { return scope.contains(symbol); };
-    return std::ranges::none_of(scopes_.back(), holds) && scopes_.back().back().insert(symbol).second;
+    return std::ranges::none_of(scopes_.back(), holds) &&
+           scopes_.back().back().insert(symbol).second;
   }
 
   std::string name(int id) {
     const Symbol& symbol = plan_.scalars[id];
     if (symbol.kind == Symbol::Kind::tile) {
-      return fmt::format("SF_TILE({}, {})", 8 * symbol.element_bytes, layout_.offsets[symbol.tiles[0]]);
+      return fmt::format("SF_TILE({}, {})", 8 * symbol.element_bytes,
+                         layout_.offsets[symbol.tiles[0]]);
     }
     if (symbol.kind == Symbol::Kind::expression && symbol.operands.empty()) return symbol.pattern;
     if (symbol.kind == Symbol::Kind::variable && is_split()) {
@@ -116,7 +121,9 @@ class PlanWriter final : KernelWriter {
     return fmt::format("{}", fmt::join(parts, ", "));
   }
 
-  static std::string text(const Axes& sizes) { return fmt::format("SF_SHAPE({})", fmt::join(sizes, ", ")); }
+  static std::string text(const Axes& sizes) {
+    return fmt::format("SF_SHAPE({})", fmt::join(sizes, ", "));
+  }
 
   std::string text(const Affine& affine) {
     const std::string base = text(affine.base);
@@ -164,7 +171,8 @@ class PlanWriter final : KernelWriter {
   void point(const View& view, const View& at) {
     assign(view.pointer, text(at.pointer));
     for (int axis = 0; axis < limits::rank; ++axis) {
-      if (view.strides[axis] != at.strides[axis]) assign(view.strides[axis], text(at.strides[axis]));
+      if (view.strides[axis] != at.strides[axis])
+        assign(view.strides[axis], text(at.strides[axis]));
     }
   }
 
@@ -181,7 +189,8 @@ class PlanWriter final : KernelWriter {
   void write(const RunLoop& run) {
     const FusedLoop& loop = plan_.loops[run.loop];
     if (loop.nodes.empty()) return;
-    const LoopShape shape = write_loop(out(), loop, plan_.vector_lanes, [&](const Scalar& each) { return text(each); });
+    const LoopShape shape =
+        write_loop(out(), loop, plan_.vector_lanes, [&](const Scalar& each) { return text(each); });
     widths_.insert(shape.lanes);
     for (const Path path : shape.paths) plan_.notes.push_back({loop.first_op, path, run.loop});
   }
@@ -196,9 +205,11 @@ class PlanWriter final : KernelWriter {
   void write(const EndTrips& end) {
     for (const Move& move : end.moves) {
       const std::string value = text(move.value);
-      out().line("{} const next{} = {};", c_type(plan_.scalars[move.variable.symbol]), move.variable.symbol, value);
+      out().line("{} const next{} = {};", c_type(plan_.scalars[move.variable.symbol]),
+                 move.variable.symbol, value);
     }
-    for (const Move& move : end.moves) assign(move.variable, fmt::format("next{}", move.variable.symbol));
+    for (const Move& move : end.moves)
+      assign(move.variable, fmt::format("next{}", move.variable.symbol));
     leave_scope();
     out().close();
   }

@@ -18,8 +18,9 @@ using ir::ValueId;
 
 /// Whether the low bits of the result follow from the low bits of the operands alone.
 bool is_modular(Opcode opcode) {
-  constexpr std::array opcodes{Opcode::add,     Opcode::sub,     Opcode::mul, Opcode::neg,  Opcode::bit_and,
-                               Opcode::bit_or,  Opcode::bit_xor, Opcode::bit_not, Opcode::shl, Opcode::where};
+  constexpr std::array opcodes{Opcode::add,     Opcode::sub,    Opcode::mul,     Opcode::neg,
+                               Opcode::bit_and, Opcode::bit_or, Opcode::bit_xor, Opcode::bit_not,
+                               Opcode::shl,     Opcode::where};
   return std::ranges::count(opcodes, opcode) > 0;
 }
 
@@ -52,7 +53,8 @@ class Planner {
   /// A value of one lane is always a scalar, which loop bounds and carries rely on.
   void define(ValueId id, const Form& form) {
     fuser_.define(id, form);
-    if (kernel_[id].lanes() == 1 && !fuser_.scalar(id)) fuser_.define(id, Affine{fuser_.read(fuser_.view(id))});
+    if (kernel_[id].lanes() == 1 && !fuser_.scalar(id))
+      fuser_.define(id, Affine{fuser_.read(fuser_.view(id))});
   }
 
   Scalar scalar(ValueId id) const {
@@ -73,18 +75,22 @@ class Planner {
   }
 
   Affine source(const Op& op) {
-    if (op.opcode == Opcode::parameter) return {scalars_.expression(fmt::format("arguments[{}].value", op.immediate))};
-    if (op.opcode == Opcode::program_id) return {scalars_.expression(fmt::format("cx->program[{}]", op.immediate))};
+    if (op.opcode == Opcode::parameter)
+      return {scalars_.expression(fmt::format("arguments[{}].value", op.immediate))};
+    if (op.opcode == Opcode::program_id)
+      return {scalars_.expression(fmt::format("cx->program[{}]", op.immediate))};
     return {op.immediate, dense_strides(op.type.shape.padded())};
   }
 
   Form reshaped(const Op& op) {
     const ValueId input = op.inputs[0];
     const Form& form = fuser_.form(input);
-    const bool same_axes = op.opcode == Opcode::reshape && op.type.shape.padded() == kernel_[input].type.shape.padded();
+    const bool same_axes = op.opcode == Opcode::reshape &&
+                           op.type.shape.padded() == kernel_[input].type.shape.padded();
     if (op.opcode == Opcode::broadcast || same_axes) return form;
     const bool in_register = std::holds_alternative<Register>(form);
-    if (auto result = restrided(kernel_, op, in_register ? fuser_.view(input) : form, scalars_)) return std::move(*result);
+    if (auto result = restrided(kernel_, op, in_register ? fuser_.view(input) : form, scalars_))
+      return std::move(*result);
     View dense = fuser_.dense_view(input);
     dense.strides = dense_strides(op.type.shape.padded());
     return dense;
@@ -97,11 +103,13 @@ class Planner {
       return std::move(*form);
     }
     const auto is_scalar = [&](ValueId operand) { return fuser_.scalar(operand).has_value(); };
-    if (std::ranges::all_of(op.operands(), is_scalar) && (op.events() == 0 || is_scalar(op.predicate))) {
+    if (std::ranges::all_of(op.operands(), is_scalar) &&
+        (op.events() == 0 || is_scalar(op.predicate))) {
       return Affine{on_scalars(id, op)};
     }
     const Scalar second = fuser_.scalar(op.inputs[1]).value_or(0);
-    if (op.is_division() && (!second.is_constant() || second.offset <= 0)) return general_division(id, op);
+    if (op.is_division() && (!second.is_constant() || second.offset <= 0))
+      return general_division(id, op);
     return fused(id, op, second.offset);
   }
 
@@ -110,7 +118,8 @@ class Planner {
     std::vector<Scalar> operands{scalar(op.inputs[0]), scalar(op.inputs[1]), scalar(op.inputs[2])};
     const std::string pattern = scalar_pattern(op.opcode, op.type.scalar);
     if (op.is_division()) {
-      plan_.steps.emplace_back(Rarely{scalars_.equal(operands[1], 0), {{"sf_trap", {Scalar(id), Scalar(0)}, true}}});
+      plan_.steps.emplace_back(
+          Rarely{scalars_.equal(operands[1], 0), {{"sf_trap", {Scalar(id), Scalar(0)}, true}}});
     }
     if (op.events() == 0) return scalars_.expression(pattern, std::move(operands));
     operands.push_back(scalars_.mul(scalar(op.predicate), op.lanes()));
@@ -122,26 +131,34 @@ class Planner {
   Form fused(ValueId id, const Op& op, std::int64_t constant) {
     // Events count in every lane of the op's shape. Without them, lanes that repeat are skipped.
     Axes sizes = op.events() != 0 ? op.type.shape.padded() : Axes{1, 1, 1};
-    for (const ValueId operand : op.operands()) sizes = larger(sizes, fuser_.varying_sizes(operand));
+    for (const ValueId operand : op.operands())
+      sizes = larger(sizes, fuser_.varying_sizes(operand));
     const int loop = fuser_.open(sizes);
 
     Node::Operation operation{op.opcode, {-1, -1, -1}, fuser_.bytes(id), constant, op.events()};
     for (std::size_t at = 0; at < op.operands().size(); ++at) {
       operation.inputs[at] = fuser_.node(loop, op.inputs[at]);
-      if (!is_modular(op.opcode)) operation.work_bytes = std::max(operation.work_bytes, fuser_.bytes(op.inputs[at]));
+      if (!is_modular(op.opcode))
+        operation.work_bytes = std::max(operation.work_bytes, fuser_.bytes(op.inputs[at]));
     }
-    if (op.events() != 0 && fuser_.scalar(op.predicate) != 1) operation.live = fuser_.node(loop, op.predicate);
+    if (op.events() != 0 && fuser_.scalar(op.predicate) != 1)
+      operation.live = fuser_.node(loop, op.predicate);
     const bool narrow = op.type.scalar == ir::Scalar::integer && operation.work_bytes < 8;
-    fuser_.note(op.is_division() ? Path::constant_division : narrow ? Path::narrow_ints : Path::fused, loop);
+    fuser_.note(op.is_division() ? Path::constant_division
+                : narrow         ? Path::narrow_ints
+                                 : Path::fused,
+                loop);
     return Register{loop, fuser_.add(loop, {op.type.scalar, fuser_.bytes(id), operation})};
   }
 
   Form general_division(ValueId id, const Op& op) {
     fuser_.note(Path::general_division);
-    const Axes sizes = larger(fuser_.varying_sizes(op.inputs[0]), fuser_.varying_sizes(op.inputs[1]));
+    const Axes sizes =
+        larger(fuser_.varying_sizes(op.inputs[0]), fuser_.varying_sizes(op.inputs[1]));
     const View a = fuser_.view(op.inputs[0]), b = fuser_.view(op.inputs[1]);
     const View result = fuser_.new_tile(sizes, fuser_.bytes(id));
-    plan_.steps.emplace_back(Call{"sf_divide", {Scalar(id), Scalar(op.opcode == Opcode::mod), sizes, result, a, b}, true});
+    plan_.steps.emplace_back(Call{
+        "sf_divide", {Scalar(id), Scalar(op.opcode == Opcode::mod), sizes, result, a, b}, true});
     return result;
   }
 
@@ -163,15 +180,19 @@ class Planner {
     }
     // The helper reduces the last axis.
     std::rotate(sizes.begin() + axis, sizes.begin() + axis + 1, sizes.end());
-    std::rotate(input.strides.begin() + axis, input.strides.begin() + axis + 1, input.strides.end());
+    std::rotate(input.strides.begin() + axis, input.strides.begin() + axis + 1,
+                input.strides.end());
 
     View result = fuser_.new_tile(op.type.shape.padded(), fuser_.bytes(id));
     if (op.events() != 0) {
       const Scalar live = fuser_.mask(op.predicate, ir::no_value).descriptor;
-      plan_.steps.emplace_back(Call{"sf_sum_codes", {scalars_.expression("cx"), sizes, result.pointer, input, live}});
+      plan_.steps.emplace_back(
+          Call{"sf_sum_codes", {scalars_.expression("cx"), sizes, result.pointer, input, live}});
       return result;
     }
-    const char* kind = op.opcode == Opcode::sum ? "SF_SUM" : op.opcode == Opcode::max ? "SF_MAX" : "SF_MIN";
+    const char* kind = op.opcode == Opcode::sum   ? "SF_SUM"
+                       : op.opcode == Opcode::max ? "SF_MAX"
+                                                  : "SF_MIN";
     plan_.steps.emplace_back(Call{"sf_reduce", {scalars_.expression(kind), sizes, result, input}});
     result.raw = input.raw;
     return result;
@@ -180,14 +201,18 @@ class Planner {
   Form dot(const Op& op) {
     fuser_.note(Path::dot);
     const Axes sizes{op.type.shape[0], op.type.shape[1], kernel_[op.inputs[0]].type.shape[1]};
-    const View a = fuser_.view(op.inputs[0]), b = fuser_.view(op.inputs[1]), start = fuser_.view(op.inputs[2]);
+    const View a = fuser_.view(op.inputs[0]), b = fuser_.view(op.inputs[1]),
+               start = fuser_.view(op.inputs[2]);
     const Scalar live = fuser_.mask(op.predicate, ir::no_value).descriptor;
-    const bool by_lane = op.predicate != ir::no_value && kernel_[op.predicate].type.shape.broadcasts_to(op.type.shape);
+    const bool by_lane = op.predicate != ir::no_value &&
+                         kernel_[op.predicate].type.shape.broadcasts_to(op.type.shape);
     const View result = fuser_.new_tile(op.type.shape.padded(), 2);
     // For a panel of b, all of a, a bound for each row, and the live outputs.
-    const std::int64_t workspace = 128 * sizes[2] + 8 * sizes[0] * sizes[2] + 4 * sizes[0] + 2 * op.lanes();
-    plan_.steps.emplace_back(Call{"sf_dot", {scalars_.expression("cx"), sizes, result.pointer, a, b, start, live,
-                                             Scalar(by_lane), scalars_.tile(workspace / 2, 2)}});
+    const std::int64_t workspace =
+        128 * sizes[2] + 8 * sizes[0] * sizes[2] + 4 * sizes[0] + 2 * op.lanes();
+    plan_.steps.emplace_back(Call{"sf_dot",
+                                  {scalars_.expression("cx"), sizes, result.pointer, a, b, start,
+                                   live, Scalar(by_lane), scalars_.tile(workspace / 2, 2)}});
     return result;
   }
 
@@ -209,7 +234,8 @@ class Planner {
     fuser_.define(id, Affine{begin.index});
     for (const ValueId carry : kernel_.carries(id)) {
       // A constant may stand between the loop and its carry.
-      if (const ValueId start = kernel_[carry].inputs[0]; start > id) define(start, source(kernel_[start]));
+      if (const ValueId start = kernel_[carry].inputs[0]; start > id)
+        define(start, source(kernel_[start]));
       fuser_.current = carry;
       fuser_.define(carry, start_carry(carry, begin.starts));
     }
@@ -228,7 +254,8 @@ class Planner {
     }
     fuser_.note(Path::tile_carry);
     const Axes& sizes = op.type.shape.padded();
-    View current = fuser_.new_tile(sizes, fuser_.bytes(carry)), next = fuser_.new_tile(sizes, current.bytes);
+    View current = fuser_.new_tile(sizes, fuser_.bytes(carry)),
+         next = fuser_.new_tile(sizes, current.bytes);
     fuser_.write(op.inputs[0], current, sizes);
     const std::vector blocks{current.pointer, next.pointer};
     for (View* view : {&current, &next}) {

@@ -25,7 +25,8 @@ Scalar Scalars::expression(std::string pattern, std::vector<Scalar> operands, in
   for (const Scalar& operand : symbol.operands) {
     if (!operand.is_constant()) symbol.size += symbols_[operand.symbol].size;
   }
-  if (element_bytes != 0 && !symbol.operands.empty()) symbol.tiles = symbols_[symbol.operands[0].symbol].tiles;
+  if (element_bytes != 0 && !symbol.operands.empty())
+    symbol.tiles = symbols_[symbol.operands[0].symbol].tiles;
   return entry->second = append(std::move(symbol));
 }
 
@@ -42,7 +43,8 @@ Scalar Scalars::pointer_variable(const std::vector<Scalar>& choices) {
 
 Scalar Scalars::tile(std::int64_t elements, int element_bytes) {
   tile_sizes_.push_back((round_up(elements, tile_padding) + tile_padding) * element_bytes);
-  return append({Symbol::Kind::tile, element_bytes, {}, {}, {static_cast<int>(tile_sizes_.size() - 1)}});
+  return append(
+      {Symbol::Kind::tile, element_bytes, {}, {}, {static_cast<int>(tile_sizes_.size() - 1)}});
 }
 
 Scalar Scalars::add(const Scalar& a, const Scalar& b) {
@@ -75,14 +77,17 @@ Scalar Scalars::either(const Scalar& a, const Scalar& b) {
   return a == 0 || b == 1 ? b : expression("{0} | {1}", {a, b});
 }
 
-Scalar Scalars::negation(const Scalar& a) { return a.is_constant() ? Scalar(a == 0) : expression("!{0}", {a}); }
+Scalar Scalars::negation(const Scalar& a) {
+  return a.is_constant() ? Scalar(a == 0) : expression("!{0}", {a});
+}
 
 Scalar Scalars::equal(const Scalar& a, const Scalar& b) {
   return a.symbol == b.symbol ? Scalar(a == b) : expression("{0} == {1}", {a, b});
 }
 
 Scalar Scalars::below(const Scalar& a, const Scalar& b, bool strict) {
-  if (a.is_constant() && b.is_constant()) return strict ? a.offset < b.offset : a.offset <= b.offset;
+  if (a.is_constant() && b.is_constant())
+    return strict ? a.offset < b.offset : a.offset <= b.offset;
   return expression(strict ? "{0} < {1}" : "{0} <= {1}", {a, b});
 }
 
@@ -91,7 +96,8 @@ Scalar Scalars::unsigned_below(const Scalar& a, const Scalar& b, bool strict) {
     const auto x = static_cast<std::uint64_t>(a.offset), y = static_cast<std::uint64_t>(b.offset);
     return strict ? x < y : x <= y;
   }
-  return expression(strict ? "(uint64_t){0} < (uint64_t){1}" : "(uint64_t){0} <= (uint64_t){1}", {a, b});
+  return expression(strict ? "(uint64_t){0} < (uint64_t){1}" : "(uint64_t){0} <= (uint64_t){1}",
+                    {a, b});
 }
 
 }  // namespace sfjit::emit

@@ -9,7 +9,8 @@ namespace {
 
 class Collector {
  public:
-  explicit Collector(const Plan& plan) : plan_(plan), lifetimes_(plan.scalars.tile_sizes().size()) {}
+  explicit Collector(const Plan& plan)
+      : plan_(plan), lifetimes_(plan.scalars.tile_sizes().size()) {}
 
   std::vector<Lifetime> run() {
     for (const Step& step : plan_.steps) {
@@ -33,7 +34,8 @@ class Collector {
       if (lifetime.size == 0) lifetime = {plan_.scalars.tile_sizes()[tile], step_};
       lifetime.last = step_;
       const auto entered_later = [&](const Trips& trips) { return trips.begin >= lifetime.first; };
-      if (const auto outermost = std::ranges::find_if(open_, entered_later); outermost != open_.end()) {
+      if (const auto outermost = std::ranges::find_if(open_, entered_later);
+          outermost != open_.end()) {
         outermost->tiles.push_back(tile);
       }
     }

@@ -1,0 +1,36 @@
+// Buffers and sf16 scalars as values of the language.
+#pragma once
+
+#include <span>
+
+#include "lang/context.hpp"
+#include "sfjit/device.hpp"
+
+namespace sfjit::repl {
+
+struct BufferObject final : lang::Object {
+  explicit BufferObject(sf::Buffer buffer) : buffer(std::move(buffer)) {}
+  std::string type_name() const override { return "buffer"; }
+  std::string repr(lang::Context& context) const override;
+  lang::Value attribute(lang::Context& context, const std::string& name) override;
+  std::vector<std::string> attribute_names() const override;
+  lang::Value item(lang::Context& context, const lang::Value& index) override;
+  void set_item(lang::Context& context, const lang::Value& index,
+                const lang::Value& value) override;
+  std::optional<std::int64_t> length() const override {
+    return buffer.shape().empty() ? 0 : buffer.shape()[0];
+  }
+
+  const sf::Buffer buffer;
+};
+
+const sf::Buffer& buffer_of(lang::Context& context, const lang::Value& value);
+
+/// A number, a buffer or nested lists, quantized through the policy, or taken as codes.
+sf::Buffer upload(lang::Context& context, const lang::Value& values, bool as_codes = false);
+
+/// An elementwise op on scalars, by the rules and the policy that a kernel would follow.
+lang::Value apply_to_scalars(lang::Context& context, ir::Opcode opcode,
+                             std::span<const lang::Value> operands);
+
+}  // namespace sfjit::repl

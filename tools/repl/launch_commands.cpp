@@ -1,0 +1,94 @@
+// The commands that look at a launch. None of them changes its buffers.
+#include <algorithm>
+
+#include "runtime/reports.hpp"
+#include "support/text.hpp"
+#include "tools/common/buffers.hpp"
+#include "tools/common/errors.hpp"
+#include "tools/repl/commands.hpp"
+#include "tools/repl/console.hpp"
+
+namespace sfjit::repl {
+namespace {
+
+runtime::Prepared prepare(const PendingLaunch& launch) {
+  return runtime::KernelState::of(launch.kernel).prepare(launch.how, launch.arguments);
+}
+
+bool with_launch(Session& session, const std::string& text, const Launcher::Action& action) {
+  lang::Context context = session.new_context();
+  if (session.launcher.intercept(action, [&] { session.evaluate(context, text); }) == 0) {
+    tools::reject("'{}' launches nothing; a launch looks like kernel[grid](arguments)", text);
+  }
+  return true;
+}
+
+void time_on_copies(const PendingLaunch& launch) {
+  using namespace std::chrono_literals;
+  constexpr std::size_t most_runs = 1000;
+  constexpr auto enough = 300ms;
+  const runtime::Prepared prepared = prepare(launch);
+  std::vector<std::chrono::nanoseconds> times;
+  std::uint64_t cycles = 0;
+  for (const auto start = std::chrono::steady_clock::now();
+       times.size() < most_runs && std::chrono::steady_clock::now() - start < enough;) {
+    const sf::LaunchResult result = runtime::execute_on_copies(prepared, launch.how);
+    times.push_back(result.time.launch);
+    cycles = result.counters.cycles();
+  }
+  std::ranges::sort(times);
+  say(fmt::format("{}: best {}, median {}, over {} of {} cycles on {}\n", launch.kernel.name(),
+                  tools::format_time(times.front()), tools::format_time(times[times.size() / 2]),
+                  counted(times.size(), "run"), cycles, to_string(launch.how.backend)));
+}
+
+}  // namespace
+
+bool show_trace(Session& session, const std::string& kernel, sf::Form form) {
+  if (form == sf::Form::c && session.launcher.backend == sf::Backend::portable)
+    form = sf::Form::portable_c;
+  lang::Context context = session.new_context();
+  lang::Value value;
+  const auto show = [&](const PendingLaunch& launch) { say(prepare(launch).trace().emit(form)); };
+  if (session.launcher.intercept(show, [&] { value = session.evaluate(context, kernel); }) > 0)
+    return true;
+  const auto* function = value.object<lang::Function>();
+  if (!function || !function->is_kernel()) tools::reject("'{}' is no kernel", kernel);
+  const auto trace = session.launcher.latest_trace(context, *function);
+  if (!trace)
+    tools::reject(
+        "'{0}' has no trace until its arguments are known; launch it, or give a launch: "
+        "{0}[grid](arguments)",
+        kernel);
+  say(trace->emit(form));
+  return true;
+}
+
+bool time_launch(Session& session, const std::string& launch) {
+  return with_launch(session, launch, time_on_copies);
+}
+
+bool check_launch(Session& session, const std::string& launch) {
+  return with_launch(session, launch, [](const PendingLaunch& pending) {
+    sf::Launch how = pending.how;
+    if (how.backend == sf::Backend::interp) how.backend = sf::Backend::jit;
+    if (const auto difference = pending.kernel.check(how, pending.arguments))
+      tools::reject("{} differs: {}", pending.kernel.name(), *difference);
+    say(fmt::format("{}: {} and interp agree on every buffer, counter and fault\n",
+                    pending.kernel.name(), to_string(how.backend)));
+  });
+}
+
+bool explain_launch(Session& session, const std::string& launch) {
+  return with_launch(session, launch, [](const PendingLaunch& pending) {
+    say(pending.kernel.explain(pending.how, pending.arguments));
+  });
+}
+
+bool show_events(Session& session, const std::string& launch) {
+  return with_launch(session, launch, [](const PendingLaunch& pending) {
+    say(runtime::report_events(prepare(pending)));
+  });
+}
+
+}  // namespace sfjit::repl

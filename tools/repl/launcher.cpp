@@ -1,0 +1,162 @@
+#include "tools/repl/launcher.hpp"
+
+#include <utility>
+
+#include "runtime/kernel_state.hpp"
+#include "sfjit/errors.hpp"
+#include "tools/common/buffers.hpp"
+#include "tools/repl/buffer_object.hpp"
+#include "tools/repl/console.hpp"
+
+namespace sfjit::repl {
+namespace {
+
+using lang::Context;
+using lang::Value;
+
+/// `kernel[grid]`, waiting for its arguments.
+class Configured final : public lang::Object {
+ public:
+  explicit Configured(std::function<void(Context&, const lang::Arguments&)> launch)
+      : launch_(std::move(launch)) {}
+  std::string type_name() const override { return "launch without its arguments"; }
+
+  Value call(Context& context, const lang::Arguments& arguments) override {
+    if (context.is_tracing()) context.fail("a kernel cannot launch another");
+    launch_(context, arguments);
+    return {};
+  }
+
+ private:
+  std::function<void(Context&, const lang::Arguments&)> launch_;
+};
+
+sf::Dim3 size_of(Context& context, const Value& value, const char* what) {
+  sf::Shape sizes = context.shape(value, what);
+  if (sizes.empty() || sizes.size() > 3)
+    context.fail("{} has 1 to 3 axes, not {}", what, sizes.size());
+  sizes.resize(3, 1);
+  return {sizes[0], sizes[1], sizes[2]};
+}
+
+sf::Extent extent_of(Context& context, const Value& value, const char* what) {
+  if (!value.object<lang::Function>()) return size_of(context, value, what);
+  return [&context, value, what](const sf::Config& config) {
+    auto dict = lang::make<lang::Dict>();
+    for (const auto& [name, number] : config)
+      dict->insert(context, lang::make<lang::String>(name), number);
+    return size_of(context, context.call(value, {{dict}}), what);
+  };
+}
+
+sf::Argument argument_of(Context& context, const Value& value) {
+  if (const auto* object = value.object<BufferObject>()) return object->buffer;
+  if (const auto integer = value.integer()) return *integer;
+  if (const auto number = value.literal()) return *number;
+  const bool is_host_array = value.object<lang::Sequence>() != nullptr;
+  fail<sf::LaunchError>(context.place, "an argument is a buffer or a number, not {}{}",
+                        value.type_name(),
+                        is_host_array ? "; copy it to the device with sf.upload" : "");
+}
+
+void announce(const std::string& kernel, const sf::LaunchResult& result) {
+  const std::string status = tools::format_status(result.status());
+  std::string details = fmt::format("{} cycles, {}", result.counters.cycles(),
+                                    tools::format_time(result.time.launch));
+  switch (result.cache) {
+    case sf::CacheOutcome::none: details += ", interpreted"; break;
+    case sf::CacheOutcome::miss:
+      details += ", compiled in " + tools::format_time(result.time.compile);
+      break;
+    default: details += fmt::format(", {} cache hit", to_string(result.cache));
+  }
+  if (result.config) {
+    for (const auto& [name, value] : *result.config) details += fmt::format(", {}={}", name, value);
+  }
+  say(fmt::format("{}: {}, {}\n", kernel,
+                  paint(status, status == "ok" ? Colour::green : Colour::yellow),
+                  paint(details, Colour::dim)));
+}
+
+}  // namespace
+
+void run_launch(const PendingLaunch& launch) {
+  try {
+    announce(launch.kernel.name(), launch.kernel.launch(launch.how, launch.arguments));
+  } catch (const sf::NumericError& error) {
+    if (const auto& result = error.result()) announce(launch.kernel.name(), *result);
+    throw;
+  }
+}
+
+Value Launcher::apply(Context& context, ir::Opcode opcode, std::span<const Value> operands) {
+  return apply_to_scalars(context, opcode, operands);
+}
+
+void Launcher::print(const std::string& text) { say(text); }
+
+Launcher::Record& Launcher::record_of(Context& context, const lang::Function& kernel) {
+  const std::uint64_t generation = context.environment.generation();
+  const auto fresh = [&] { return runtime::KernelState::wrap(context.environment.define(kernel)); };
+  const std::string& name = kernel.closure.syntax->name;
+  if (!records_.contains(name))
+    records_.emplace(name, Record{fresh(), kernel.shared_from_this(), generation});
+  Record& record = records_.at(name);
+  if (record.function.get() != &kernel || record.generation != generation) {
+    record.previous = std::exchange(record.kernel, fresh());
+    record.function = kernel.shared_from_this();
+    record.generation = generation;
+  }
+  return record;
+}
+
+PendingLaunch Launcher::spell_out(Context& context, const lang::Function& kernel,
+                                  const Value& index, const lang::Arguments& arguments) {
+  PendingLaunch launch{record_of(context, kernel).kernel,
+                       {.backend = backend, .cancellation = context.cancellation},
+                       {}};
+  // `k[4, 64]` is a grid and a block for a thread kernel, and a grid of two axes for a block
+  // kernel.
+  const auto* pair = index.object<lang::Sequence>();
+  const bool has_block = pair && pair->items.size() == 2 &&
+                         (kernel.closure.style == lang::Style::thread_kernel ||
+                          pair->items[0].object() || pair->items[1].object());
+  launch.how.grid = extent_of(context, has_block ? pair->items[0] : index, "the grid");
+  if (has_block) launch.how.block = extent_of(context, pair->items[1], "the block");
+  for (const Value& value : arguments.positional)
+    launch.arguments.push_back(argument_of(context, value));
+  for (const auto& [name, value] : arguments.keywords)
+    launch.arguments.push_back(sf::arg(name, argument_of(context, value)));
+  return launch;
+}
+
+Value Launcher::configure_launch(Context&, lang::Function& kernel, const Value& index) {
+  return lang::make<Configured>([this, &kernel, owner = kernel.shared_from_this(), index](
+                                    Context& context, const lang::Arguments& arguments) {
+    const PendingLaunch launch = spell_out(context, kernel, index, arguments);
+    Record& record = record_of(context, kernel);
+    record.index = index;
+    record.arguments = arguments;
+    intercepted_ ? intercepted_(launch) : run_launch(launch);
+  });
+}
+
+int Launcher::intercept(const Action& action, const std::function<void()>& body) {
+  int launches = 0;
+  intercepted_ = [&](const PendingLaunch& launch) {
+    ++launches;
+    action(launch);
+  };
+  const std::shared_ptr<Action> until_the_end(&intercepted_, [](Action* hook) { *hook = nullptr; });
+  body();
+  return launches;
+}
+
+std::optional<sf::Trace> Launcher::latest_trace(Context& context, const lang::Function& kernel) {
+  const Record& record = record_of(context, kernel);
+  if (!record.arguments) return std::nullopt;
+  const PendingLaunch launch = spell_out(context, kernel, record.index, *record.arguments);
+  return runtime::KernelState::of(launch.kernel).prepare(launch.how, launch.arguments).trace();
+}
+
+}  // namespace sfjit::repl

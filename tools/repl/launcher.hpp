@@ -1,0 +1,60 @@
+// Launches from the language: `kernel[grid](...)` and `kernel[grid, block](...)`.
+#pragma once
+
+#include <functional>
+#include <map>
+#include <optional>
+
+#include "lang/environment.hpp"
+#include "sfjit/kernel.hpp"
+
+namespace sfjit::repl {
+
+/// A launch that has been spelt out and not yet run. It lives only as long as its call.
+struct PendingLaunch {
+  sf::Kernel kernel;
+  sf::Launch how;
+  std::vector<sf::Argument> arguments;
+};
+
+class Launcher final : public lang::Host {
+ public:
+  using Action = std::function<void(const PendingLaunch&)>;
+
+  sf::Backend backend = sf::Backend::jit;
+
+  lang::Value apply(lang::Context& context, ir::Opcode opcode,
+                    std::span<const lang::Value> operands) override;
+  lang::Value configure_launch(lang::Context& context, lang::Function& kernel,
+                               const lang::Value& index) override;
+  void print(const std::string& text) override;
+
+  /// Runs `body`, in which launches go to `action` instead of running. Gives how many there were.
+  int intercept(const Action& action, const std::function<void()>& body);
+  /// The kernel as it is now defined, traced for the arguments of its last launch.
+  std::optional<sf::Trace> latest_trace(lang::Context& context, const lang::Function& kernel);
+  /// The kernels keep their environment alive, so they must go before it can.
+  void forget() { records_.clear(); }
+
+ private:
+  struct Record {
+    sf::Kernel kernel;
+    std::shared_ptr<const lang::Object> function;
+    std::uint64_t generation;
+    std::optional<sf::Kernel> previous{};  // keeps its code in the memory cache
+    lang::Value index{};
+    std::optional<lang::Arguments> arguments{};
+  };
+
+  Record& record_of(lang::Context& context, const lang::Function& kernel);
+  PendingLaunch spell_out(lang::Context& context, const lang::Function& kernel,
+                          const lang::Value& index, const lang::Arguments& arguments);
+
+  std::map<std::string, Record> records_;
+  Action intercepted_;
+};
+
+/// Runs it, and prints its one line.
+void run_launch(const PendingLaunch& launch);
+
+}  // namespace sfjit::repl

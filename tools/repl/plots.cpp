@@ -1,0 +1,204 @@
+#include "tools/repl/plots.hpp"
+
+#include <fmt/format.h>
+
+#include <algorithm>
+#include <cmath>
+
+#include "number/quantize.hpp"
+#include "tools/repl/console.hpp"
+
+namespace sfjit::repl {
+namespace {
+
+constexpr int label_width = 8;
+constexpr std::string_view saturation_mark = "!";
+
+bool is_saturated(int code) { return std::abs(code) >= sf::max_code; }
+double value_of(double code) { return code / code_scale; }
+
+/// The elements that share one column of a line, or one cell of a heat map.
+struct Cell {
+  int low = INT16_MAX, high = INT16_MIN;
+  double sum = 0, count = 0;
+
+  void add(int code) {
+    low = std::min(low, code);
+    high = std::max(high, code);
+    sum += code;
+    ++count;
+  }
+  bool saturated() const { return is_saturated(low) || is_saturated(high); }
+};
+
+/// A buffer, shrunk to at most so many rows and columns.
+struct Picture {
+  Picture(const sf::Buffer& buffer, std::int64_t most_rows, std::int64_t most_columns) {
+    const bool is_matrix = buffer.shape().size() > 1 && buffer.shape().back() > 1 &&
+                           buffer.shape().back() < buffer.size();
+    const std::int64_t length = is_matrix ? buffer.shape().back() : buffer.size(),
+                       lines = buffer.size() / length;
+    rows = std::min(lines, most_rows);
+    columns = std::min(length, most_columns);
+    cells.resize(rows * columns);
+    std::int64_t at = 0;
+    for (const std::int16_t code : buffer.codes()) {
+      cells[at / length * rows / lines * columns + at % length * columns / length].add(code);
+      all.add(code);
+      saturated += is_saturated(code) ? 1 : 0;
+      ++at;
+    }
+    caption = fmt::format("{} values from {:.5f} to {:.5f}, ", fmt::join(buffer.shape(), "x"),
+                          value_of(all.low), value_of(all.high));
+  }
+
+  /// From 0 at the lowest value to 1 at the highest.
+  double height_of(double code) const {
+    return all.low == all.high ? 0.5 : (code - all.low) / (all.high - all.low);
+  }
+  std::string summary(std::string_view mark) const {
+    return caption +
+           (saturated == 0 ? "none saturated" : fmt::format("{} saturated ({})", saturated, mark));
+  }
+
+  std::int64_t rows, columns, saturated = 0;
+  std::vector<Cell> cells;
+  Cell all;
+  std::string caption;
+};
+
+std::string line_text(const Picture& picture, int width) {
+  constexpr int height = 11;
+  const std::size_t spacing = std::clamp<std::int64_t>(width / picture.columns, 1, 4);
+  const auto level = [&](int code) { return std::lround(picture.height_of(code) * (height - 1)); };
+  std::string text;
+  for (int row = height - 1; row >= 0; --row) {
+    const double code =
+        std::lerp(picture.all.low, picture.all.high, static_cast<double>(row) / (height - 1));
+    std::string line = fmt::format(
+        "{:>{}} |", row % (height / 2) == 0 ? fmt::format("{:.4f}", value_of(code)) : "",
+        label_width);
+    for (const Cell& cell : picture.cells) {
+      const bool marked = (is_saturated(cell.high) && row == level(cell.high)) ||
+                          (is_saturated(cell.low) && row == level(cell.low));
+      line += marked ? paint(saturation_mark, Colour::red)
+              : row >= level(cell.low) && row <= level(cell.high) ? "*"
+                                                                  : " ";
+      line.append(spacing - 1, ' ');
+    }
+    text += line.substr(0, line.find_last_not_of(' ') + 1) + "\n";
+  }
+  return text +
+         fmt::format("{:>{}} +{}\n", "", label_width, std::string(picture.columns * spacing, '-'));
+}
+
+std::string heat_text(const Picture& picture, int width) {
+  constexpr std::string_view ramp = " .:-=+*#%@";
+  const std::size_t spacing = 2 * picture.columns <= width ? 2 : 1;
+  std::string text;
+  for (std::int64_t at = 0; at < std::ssize(picture.cells); ++at) {
+    const Cell& cell = picture.cells[at];
+    const std::string shade(
+        spacing,
+        cell.saturated()
+            ? saturation_mark[0]
+            : ramp[std::lround(picture.height_of(cell.sum / cell.count) * (ramp.size() - 1))]);
+    if (at % picture.columns == 0) text += '|';
+    text += cell.saturated() ? paint(shade, Colour::red) : shade;
+    if ((at + 1) % picture.columns == 0) text += "|\n";
+  }
+  return text + fmt::format("lowest [{}] highest\n", ramp);
+}
+
+// The picture's frame within the SVG.
+constexpr double left = 70, top = 40, frame_width = 710, frame_height = 330;
+constexpr const char* saturation_colour = "#d62728";
+
+std::string line_svg(const Picture& picture) {
+  const auto y = [&](double code) { return top + frame_height * (1 - picture.height_of(code)); };
+  std::string points, marks;
+  for (std::int64_t at = 0; at < picture.columns; ++at) {
+    const Cell& cell = picture.cells[at];
+    const double x =
+        left + frame_width * (static_cast<double>(at) + 0.5) / static_cast<double>(picture.columns);
+    for (const int code : {cell.low, cell.high}) {
+      points += fmt::format("{:.1f},{:.1f} ", x, y(code));
+      if (is_saturated(code))
+        marks += fmt::format("<circle cx='{:.1f}' cy='{:.1f}' r='2.5' fill='{}'/>\n", x, y(code),
+                             saturation_colour);
+    }
+  }
+  for (const int code : {picture.all.low, picture.all.high}) {
+    marks += fmt::format("<text x='{}' y='{:.1f}' text-anchor='end'>{:.4f}</text>\n", left - 6,
+                         y(code) + 4, value_of(code));
+  }
+  return fmt::format("<polyline points='{}' fill='none' stroke='#1f77b4' stroke-width='1.5'/>\n{}",
+                     points, marks);
+}
+
+std::string heat_svg(const Picture& picture) {
+  const double width = frame_width / static_cast<double>(picture.columns),
+               height = frame_height / static_cast<double>(picture.rows);
+  std::string cells = "<g shape-rendering='crispEdges'>\n";
+  for (std::int64_t at = 0; at < std::ssize(picture.cells); ++at) {
+    const Cell& cell = picture.cells[at];
+    const auto [row, column] = std::div(at, picture.columns);
+    const long grey = std::lround(245 * (1 - picture.height_of(cell.sum / cell.count)));
+    cells += fmt::format(
+        "<rect x='{:.2f}' y='{:.2f}' width='{:.2f}' height='{:.2f}' fill='{}'/>\n",
+        left + width * static_cast<double>(column), top + height * static_cast<double>(row), width,
+        height, cell.saturated() ? saturation_colour : fmt::format("#{0:02x}{0:02x}{0:02x}", grey));
+  }
+  return cells + "</g>\n";
+}
+
+}  // namespace
+
+std::string plot_text(const sf::Buffer& buffer, int width) {
+  constexpr int most_rows = 32;
+  const int room = width - label_width - 8;
+  const Picture picture(buffer, most_rows, room);
+  return (picture.rows > 1 ? heat_text : line_text)(picture, room) +
+         picture.summary(saturation_mark) + "\n";
+}
+
+std::string plot_svg(const sf::Buffer& buffer) {
+  constexpr int most_cells = 128;
+  Picture picture(buffer, most_cells, static_cast<std::int64_t>(frame_width));
+  if (picture.rows > 1) picture = Picture(buffer, most_cells, most_cells);
+  return fmt::format(
+      "<svg xmlns='http://www.w3.org/2000/svg' width='800' height='400' font-family='sans-serif' "
+      "font-size='13'>\n"
+      "<rect width='800' height='400' fill='white'/>\n<text x='{0}' y='24'>{4}</text>\n"
+      "<rect x='{0}' y='{1}' width='{2}' height='{3}' fill='none' stroke='#ccc'/>\n{5}</svg>\n",
+      left, top, frame_width, frame_height, picture.summary("red"),
+      picture.rows > 1 ? heat_svg(picture) : line_svg(picture));
+}
+
+std::string histogram_text(const sf::Buffer& buffer, int width) {
+  const Picture picture(buffer, 1, 1);
+  const int span = picture.all.high - picture.all.low + 1, bins = std::min(span, 12);
+  std::vector<std::int64_t> counts(bins), saturated(bins);
+  for (const std::int16_t code : buffer.codes()) {
+    const int bin = (code - picture.all.low) * bins / span;
+    ++counts[bin];
+    saturated[bin] += is_saturated(code) ? 1 : 0;
+  }
+  const std::int64_t room = width - 3 * label_width - 12, tallest = std::ranges::max(counts);
+  const auto length = [&](std::int64_t count) {
+    return static_cast<std::size_t>((count * room + tallest - 1) / tallest);
+  };
+  const auto edge = [&](int bin) {
+    return value_of(picture.all.low + static_cast<double>(bin) * span / bins);
+  };
+  std::string text;
+  for (int bin = 0; bin < bins; ++bin) {
+    const std::string marks(length(saturated[bin]), saturation_mark[0]);
+    text += fmt::format("{:>8.4f} to {:>7.4f} |{}{} {}\n", edge(bin), edge(bin + 1),
+                        std::string(length(counts[bin]) - marks.size(), '#'),
+                        marks.empty() ? "" : paint(marks, Colour::red), counts[bin]);
+  }
+  return text + picture.summary(saturation_mark) + "\n";
+}
+
+}  // namespace sfjit::repl
