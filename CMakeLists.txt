@@ -16,6 +16,7 @@ endif()
 include(GNUInstallDirs)
 include(cmake/Toolchain.cmake)
 include(cmake/Dependencies.cmake)
+include(cmake/EmbedText.cmake)
 
 add_library(sfjit SHARED)
 add_library(sfjit::sfjit ALIAS sfjit)

@@ -18,9 +18,16 @@ function(sfjit_add_tool folder program)
   set_target_properties(sfjit_${folder}_main PROPERTIES
     OUTPUT_NAME ${program}
     INSTALL_RPATH "$ORIGIN/../${CMAKE_INSTALL_LIBDIR}")
-  install(TARGETS sfjit_${folder}_main)
 endfunction()
 
-sfjit_add_tool(common "" PkgConfig::SFJIT_SNDFILE)
+sfjit_add_tool(common "" PkgConfig::SFJIT_SNDFILE ${CMAKE_DL_LIBS})
 sfjit_add_tool(cli sfjit sfjit_common nlohmann_json::nlohmann_json)
 sfjit_add_tool(fuzz sfjit-fuzz sfjit_common nlohmann_json::nlohmann_json)
+sfjit_add_tool(repl sfjit-repl sfjit_common PkgConfig::SFJIT_EDIT)
+install(TARGETS sfjit_cli_main sfjit_fuzz_main sfjit_repl_main)
+
+# The peers are built for this machine's processor, so the benchmark is not installed.
+sfjit_add_tool(bench sfjit-bench sfjit_common nlohmann_json::nlohmann_json)
+set_source_files_properties(bench/peers_plain.cpp PROPERTIES COMPILE_OPTIONS "-O3;-march=native")
+set_source_files_properties(bench/peers_avx2.cpp PROPERTIES COMPILE_OPTIONS "-O3;-march=native;-mavx2")
+sfjit_embed_text(sfjit_bench kernels.inc bench/kernels.sfk bench/variants.sfk)

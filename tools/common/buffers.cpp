@@ -39,7 +39,8 @@ std::optional<sf::Literal> parse_value(std::string_view text) {
   constexpr std::size_t exact_digits = 15, most_digits = 1000;
   const double halves = *value * half_code_scale;
   const bool on_edge = std::abs(halves) < half_code_bound && halves == std::floor(halves);
-  if (*value == 0 && text.substr(0, text.find_first_of("eE")).find_first_of("123456789") != std::string_view::npos) {
+  if (*value == 0 && text.substr(0, text.find_first_of("eE")).find_first_of("123456789") !=
+                         std::string_view::npos) {
     return std::nextafter(0.0, std::copysign(1.0, *value));
   }
   const bool is_long = text.size() > exact_digits && text.size() < most_digits;
@@ -57,21 +58,10 @@ sf::Buffer random_buffer(const sf::Shape& shape, std::uint64_t seed, int largest
   sf::Buffer buffer = new_buffer(shape);
   std::mt19937_64 engine(seed);
   for (std::int16_t& code : std::span(buffer.data(), buffer.size())) {
-    code = static_cast<std::int16_t>(static_cast<std::int64_t>(engine() % (2 * largest + 1)) - largest);
+    code = static_cast<std::int16_t>(static_cast<std::int64_t>(engine() % (2 * largest + 1)) -
+                                     largest);
   }
   return buffer;
-}
-
-std::string format_code(std::int16_t code) {
-  code = std::max<std::int16_t>(code, -sf::max_code);
-  const double value = static_cast<double>(code) / code_scale;
-  // A short exact value, such as 0.1875, is shown whole.
-  for (int digits = 1;; ++digits) {
-    std::string text = fmt::format("{:.{}f}", value, digits);
-    const double read = parse_float(text).value_or(0);
-    const Quantized back = quantize(read);
-    if (read == value || (back.code == code && back.event == HostEvent::none && code % 1024 != 0)) return text;
-  }
 }
 
 std::string format_buffer(const sf::Buffer& buffer) { return format_axis(buffer, 0, 0); }
@@ -80,7 +70,8 @@ std::string format_time(std::chrono::nanoseconds time) {
   const auto nanoseconds = static_cast<double>(time.count());
   if (nanoseconds < 999.5) return fmt::format("{} ns", time.count());
   if (nanoseconds < 999.5e3) return fmt::format("{:.3g} us", nanoseconds / 1e3);
-  return nanoseconds < 999.5e6 ? fmt::format("{:.3g} ms", nanoseconds / 1e6) : fmt::format("{:.2f} s", nanoseconds / 1e9);
+  return nanoseconds < 999.5e6 ? fmt::format("{:.3g} ms", nanoseconds / 1e6)
+                               : fmt::format("{:.2f} s", nanoseconds / 1e9);
 }
 
 std::string format_status(const sf::Status& status) {

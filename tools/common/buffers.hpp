@@ -19,8 +19,6 @@ sf::Buffer new_buffer(const sf::Shape& shape);
 /// Codes spread evenly over `-largest..largest`, the same for a seed on every machine.
 sf::Buffer random_buffer(const sf::Shape& shape, std::uint64_t seed, int largest = sf::max_code);
 
-/// The shortest decimal that quantizes to the code.
-std::string format_code(std::int16_t code);
 /// The values in nested brackets, with the middle of a long axis left out.
 std::string format_buffer(const sf::Buffer& buffer);
 std::string format_time(std::chrono::nanoseconds time);

@@ -17,7 +17,9 @@ namespace {
 
 namespace fs = std::filesystem;
 
-[[noreturn]] void cannot_write(const fs::path& path, std::string_view why) { reject("cannot write {}: {}", path.string(), why); }
+[[noreturn]] void cannot_write(const fs::path& path, std::string_view why) {
+  reject("cannot write {}: {}", path.string(), why);
+}
 
 /// Writing through a symbolic link replaces its target and keeps the link.
 fs::path resolved(const fs::path& path) {
@@ -33,7 +35,8 @@ class Sibling {
   explicit Sibling(const fs::path& path) : path_(path), target_(resolved(path)) {
     struct stat old{};
     const bool exists = stat(target_.c_str(), &old) == 0;
-    if (exists && !S_ISREG(old.st_mode)) cannot_write(path, S_ISDIR(old.st_mode) ? "it is a folder" : "it is no regular file");
+    if (exists && !S_ISREG(old.st_mode))
+      cannot_write(path, S_ISDIR(old.st_mode) ? "it is a folder" : "it is no regular file");
     check(exists ? access(target_.c_str(), W_OK) == 0 : errno == ENOENT);
     name_ = (target_.parent_path() / ".sfjit-XXXXXX").string();
     const int descriptor = mkstemp(name_.data());
@@ -55,7 +58,8 @@ class Sibling {
 
   void commit(std::string_view bytes) {
     std::signal(SIGXFSZ, SIG_IGN);  // so that a limit on file size is an error like any other
-    check(std::fwrite(bytes.data(), 1, bytes.size(), file_) == bytes.size() && std::fflush(file_) == 0);
+    check(std::fwrite(bytes.data(), 1, bytes.size(), file_) == bytes.size() &&
+          std::fflush(file_) == 0);
     check(std::rename(name_.c_str(), target_.c_str()) == 0);
   }
 

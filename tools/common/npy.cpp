@@ -29,7 +29,9 @@ double from_half(std::uint64_t bits) {
   const int exponent = static_cast<int>(bits >> 10 & 31);
   const auto fraction = static_cast<double>(bits & 1023);
   const double special = fraction == 0 ? HUGE_VAL : NAN;
-  const double size = exponent == 31 ? special : std::ldexp(exponent == 0 ? fraction : fraction + 1024, std::max(exponent, 1) - 25);
+  const double size = exponent == 31 ? special
+                                     : std::ldexp(exponent == 0 ? fraction : fraction + 1024,
+                                                  std::max(exponent, 1) - 25);
   return (bits >> 15) != 0 ? -size : size;
 }
 
@@ -50,7 +52,9 @@ class Header {
   sf::Shape shape;
 
  private:
-  [[noreturn]] void damaged(std::string_view key) const { reject("{}: the header has no valid '{}'", name_, key); }
+  [[noreturn]] void damaged(std::string_view key) const {
+    reject("{}: the header has no valid '{}'", name_, key);
+  }
 
   /// All that follows the key's colon.
   std::string_view value_of(std::string_view key) const {
@@ -61,7 +65,8 @@ class Header {
 
   void read_type() {
     std::string_view type = value_of("descr");
-    if (type.starts_with('[')) reject("{}: a structured array cannot be a buffer; save one of its fields", name_);
+    if (type.starts_with('['))
+      reject("{}: a structured array cannot be a buffer; save one of its fields", name_);
     if (type.size() < 3) damaged("descr");
     type = type.substr(1, type.find(type[0], 1) - 1);
     big_endian = type.starts_with('>');
@@ -73,9 +78,12 @@ class Header {
     if (is_number && std::has_single_bit(bytes) && bytes <= 8) return;
     const std::string what = kind == 'O'   ? "an object array"
                              : kind == 'c' ? "a complex array"
-                             : kind == 'b' ? "a bool array"
-                                           : fmt::format("an array of type '{}'", type.substr(0, 16));
-    reject("{}: {} cannot be a buffer; save integers (codes) or float16, float32 or float64 (values)", name_, what);
+                             : kind == 'b'
+                                 ? "a bool array"
+                                 : fmt::format("an array of type '{}'", type.substr(0, 16));
+    reject(
+        "{}: {} cannot be a buffer; save integers (codes) or float16, float32 or float64 (values)",
+        name_, what);
   }
 
   void read_shape() {
@@ -96,23 +104,27 @@ class Header {
   const std::string& name_;
 };
 
-std::int16_t to_code(const Header& header, std::uint64_t bits, std::size_t index, runtime::EventTally& tally) {
+std::int16_t to_code(const Header& header, std::uint64_t bits, std::size_t index,
+                     runtime::EventTally& tally) {
   if (header.kind == 'f') {
-    const double value = header.bytes == 8   ? std::bit_cast<double>(bits)
-                         : header.bytes == 4 ? std::bit_cast<float>(static_cast<std::uint32_t>(bits))
-                                             : from_half(bits);
+    const double value = header.bytes == 8 ? std::bit_cast<double>(bits)
+                         : header.bytes == 4
+                             ? std::bit_cast<float>(static_cast<std::uint32_t>(bits))
+                             : from_half(bits);
     return tally.note(quantize(value), value, index);
   }
   const std::size_t unused = 64 - 8 * header.bytes;
-  const std::int64_t code = header.kind == 'i' ? static_cast<std::int64_t>(bits << unused) >> unused
-                                               : static_cast<std::int64_t>(std::min<std::uint64_t>(bits, INT64_MAX));
+  const std::int64_t code =
+      header.kind == 'i' ? static_cast<std::int64_t>(bits << unused) >> unused
+                         : static_cast<std::int64_t>(std::min<std::uint64_t>(bits, INT64_MAX));
   return tally.note(clamp_code(code), code, index);
 }
 
 /// Where a Fortran-order file keeps the element with this row-major index.
 std::size_t column_major(std::size_t index, const sf::Shape& shape) {
   std::size_t position = 0;
-  for (std::size_t axis = shape.size(); axis-- > 0; index /= shape[axis]) position = position * shape[axis] + index % shape[axis];
+  for (std::size_t axis = shape.size(); axis-- > 0; index /= shape[axis])
+    position = position * shape[axis] + index % shape[axis];
   return position;
 }
 
@@ -127,7 +139,8 @@ sf::Buffer decode_npy(std::string_view bytes, const std::string& name) {
   };
   if (!magic.starts_with(bytes.substr(0, magic.size()))) reject("{}: this is no .npy file", name);
   const int version = static_cast<unsigned char>(take(magic.size() + 2)[magic.size()]);
-  if (version < 1 || version > 3) reject("{}: the .npy version is {}, and only 1 to 3 can be read", name, version);
+  if (version < 1 || version > 3)
+    reject("{}: the .npy version is {}, and only 1 to 3 can be read", name, version);
   const Header header(take(unsigned_from(take(version == 1 ? 2 : 4))), name);
 
   double claimed = 1, widest = 1;
@@ -136,18 +149,23 @@ sf::Buffer decode_npy(std::string_view bytes, const std::string& name) {
     widest *= static_cast<double>(std::max<std::int64_t>(size, 1));
   }
   if (claimed * static_cast<double>(header.bytes) > static_cast<double>(bytes.size())) {
-    reject("{}: the file is cut short: the shape ({}) needs {:.0f} bytes of data, and there are {}", name,
-           fmt::join(header.shape, ", "), claimed * static_cast<double>(header.bytes), bytes.size());
+    reject("{}: the file is cut short: the shape ({}) needs {:.0f} bytes of data, and there are {}",
+           name, fmt::join(header.shape, ", "), claimed * static_cast<double>(header.bytes),
+           bytes.size());
   }
   if (widest > static_cast<double>(limits::buffer_elements)) {
-    reject("{}: the shape ({}) is over the limit of 2^28 elements", name, fmt::join(header.shape, ", "));
+    reject("{}: the shape ({}) is over the limit of 2^28 elements", name,
+           fmt::join(header.shape, ", "));
   }
 
   sf::Buffer buffer = sf::Device().alloc(header.shape);
   runtime::EventTally tally;
   for (std::size_t index = 0; index < static_cast<std::size_t>(buffer.size()); ++index) {
     const std::size_t position = header.fortran_order ? column_major(index, header.shape) : index;
-    buffer.data()[index] = to_code(header, unsigned_from(bytes.substr(position * header.bytes, header.bytes), header.big_endian), index, tally);
+    buffer.data()[index] = to_code(
+        header,
+        unsigned_from(bytes.substr(position * header.bytes, header.bytes), header.big_endian),
+        index, tally);
   }
   tally.apply_policy(name + ": ");
   return buffer;
@@ -155,8 +173,9 @@ sf::Buffer decode_npy(std::string_view bytes, const std::string& name) {
 
 std::string encode_npy(const sf::Buffer& buffer) {
   constexpr std::size_t alignment = 64, prefix = magic.size() + 4;
-  std::string header = fmt::format("{{'descr': '<i2', 'fortran_order': False, 'shape': ({}{}), }}",
-                                   fmt::join(buffer.shape(), ", "), buffer.shape().size() == 1 ? "," : "");
+  std::string header =
+      fmt::format("{{'descr': '<i2', 'fortran_order': False, 'shape': ({}{}), }}",
+                  fmt::join(buffer.shape(), ", "), buffer.shape().size() == 1 ? "," : "");
   header.append(alignment - 1 - (prefix + header.size()) % alignment, ' ').push_back('\n');
   std::string bytes(magic);
   bytes += {1, 0, static_cast<char>(header.size() & 0xFF), static_cast<char>(header.size() >> 8)};

@@ -18,8 +18,10 @@ inline sf::Policy changed_policy(sf::Policy policy, const std::string& changes) 
   for (const std::string_view part : parts) {
     if (part.empty()) continue;
     const std::size_t equals = part.find('=');
-    if (equals == std::string_view::npos) reject("'{}' should be KIND=ACTION, as in over=warn", part);
-    const std::string problem = runtime::set_action(policy, part.substr(0, equals), part.substr(equals + 1));
+    if (equals == std::string_view::npos)
+      reject("'{}' should be KIND=ACTION, as in over=warn", part);
+    const std::string problem =
+        runtime::set_action(policy, part.substr(0, equals), part.substr(equals + 1));
     if (!problem.empty()) reject("in '{}', {}", part, problem);
   }
   return policy;

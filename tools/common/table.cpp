@@ -31,7 +31,8 @@ std::size_t find_unquoted(std::string_view text, std::string_view marks) {
 
 std::string_view unquoted(std::string_view cell) {
   cell = trim(cell);
-  const bool has_quotes = cell.size() >= 2 && (cell[0] == '"' || cell[0] == '\'') && cell.back() == cell[0];
+  const bool has_quotes =
+      cell.size() >= 2 && (cell[0] == '"' || cell[0] == '\'') && cell.back() == cell[0];
   return has_quotes ? trim(cell.substr(1, cell.size() - 2)) : cell;
 }
 
@@ -44,10 +45,12 @@ std::vector<Row> rows_of(std::string_view text) {
     // A spreadsheet's error, such as #N/A or #DIV/0!, is a word and no comment.
     const std::string_view comment = line.substr(find_unquoted(line, "#"));
     constexpr std::array errors{"#N/A", "#DIV/0!", "#VALUE!", "#REF!", "#NUM!", "#NAME?"};
-    if (std::ranges::none_of(errors, [&](const char* error) { return comment.starts_with(error); })) {
+    if (std::ranges::none_of(errors,
+                             [&](const char* error) { return comment.starts_with(error); })) {
       line.remove_suffix(comment.size());
     }
-    if (line.find_first_not_of(" \t,;\"\x1A") != std::string_view::npos) rows.push_back({number, line});
+    if (line.find_first_not_of(" \t,;\"\x1A") != std::string_view::npos)
+      rows.push_back({number, line});
   }
   return rows;
 }
@@ -58,12 +61,16 @@ bool starts_like_a_number(std::string_view text) {
 }
 
 char separator_of(const std::vector<Row>& rows) {
-  const auto is_numeric = [](const Row& row) { return row.text.find_first_not_of(" \t\"',;+-.0123456789eEnaNAifIF") == std::string_view::npos; };
+  const auto is_numeric = [](const Row& row) {
+    return row.text.find_first_not_of(" \t\"',;+-.0123456789eEnaNAifIF") == std::string_view::npos;
+  };
   std::vector<Row> sample;
   std::ranges::copy_if(rows, std::back_inserter(sample), is_numeric);
   if (sample.empty() && !rows.empty()) sample = {rows.back()};
   const auto has = [&](char mark) {
-    return std::ranges::any_of(sample, [&](const Row& row) { return find_unquoted(trim(row.text), {&mark, 1}) < trim(row.text).size(); });
+    return std::ranges::any_of(sample, [&](const Row& row) {
+      return find_unquoted(trim(row.text), {&mark, 1}) < trim(row.text).size();
+    });
   };
   if (has(';')) return ';';
   if (has(',') && (has('.') || !has('\t'))) return ',';
@@ -93,8 +100,10 @@ bool is_heading(const std::vector<std::string_view>& cells) {
   const auto is_value = [&](std::string_view cell) {
     constexpr std::array missing{"NA", "N/A", "n/a", "#N/A", "null", "NULL", "None", "-", "?"};
     if (std::ranges::count(missing, cell) > 0 || cell.starts_with('#')) return true;
-    if (cell.data() != cells[0].data() && parse_integer(cell).value_or(0) > 1) return false;  // as in "Run 12"
-    return number_in(cell) || (starts_like_a_number(cell) && cell.find(' ') == std::string_view::npos);
+    if (cell.data() != cells[0].data() && parse_integer(cell).value_or(0) > 1)
+      return false;  // as in "Run 12"
+    return number_in(cell) ||
+           (starts_like_a_number(cell) && cell.find(' ') == std::string_view::npos);
   };
   return std::ranges::none_of(cells, is_value);
 }
@@ -103,12 +112,16 @@ bool is_heading(const std::vector<std::string_view>& cells) {
 void check_commas(std::span<const Row> rows, const std::string& name) {
   const auto could_be_one_value = [](const Row& row) {
     const std::string_view text = trim(row.text);
-    return text.find_first_of(".\"") == std::string_view::npos && !text.ends_with(',') && number_in(text);
+    return text.find_first_of(".\"") == std::string_view::npos && !text.ends_with(',') &&
+           number_in(text);
   };
-  const auto first = std::ranges::find_if(rows, [](const Row& row) { return row.text.find(',') != std::string_view::npos; });
+  const auto first = std::ranges::find_if(
+      rows, [](const Row& row) { return row.text.find(',') != std::string_view::npos; });
   if (first == rows.end() || !std::ranges::all_of(rows, could_be_one_value)) return;
-  reject("{}: row {} is ambiguous: '{}' may be one value with a decimal comma, or two values. Write decimal points, or end each row with ';'",
-         name, first->number, trim(first->text).substr(0, 40));
+  reject(
+      "{}: row {} is ambiguous: '{}' may be one value with a decimal comma, or two values. Write "
+      "decimal points, or end each row with ';'",
+      name, first->number, trim(first->text).substr(0, 40));
 }
 
 }  // namespace
@@ -120,10 +133,15 @@ sf::Buffer decode_table(std::string_view bytes, const std::string& name) {
   boost::replace_all(text, "\u00A0", " ");
   const std::vector<Row> all_rows = rows_of(text);
   const char separator = separator_of(all_rows);
-  const std::span<const Row> rows(std::ranges::find_if_not(all_rows, [&](const Row& row) { return is_heading(cells_of(row.text, separator)); }), all_rows.end());
-  if (rows.empty() && !all_rows.empty()) reject("{}: there are no numbers, from row {} on", name, all_rows[0].number);
+  const std::span<const Row> rows(
+      std::ranges::find_if_not(
+          all_rows, [&](const Row& row) { return is_heading(cells_of(row.text, separator)); }),
+      all_rows.end());
+  if (rows.empty() && !all_rows.empty())
+    reject("{}: there are no numbers, from row {} on", name, all_rows[0].number);
   if (separator == ',') check_commas(rows, name);
-  const bool terminated = std::ranges::all_of(rows, [&](const Row& row) { return cells_of(row.text, separator).back().empty(); });
+  const bool terminated = std::ranges::all_of(
+      rows, [&](const Row& row) { return cells_of(row.text, separator).back().empty(); });
 
   std::vector<std::int16_t> codes;
   runtime::EventTally tally;
@@ -135,19 +153,25 @@ sf::Buffer decode_table(std::string_view bytes, const std::string& name) {
       const auto number = number_in(cells[column]);
       if (!number) {
         reject("{}: row {}, column {} is {}", name, row.number, column + 1,
-               cells[column].empty() ? "empty" : fmt::format("'{}', which is no number", cells[column].substr(0, 40)));
+               cells[column].empty()
+                   ? "empty"
+                   : fmt::format("'{}', which is no number", cells[column].substr(0, 40)));
       }
       codes.push_back(tally.note(quantize(*number), *number, codes.size()));
     }
     if (columns == 0) columns = cells.size();
     if (cells.size() != columns) {
-      reject("{}: row {}, column {} is {}, since row {} has {}", name, row.number, std::min(cells.size(), columns) + 1,
-             cells.size() < columns ? "missing" : "one too many", rows[0].number, counted(columns, "value"));
+      reject("{}: row {}, column {} is {}, since row {} has {}", name, row.number,
+             std::min(cells.size(), columns) + 1,
+             cells.size() < columns ? "missing" : "one too many", rows[0].number,
+             counted(columns, "value"));
     }
   }
   tally.apply_policy(name + ": ");
   const bool is_matrix = rows.size() > 1 && columns > 1;
-  return sf::Device().upload_codes(codes, is_matrix ? sf::Shape{std::ssize(rows), static_cast<std::int64_t>(columns)} : sf::Shape());
+  return sf::Device().upload_codes(
+      codes,
+      is_matrix ? sf::Shape{std::ssize(rows), static_cast<std::int64_t>(columns)} : sf::Shape());
 }
 
 std::string encode_table(const sf::Buffer& buffer) {

@@ -31,13 +31,16 @@ struct MemoryFile {
   static sf_count_t tell(void* self) { return of(self).position; }
 
   static sf_count_t seek(sf_count_t offset, int whence, void* self) {
-    const sf_count_t origin = whence == SEEK_SET ? 0 : whence == SEEK_CUR ? tell(self) : length(self);
+    const sf_count_t origin = whence == SEEK_SET   ? 0
+                              : whence == SEEK_CUR ? tell(self)
+                                                   : length(self);
     return of(self).position = std::max<sf_count_t>(origin + offset, 0);
   }
 
   static sf_count_t read(void* to, sf_count_t count, void* self) {
     if (tell(self) >= length(self)) return 0;
-    const auto copied = static_cast<sf_count_t>(of(self).bytes.copy(static_cast<char*>(to), count, tell(self)));
+    const auto copied =
+        static_cast<sf_count_t>(of(self).bytes.copy(static_cast<char*>(to), count, tell(self)));
     of(self).position += copied;
     return copied;
   }
@@ -55,7 +58,9 @@ std::int64_t stated_bytes(SNDFILE* file) {
   constexpr unsigned unknown = 0x7FFF0000;
   SF_CHUNK_INFO chunk{"data", 4, 0, nullptr};
   const SF_CHUNK_ITERATOR* found = sf_get_chunk_iterator(file, &chunk);
-  return found && sf_get_chunk_size(found, &chunk) == SF_ERR_NO_ERROR && chunk.datalen < unknown ? chunk.datalen : 0;
+  return found && sf_get_chunk_size(found, &chunk) == SF_ERR_NO_ERROR && chunk.datalen < unknown
+             ? chunk.datalen
+             : 0;
 }
 
 }  // namespace
@@ -65,28 +70,37 @@ Sound decode_wav(std::string_view bytes, const std::string& name) {
   SF_INFO info{};
   const SoundFile file = memory.open(SFM_READ, info);
   if (!file) reject("{}: this is no .wav file that can be read: {}", name, sf_strerror(nullptr));
-  if ((info.format & SF_FORMAT_SUBMASK) != SF_FORMAT_PCM_16) reject("{}: the samples are not 16-bit PCM; convert the file", name);
+  if ((info.format & SF_FORMAT_SUBMASK) != SF_FORMAT_PCM_16)
+    reject("{}: the samples are not 16-bit PCM; convert the file", name);
   const std::int64_t count = info.frames * info.channels;
-  if (count > std::ssize(bytes) || count < stated_bytes(file.get()) / 2) reject("{}: the file is cut short", name);
+  if (count > std::ssize(bytes) || count < stated_bytes(file.get()) / 2)
+    reject("{}: the file is cut short", name);
 
-  const sf::Buffer samples = sf::Device().alloc(info.channels == 1 ? sf::Shape{info.frames} : sf::Shape{info.frames, info.channels});
-  if (sf_read_short(file.get(), samples.data(), count) != count) reject("{}: the file is cut short", name);
+  const sf::Buffer samples = sf::Device().alloc(
+      info.channels == 1 ? sf::Shape{info.frames} : sf::Shape{info.frames, info.channels});
+  if (sf_read_short(file.get(), samples.data(), count) != count)
+    reject("{}: the file is cut short", name);
   const std::span codes(samples.data(), count);
   if (const auto clamped = std::ranges::count(codes, INT16_MIN); clamped > 0) {
     std::ranges::replace(codes, INT16_MIN, -sf::max_code);
-    runtime::warn(fmt::format("{}: {} of -32768 clamped to -32767", name, counted(clamped, "sample")));
+    runtime::warn(
+        fmt::format("{}: {} of -32768 clamped to -32767", name, counted(clamped, "sample")));
   }
   return {samples, info.samplerate};
 }
 
 std::string encode_wav(const Sound& sound, const std::string& name) {
   const sf::Shape& shape = sound.samples.shape();
-  const auto channels = static_cast<int>(shape.size() == 2 ? std::min<std::int64_t>(shape[1], INT16_MAX) : 1);
+  const auto channels =
+      static_cast<int>(shape.size() == 2 ? std::min<std::int64_t>(shape[1], INT16_MAX) : 1);
   SF_INFO info{0, sound.rate, channels, SF_FORMAT_WAV | SF_FORMAT_PCM_16, 0, 0};
   MemoryFile memory;
   SoundFile file = memory.open(SFM_WRITE, info);
   if (!file || shape.size() > 2) {
-    reject("cannot write {}: sound has the shape (frames,) or (frames, channels), with 1024 channels at most", name);
+    reject(
+        "cannot write {}: sound has the shape (frames,) or (frames, channels), with 1024 channels "
+        "at most",
+        name);
   }
   const std::vector<std::int16_t> codes = sound.samples.codes();
   sf_write_short(file.get(), codes.data(), std::ssize(codes));

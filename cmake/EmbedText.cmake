@@ -1,0 +1,11 @@
+# Lets a target #include the contents of some files, as one string literal.
+function(sfjit_embed_text target include_name)
+  set(text "")
+  foreach(file IN LISTS ARGN)
+    set_property(DIRECTORY APPEND PROPERTY CMAKE_CONFIGURE_DEPENDS ${file})
+    file(READ ${file} part)
+    string(APPEND text "${part}")
+  endforeach()
+  file(CONFIGURE OUTPUT ${include_name} CONTENT "R\"embedded(@text@)embedded\"" @ONLY)
+  target_include_directories(${target} PRIVATE ${CMAKE_CURRENT_BINARY_DIR})
+endfunction()

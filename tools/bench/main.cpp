@@ -1,0 +1,71 @@
+#include <fmt/core.h>
+
+#include <CLI/CLI.hpp>
+#include <cstdlib>
+
+#include "sfjit/policy.hpp"
+#include "tools/bench/suites.hpp"
+#include "tools/common/files.hpp"
+
+namespace {
+
+using namespace sfjit::bench;
+
+int dispatch(int argc, char** argv) {
+  const std::vector<std::pair<std::string, Table (*)(const Settings&)>> suites{
+      {"throughput", throughput},   {"spellings", other_spellings},
+      {"data_growth", data_growth}, {"compile", compile_latency},
+      {"warm", warm_launch},        {"kernel_growth", kernel_growth}};
+  Settings settings;
+  std::vector<std::string> chosen;
+  std::string chart, compile_only;
+  bool json = false;
+
+  CLI::App app("Times sfjit against hand-written C++, its interpreter and cc.", "sfjit-bench");
+  app.add_option("SUITE", chosen, "Which to run (default: all)")
+      ->type_name("")
+      ->check(CLI::IsMember(suites));
+  app.add_option("--only", settings.only, "Only the workloads with this in their name")
+      ->type_name("TEXT");
+  app.add_option("--rounds", settings.rounds, "Turns for each rival (default: 8)")
+      ->type_name("N")
+      ->check(CLI::Range(1, 1000).description(""));
+  app.add_option("--chart", chart, "Draw the throughput suite as SVG")->type_name("FILE");
+  app.add_flag("--json", json, "Print one JSON object");
+  app.add_option("--compile-time", compile_only)->group("");
+  try {
+    app.parse(argc, argv);
+  } catch (const CLI::ParseError& error) {
+    return app.exit(error) == 0 ? 0 : 2;
+  }
+
+  const sf::PolicyScope quiet(sf::Policy::all(sf::Action::ignore));
+  if (!compile_only.empty()) {
+    report_compile_time(compile_only);
+    return 0;
+  }
+  if (!chart.empty()) sfjit::tools::check_writable(chart);
+  setenv("SFJIT_CACHE", "off", 1);
+  std::vector<Table> tables;
+  for (const auto& [name, measure] : suites) {
+    const bool is_charted = name == "throughput" && !chart.empty();
+    if (!chosen.empty() && std::ranges::count(chosen, name) == 0 && !is_charted) continue;
+    tables.push_back(measure(settings));
+    if (is_charted) sfjit::tools::replace_file(chart, to_chart(tables.back()));
+    if (!json && !tables.back().rows.empty()) fmt::print("{}\n", to_text(tables.back()));
+    std::fflush(stdout);
+  }
+  if (json) fmt::print("{}", to_json(tables));
+  return 0;
+}
+
+}  // namespace
+
+int main(int argc, char** argv) {
+  try {
+    return dispatch(argc, argv);
+  } catch (const std::exception& error) {
+    std::fprintf(stderr, "sfjit-bench: %s\n", error.what());
+    return 1;
+  }
+}

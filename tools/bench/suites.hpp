@@ -1,0 +1,59 @@
+// The measurements. Rivals take turns within one run, and each keeps its best time, so that a
+// noisy machine slows them alike.
+#pragma once
+
+#include <algorithm>
+#include <chrono>
+#include <cmath>
+#include <functional>
+#include <string>
+#include <vector>
+
+#include "tools/bench/table.hpp"
+
+namespace sfjit::bench {
+
+using Microseconds = std::chrono::duration<double, std::micro>;
+/// Runs once, and gives the time that counts.
+using Contestant = std::function<Microseconds()>;
+
+/// Each contestant's best time in microseconds. Each runs `streak` times in a row, so that its
+/// data is as warm as in a loop of its own.
+inline std::vector<double> race(const std::vector<Contestant>& contestants, int rounds,
+                                int streak = 1) {
+  std::vector<double> best(contestants.size(), HUGE_VAL);
+  for (int round = 0; round < rounds; ++round) {
+    for (std::size_t at = 0; at < contestants.size(); ++at) {
+      for (int run = 0; run < streak; ++run)
+        best[at] = std::min(best[at], contestants[at]().count());
+    }
+  }
+  return best;
+}
+
+template <class Body>
+Microseconds timed(Body body) {
+  const auto start = std::chrono::steady_clock::now();
+  body();
+  return std::chrono::steady_clock::now() - start;
+}
+
+struct Settings {
+  std::string only;  // a part of the names of the workloads to run
+  int rounds = 8;
+
+  bool wants(const std::string& workload) const { return workload.find(only) != std::string::npos; }
+};
+
+/// Throws if any two contestants differ in their results or events.
+Table throughput(const Settings& settings);
+Table other_spellings(const Settings& settings);
+Table data_growth(const Settings& settings);
+
+Table compile_latency(const Settings& settings);
+Table warm_launch(const Settings& settings);
+Table kernel_growth(const Settings& settings);
+/// What `compile_latency` runs in a new process: prints the workload's compile time.
+void report_compile_time(const std::string& workload);
+
+}  // namespace sfjit::bench

@@ -1,0 +1,195 @@
+#include "tools/bench/workloads.hpp"
+
+#include "tools/common/buffers.hpp"
+
+namespace sfjit::bench {
+namespace {
+
+constexpr std::string_view kernel_source =
+#include "kernels.inc"
+    ;
+
+constexpr std::int64_t million = 1'000'000;
+constexpr int full = sf::max_code;
+
+sf::Launch on(const sf::Extent& grid, std::optional<sf::Extent> block = {}) {
+  return {grid, std::move(block)};
+}
+
+/// `n` values, `per_program` at a time.
+Workload stream(std::string name, std::vector<Input> inputs, std::int64_t n,
+                std::int64_t per_program, sf::Config constants) {
+  const bool thread_style = constants.empty();
+  constants["n"] = n;
+  return {std::move(name),
+          thread_style ? on(sf::cdiv(n, per_program), per_program) : on(sf::cdiv(n, per_program)),
+          std::move(constants),
+          std::move(inputs),
+          n,
+          static_cast<double>(n),
+          nullptr,
+          nullptr,
+          static_cast<int>(n)};
+}
+
+std::vector<Input> pair(std::int64_t n) { return {{"x", n, full}, {"y", n, full}}; }
+
+Workload axpy(std::string name, std::int64_t block, std::int64_t n = million) {
+  return stream(std::move(name), pair(n), n, block, {{"BLOCK", block}});
+}
+
+Workload axpy_tiles(std::string name, std::int64_t width, std::int64_t rows, std::int64_t columns) {
+  Workload tiled = stream(std::move(name), pair(million), million, 1,
+                          {{"WIDTH", width}, {"ROWS", rows}, {"COLS", columns}});
+  tiled.how = on(sf::cdiv(sf::cdiv(million, width), rows) * sf::cdiv(width, columns));
+  return tiled;
+}
+
+Workload fir(std::string name, std::int64_t block, std::int64_t n = million) {
+  return stream(std::move(name), {{"x", n + fir_taps - 1, full}, {"taps", fir_taps, 9000}}, n,
+                block, {{"TAPS", fir_taps}, {"BLOCK", block}});
+}
+
+Workload lookup(std::string name, std::int64_t block, bool thread_style = false) {
+  return stream(std::move(name), {{"x", million, full}, {"table", 1024, full}}, million, block,
+                thread_style ? sf::Config() : sf::Config{{"BLOCK", block}});
+}
+
+Workload matmul(std::string name, std::int64_t m, std::int64_t n, const sf::Dim3& tile,
+                int largest = 3000) {
+  const sf::Dim3 tiles(sf::cdiv(m, tile.x), sf::cdiv(n, tile.y));
+  const sf::Launch how = name.starts_with("matmul_flat") ? on(tiles.x * tiles.y) : on(tiles);
+  return {std::move(name),
+          how,
+          {{"M", m}, {"N", n}, {"K", n}, {"BM", tile.x}, {"BN", tile.y}, {"BK", tile.z}},
+          {{"a", m * n, largest}, {"b", n * n, largest}},
+          m * n,
+          static_cast<double>(m * n * n),
+          nullptr,
+          nullptr,
+          static_cast<int>(n)};
+}
+
+Workload matmul_threads(std::string name, std::int64_t tile) {
+  constexpr std::int64_t n = 256;
+  return {std::move(name),
+          on({n / tile, n / tile}, sf::Extent(tile, tile)),
+          {{"N", n}, {"TILE", tile}},
+          {{"a", n * n, 6000}, {"b", n * n, 6000}},
+          n * n,
+          n * n * n,
+          nullptr,
+          nullptr,
+          n};
+}
+
+Workload row_sums(std::string name, std::int64_t rows, std::int64_t length, sf::Config constants) {
+  const sf::Launch how = on(sf::cdiv(rows, constants.at("ROWS")));
+  return {std::move(name),
+          how,
+          std::move(constants),
+          {{"x", rows * length, 2500}},
+          rows,
+          static_cast<double>(rows * length),
+          nullptr,
+          nullptr,
+          static_cast<int>(rows)};
+}
+
+Workload transpose(std::string name, std::int64_t n, std::int64_t tile) {
+  return {std::move(name),
+          on({sf::cdiv(n, tile), sf::cdiv(n, tile)}),
+          {{"N", n}, {"TILE", tile}},
+          {{"x", n * n, full}},
+          n * n,
+          static_cast<double>(n * n),
+          nullptr,
+          nullptr,
+          static_cast<int>(n)};
+}
+
+Workload raced(Workload workload, Peer* plain, Peer* intrinsics = nullptr) {
+  workload.plain = plain;
+  workload.avx2 = __builtin_cpu_supports("avx2") ? intrinsics : nullptr;
+  return workload;
+}
+
+}  // namespace
+
+std::vector<Workload> workloads() {
+  return {raced(axpy("axpy", 1024), plain::axpy, avx2::axpy),
+          raced(stream("axpy_threads", pair(million), million, 256, {}), plain::axpy, avx2::axpy),
+          raced(axpy("residual", 1024), plain::residual),
+          raced(fir("fir", 1024), plain::fir, avx2::fir),
+          raced(matmul("matmul", 512, 512, {64, 64, 64}), plain::matmul, avx2::matmul),
+          raced(matmul("matmul:saturating", 512, 512, {64, 64, 64}, 20000), plain::matmul,
+                avx2::matmul),
+          raced(matmul_threads("matmul_threads", 16), plain::matmul_threads),
+          raced(row_sums("row_sums", 4096, row_length, {{"ROWS", 32}, {"COLS", row_length}}),
+                plain::row_sums),
+          raced(lookup("lookup", 1024), plain::lookup),
+          raced(transpose("transpose", 1024, 64), plain::transpose)};
+}
+
+std::vector<Variant> spellings() {
+  return {{"axpy", axpy("axpy:block=128", 128)},
+          {"axpy", axpy("axpy:block=1000,ragged", 1000, 999'983)},
+          {"axpy", axpy("axpy:block=16384", 16384)},
+          {"axpy", axpy("axpy_operators", 1024)},
+          {"axpy",
+           stream("axpy_rows:32x32", pair(million), million, 1024, {{"ROWS", 32}, {"COLS", 32}})},
+          {"axpy", axpy_tiles("axpy_tiles:8x128", 1024, 8, 128)},
+          {"axpy", axpy_tiles("axpy_tiles:8x128,ragged", 1000, 8, 128)},
+          {"axpy", stream("axpy_threads:block=64", pair(million), million, 64, {})},
+          {"fir", fir("fir:block=256", 256)},
+          {"fir", fir("fir:block=1000,ragged", 1000, 999'983)},
+          {"fir", fir("fir_pointers", 1024)},
+          {"fir", fir("fir_loop", 1024)},
+          {"matmul", matmul("matmul:32x32x32", 512, 512, {32, 32, 32})},
+          {"matmul", matmul("matmul:128x128x16", 512, 512, {128, 128, 16})},
+          {"matmul", matmul("matmul:ragged", 500, 500, {64, 64, 64})},
+          {"matmul", matmul("matmul_flat", 512, 512, {64, 64, 64})},
+          {"matmul_threads", matmul_threads("matmul_threads:32x32", 32)},
+          {"row_sums",
+           row_sums("row_sums:8x256", 4096, row_length, {{"ROWS", 8}, {"COLS", row_length}})},
+          {"row_sums", row_sums("row_sums_masked:ragged", 4090, 250,
+                                {{"rows", 4090}, {"length", 250}, {"ROWS", 32}, {"COLS", 256}})},
+          {"lookup", lookup("lookup:block=256", 256)},
+          {"lookup", lookup("lookup_threads", 1024, true)},
+          {"transpose", transpose("transpose:32x32", 1024, 32)},
+          {"transpose", transpose("transpose_strided", 1024, 64)},
+          {"transpose", transpose("transpose_strided:ragged", 1000, 64)}};
+}
+
+std::vector<Variant> tenfold_sizes() {
+  return {{"axpy", axpy("axpy:tenfold", 1024, 10 * million)},
+          {"fir", fir("fir:tenfold", 1024, 10 * million)},
+          {"matmul", matmul("matmul:tenfold", 5120, 512, {64, 64, 64})},
+          {"row_sums",
+           row_sums("row_sums:tenfold", 40960, row_length, {{"ROWS", 32}, {"COLS", row_length}})}};
+}
+
+Bench::Bench(const Workload& chosen, sf::Device device)
+    : workload(chosen),
+      output(device.alloc({workload.output_size})),
+      kernel_(sf::Module::from_source(kernel_source, "kernels.sfk")
+                  .kernel(workload.name.substr(0, workload.name.find(':')))) {
+  for (const Input& input : workload.inputs) {
+    inputs.push_back(device.upload_codes(
+        tools::random_buffer({input.size}, inputs.size(), input.largest_code).codes()));
+  }
+  for (std::size_t at = 0; at < inputs.size(); ++at)
+    arguments_.push_back(sf::arg(workload.inputs[at].name, inputs[at]));
+  for (const auto& [name, value] : workload.integers) arguments_.push_back(sf::arg(name, value));
+  if (workload.name.starts_with("axpy"))
+    arguments_.push_back(sf::arg("a", sf::Scalar::from_code(axpy_scale)));
+  arguments_.push_back(sf::arg("out", output));
+}
+
+sf::LaunchResult Bench::launch(sf::Backend backend, int threads) const {
+  return kernel_.launch({workload.how.grid, workload.how.block, backend, threads}, arguments_);
+}
+
+sf::Trace Bench::trace() const { return kernel_.trace(workload.how, arguments_); }
+
+}  // namespace sfjit::bench

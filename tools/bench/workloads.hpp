@@ -1,0 +1,59 @@
+#pragma once
+
+#include <string>
+#include <vector>
+
+#include "sfjit/sfjit.hpp"
+#include "tools/bench/peers.hpp"
+
+namespace sfjit::bench {
+
+struct Input {
+  const char* name;
+  std::int64_t size;
+  int largest_code;
+};
+
+struct Workload {
+  std::string name;  // the kernel's, then perhaps a colon and a remark
+  sf::Launch how;
+  sf::Config integers;
+  std::vector<Input> inputs;
+  std::int64_t output_size;
+  double work;  // in any unit that its variants share
+  Peer *plain = nullptr, *avx2 = nullptr;
+  int peer_n = 0;
+};
+
+/// The ten that the peers race.
+std::vector<Workload> workloads();
+
+/// The same work as a workload, spelt or tiled in another way, or at another size.
+struct Variant {
+  std::string of;
+  Workload workload;
+};
+
+std::vector<Variant> spellings();
+std::vector<Variant> tenfold_sizes();
+
+/// A workload with its kernel loaded and its buffers filled.
+class Bench {
+ public:
+  explicit Bench(const Workload& workload, sf::Device device = {});
+  Bench(const Bench&) = delete;
+  Bench& operator=(const Bench&) = delete;
+
+  sf::LaunchResult launch(sf::Backend backend = sf::Backend::jit, int threads = 1) const;
+  sf::Trace trace() const;
+
+  const Workload workload;
+  std::vector<sf::Buffer> inputs;
+  const sf::Buffer output;
+
+ private:
+  sf::Kernel kernel_;
+  std::vector<sf::Argument> arguments_;
+};
+
+}  // namespace sfjit::bench
