@@ -67,8 +67,10 @@ class Scalar {
 class HostArray {
  public:
   /// Quantizes, through the policy. Without a shape, the array is flat.
-  static HostArray from_values(std::span<const double> values, int bits = 16, const Shape& shape = {});
-  static HostArray from_codes(std::span<const std::int16_t> codes, int bits = 16, const Shape& shape = {});
+  static HostArray from_values(std::span<const double> values, int bits = 16,
+                               const Shape& shape = {});
+  static HostArray from_codes(std::span<const std::int16_t> codes, int bits = 16,
+                              const Shape& shape = {});
 
   const std::vector<std::int16_t>& codes() const { return codes_; }
   std::vector<double> values() const;

@@ -37,7 +37,8 @@ typedef struct sfjit_kernel sfjit_kernel;
 
 /* `source` is the kernel language or IR text, and `file` names it in messages. `file` may be null,
    and so may `name` where there is one kernel. */
-sfjit_status sfjit_kernel_from_source(const char* source, const char* file, const char* name, sfjit_kernel** kernel);
+sfjit_status sfjit_kernel_from_source(const char* source, const char* file, const char* name,
+                                      sfjit_kernel** kernel);
 sfjit_status sfjit_kernel_from_file(const char* path, const char* name, sfjit_kernel** kernel);
 void sfjit_kernel_free(sfjit_kernel* kernel);
 
@@ -135,7 +136,8 @@ sfjit_policy sfjit_get_policy(void);
 sfjit_status sfjit_set_policy(sfjit_policy policy);
 
 /* For the whole process. A null handler prints to standard error. */
-sfjit_status sfjit_set_warning_handler(void (*handler)(const char* message, void* user), void* user);
+sfjit_status sfjit_set_warning_handler(void (*handler)(const char* message, void* user),
+                                       void* user);
 
 #ifdef __cplusplus
 }

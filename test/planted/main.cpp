@@ -7,6 +7,7 @@
 #include <regex>
 
 #include "tools/fuzz/campaign.hpp"
+#include "tools/fuzz/sandbox.hpp"
 
 namespace {
 
@@ -73,14 +74,21 @@ constexpr auto bugs = std::to_array<Bug>({
 
 void plant(const Bug& bug, std::string& source, std::string& header) {
   switch (bug.where) {
-    case Where::header: header.replace(header.find(bug.right), std::strlen(bug.right), bug.wrong); break;
-    case Where::source: source = std::regex_replace(source, std::regex(bug.right), bug.wrong); break;
-    case Where::preamble: source.insert(source.find("\nint sf_"), std::string(bug.wrong) + "\n"); break;
+    case Where::header:
+      header.replace(header.find(bug.right), std::strlen(bug.right), bug.wrong);
+      break;
+    case Where::source:
+      source = std::regex_replace(source, std::regex(bug.right), bug.wrong);
+      break;
+    case Where::preamble:
+      source.insert(source.find("\nint sf_"), std::string(bug.wrong) + "\n");
+      break;
   }
 }
 
 bool is_caught(const Bug& bug) {
-  sfjit::fuzz::Campaign campaign{.seed = 1, .count = most_kernels, .patience = std::chrono::seconds(5)};
+  sfjit::fuzz::Campaign campaign{
+      .seed = 1, .count = most_kernels, .patience = std::chrono::seconds(5)};
   campaign.tamper = [&](std::string& source, std::string& header) { plant(bug, source, header); };
   campaign.proceed = [](const sfjit::fuzz::Results& results) { return results.findings.empty(); };
   const sfjit::fuzz::Results results = campaign.run();
@@ -90,9 +98,15 @@ bool is_caught(const Bug& bug) {
   }
   const sfjit::fuzz::Case& reduced = results.findings[0].reduced;
   const std::size_t ops = sfjit::fuzz::op_count(reduced.kernel);
-  fmt::print("{:<28} kernel {:>3}, {:>2} ops: {}\n", bug.name, results.coverage.kernels, ops, reduced.finding);
+  fmt::print("{:<28} kernel {:>3}, {:>2} ops: {}\n", bug.name, results.coverage.kernels, ops,
+             reduced.finding);
   // A plant that no longer applies, or no longer compiles, must not pass for a finding.
-  const bool is_real = reduced.finding.find("internal error") == std::string::npos && ops > 0;
+  const bool fails_afresh =
+      !sfjit::fuzz::Sandbox(campaign.tamper, campaign.patience).run(reduced).finding.empty();
+  const bool passes_unplanted =
+      sfjit::fuzz::Sandbox({}, campaign.patience).run(reduced).finding.empty();
+  const bool is_real = fails_afresh && passes_unplanted &&
+                       reduced.finding.find("internal error") == std::string::npos && ops > 0;
   if (!is_real || ops > most_ops) fmt::print("{}", sfjit::fuzz::to_reproducer(reduced));
   return is_real && ops <= most_ops;
 }

@@ -13,13 +13,17 @@ int emit(const Options& options) {
     fmt::print("{}", sf::builtins_header());
     return 0;
   }
-  const std::map<std::string, sf::Form> forms{{"ir", sf::Form::ir}, {"c", sf::Form::c}, {"portable-c", sf::Form::portable_c},
-                                              {"llvm", sf::Form::llvm}, {"asm", sf::Form::assembly}};
+  const std::map<std::string, sf::Form> forms{{"ir", sf::Form::ir},
+                                              {"c", sf::Form::c},
+                                              {"portable-c", sf::Form::portable_c},
+                                              {"llvm", sf::Form::llvm},
+                                              {"asm", sf::Form::assembly}};
   const Job job(options);
   // Tuning needs a grid. Without one, an autotuned kernel shows its first config.
-  const sf::Trace trace = options.grid.empty()
-                              ? job.kernel.trace(job.how, job.values.arguments())
-                              : runtime::KernelState::of(job.kernel).prepare(job.how, job.values.arguments()).trace();
+  const sf::Trace trace =
+      options.grid.empty()
+          ? job.kernel.trace(job.how, job.values.arguments())
+          : runtime::KernelState::of(job.kernel).prepare(job.how, job.values.arguments()).trace();
   fmt::print("{}", trace.emit(forms.at(options.form)));
   return 0;
 }
@@ -28,13 +32,17 @@ int check(const Options& options) {
   const Job job(options);
   const std::optional<std::string> difference = job.kernel.check(job.how, job.values.arguments());
   if (options.json) {
-    const nlohmann::ordered_json report{{"kernel", job.kernel.name()}, {"backend", to_string(options.backend)},
-                                        {"difference", difference ? nlohmann::ordered_json(*difference) : nullptr}, {"error", nullptr}};
+    const nlohmann::ordered_json report{
+        {"kernel", job.kernel.name()},
+        {"backend", to_string(options.backend)},
+        {"difference", difference ? nlohmann::ordered_json(*difference) : nullptr},
+        {"error", nullptr}};
     fmt::print("{}\n", report.dump());
   } else if (difference) {
     fmt::print("{} differs: {}\n", job.kernel.name(), *difference);
   } else {
-    fmt::print("{}: {} and interp agree on every buffer, counter and fault\n", job.kernel.name(), to_string(options.backend));
+    fmt::print("{}: {} and interp agree on every buffer, counter and fault\n", job.kernel.name(),
+               to_string(options.backend));
   }
   return difference ? 1 : 0;
 }

@@ -18,7 +18,8 @@ bool is_assignment(const std::string& word) {
 
 std::vector<std::string> words_where(const Options& options, bool assignments) {
   std::vector<std::string> words;
-  std::ranges::copy_if(options.words, std::back_inserter(words), [&](const std::string& word) { return is_assignment(word) == assignments; });
+  std::ranges::copy_if(options.words, std::back_inserter(words),
+                       [&](const std::string& word) { return is_assignment(word) == assignments; });
   return words;
 }
 
@@ -38,8 +39,10 @@ sf::Launch launch_of(const Options& options) {
 sf::Kernel kernel_of(const Options& options) {
   const std::vector<std::string> files = words_where(options, false);
   if (files.empty()) reject("a kernel's FILE is required");
-  if (files.size() > 1) reject("'{}' is neither NAME=VALUE nor the one FILE, which is {}", files[1], files[0]);
-  const sf::Module module = sf::Module::from_source(tools::read_input(files[0], limits::ir_bytes), files[0]);
+  if (files.size() > 1)
+    reject("'{}' is neither NAME=VALUE nor the one FILE, which is {}", files[1], files[0]);
+  const sf::Module module =
+      sf::Module::from_source(tools::read_input(files[0], limits::ir_bytes), files[0]);
   try {
     return module.kernel(options.kernel);
   } catch (const sf::LaunchError& error) {
@@ -50,6 +53,9 @@ sf::Kernel kernel_of(const Options& options) {
 }  // namespace
 
 Job::Job(const Options& options)
-    : policy(policy_of(options)), how(launch_of(options)), kernel(kernel_of(options)), values(words_where(options, true), files) {}
+    : policy(policy_of(options)),
+      how(launch_of(options)),
+      kernel(kernel_of(options)),
+      values(words_where(options, true), files) {}
 
 }  // namespace sfjit::cli

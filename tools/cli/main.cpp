@@ -26,24 +26,40 @@ Example:
 The exit status is 0 for success, 1 for an error in the kernel or its launch, and 2 for a wrong
 command line or a file that cannot be read or written.)";
 
-CLI::App* add_launch_command(CLI::App& app, const char* name, const char* purpose, Options& options, bool needs_grid = true) {
+CLI::App* add_launch_command(CLI::App& app, const char* name, const char* purpose, Options& options,
+                             bool needs_grid = true) {
   CLI::App* command = app.add_subcommand(name, purpose)->footer(values_help);
-  command->add_option("FILE_AND_ARGUMENTS", options.words, "A kernel's source or IR text, and NAME=VALUE for each parameter")->type_name("");
-  command->add_option("--grid", options.grid, "Programs along each axis; expressions may use the integer arguments")
+  command
+      ->add_option("FILE_AND_ARGUMENTS", options.words,
+                   "A kernel's source or IR text, and NAME=VALUE for each parameter")
+      ->type_name("");
+  command
+      ->add_option("--grid", options.grid,
+                   "Programs along each axis; expressions may use the integer arguments")
       ->type_name("X[,Y[,Z]]")
       ->required(needs_grid);
-  command->add_option("--block", options.block, "Lanes along each axis, for a thread kernel")->type_name("X[,Y[,Z]]");
-  command->add_option("--kernel", options.kernel, "Which kernel, if the file has several")->type_name("NAME");
-  command->add_option("--errors", options.errors, "KIND is all, over, under, divide or invalid; ACTION is raise, warn or ignore")
+  command->add_option("--block", options.block, "Lanes along each axis, for a thread kernel")
+      ->type_name("X[,Y[,Z]]");
+  command->add_option("--kernel", options.kernel, "Which kernel, if the file has several")
+      ->type_name("NAME");
+  command
+      ->add_option("--errors", options.errors,
+                   "KIND is all, over, under, divide or invalid; ACTION is raise, warn or ignore")
       ->type_name("KIND=ACTION[,...]")
       ->allow_extra_args(false);
-  command->add_option("--threads", options.threads, "The most threads to use (default: one for each core)")
+  command
+      ->add_option("--threads", options.threads,
+                   "The most threads to use (default: one for each core)")
       ->type_name("N")
       ->check(CLI::Range(0, 65536).description(""));
   const auto choose_backend = [&options](const std::string& chosen) {
-    options.backend = chosen == "jit" ? sf::Backend::jit : chosen == "portable" ? sf::Backend::portable : sf::Backend::interp;
+    options.backend = chosen == "jit"        ? sf::Backend::jit
+                      : chosen == "portable" ? sf::Backend::portable
+                                             : sf::Backend::interp;
   };
-  command->add_option_function<std::string>("--backend", choose_backend, "What runs the kernel (default: jit)")
+  command
+      ->add_option_function<std::string>("--backend", choose_backend,
+                                         "What runs the kernel (default: jit)")
       ->type_name("")
       ->check(CLI::IsMember({"jit", "portable", "interp"}));
   return command;
@@ -51,7 +67,9 @@ CLI::App* add_launch_command(CLI::App& app, const char* name, const char* purpos
 
 /// `check` and `explain` take these too, so that a `run` command needs only its verb changed.
 void add_run_options(CLI::App& command, Options& options, const char* group) {
-  command.add_option("--save", options.saves, "Write a buffer to a .npy, .csv or .wav file after the launch")
+  command
+      .add_option("--save", options.saves,
+                  "Write a buffer to a .npy, .csv or .wav file after the launch")
       ->type_name("NAME=PATH")
       ->allow_extra_args(false)
       ->group(group);
@@ -59,7 +77,9 @@ void add_run_options(CLI::App& command, Options& options, const char* group) {
       ->type_name("N")
       ->check(CLI::Range(1, INT32_MAX).description(""))
       ->group(group);
-  command.add_flag("--events", options.events, "Show each source line's events and range of values")->group(group);
+  command
+      .add_flag("--events", options.events, "Show each source line's events and range of values")
+      ->group(group);
 }
 
 int dispatch(int argc, char** argv, Options& options) {
@@ -68,22 +88,30 @@ int dispatch(int argc, char** argv, Options& options) {
   app.require_subcommand(1);
   constexpr const char* hidden = "";
 
-  CLI::App* const running = add_launch_command(app, "run", "Launch a kernel and report its counters", options);
-  CLI::App* const checking = add_launch_command(app, "check", "Compare a launch with the interpreter's, on copies of its buffers", options);
-  CLI::App* const explaining = add_launch_command(app, "explain", "Say by source line how the JIT would run a launch", options);
-  CLI::App* const emitting = add_launch_command(app, "emit", "Print a kernel's IR, C or machine code", options, false);
+  CLI::App* const running =
+      add_launch_command(app, "run", "Launch a kernel and report its counters", options);
+  CLI::App* const checking = add_launch_command(
+      app, "check", "Compare a launch with the interpreter's, on copies of its buffers", options);
+  CLI::App* const explaining = add_launch_command(
+      app, "explain", "Say by source line how the JIT would run a launch", options);
+  CLI::App* const emitting =
+      add_launch_command(app, "emit", "Print a kernel's IR, C or machine code", options, false);
   add_run_options(*running, options, "Options");
   for (CLI::App* command : {checking, explaining}) add_run_options(*command, options, hidden);
-  for (CLI::App* command : {running, checking}) command->add_flag("--json", options.json, "Print one JSON object");
+  for (CLI::App* command : {running, checking})
+    command->add_flag("--json", options.json, "Print one JSON object");
   emitting->add_option("--form", options.form, "'header' is sf16_builtins.h, and needs no FILE")
       ->type_name("")
       ->required()
       ->check(CLI::IsMember({"ir", "c", "portable-c", "llvm", "asm", "header"}));
 
-  CLI::App* const cache = app.add_subcommand("cache", "Look at or empty the disk cache")->require_subcommand(1);
+  CLI::App* const cache =
+      app.add_subcommand("cache", "Look at or empty the disk cache")->require_subcommand(1);
   const CLI::App* const info = cache->add_subcommand("info", "Show its folder, size and cap");
   cache->add_subcommand("clear", "Remove sfjit's own files from it");
-  cache->footer("SFJIT_CACHE_DIR sets the folder, SFJIT_CACHE_SIZE the cap (as in 512M), and SFJIT_CACHE=off turns it off.");
+  cache->footer(
+      "SFJIT_CACHE_DIR sets the folder, SFJIT_CACHE_SIZE the cap (as in 512M), and SFJIT_CACHE=off "
+      "turns it off.");
 
   try {
     app.parse(argc, argv);
@@ -91,7 +119,8 @@ int dispatch(int argc, char** argv, Options& options) {
     return app.exit(request);
   } catch (const CLI::ParseError& error) {
     const bool lost = app.get_subcommands().empty();
-    sfjit::tools::reject("{}; see 'sfjit {}--help'", lost ? "give one of run, check, explain, emit and cache" : error.what(),
+    sfjit::tools::reject("{}; see 'sfjit {}--help'",
+                         lost ? "give one of run, check, explain, emit and cache" : error.what(),
                          lost ? "" : app.get_subcommands()[0]->get_name() + " ");
   }
   if (running->parsed()) return run(options);

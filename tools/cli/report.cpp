@@ -18,8 +18,8 @@ Json to_json(const sf::Dim3& size) { return {size.x, size.y, size.z}; }
 
 Json to_json(const Report& report) {
   Json json;
-  for (const char* field : {"kernel", "backend", "grid", "block", "config", "status", "counters", "cycles", "cache",
-                            "threads", "time_ns", "fault", "error"}) {
+  for (const char* field : {"kernel", "backend", "grid", "block", "config", "status", "counters",
+                            "cycles", "cache", "threads", "time_ns", "fault", "error"}) {
     json[field] = nullptr;
   }
   json["backend"] = to_string(report.backend);
@@ -30,20 +30,30 @@ Json to_json(const Report& report) {
     if (launch->config) json["config"] = *launch->config;
     if (launch->cache != sf::CacheOutcome::none) json["cache"] = to_string(launch->cache);
     json["threads"] = launch->threads;
-    json["time_ns"] = {{"trace", launch->time.trace.count()}, {"compile", launch->time.compile.count()}, {"launch", launch->time.launch.count()}};
+    json["time_ns"] = {{"trace", launch->time.trace.count()},
+                       {"compile", launch->time.compile.count()},
+                       {"launch", launch->time.launch.count()}};
   }
   if (const auto& result = report.result) {
     const sf::Status status = result->status();
-    json["status"] = {{"saturated", status.saturated}, {"div0", status.div0}, {"invalid", status.invalid}, {"exact", status.exact}};
-    for (const CounterField& field : counter_fields) json["counters"][field.name] = result->counters.*field.member;
+    json["status"] = {{"saturated", status.saturated},
+                      {"div0", status.div0},
+                      {"invalid", status.invalid},
+                      {"exact", status.exact}};
+    for (const CounterField& field : counter_fields)
+      json["counters"][field.name] = result->counters.*field.member;
     json["cycles"] = result->counters.cycles();
   }
   if (const auto& fault = report.fault) {
-    json["fault"] = {{"kind", to_string(fault->kind)}, {"program", to_json(fault->program)}, {"line", fault->line},
+    json["fault"] = {{"kind", to_string(fault->kind)},
+                     {"program", to_json(fault->program)},
+                     {"line", fault->line},
                      {"offset", fault->offset ? Json(*fault->offset) : Json()}};
   }
   if (const auto& failure = report.failure) {
-    json["error"] = {{"type", failure->type}, {"message", failure->message}, {"line", failure->line > 0 ? Json(failure->line) : Json()}};
+    json["error"] = {{"type", failure->type},
+                     {"message", failure->message},
+                     {"line", failure->line > 0 ? Json(failure->line) : Json()}};
   }
   if (report.events) json["events"] = *report.events;
   return json;
@@ -57,30 +67,40 @@ std::string one_line(const Json& json) {
   return text;
 }
 
-std::string sizes(const sf::Dim3& size) { return fmt::format("({}, {}, {})", size.x, size.y, size.z); }
+std::string sizes(const sf::Dim3& size) {
+  return fmt::format("({}, {}, {})", size.x, size.y, size.z);
+}
 
 void print_launch(const Report& report, const sf::LaunchInfo& launch) {
-  const auto row = [](std::string_view label, const std::string& text) { fmt::print("  {:<9} {}\n", label, text); };
-  fmt::print("{} on {}, grid {}{}\n", report.kernel.value_or(""), to_string(report.backend), sizes(launch.grid),
-             launch.block ? ", block " + sizes(*launch.block) : "");
+  const auto row = [](std::string_view label, const std::string& text) {
+    fmt::print("  {:<9} {}\n", label, text);
+  };
+  fmt::print("{} on {}, grid {}{}\n", report.kernel.value_or(""), to_string(report.backend),
+             sizes(launch.grid), launch.block ? ", block " + sizes(*launch.block) : "");
   std::vector<std::string> parts;
   if (launch.config) {
-    for (const auto& [name, value] : *launch.config) parts.push_back(fmt::format("{}={}", name, value));
+    for (const auto& [name, value] : *launch.config)
+      parts.push_back(fmt::format("{}={}", name, value));
     row("config", fmt::format("{}", fmt::join(std::exchange(parts, {}), ", ")));
   }
   row("status", report.result ? tools::format_status(report.result->status()) : "faulted");
   if (report.result) {
     for (const CounterField& field : counter_fields) {
-      if (const std::uint64_t count = report.result->counters.*field.member) parts.push_back(fmt::format("{} {}", count, field.name));
+      if (const std::uint64_t count = report.result->counters.*field.member)
+        parts.push_back(fmt::format("{} {}", count, field.name));
     }
     row("counters", fmt::format("{}", fmt::join(parts, ", ")));
     row("cycles", std::to_string(report.result->counters.cycles()));
   }
-  const std::string compile = fmt::format(", compile {} (cache: {})", tools::format_time(launch.time.compile), to_string(launch.cache));
-  row("time", fmt::format("trace {}{}, launch {}{}", tools::format_time(launch.time.trace), launch.cache == sf::CacheOutcome::none ? "" : compile,
-                          tools::format_time(launch.time.launch), launch.threads > 1 ? fmt::format(" on {} threads", launch.threads) : ""));
+  const std::string compile = fmt::format(
+      ", compile {} (cache: {})", tools::format_time(launch.time.compile), to_string(launch.cache));
+  row("time", fmt::format("trace {}{}, launch {}{}", tools::format_time(launch.time.trace),
+                          launch.cache == sf::CacheOutcome::none ? "" : compile,
+                          tools::format_time(launch.time.launch),
+                          launch.threads > 1 ? fmt::format(" on {} threads", launch.threads) : ""));
   for (const auto& [name, buffer] : report.written) {
-    fmt::print("{} ({}) ={}{}\n", name, fmt::join(buffer.shape(), "x"), buffer.shape().size() > 1 ? '\n' : ' ', tools::format_buffer(buffer));
+    fmt::print("{} ({}) ={}{}\n", name, fmt::join(buffer.shape(), "x"),
+               buffer.shape().size() > 1 ? '\n' : ' ', tools::format_buffer(buffer));
   }
 }
 
@@ -102,7 +122,8 @@ Failure Failure::current() {
 
 void print(const Failure& failure) {
   std::fflush(stdout);
-  fmt::print(stderr, "{}: {}\n", failure.exit_status == 2 ? "sfjit" : failure.type, failure.message);
+  fmt::print(stderr, "{}: {}\n", failure.exit_status == 2 ? "sfjit" : failure.type,
+             failure.message);
 }
 
 int print(const Report& report, bool as_json) {

@@ -21,14 +21,17 @@ std::vector<Save> checked_saves(const Options& options, const Job& job) {
     const std::size_t equals = request.find('=');
     if (equals == std::string::npos) tools::reject("--save {} should be NAME=PATH", request);
     const auto buffer = job.values.buffers().find(request.substr(0, equals));
-    if (buffer == job.values.buffers().end()) tools::reject("--save {}: '{}' is no buffer argument", request, request.substr(0, equals));
+    if (buffer == job.values.buffers().end())
+      tools::reject("--save {}: '{}' is no buffer argument", request, request.substr(0, equals));
     saves.push_back({buffer->second, request.substr(equals + 1)});
     tools::ArrayFiles::check_writable(saves.back().path, saves.back().buffer);
   }
   return saves;
 }
 
-runtime::Prepared prepare(const Job& job) { return runtime::KernelState::of(job.kernel).prepare(job.how, job.values.arguments()); }
+runtime::Prepared prepare(const Job& job) {
+  return runtime::KernelState::of(job.kernel).prepare(job.how, job.values.arguments());
+}
 
 /// The report keeps the first launch's cache and compile time, and the fastest launch time.
 void note(Report& report, const sf::LaunchInfo& launch) {

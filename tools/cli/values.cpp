@@ -35,18 +35,21 @@ sf::Buffer generated(const std::string& name, std::string_view text) {
   };
   sf::Shape shape;
   for (const std::string& size : split(parts[1], "x")) shape.push_back(count(size));
-  return is_random ? tools::random_buffer(shape, parts.size() > 2 ? count(parts[2]) : 0) : tools::new_buffer(shape);
+  return is_random ? tools::random_buffer(shape, parts.size() > 2 ? count(parts[2]) : 0)
+                   : tools::new_buffer(shape);
 }
 
 sf::Buffer listed(const std::string& name, std::string_view text) {
-  if (!text.ends_with(']')) reject("{}={} has no closing ']'; put a list with spaces in quotes", name, text);
+  if (!text.ends_with(']'))
+    reject("{}={} has no closing ']'; put a list with spaces in quotes", name, text);
   std::vector<std::string> items = split(text.substr(1, text.size() - 2), ",");
   if (trim(items.back()).empty()) items.pop_back();
   std::vector<std::int16_t> codes;
   runtime::EventTally tally;
   for (const std::string& item : items) {
     const auto value = tools::parse_value(trim(item));
-    if (!value) reject("{}: the item '{}' at index {} is no number", name, trim(item), codes.size());
+    if (!value)
+      reject("{}: the item '{}' at index {} is no number", name, trim(item), codes.size());
     codes.push_back(tally.note(quantize(*value), *value, codes.size()));
   }
   tally.apply_policy(name + ": ");
@@ -60,8 +63,10 @@ sf::Dim3 evaluate_extent(const lang::ast::Block& syntax, const sf::Config& integ
   for (const auto& [name, value] : integers) variables[name] = value;
   lang::Context context(environment, nullptr);
   const lang::ast::Expression& expression = std::get<lang::ast::Evaluate>(syntax[0].node).value;
-  sf::Shape sizes = context.shape(lang::evaluate(context, environment.globals(), expression), "the size");
-  if (sizes.empty() || sizes.size() > 3) fail(expression.place, "there are 1 to 3 axes, not {}", sizes.size());
+  sf::Shape sizes =
+      context.shape(lang::evaluate(context, environment.globals(), expression), "the size");
+  if (sizes.empty() || sizes.size() > 3)
+    fail(expression.place, "there are 1 to 3 axes, not {}", sizes.size());
   sizes.resize(3, 1);
   return {sizes[0], sizes[1], sizes[2]};
 }
@@ -82,33 +87,42 @@ Values::Values(std::span<const std::string> assignments, tools::ArrayFiles& file
   for (const std::string& assignment : assignments) {
     const std::size_t equals = assignment.find('=');
     const std::string name = assignment.substr(0, equals);
-    if (!texts_.emplace(name, assignment.substr(equals + 1)).second) reject("the argument '{}' is given twice", name);
+    if (!texts_.emplace(name, assignment.substr(equals + 1)).second)
+      reject("the argument '{}' is given twice", name);
   }
-  for (const auto& [name, text] : texts_) arguments_.push_back(sf::arg(name, parse(name, trim(text), files)));
+  for (const auto& [name, text] : texts_)
+    arguments_.push_back(sf::arg(name, parse(name, trim(text), files)));
   for (const auto& [name, text] : texts_) {
     if (text.starts_with('@')) resolve_alias(name);
   }
 }
 
-sf::Argument Values::parse(const std::string& name, std::string_view text, tools::ArrayFiles& files) {
+sf::Argument Values::parse(const std::string& name, std::string_view text,
+                           tools::ArrayFiles& files) {
   if (const auto integer = parse_integer(text)) return *integer;
   if (const auto value = tools::parse_value(text)) {
-    if (text.find_first_not_of("+-0123456789") == std::string_view::npos) reject("{}={} does not fit into a 64-bit integer", name, text);
+    if (text.find_first_not_of("+-0123456789") == std::string_view::npos)
+      reject("{}={} does not fit into a 64-bit integer", name, text);
     return *value;
   }
   if (text.starts_with("code:")) {
     const auto code = parse_integer(text.substr(5));
     if (!code) reject("{}={} needs an integer after 'code:'", name, text);
     const Quantized held = clamp_code(*code);
-    runtime::apply_policy(held.event, describe(held, fmt::format("the argument {}={}", name, text)));
+    runtime::apply_policy(held.event,
+                          describe(held, fmt::format("the argument {}={}", name, text)));
     return sf::Scalar::from_code(held.code);
   }
   sf::Buffer& buffer = buffers_[name];
   if (text.starts_with('@')) return buffer;
   if (text.starts_with('[')) return buffer = listed(name, text);
-  if (text.starts_with("zeros:") || text.starts_with("random:")) return buffer = generated(name, text);
+  if (text.starts_with("zeros:") || text.starts_with("random:"))
+    return buffer = generated(name, text);
   if (!tools::ArrayFiles::has_known_extension(text)) {
-    reject("{}={} is no value; give a number, code:K, [V, ...], zeros:N, random:N, @NAME, or a .npy, .csv, .txt or .wav file", name, text);
+    reject(
+        "{}={} is no value; give a number, code:K, [V, ...], zeros:N, random:N, @NAME, or a .npy, "
+        ".csv, .txt or .wav file",
+        name, text);
   }
   return buffer = files.read(text);
 }
@@ -117,19 +131,23 @@ void Values::resolve_alias(const std::string& name) {
   std::string target = name;
   for (std::size_t steps = 0; texts_.at(target).starts_with('@'); ++steps) {
     target = texts_.at(target).substr(1);
-    if (!buffers_.contains(target) || steps == texts_.size()) reject("{}={} names no buffer argument", name, texts_.at(name));
+    if (!buffers_.contains(target) || steps == texts_.size())
+      reject("{}={} names no buffer argument", name, texts_.at(name));
   }
   buffers_.at(name) = buffers_.at(target);
 }
 
 sf::Extent parse_extent(const std::string& option, const std::string& text) {
   const auto syntax = as_option([&] {
-    return std::make_shared<const lang::ast::Block>(lang::parse(make_source(option, trim(text), limits::source_bytes)));
+    return std::make_shared<const lang::ast::Block>(
+        lang::parse(make_source(option, trim(text), limits::source_bytes)));
   });
   if (syntax->size() != 1 || !std::holds_alternative<lang::ast::Evaluate>((*syntax)[0].node)) {
     reject("{} '{}' should be X[,Y[,Z]]", option, text);
   }
-  return [syntax](const sf::Config& integers) { return as_option([&] { return evaluate_extent(*syntax, integers); }); };
+  return [syntax](const sf::Config& integers) {
+    return as_option([&] { return evaluate_extent(*syntax, integers); });
+  };
 }
 
 }  // namespace sfjit::cli

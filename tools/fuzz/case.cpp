@@ -21,11 +21,16 @@ constexpr const char* format_name = "sfjit-fuzz reproducer";
 Json to_json(const Launch& launch) {
   Json arguments = Json::array();
   for (const Argument& argument : launch.arguments) {
-    arguments.push_back(argument.is_buffer() ? Json{{"memory", argument.block}, {"start", argument.start}, {"size", argument.value}}
-                                             : Json(argument.value));
+    arguments.push_back(
+        argument.is_buffer()
+            ? Json{{"memory", argument.block}, {"start", argument.start}, {"size", argument.value}}
+            : Json(argument.value));
   }
-  return {{"grid", {launch.grid.x, launch.grid.y, launch.grid.z}}, {"threads", launch.threads},
-          {"guard", launch.guard_after ? "after" : "before"}, {"arguments", arguments}, {"memory", launch.memory}};
+  return {{"grid", {launch.grid.x, launch.grid.y, launch.grid.z}},
+          {"threads", launch.threads},
+          {"guard", launch.guard_after ? "after" : "before"},
+          {"arguments", arguments},
+          {"memory", launch.memory}};
 }
 
 class Reader {
@@ -33,21 +38,28 @@ class Reader {
   explicit Reader(const std::string& name) : name_(name) {}
 
   Case read(const Json& json) const {
-    if (!json.is_object() || json.value("format", "") != format_name) reject("{}: this is no {}", name_, format_name);
-    if (const std::int64_t version = integer(json.at("version"), "the version"); version != reproducer_version) {
-      reject("{}: this is version {} of the format, and this sfjit reads version {}", name_, version, reproducer_version);
+    if (!json.is_object() || json.value("format", "") != format_name)
+      reject("{}: this is no {}", name_, format_name);
+    if (const std::int64_t version = integer(json.at("version"), "the version");
+        version != reproducer_version) {
+      reject("{}: this is version {} of the format, and this sfjit reads version {}", name_,
+             version, reproducer_version);
     }
     const auto lines = json.at("ir").get<std::vector<std::string>>();
     Case saved{ir::parse(fmt::format("{}\n", fmt::join(lines, "\n")), name_ + " (its IR)")};
     saved.finding = json.value("finding", "");
-    saved.backend = is_second(json.at("backend"), "jit", "portable") ? sf::Backend::portable : sf::Backend::jit;
-    for (const Json& each : json.at("launches")) saved.launches.push_back(launch(each, saved.kernel));
+    saved.backend =
+        is_second(json.at("backend"), "jit", "portable") ? sf::Backend::portable : sf::Backend::jit;
+    for (const Json& each : json.at("launches"))
+      saved.launches.push_back(launch(each, saved.kernel));
     return saved;
   }
 
  private:
-  std::int64_t integer(const Json& json, std::string_view what, std::int64_t low = INT64_MIN, std::int64_t high = INT64_MAX) const {
-    const bool fits = json.is_number_integer() && !(json.is_number_unsigned() && json.get<std::int64_t>() < 0);
+  std::int64_t integer(const Json& json, std::string_view what, std::int64_t low = INT64_MIN,
+                       std::int64_t high = INT64_MAX) const {
+    const bool fits =
+        json.is_number_integer() && !(json.is_number_unsigned() && json.get<std::int64_t>() < 0);
     if (!fits || json.get<std::int64_t>() < low || json.get<std::int64_t>() > high) {
       reject("{}: {} must be an integer in {}..{}", name_, what, low, high);
     }
@@ -56,31 +68,40 @@ class Reader {
 
   bool is_second(const Json& json, const char* first, const char* second) const {
     const auto word = json.get<std::string>();
-    if (word != first && word != second) reject("{}: '{}' should be '{}' or '{}'", name_, word, first, second);
+    if (word != first && word != second)
+      reject("{}: '{}' should be '{}' or '{}'", name_, word, first, second);
     return word == second;
   }
 
   Argument argument(const Json& json, const ir::Parameter& parameter, const Launch& launch) const {
     const std::string what = fmt::format("the argument '{}'", parameter.name);
     if (parameter.kind == ir::ParameterKind::integer) return {integer(json, what)};
-    if (parameter.kind == ir::ParameterKind::sf16) return {integer(json, what, -INT16_MAX, INT16_MAX)};
-    const std::int64_t block = integer(json.at("memory"), "the memory of " + what, 0, std::ssize(launch.memory) - 1);
-    const std::int64_t room = std::ssize(launch.memory[block]), start = integer(json.at("start"), "the start of " + what, 0, room);
+    if (parameter.kind == ir::ParameterKind::sf16)
+      return {integer(json, what, -INT16_MAX, INT16_MAX)};
+    const std::int64_t block =
+        integer(json.at("memory"), "the memory of " + what, 0, std::ssize(launch.memory) - 1);
+    const std::int64_t room = std::ssize(launch.memory[block]),
+                       start = integer(json.at("start"), "the start of " + what, 0, room);
     return {integer(json.at("size"), "the size of " + what, 0, room - start), block, start};
   }
 
   Launch launch(const Json& json, const ir::Kernel& kernel) const {
-    const auto axis = [&](int at) { return integer(json.at("grid").at(at), "a grid axis", 1, limits::grid_axis); };
+    const auto axis = [&](int at) {
+      return integer(json.at("grid").at(at), "a grid axis", 1, limits::grid_axis);
+    };
     Launch result{{axis(0), axis(1), axis(2)}};
     result.threads = static_cast<int>(integer(json.at("threads"), "threads", 1, INT16_MAX));
     result.guard_after = is_second(json.at("guard"), "before", "after");
     for (const Json& block : json.at("memory")) {
       std::vector<std::int16_t>& codes = result.memory.emplace_back();
-      for (const Json& code : block) codes.push_back(static_cast<std::int16_t>(integer(code, "a code", INT16_MIN, INT16_MAX)));
+      for (const Json& code : block)
+        codes.push_back(static_cast<std::int16_t>(integer(code, "a code", INT16_MIN, INT16_MAX)));
     }
     const Json& arguments = json.at("arguments");
-    if (arguments.size() != kernel.parameters.size()) reject("{}: a launch needs {}", name_, counted(kernel.parameters.size(), "argument"));
-    for (std::size_t at = 0; at < arguments.size(); ++at) result.arguments.push_back(argument(arguments.at(at), kernel.parameters[at], result));
+    if (arguments.size() != kernel.parameters.size())
+      reject("{}: a launch needs {}", name_, counted(kernel.parameters.size(), "argument"));
+    for (std::size_t at = 0; at < arguments.size(); ++at)
+      result.arguments.push_back(argument(arguments.at(at), kernel.parameters[at], result));
     return result;
   }
 
@@ -89,7 +110,9 @@ class Reader {
 
 }  // namespace
 
-std::size_t op_count(const ir::Kernel& kernel) { return std::ranges::count_if(kernel.ops, &ir::Op::is_listed); }
+std::size_t op_count(const ir::Kernel& kernel) {
+  return std::ranges::count_if(kernel.ops, &ir::Op::is_listed);
+}
 
 std::string to_reproducer(const Case& saved) {
   std::vector<std::string> lines, launches;
@@ -111,13 +134,16 @@ std::string to_reproducer(const Case& saved) {
   ]
 }}
 )",
-                     format_name, reproducer_version, Json(saved.finding).dump(-1, ' ', false, Json::error_handler_t::replace),
-                     to_string(saved.backend), fmt::join(lines, ",\n    "), fmt::join(launches, ",\n    "));
+                     format_name, reproducer_version,
+                     Json(saved.finding).dump(-1, ' ', false, Json::error_handler_t::replace),
+                     to_string(saved.backend), fmt::join(lines, ",\n    "),
+                     fmt::join(launches, ",\n    "));
 }
 
 Case from_reproducer(std::string_view text, const std::string& name) {
   const auto check_depth = [&](int depth, Json::parse_event_t, const Json&) {
-    if (depth > limits::nesting) reject("{}: the JSON nests deeper than the limit of {}", name, limits::nesting);
+    if (depth > limits::nesting)
+      reject("{}: the JSON nests deeper than the limit of {}", name, limits::nesting);
     return true;
   };
   try {

@@ -40,12 +40,14 @@ void choose_shard(Campaign& campaign, std::string_view text) {
   const std::size_t slash = text.find('/');
   const std::int64_t shard = parse_integer(text.substr(0, slash)).value_or(-1);
   const std::int64_t shards = parse_integer(text.substr(slash + 1)).value_or(0);
-  if (slash == std::string_view::npos || shard < 0 || shards < 1 || shard > shards) reject("--shard {} should be I/N, with I from 0 to N-1 or from 1 to N", text);
+  if (slash == std::string_view::npos || shard < 0 || shards < 1 || shard > shards)
+    reject("--shard {} should be I/N, with I from 0 to N-1 or from 1 to N", text);
   campaign.shard = shard % shards;
   campaign.shards = shards;
 }
 
-int conclude(const Options& options, const Results& results, const std::vector<std::string>& files) {
+int conclude(const Options& options, const Results& results,
+             const std::vector<std::string>& files) {
   fmt::print("{}", (options.json ? json_report : text_report)(options.campaign, results, files));
   return results.findings.empty() ? 0 : 1;
 }
@@ -57,7 +59,8 @@ int fuzz(Options options) {
   choose_shard(campaign, options.shard);
   const double seconds = seconds_in(options.time);
   const auto file_for = [&](std::uint64_t index) {
-    return fmt::format("{}/finding-{}-{}-{}.json", options.folder, to_string(campaign.backend), campaign.seed, index);
+    return fmt::format("{}/finding-{}-{}-{}.json", options.folder, to_string(campaign.backend),
+                       campaign.seed, index);
   };
   std::error_code reported_below;
   std::filesystem::create_directories(options.folder, reported_below);
@@ -69,7 +72,8 @@ int fuzz(Options options) {
     // Saved at once, in case the run is killed.
     while (files.size() < results.findings.size()) {
       const Finding& finding = results.findings[files.size()];
-      tools::replace_file(files.emplace_back(file_for(finding.index)), to_reproducer(finding.reduced));
+      tools::replace_file(files.emplace_back(file_for(finding.index)),
+                          to_reproducer(finding.reduced));
     }
     if (live) fmt::print(stderr, "\r{}\x1b[K", progress_line(results));
     return interrupted == 0 && results.elapsed.count() < seconds;
@@ -89,7 +93,8 @@ int replay(const Options& options) {
     Case saved = from_reproducer(tools::read_input(file, largest_reproducer), file);
     const Verdict verdict = sandbox.run(saved);
     results.coverage += verdict.coverage;
-    if (!options.json) fmt::print("{}: {}\n", file, verdict.finding.empty() ? "no mismatch" : verdict.finding);
+    if (!options.json)
+      fmt::print("{}: {}\n", file, verdict.finding.empty() ? "no mismatch" : verdict.finding);
     if (verdict.finding.empty()) continue;
     saved.finding = verdict.finding;
     results.findings.push_back({at, std::move(saved)});

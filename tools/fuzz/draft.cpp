@@ -12,7 +12,10 @@ std::optional<sf::Dim3> block_of(const Layout& layout) {
 }  // namespace
 
 Draft::Draft(Random& random, const GeneratorLimits& limits, const Layout& layout)
-    : random(random), limits(limits), layout(layout), tracer("fuzzed", block_of(layout), [](const trace::LiteralEvent&) {}) {
+    : random(random),
+      limits(limits),
+      layout(layout),
+      tracer("fuzzed", block_of(layout), [](const trace::LiteralEvent&) {}) {
   for (const char* name : {"x", "y", "out"}) buffers.push_back(tracer.buffer_parameter(name));
   count = tracer.scalar_parameter("n", ir::ParameterKind::integer);
   stride = tracer.scalar_parameter("stride", ir::ParameterKind::integer);
@@ -26,15 +29,18 @@ Draft::Draft(Random& random, const GeneratorLimits& limits, const Layout& layout
 void Draft::declare_indices() {
   program = next().program_id(0);
   for (int axis = 1; axis < layout.grid_axes; ++axis) {
-    program = op(Opcode::add, {program, op(Opcode::mul, {next().program_id(axis), literal(2 * axis)})});
+    program =
+        op(Opcode::add, {program, op(Opcode::mul, {next().program_id(axis), literal(2 * axis)})});
   }
   const auto rank = static_cast<int>(layout.tile.size());
   for (int axis = 0; axis < rank; ++axis) {
     sf::Shape shape(rank - axis, 1);
     shape[0] = layout.tile[axis];
-    indices.push_back(layout.thread_style ? next().thread_idx(rank - 1 - axis) : tracer.reshape(next().arange(0, shape[0]), shape));
+    indices.push_back(layout.thread_style ? next().thread_idx(rank - 1 - axis)
+                                          : tracer.reshape(next().arange(0, shape[0]), shape));
     keep(indices.back());
-    lane = axis == 0 ? indices[0] : op(Opcode::add, {op(Opcode::mul, {lane, literal(shape[0])}), indices[axis]});
+    lane = axis == 0 ? indices[0]
+                     : op(Opcode::add, {op(Opcode::mul, {lane, literal(shape[0])}), indices[axis]});
   }
   if (rank == 0) indices.push_back(lane = op(Opcode::mul, {program, literal(0)}));
   own = op(Opcode::add, {op(Opcode::mul, {program, literal(layout.lanes())}), lane});
@@ -44,7 +50,8 @@ trace::Tracer& Draft::next() { return tracer.at({source_, ++line_, 1}); }
 
 void Draft::keep(const Term& value) {
   const ir::Type& type = tracer.type_of(value);
-  if (type.shape.broadcasts_to(ir::Shape(layout.tile))) scope[static_cast<std::size_t>(type.scalar)].push_back(value);
+  if (type.shape.broadcasts_to(ir::Shape(layout.tile)))
+    scope[static_cast<std::size_t>(type.scalar)].push_back(value);
 }
 
 Term Draft::value(ir::Scalar type) {
@@ -57,15 +64,20 @@ Term Draft::value(ir::Scalar type) {
 Term Draft::operand(ir::Scalar type) {
   if (random.percent(75)) return value(type);
   if (type == ir::Scalar::boolean) return literal(random.percent(70));
-  if (type == ir::Scalar::integer) return literal(random.percent(25) ? random.edge_int() : random.between(-9, 70));
-  const std::int64_t chosen = random.percent(60) ? random.edge_code() : random.between(-sf::max_code, sf::max_code);
+  if (type == ir::Scalar::integer)
+    return literal(random.percent(25) ? random.edge_int() : random.between(-9, 70));
+  const std::int64_t chosen =
+      random.percent(60) ? random.edge_code() : random.between(-sf::max_code, sf::max_code);
   return literal(static_cast<double>(chosen) / code_scale);
 }
 
 Term Draft::guarded(const Term& mask, const Term& offset, const Term& size) {
-  const Term inside = random.percent(75)
-                          ? op(Opcode::bit_and, {op(Opcode::ge, {offset, literal(0)}), op(Opcode::lt, {offset, size})})
-                          : op(Opcode::bit_not, {op(Opcode::bit_or, {op(Opcode::lt, {offset, literal(0)}), op(Opcode::ge, {offset, size})})});
+  const Term inside =
+      random.percent(75)
+          ? op(Opcode::bit_and,
+               {op(Opcode::ge, {offset, literal(0)}), op(Opcode::lt, {offset, size})})
+          : op(Opcode::bit_not, {op(Opcode::bit_or, {op(Opcode::lt, {offset, literal(0)}),
+                                                     op(Opcode::ge, {offset, size})})});
   return trace::is_traced(mask) ? op(Opcode::bit_and, {inside, mask}) : inside;
 }
 

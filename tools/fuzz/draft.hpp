@@ -51,7 +51,9 @@ class Draft {
 
   /// Each op gets a line of its own, so a fault's line tells which op raised it.
   trace::Tracer& next();
-  Term op(Opcode opcode, std::initializer_list<Term> operands) { return next().apply(opcode, operands); }
+  Term op(Opcode opcode, std::initializer_list<Term> operands) {
+    return next().apply(opcode, operands);
+  }
   void keep(const Term& value);
   /// A value in scope, often a recent one.
   Term value(ir::Scalar type);

@@ -27,7 +27,8 @@ class Rewriter {
   static std::optional<Case> apply(const Case& from, const Rule& rule) {
     try {
       Rewriter rewriter(from);
-      for (ValueId id = 0; id < from.kernel.size(); ++id) rewriter.renamed_.push_back(rule(rewriter, id));
+      for (ValueId id = 0; id < from.kernel.size(); ++id)
+        rewriter.renamed_.push_back(rule(rewriter, id));
       ir::verify(rewriter.result.kernel);
       return std::move(rewriter.result);
     } catch (const sf::Error&) {
@@ -48,12 +49,15 @@ class Rewriter {
     return result.kernel.size() - 1;
   }
 
-  ValueId constant(Scalar type, std::int64_t value) { return add({.type = {type, {}}, .immediate = value}); }
+  ValueId constant(Scalar type, std::int64_t value) {
+    return add({.type = {type, {}}, .immediate = value});
+  }
 
   /// The old op, with its operands renamed.
   Op translated(ValueId old) const {
     Op op = from_.kernel[old];
-    for (std::size_t at = 0; at < op.operands().size(); ++at) op.inputs[at] = renamed_[op.inputs[at]];
+    for (std::size_t at = 0; at < op.operands().size(); ++at)
+      op.inputs[at] = renamed_[op.inputs[at]];
     if (op.predicate != no_value) op.predicate = renamed_[op.predicate];
     return op;
   }
@@ -61,15 +65,21 @@ class Rewriter {
   ValueId copy(ValueId old) {
     const Op op = translated(old);
     // A change of shape has nothing left to do once its operand has become a scalar.
-    const bool is_moot = op.is(ir::OpClass::shape) && op.opcode != Opcode::broadcast && op.inputs[0] != no_value &&
-                         result.kernel[op.inputs[0]].type.shape.rank() == 0 && from_.kernel[from_.kernel[old].inputs[0]].type.shape.rank() > 0;
+    const bool is_moot = op.is(ir::OpClass::shape) && op.opcode != Opcode::broadcast &&
+                         op.inputs[0] != no_value &&
+                         result.kernel[op.inputs[0]].type.shape.rank() == 0 &&
+                         from_.kernel[from_.kernel[old].inputs[0]].type.shape.rank() > 0;
     return is_moot ? op.inputs[0] : add(op);
   }
 
   /// `start, start + 1, ...` in a shape.
   ValueId counting(const ir::Shape& shape, std::int64_t start) {
-    const ValueId flat = add({.opcode = Opcode::arange, .type = {Scalar::integer, {shape.lanes()}}, .immediate = start});
-    return shape.rank() == 1 ? flat : add({.opcode = Opcode::reshape, .type = {{}, shape}, .inputs = {flat, no_value, no_value}});
+    const ValueId flat = add(
+        {.opcode = Opcode::arange, .type = {Scalar::integer, {shape.lanes()}}, .immediate = start});
+    return shape.rank() == 1 ? flat
+                             : add({.opcode = Opcode::reshape,
+                                    .type = {{}, shape},
+                                    .inputs = {flat, no_value, no_value}});
   }
 
  private:
@@ -86,16 +96,19 @@ std::vector<int> use_counts(const ir::Kernel& kernel) {
 }
 
 /// Applies a rule to some ops, and drops the values that only they used.
-std::optional<Case> replacing(const Case& from, const std::set<ValueId>& targets, const std::vector<ValueId>& still_used, const Rewriter::Rule& rule) {
+std::optional<Case> replacing(const Case& from, const std::set<ValueId>& targets,
+                              const std::vector<ValueId>& still_used, const Rewriter::Rule& rule) {
   const ir::Kernel& kernel = from.kernel;
   const std::vector<int> before = use_counts(kernel);
   std::vector<int> after = before;
   for (const ValueId kept : still_used) ++after[kept];
   std::vector<bool> orphaned(kernel.ops.size());
   for (ValueId id = kernel.size() - 1; id >= 0; --id) {
-    const bool structural = kernel[id].is(ir::OpClass::control) && kernel[id].opcode != Opcode::result;
+    const bool structural =
+        kernel[id].is(ir::OpClass::control) && kernel[id].opcode != Opcode::result;
     orphaned[id] = before[id] > 0 && after[id] == 0 && !structural;
-    if (orphaned[id] || targets.contains(id)) kernel[id].for_each_use([&](ValueId use) { --after[use]; });
+    if (orphaned[id] || targets.contains(id))
+      kernel[id].for_each_use([&](ValueId use) { --after[use]; });
   }
   return Rewriter::apply(from, [&](Rewriter& to, ValueId id) {
     return orphaned[id] ? no_value : targets.contains(id) ? rule(to, id) : to.copy(id);
@@ -107,7 +120,8 @@ std::vector<std::int64_t> observe(const Case& from, ValueId id) {
   Launch launch = from.launches[0];
   std::vector<ir::Argument> arguments;
   for (const Argument& each : launch.arguments) {
-    arguments.push_back({each.is_buffer() ? launch.memory[each.block].data() + each.start : nullptr, each.value});
+    arguments.push_back(
+        {each.is_buffer() ? launch.memory[each.block].data() + each.start : nullptr, each.value});
   }
   std::vector<std::int64_t> lanes(from.kernel[id].lanes());
   interp::run(from.kernel, {launch.grid, arguments}, [&](const interp::LaneReport& report) {
@@ -127,7 +141,8 @@ ValueId recorded(Rewriter& to, const ir::Shape& shape, const std::vector<std::in
     launch.memory.emplace_back(lanes.begin(), lanes.end());
   }
   return to.add({.opcode = Opcode::load,
-                 .inputs = {to.counting(shape, 0), to.constant(Scalar::boolean, 1), to.constant(Scalar::sf16, 0)},
+                 .inputs = {to.counting(shape, 0), to.constant(Scalar::boolean, 1),
+                            to.constant(Scalar::sf16, 0)},
                  .immediate = std::ssize(parameters) - 1});
 }
 
@@ -143,9 +158,11 @@ std::optional<Case> without_loop(const Case& from, ValueId loop, bool whole) {
     const Op& op = kernel[id];
     const bool of_carry = std::ranges::count(carries, op.inputs[0]) > 0;
     if (id == loop || std::ranges::count(carries, id) > 0) return to.renamed(op.inputs[0]);
-    if (op.opcode == Opcode::result && of_carry) return to.renamed(whole ? op.inputs[0] : yielded.at(op.inputs[0]));
+    if (op.opcode == Opcode::result && of_carry)
+      return to.renamed(whole ? op.inputs[0] : yielded.at(op.inputs[0]));
     if (op.opcode == Opcode::yield && of_carry) yielded[op.inputs[0]] = op.inputs[1];
-    const bool dropped = id == end || (op.opcode == Opcode::yield && of_carry) || (whole && id > loop && id < end && op.is_listed());
+    const bool dropped = id == end || (op.opcode == Opcode::yield && of_carry) ||
+                         (whole && id > loop && id < end && op.is_listed());
     return dropped ? no_value : to.copy(id);
   });
 }
@@ -154,7 +171,8 @@ std::optional<Case> without_carry(const Case& from, ValueId carry) {
   std::set<ValueId> parts{carry};
   for (ValueId id = carry; id < from.kernel.size(); ++id) {
     const Op& op = from.kernel[id];
-    if ((op.opcode == Opcode::yield || op.opcode == Opcode::result) && op.inputs[0] == carry) parts.insert(id);
+    if ((op.opcode == Opcode::yield || op.opcode == Opcode::result) && op.inputs[0] == carry)
+      parts.insert(id);
   }
   const ValueId start = from.kernel[carry].inputs[0];
   return replacing(from, parts, {start}, [&](Rewriter& to, ValueId) { return to.renamed(start); });
@@ -167,18 +185,23 @@ void add_replacements(const Case& from, ValueId id, std::vector<Edit>& edits) {
     edits.emplace_back([=, &from] { return replacing(from, {id}, still_used, rule); });
   };
   const std::vector<std::int64_t> lanes = observe(from, id);
-  for (const std::int64_t value : std::set<std::int64_t>{type == Scalar::boolean ? 1 : 0, lanes.front(), lanes.back(), std::ranges::min(lanes)}) {
+  for (const std::int64_t value : std::set<std::int64_t>{
+           type == Scalar::boolean ? 1 : 0, lanes.front(), lanes.back(), std::ranges::min(lanes)}) {
     replace({}, [=](Rewriter& to, ValueId) { return to.constant(type, value); });
   }
   for (const ValueId operand : op.operands()) {
-    if (from.kernel[operand].type.scalar == type) replace({operand}, [=](Rewriter& to, ValueId) { return to.renamed(operand); });
+    if (from.kernel[operand].type.scalar == type)
+      replace({operand}, [=](Rewriter& to, ValueId) { return to.renamed(operand); });
   }
   if (op.lanes() == 1) return;
-  if (type == Scalar::sf16) replace({}, [=](Rewriter& to, ValueId) { return recorded(to, op.type.shape, lanes); });
+  if (type == Scalar::sf16)
+    replace({}, [=](Rewriter& to, ValueId) { return recorded(to, op.type.shape, lanes); });
   if (type != Scalar::integer) return;
   for (const std::int64_t start : std::set<std::int64_t>{0, lanes.front()}) {
     replace({}, [=](Rewriter& to, ValueId) { return to.counting(op.type.shape, start); });
-    replace({}, [=](Rewriter& to, ValueId) { return to.counting({op.type.shape.padded().back()}, start); });
+    replace({}, [=](Rewriter& to, ValueId) {
+      return to.counting({op.type.shape.padded().back()}, start);
+    });
   }
 }
 
@@ -198,7 +221,9 @@ void add_simplifications(const Case& from, ValueId id, std::vector<Edit>& edits)
         if (at == op.operands().size()) {
           changed.predicate = no_value;
         } else {
-          changed.inputs[at] = to.constant(type, type == Scalar::sf16 ? 12345 : type == Scalar::boolean ? 1 : 0);
+          changed.inputs[at] = to.constant(type, type == Scalar::sf16      ? 12345
+                                                 : type == Scalar::boolean ? 1
+                                                                           : 0);
         }
         return to.add(changed);
       });
@@ -211,7 +236,8 @@ void add_simplifications(const Case& from, ValueId id, std::vector<Edit>& edits)
 std::vector<Edit> edits_of_op(const Case& from, ValueId id) {
   const Op& op = from.kernel[id];
   if (op.opcode == Opcode::loop) {
-    return {[&from, id] { return without_loop(from, id, true); }, [&from, id] { return without_loop(from, id, false); }};
+    return {[&from, id] { return without_loop(from, id, true); },
+            [&from, id] { return without_loop(from, id, false); }};
   }
   if (op.opcode == Opcode::carry) return {[&from, id] { return without_carry(from, id); }};
   if (!op.is_listed() || op.opcode == Opcode::end) return {};
@@ -219,7 +245,9 @@ std::vector<Edit> edits_of_op(const Case& from, ValueId id) {
   if (use_counts(from.kernel)[id] > 0) {
     add_replacements(from, id, edits);
   } else {
-    edits.emplace_back([&from, id] { return replacing(from, {id}, {}, [](Rewriter&, ValueId) { return no_value; }); });
+    edits.emplace_back([&from, id] {
+      return replacing(from, {id}, {}, [](Rewriter&, ValueId) { return no_value; });
+    });
     edits.emplace_back([&from, id] { return without_ops(from, id, id + 1); });
   }
   add_simplifications(from, id, edits);
@@ -227,7 +255,9 @@ std::vector<Edit> edits_of_op(const Case& from, ValueId id) {
 }
 
 std::optional<Case> without_ops(const Case& from, ValueId first, ValueId stop) {
-  return Rewriter::apply(from, [&](Rewriter& to, ValueId id) { return id >= first && id < stop ? no_value : to.copy(id); });
+  return Rewriter::apply(from, [&](Rewriter& to, ValueId id) {
+    return id >= first && id < stop ? no_value : to.copy(id);
+  });
 }
 
 std::optional<Case> resized(const Case& from, std::int64_t size, std::int64_t smaller) {
@@ -244,11 +274,14 @@ Case without_unused_inputs(Case from) {
   ir::Kernel& kernel = from.kernel;
   const std::vector<int> uses = use_counts(kernel);
   std::map<std::int64_t, std::int64_t> parameters;  // new positions by old
-  const auto names_parameter = [](const Op& op) { return op.opcode == Opcode::parameter || op.info().immediate == ir::Immediate::buffer; };
+  const auto names_parameter = [](const Op& op) {
+    return op.opcode == Opcode::parameter || op.info().immediate == ir::Immediate::buffer;
+  };
   for (ValueId id = 0; id < kernel.size(); ++id) {
     Op& op = kernel.ops[id];
     if (op.opcode == Opcode::parameter && uses[id] == 0) op = {.type = op.type};
-    if (names_parameter(op)) op.immediate = parameters.try_emplace(op.immediate, parameters.size()).first->second;
+    if (names_parameter(op))
+      op.immediate = parameters.try_emplace(op.immediate, parameters.size()).first->second;
   }
   const auto kept = [&]<class T>(const std::vector<T>& all) {
     std::vector<T> some(parameters.size());
@@ -262,9 +295,11 @@ Case without_unused_inputs(Case from) {
     launch.arguments = kept(launch.arguments);
     std::vector<std::int64_t> needed(launch.memory.size());
     for (const Argument& each : launch.arguments) {
-      if (each.is_buffer()) needed[each.block] = std::max(needed[each.block], each.start + each.value);
+      if (each.is_buffer())
+        needed[each.block] = std::max(needed[each.block], each.start + each.value);
     }
-    for (std::size_t block = 0; block < needed.size(); ++block) launch.memory[block].resize(needed[block]);
+    for (std::size_t block = 0; block < needed.size(); ++block)
+      launch.memory[block].resize(needed[block]);
   }
   return from;
 }

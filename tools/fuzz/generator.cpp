@@ -11,11 +11,14 @@ namespace {
 sf::Shape choose_tile(Random& random, const GeneratorLimits& limits, bool thread_style) {
   if (random.percent(limits.huge_chance)) {
     if (thread_style) return random.pick<sf::Shape>({{1024}, {32, 32}, {4, 16, 16}, {1023}});
-    return random.pick<sf::Shape>({{16384}, {16383}, {128, 128}, {8192, 2}, {2, 8191}, {4, 64, 64}, {4096}});
+    return random.pick<sf::Shape>(
+        {{16384}, {16383}, {128, 128}, {8192, 2}, {2, 8191}, {4, 64, 64}, {4096}});
   }
   sf::Shape tile(random.pick({thread_style ? 1 : 0, 1, 1, 1, 1, 2, 2, 2, 2, 3}));
   do {
-    for (std::int64_t& size : tile) size = random.pick({1, 2, 3, 4, 5, 7, 8, 8, 9, 15, 16, 16, 17, 31, 32, 32, 33, 48, 63, 64, 65, 100, 128, 257, 512});
+    for (std::int64_t& size : tile)
+      size = random.pick({1,  2,  3,  4,  5,  7,  8,  8,  9,   15,  16,  16, 17,
+                          31, 32, 32, 33, 48, 63, 64, 65, 100, 128, 257, 512});
   } while (ir::Shape(tile).lanes() > limits.usual_lanes);
   return tile;
 }
@@ -27,19 +30,24 @@ std::vector<std::int16_t> generate_codes(Random& random, std::int64_t size) {
   for (std::int16_t& code : codes) {
     code = static_cast<std::int16_t>(random.between(-largest, largest));
     // Borrowed memory may hold -32768.
-    if (random.percent(edge_chance)) code = random.percent(10) ? std::int16_t{INT16_MIN} : random.edge_code();
+    if (random.percent(edge_chance))
+      code = random.percent(10) ? std::int16_t{INT16_MIN} : random.edge_code();
   }
   return codes;
 }
 
 /// Lays the buffers out in blocks of memory: apart, on top of one another, or shifted a little.
-void place_buffers(Random& random, const GeneratorLimits& limits, const std::array<std::int64_t, buffer_count>& sizes, Launch& launch) {
+void place_buffers(Random& random, const GeneratorLimits& limits,
+                   const std::array<std::int64_t, buffer_count>& sizes, Launch& launch) {
   const bool overlap = random.percent(limits.overlap_chance);
   std::vector<std::int64_t> block_sizes;
   for (const std::int64_t size : sizes) {
     Argument buffer{size, std::ssize(block_sizes), 0};
-    if (overlap && buffer.block > 0 && random.percent(70)) buffer.block = random.between(0, buffer.block - 1);
-    if (overlap && random.percent(50)) buffer.start = random.pick<std::int64_t>({1, 2, 15, 33, size / 2, std::max<std::int64_t>(size - 1, 0)});
+    if (overlap && buffer.block > 0 && random.percent(70))
+      buffer.block = random.between(0, buffer.block - 1);
+    if (overlap && random.percent(50))
+      buffer.start =
+          random.pick<std::int64_t>({1, 2, 15, 33, size / 2, std::max<std::int64_t>(size - 1, 0)});
     block_sizes.resize(std::max(std::ssize(block_sizes), buffer.block + 1));
     block_sizes[buffer.block] = std::max(block_sizes[buffer.block], buffer.start + size);
     launch.arguments.push_back(buffer);
@@ -50,25 +58,37 @@ void place_buffers(Random& random, const GeneratorLimits& limits, const std::arr
 }  // namespace
 
 Launch generate_launch(Random& random, const GeneratorLimits& limits, const Layout& layout) {
-  Launch launch{{layout.lanes() > limits.usual_lanes ? random.between(1, 2) : random.between(1, limits.most_programs)}};
-  if (layout.grid_axes > 1) launch.grid = {random.pick({1, 2, 2, 2, 3}), random.between(1, 2), layout.grid_axes > 2 ? random.between(1, 2) : 1};
+  Launch launch{{layout.lanes() > limits.usual_lanes ? random.between(1, 2)
+                                                     : random.between(1, limits.most_programs)}};
+  if (layout.grid_axes > 1)
+    launch.grid = {random.pick({1, 2, 2, 2, 3}), random.between(1, 2),
+                   layout.grid_axes > 2 ? random.between(1, 2) : 1};
   launch.guard_after = random.percent(70);
   launch.threads = random.percent(layout.independent ? 90 : 50) ? 2 : 1;
 
-  const std::int64_t covered = layout.lanes() * (launch.grid.x + 2 * (launch.grid.y - 1) + 4 * (launch.grid.z - 1));
-  const std::int64_t count = random.pick<std::int64_t>({covered, covered - 1, random.between(0, covered), 2 * covered + 40, 3 * covered + 40});
+  const std::int64_t covered =
+      layout.lanes() * (launch.grid.x + 2 * (launch.grid.y - 1) + 4 * (launch.grid.z - 1));
+  const std::int64_t count = random.pick<std::int64_t>(
+      {covered, covered - 1, random.between(0, covered), 2 * covered + 40, 3 * covered + 40});
   std::array<std::int64_t, buffer_count> sizes{};
   for (std::int64_t& size : sizes) size = std::max(covered, count) + random.pick({0, 0, 1, 31, 64});
   if (random.percent(limits.short_buffer_chance)) {
-    sizes[random.between(0, buffer_count - 1)] = random.pick<std::int64_t>({covered - 1, covered - 1, std::max<std::int64_t>(count - 1, 0), random.between(0, covered), random.between(0, covered), 0});
+    sizes[random.between(0, buffer_count - 1)] =
+        random.pick<std::int64_t>({covered - 1, covered - 1, std::max<std::int64_t>(count - 1, 0),
+                                   random.between(0, covered), random.between(0, covered), 0});
   }
   place_buffers(random, limits, sizes, launch);
 
   const std::int64_t stride = random.pick({1, 1, 1, 0, 2, 3, -1, -2});
-  const std::int64_t pitch = layout.columns() + random.pick<std::int64_t>({0, 0, 0, 1, 5, -1, -layout.columns(), -2 * layout.columns()});
+  const std::int64_t pitch =
+      layout.columns() +
+      random.pick<std::int64_t>({0, 0, 0, 1, 5, -1, -layout.columns(), -2 * layout.columns()});
   const std::int64_t wild = random.percent(60) ? random.edge_int() : random.between(-40, 40);
-  const std::int64_t code = random.percent(50) ? random.edge_code() : random.between(-sf::max_code, sf::max_code);
-  for (const std::int64_t scalar : {count, stride, random.percent(3) ? random.edge_int() : pitch, wild, code}) launch.arguments.push_back({scalar});
+  const std::int64_t code =
+      random.percent(50) ? random.edge_code() : random.between(-sf::max_code, sf::max_code);
+  for (const std::int64_t scalar :
+       {count, stride, random.percent(3) ? random.edge_int() : pitch, wild, code})
+    launch.arguments.push_back({scalar});
   return launch;
 }
 
@@ -80,7 +100,8 @@ Case generate(std::uint64_t seed, std::uint64_t index, const GeneratorLimits& li
   layout.grid_axes = layout.lanes() > limits.usual_lanes ? 1 : random.pick({1, 1, 1, 1, 2, 3});
   layout.independent = random.percent(limits.independent_chance);
   Case generated{generate_kernel(random, limits, layout)};
-  for (int launch = 0; launch < limits.launches; ++launch) generated.launches.push_back(generate_launch(random, limits, layout));
+  for (int launch = 0; launch < limits.launches; ++launch)
+    generated.launches.push_back(generate_launch(random, limits, layout));
   return generated;
 }
 

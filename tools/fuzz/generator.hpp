@@ -9,14 +9,14 @@ namespace sfjit::fuzz {
 
 /// Chances are in percent.
 struct GeneratorLimits {
-  int launches = 10;             // for each kernel
-  int most_statements = 14;      // in a usual kernel; each makes a few ops
-  int long_statements = 90;      // in a kernel long enough to be split into functions
+  int launches = 10;         // for each kernel
+  int most_statements = 14;  // in a usual kernel; each makes a few ops
+  int long_statements = 90;  // in a kernel long enough to be split into functions
   int long_chance = 1;
-  int deepest_nesting = 3;       // of predicates and loops together
-  int most_trips = 4;            // of a loop
+  int deepest_nesting = 3;         // of predicates and loops together
+  int most_trips = 4;              // of a loop
   std::int64_t usual_lanes = 600;  // in a usual tile
-  int huge_chance = 2;           // of a tile at or near the device's limit
+  int huge_chance = 2;             // of a tile at or near the device's limit
   int most_programs = 8;
   int thread_style_chance = 30;
   int independent_chance = 20;   // of a kernel whose programs keep to their own elements

@@ -14,21 +14,37 @@ int dispatch(int argc, char** argv) {
   std::string backend = "jit";
   int patience = 30;
 
-  CLI::App app("Runs random kernels on the JIT and on the interpreter, and reduces any that differ.", "sfjit-fuzz");
+  CLI::App app(
+      "Runs random kernels on the JIT and on the interpreter, and reduces any that differ.",
+      "sfjit-fuzz");
   app.set_version_flag("--version", SFJIT_VERSION);
   const auto positive = CLI::Range(1, INT32_MAX).description("");
-  app.add_option("--seed", campaign.seed, "The same seed gives the same kernels (default: 0)")->type_name("S");
-  const auto* count = app.add_option("--count", campaign.count, "Kernels, over all the shards (default: 1000)")->type_name("N")->check(positive);
-  app.add_option("--time", options.time, "Stop after this long, as in 90s, 10m or 2h")->type_name("T");
-  app.add_option("--jobs", campaign.jobs, "Worker processes (default: one for each core)")->type_name("N")->check(CLI::Range(1, 1024).description(""));
-  app.add_option("--shard", options.shard, "Run only the kernels whose index is I modulo N")->type_name("I/N");
-  app.add_option("--backend", backend, "What is held to the interpreter (default: jit)")->type_name("")->check(CLI::IsMember({"jit", "portable"}));
-  app.add_option("--timeout", patience, "Seconds after which a kernel counts as a hang (default: 30)")->type_name("S")->check(positive);
+  app.add_option("--seed", campaign.seed, "The same seed gives the same kernels (default: 0)")
+      ->type_name("S");
+  const auto* count =
+      app.add_option("--count", campaign.count, "Kernels, over all the shards (default: 1000)")
+          ->type_name("N")
+          ->check(positive);
+  app.add_option("--time", options.time, "Stop after this long, as in 90s, 10m or 2h")
+      ->type_name("T");
+  app.add_option("--jobs", campaign.jobs, "Worker processes (default: one for each core)")
+      ->type_name("N")
+      ->check(CLI::Range(1, 1024).description(""));
+  app.add_option("--shard", options.shard, "Run only the kernels whose index is I modulo N")
+      ->type_name("I/N");
+  app.add_option("--backend", backend, "What is held to the interpreter (default: jit)")
+      ->type_name("")
+      ->check(CLI::IsMember({"jit", "portable"}));
+  app.add_option("--timeout", patience,
+                 "Seconds after which a kernel counts as a hang (default: 30)")
+      ->type_name("S")
+      ->check(positive);
   app.add_option("--out", options.folder, "Where reproducers go (default: here)")->type_name("DIR");
   app.add_option("--replay", options.replays, "Run reproducers instead")->type_name("FILE");
   app.add_flag("--json", options.json, "Print one JSON object");
-  app.footer("SFJIT_CPU=x86-64, x86-64-v2 or x86-64-v3 tests a lower target than the host's.\n"
-             "The exit status is 0 with no finding, 1 with one, and 2 for a wrong command line or file.");
+  app.footer(
+      "SFJIT_CPU=x86-64, x86-64-v2 or x86-64-v3 tests a lower target than the host's.\n"
+      "The exit status is 0 with no finding, 1 with one, and 2 for a wrong command line or file.");
   try {
     app.parse(argc, argv);
   } catch (const CLI::ParseError& error) {

@@ -15,7 +15,9 @@ class Random {
   }
 
   /// Both ends included.
-  std::int64_t between(std::int64_t low, std::int64_t high) { return low + static_cast<std::int64_t>(engine_() % (high - low + 1)); }
+  std::int64_t between(std::int64_t low, std::int64_t high) {
+    return low + static_cast<std::int64_t>(engine_() % (high - low + 1));
+  }
   bool percent(int chance) { return between(0, 99) < chance; }
 
   template <class Items>
@@ -29,13 +31,15 @@ class Random {
 
   /// A code near 0, a power of two or the limit.
   std::int16_t edge_code() {
-    const int size = pick({0, 0, 1, 2, 181, 182, 255, 256, 8192, 16383, 16384, 16385, 32766, 32767, 32767});
+    const int size =
+        pick({0, 0, 1, 2, 181, 182, 255, 256, 8192, 16383, 16384, 16385, 32766, 32767, 32767});
     return static_cast<std::int16_t>(percent(50) ? size : -size);
   }
 
   /// An int at which some width of lane, or the 64-bit arithmetic itself, wraps.
   std::int64_t edge_int() {
-    const std::uint64_t size = (std::uint64_t{1} << pick({15, 16, 30, 31, 32, 40, 60, 62, 63})) + between(-2, 1);
+    const std::uint64_t size =
+        (std::uint64_t{1} << pick({15, 16, 30, 31, 32, 40, 60, 62, 63})) + between(-2, 1);
     return static_cast<std::int64_t>(percent(50) ? size : -size);
   }
 

@@ -30,8 +30,10 @@ auto weight(const Case& candidate) {
   }
   for (const Launch& launch : candidate.launches) {
     data += launch.grid.x + launch.grid.y + launch.grid.z + launch.threads;
-    for (const Argument& argument : launch.arguments) data += argument.is_buffer() ? argument.value : argument.value != 0 ? 2 : 1;
-    for (const auto& codes : launch.memory) data += 2 * std::ssize(codes) - std::ranges::count(codes, 0);
+    for (const Argument& argument : launch.arguments)
+      data += argument.is_buffer() ? argument.value : argument.value != 0 ? 2 : 1;
+    for (const auto& codes : launch.memory)
+      data += 2 * std::ssize(codes) - std::ranges::count(codes, 0);
   }
   return std::tuple(candidate.launches.size(), op_count(candidate.kernel), links, lanes, data);
 }
@@ -41,13 +43,15 @@ bool is_affordable(const Case& candidate) {
     std::vector<ir::Argument> arguments;
     arguments.reserve(launch.arguments.size());
     for (const Argument& each : launch.arguments) arguments.push_back({nullptr, each.value});
-    return analysis::prove_independence(candidate.kernel, {launch.grid, arguments}).work < most_work;
+    return analysis::prove_independence(candidate.kernel, {launch.grid, arguments}).work <
+           most_work;
   });
 }
 
 class Reducer {
  public:
-  Reducer(Case failing, const Tamper& tamper) : best_(std::move(failing)), sandbox_(tamper, patience) {}
+  Reducer(Case failing, const Tamper& tamper)
+      : best_(std::move(failing)), sandbox_(tamper, patience) {}
 
   Case run() {
     for (const Launch& launch : std::vector(best_.launches)) {
@@ -67,7 +71,9 @@ class Reducer {
 
  private:
   bool try_case(std::optional<Case> candidate) {
-    if (!candidate || weight(*candidate) >= weight(best_) || Sandbox::Clock::now() > deadline_ || !is_affordable(*candidate)) return false;
+    if (!candidate || weight(*candidate) >= weight(best_) || Sandbox::Clock::now() > deadline_ ||
+        !is_affordable(*candidate))
+      return false;
     candidate->finding = sandbox_.run(*candidate).finding;
     if (candidate->finding.empty()) return false;
     best_ = std::move(*candidate);
@@ -92,7 +98,8 @@ class Reducer {
 
   void cut_tail() {
     for (ir::ValueId cut = best_.kernel.size() / 2; cut > 2; cut /= 2) {
-      while (cut < best_.kernel.size() && try_case(without_ops(best_, best_.kernel.size() - cut, best_.kernel.size()))) {
+      while (cut < best_.kernel.size() &&
+             try_case(without_ops(best_, best_.kernel.size() - cut, best_.kernel.size()))) {
       }
     }
   }
@@ -108,7 +115,8 @@ class Reducer {
 
   void shrink_tiles() {
     std::set<std::int64_t> sizes;
-    for (const ir::Op& op : best_.kernel.ops) sizes.insert(op.type.shape.sizes().begin(), op.type.shape.sizes().end());
+    for (const ir::Op& op : best_.kernel.ops)
+      sizes.insert(op.type.shape.sizes().begin(), op.type.shape.sizes().end());
     for (const std::int64_t size : sizes) {
       for (const std::int64_t smaller : std::set<std::int64_t>{1, 2, 3, size / 4, size / 2}) {
         if (smaller >= 1 && smaller < size && try_case(resized(best_, size, smaller))) break;
@@ -121,8 +129,11 @@ class Reducer {
     for (std::size_t at = 0; at < best_.launches[0].arguments.size(); ++at) {
       const Argument argument = best_.launches[0].arguments[at];
       try_launch([&](Launch& launch) { launch.arguments[at].value = 0; });
-      for (std::int64_t cut = argument.is_buffer() ? argument.value / 2 : 0; cut > 0; cut = cut == 1 ? 0 : (cut + 1) / 2) {
-        try_launch([&](Launch& launch) { launch.arguments[at].value = std::max<std::int64_t>(launch.arguments[at].value - cut, 0); });
+      for (std::int64_t cut = argument.is_buffer() ? argument.value / 2 : 0; cut > 0;
+           cut = cut == 1 ? 0 : (cut + 1) / 2) {
+        try_launch([&](Launch& launch) {
+          launch.arguments[at].value = std::max<std::int64_t>(launch.arguments[at].value - cut, 0);
+        });
       }
     }
     try_case(without_unused_inputs(best_));
@@ -130,7 +141,9 @@ class Reducer {
       const std::size_t size = best_.launches[0].memory[block].size();
       for (std::size_t piece = std::bit_ceil(size); piece > size / most_pieces; piece /= 2) {
         for (std::size_t first = 0; first < size; first += piece) {
-          try_launch([&](Launch& launch) { std::fill_n(&launch.memory[block][first], std::min(piece, size - first), 0); });
+          try_launch([&](Launch& launch) {
+            std::fill_n(&launch.memory[block][first], std::min(piece, size - first), 0);
+          });
         }
       }
     }
@@ -143,6 +156,8 @@ class Reducer {
 
 }  // namespace
 
-Case reduce(Case failing, const Tamper& tamper) { return Reducer(std::move(failing), tamper).run(); }
+Case reduce(Case failing, const Tamper& tamper) {
+  return Reducer(std::move(failing), tamper).run();
+}
 
 }  // namespace sfjit::fuzz

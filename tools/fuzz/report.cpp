@@ -14,14 +14,18 @@ using Json = nlohmann::ordered_json;
 /// Counts by name, in three groups.
 Json coverage_table(const Coverage& coverage, sf::Backend backend) {
   Json table;
-  for (const ir::OpInfo& row : ir::op_table) table["ops"][std::string(row.name)] = coverage.ops[static_cast<std::size_t>(row.opcode)];
-  for (std::size_t kind = 0; kind < coverage.faults.size(); ++kind) table["faults"][to_string(static_cast<sf::FaultKind>(kind))] = coverage.faults[kind];
+  for (const ir::OpInfo& row : ir::op_table)
+    table["ops"][std::string(row.name)] = coverage.ops[static_cast<std::size_t>(row.opcode)];
+  for (std::size_t kind = 0; kind < coverage.faults.size(); ++kind)
+    table["faults"][to_string(static_cast<sf::FaultKind>(kind))] = coverage.faults[kind];
   Json& paths = table["paths"];
   paths["in_order"] = coverage.launches - coverage.parallel;
   paths["parallel"] = coverage.parallel;
   if (backend != sf::Backend::jit) return table;
-  for (std::size_t at = 0; at < coverage.paths.size(); ++at) paths[emit::path_table[at].name] = coverage.paths[at];
-  for (std::size_t at = 0; at < coverage.routes.size(); ++at) paths[helpers::route_names[at]] = coverage.routes[at];
+  for (std::size_t at = 0; at < coverage.paths.size(); ++at)
+    paths[emit::path_table[at].name] = coverage.paths[at];
+  for (std::size_t at = 0; at < coverage.routes.size(); ++at)
+    paths[helpers::route_names[at]] = coverage.routes[at];
   return table;
 }
 
@@ -50,30 +54,41 @@ std::vector<std::string> gaps(const Coverage& coverage, sf::Backend backend) {
 
 std::string progress_line(const Results& results) {
   const Coverage& coverage = results.coverage;
-  const double faulting = 100.0 * static_cast<double>(coverage.faulted()) / static_cast<double>(std::max<std::uint64_t>(coverage.launches, 1));
-  return fmt::format("{} kernels, {} launches ({:.1f}% faulted), {} mismatches, {:.0f} s", coverage.kernels, coverage.launches, faulting,
-                     results.findings.size(), results.elapsed.count());
+  const double faulting = 100.0 * static_cast<double>(coverage.faulted()) /
+                          static_cast<double>(std::max<std::uint64_t>(coverage.launches, 1));
+  return fmt::format("{} kernels, {} launches ({:.1f}% faulted), {} mismatches, {:.0f} s",
+                     coverage.kernels, coverage.launches, faulting, results.findings.size(),
+                     results.elapsed.count());
 }
 
-std::string text_report(const Campaign& campaign, const Results& results, const std::vector<std::string>& files) {
+std::string text_report(const Campaign& campaign, const Results& results,
+                        const std::vector<std::string>& files) {
   const Json table = coverage_table(results.coverage, campaign.backend);
-  std::string text = fmt::format("Kernels by op:\n{}Launches by fault:\n{}Code-generation paths:\n{}", columns(table["ops"]),
-                                 columns(table["faults"]), columns(table["paths"]));
+  std::string text =
+      fmt::format("Kernels by op:\n{}Launches by fault:\n{}Code-generation paths:\n{}",
+                  columns(table["ops"]), columns(table["faults"]), columns(table["paths"]));
   const std::vector<std::string> missed = gaps(results.coverage, campaign.backend);
-  text += missed.empty() ? "Every op, fault kind and path was reached.\n" : fmt::format("Not reached: {}\n", fmt::join(missed, ", "));
+  text += missed.empty() ? "Every op, fault kind and path was reached.\n"
+                         : fmt::format("Not reached: {}\n", fmt::join(missed, ", "));
   for (std::size_t at = 0; at < files.size(); ++at) {
     const Finding& finding = results.findings[at];
-    text += fmt::format("Kernel {}: {}\n  reduced to {} ops; sfjit-fuzz --replay {}\n", finding.index, finding.reduced.finding,
-                        op_count(finding.reduced.kernel), files[at]);
+    text +=
+        fmt::format("Kernel {}: {}\n  reduced to {} ops; sfjit-fuzz --replay {}\n", finding.index,
+                    finding.reduced.finding, op_count(finding.reduced.kernel), files[at]);
   }
-  return text + fmt::format("Seed {}, {} for {}: {}\n", campaign.seed, to_string(campaign.backend), jit::target().cpu, progress_line(results));
+  return text + fmt::format("Seed {}, {} for {}: {}\n", campaign.seed, to_string(campaign.backend),
+                            jit::target().cpu, progress_line(results));
 }
 
-std::string json_report(const Campaign& campaign, const Results& results, const std::vector<std::string>& files) {
+std::string json_report(const Campaign& campaign, const Results& results,
+                        const std::vector<std::string>& files) {
   Json findings = Json::array();
   for (std::size_t at = 0; at < files.size(); ++at) {
     const Finding& finding = results.findings[at];
-    findings.push_back({{"kernel", finding.index}, {"message", finding.reduced.finding}, {"ops", op_count(finding.reduced.kernel)}, {"file", files[at]}});
+    findings.push_back({{"kernel", finding.index},
+                        {"message", finding.reduced.finding},
+                        {"ops", op_count(finding.reduced.kernel)},
+                        {"file", files[at]}});
   }
   const Coverage& coverage = results.coverage;
   const Json report{{"seed", campaign.seed},

@@ -9,8 +9,10 @@ namespace sfjit::fuzz {
 
 std::string progress_line(const Results& results);
 /// `files` has the reproducer of each finding.
-std::string text_report(const Campaign& campaign, const Results& results, const std::vector<std::string>& files);
-std::string json_report(const Campaign& campaign, const Results& results, const std::vector<std::string>& files);
+std::string text_report(const Campaign& campaign, const Results& results,
+                        const std::vector<std::string>& files);
+std::string json_report(const Campaign& campaign, const Results& results,
+                        const std::vector<std::string>& files);
 
 /// The ops, fault kinds and paths that were never reached.
 std::vector<std::string> gaps(const Coverage& coverage, sf::Backend backend);

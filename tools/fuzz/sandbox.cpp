@@ -20,7 +20,8 @@ namespace {
 /// A failure shows at the next `receive`.
 void send_message(int socket, std::string_view text) {
   const std::uint64_t size = text.size();
-  const std::string bytes = std::string(reinterpret_cast<const char*>(&size), sizeof size).append(text);
+  const std::string bytes =
+      std::string(reinterpret_cast<const char*>(&size), sizeof size).append(text);
   for (std::string_view rest = bytes; !rest.empty();) {
     const ssize_t sent = send(socket, rest.data(), rest.size(), MSG_NOSIGNAL);
     if (sent < 0 && errno != EINTR) return;
@@ -58,7 +59,9 @@ std::optional<std::string> receive(int socket) {
     } catch (const std::exception& error) {
       verdict.finding = error.what();
     }
-    send_message(socket, std::string(reinterpret_cast<const char*>(&verdict.coverage), sizeof(Coverage)) + verdict.finding);
+    send_message(socket,
+                 std::string(reinterpret_cast<const char*>(&verdict.coverage), sizeof(Coverage)) +
+                     verdict.finding);
   }
   _exit(0);
 }
@@ -66,8 +69,10 @@ std::optional<std::string> receive(int socket) {
 /// Gives the number of sockets that can be read before the deadline.
 int wait_for(std::span<pollfd> sockets, Sandbox::Clock::time_point deadline) {
   for (;;) {
-    const auto left = std::chrono::ceil<std::chrono::milliseconds>(deadline - Sandbox::Clock::now());
-    const int ready = poll(sockets.data(), sockets.size(), static_cast<int>(std::clamp<std::int64_t>(left.count(), 0, INT32_MAX)));
+    const auto left =
+        std::chrono::ceil<std::chrono::milliseconds>(deadline - Sandbox::Clock::now());
+    const int ready = poll(sockets.data(), sockets.size(),
+                           static_cast<int>(std::clamp<std::int64_t>(left.count(), 0, INT32_MAX)));
     if (ready >= 0 || errno != EINTR) return ready;
   }
 }
@@ -113,9 +118,11 @@ Verdict Sandbox::finish() {
   }
   const int status = stop();
   verdict.coverage.kernels = 1;
-  verdict.finding = !answered             ? "the backend hangs"
-                    : WIFSIGNALED(status) ? fmt::format("the backend crashes: {}", strsignal(WTERMSIG(status)))
-                                          : fmt::format("the backend crashes, with the exit status {}", WEXITSTATUS(status));
+  verdict.finding =
+      !answered ? "the backend hangs"
+      : WIFSIGNALED(status)
+          ? fmt::format("the backend crashes: {}", strsignal(WTERMSIG(status)))
+          : fmt::format("the backend crashes, with the exit status {}", WEXITSTATUS(status));
   return verdict;
 }
 
@@ -124,7 +131,8 @@ std::size_t Sandbox::first_ready(std::span<Sandbox* const> sandboxes) {
   for (const Sandbox* sandbox : sandboxes) sockets.push_back({sandbox->socket_, POLLIN, 0});
   const auto oldest = std::ranges::min_element(sandboxes, {}, &Sandbox::deadline_);
   if (wait_for(sockets, (*oldest)->deadline_) <= 0) return oldest - sandboxes.begin();
-  return std::ranges::find_if(sockets, [](const pollfd& each) { return each.revents != 0; }) - sockets.begin();
+  return std::ranges::find_if(sockets, [](const pollfd& each) { return each.revents != 0; }) -
+         sockets.begin();
 }
 
 }  // namespace sfjit::fuzz

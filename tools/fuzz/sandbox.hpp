@@ -14,7 +14,8 @@ class Sandbox {
  public:
   using Clock = std::chrono::steady_clock;
 
-  Sandbox(Tamper tamper, Clock::duration patience) : tamper_(std::move(tamper)), patience_(patience) {}
+  Sandbox(Tamper tamper, Clock::duration patience)
+      : tamper_(std::move(tamper)), patience_(patience) {}
   ~Sandbox() { stop(); }
   Sandbox(const Sandbox&) = delete;
   Sandbox& operator=(const Sandbox&) = delete;

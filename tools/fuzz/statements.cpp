@@ -35,13 +35,21 @@ class Statements {
       int weight;
       void (Statements::*make)();
     };
-    constexpr auto choices = std::to_array<Choice>(
-        {{30, &Statements::code_arithmetic}, {12, &Statements::int_arithmetic}, {4, &Statements::division},
-         {7, &Statements::logic}, {12, &Statements::load}, {10, &Statements::store}, {5, &Statements::shared_access},
-         {3, &Statements::rearrange}, {5, &Statements::reduce}, {3, &Statements::dot}, {5, &Statements::predicated},
-         {4, &Statements::loop}});
+    constexpr auto choices = std::to_array<Choice>({{30, &Statements::code_arithmetic},
+                                                    {12, &Statements::int_arithmetic},
+                                                    {4, &Statements::division},
+                                                    {7, &Statements::logic},
+                                                    {12, &Statements::load},
+                                                    {10, &Statements::store},
+                                                    {5, &Statements::shared_access},
+                                                    {3, &Statements::rearrange},
+                                                    {5, &Statements::reduce},
+                                                    {3, &Statements::dot},
+                                                    {5, &Statements::predicated},
+                                                    {4, &Statements::loop}});
     std::int64_t ticket = random_.between(0, 99);
-    const auto* const chosen = std::ranges::find_if(choices, [&](const Choice& choice) { return (ticket -= choice.weight) < 0; });
+    const auto* const chosen = std::ranges::find_if(
+        choices, [&](const Choice& choice) { return (ticket -= choice.weight) < 0; });
     (this->*chosen->make)();
   }
 
@@ -49,22 +57,29 @@ class Statements {
   void from_table(Scalar result) {
     std::vector<const ir::OpInfo*> rows;
     const auto allows = [](std::string_view letters, Scalar type) {
-      return std::ranges::any_of(letters, [&](char letter) { return ir::scalar_of(letter) == type; });
+      return std::ranges::any_of(letters,
+                                 [&](char letter) { return ir::scalar_of(letter) == type; });
     };
     for (const ir::OpInfo& row : ir::op_table) {
       const char letter = row.signature.back();
-      const bool gives = letter == 'T' ? allows(row.types, result) : ir::scalar_of(letter) == result;
-      if (row.op_class == ir::OpClass::elementwise && gives && !ir::Op{row.opcode}.is_division()) rows.push_back(&row);
+      const bool gives =
+          letter == 'T' ? allows(row.types, result) : ir::scalar_of(letter) == result;
+      if (row.op_class == ir::OpClass::elementwise && gives && !ir::Op{row.opcode}.is_division())
+        rows.push_back(&row);
     }
     const ir::OpInfo& row = *random_.pick(rows);
-    const Scalar variable = ir::is_comparison(row.opcode) ? random_.pick({Scalar::sf16, Scalar::integer}) : result;
-    const std::size_t traced = row.opcode == Opcode::where ? 1 : random_.between(0, static_cast<std::int64_t>(row.arity()) - 1);
+    const Scalar variable =
+        ir::is_comparison(row.opcode) ? random_.pick({Scalar::sf16, Scalar::integer}) : result;
+    const std::size_t traced = row.opcode == Opcode::where
+                                   ? 1
+                                   : random_.between(0, static_cast<std::int64_t>(row.arity()) - 1);
     std::vector<Term> operands;
     for (std::size_t at = 0; at < row.arity(); ++at) {
       const Scalar type = row.signature[at] == 'T' ? variable : ir::scalar_of(row.signature[at]);
       operands.push_back(at == traced ? d_.value(type) : d_.operand(type));
     }
-    if (row.opcode == Opcode::shl || row.opcode == Opcode::shr) operands[1] = literal(random_.pick({0, 1, 3, 6, 15, 16, 17, 31, 33, 63}));
+    if (row.opcode == Opcode::shl || row.opcode == Opcode::shr)
+      operands[1] = literal(random_.pick({0, 1, 3, 6, 15, 16, 17, 31, 33, 63}));
     d_.keep(d_.next().apply(row.opcode, operands));
   }
 
@@ -86,12 +101,15 @@ class Statements {
   }
 
   void division() {
-    Term divisor = literal(random_.pick<std::int64_t>({1, 2, 3, 7, 64, 1000, 32768, 100000, -1, -4, INT64_MAX}));
+    Term divisor = literal(
+        random_.pick<std::int64_t>({1, 2, 3, 7, 64, 1000, 32768, 100000, -1, -4, INT64_MAX}));
     if (random_.percent(45)) {
       divisor = d_.value(Scalar::integer);
-      if (!random_.percent(6 * d_.limits.unguarded_chance)) divisor = d_.op(Opcode::bit_or, {divisor, literal(1)});
+      if (!random_.percent(6 * d_.limits.unguarded_chance))
+        divisor = d_.op(Opcode::bit_or, {divisor, literal(1)});
     }
-    d_.keep(d_.op(random_.pick({Opcode::floordiv, Opcode::mod}), {d_.value(Scalar::integer), divisor}));
+    d_.keep(
+        d_.op(random_.pick({Opcode::floordiv, Opcode::mod}), {d_.value(Scalar::integer), divisor}));
     expose_int();
   }
 
@@ -99,11 +117,14 @@ class Statements {
     const std::int64_t buffer = random_.between(0, buffer_count - 1);
     const Target target = buffer_target(d_, d_.layout.independent && buffer == out_buffer);
     const Term other = random_.percent(50) ? literal(0) : d_.operand(Scalar::sf16);
-    d_.keep(d_.next().load(d_.tracer.advance(d_.buffers[buffer], target.offset), target.mask, other));
+    d_.keep(
+        d_.next().load(d_.tracer.advance(d_.buffers[buffer], target.offset), target.mask, other));
   }
 
   void store() {
-    const std::int64_t buffer = d_.layout.independent || random_.percent(60) ? out_buffer : random_.between(0, buffer_count - 1);
+    const std::int64_t buffer = d_.layout.independent || random_.percent(60)
+                                    ? out_buffer
+                                    : random_.between(0, buffer_count - 1);
     const Target target = buffer_target(d_, d_.layout.independent || random_.percent(30));
     const Term value = d_.value(Scalar::sf16);
     d_.next().store(d_.tracer.advance(d_.buffers[buffer], target.offset), value, target.mask);
@@ -128,7 +149,8 @@ class Statements {
 
   /// The same lanes in another order.
   void rearrange() {
-    const Term value = d_.value(random_.pick({Scalar::sf16, Scalar::sf16, Scalar::integer, Scalar::boolean}));
+    const Term value =
+        d_.value(random_.pick({Scalar::sf16, Scalar::sf16, Scalar::integer, Scalar::boolean}));
     const sf::Shape shape = shape_of(value);
     const Term matrix = d_.next().reshape(value, {shape.empty() ? 1 : random_.pick(shape), -1});
     d_.keep(d_.tracer.reshape(d_.next().transpose(matrix), shape));
@@ -157,17 +179,22 @@ class Statements {
     const Term start = d_.op(Opcode::mul, {row, random_.percent(50) ? d_.pitch : literal(columns)});
     const Term offset = d_.op(Opcode::add, {start, d_.next().arange(0, columns)});
     const Term mask = d_.guarded(literal(true), offset, d_.count);
-    const Term matrix = d_.next().load(d_.tracer.advance(d_.buffers[random_.between(0, 1)], offset), mask);
+    const Term matrix =
+        d_.next().load(d_.tracer.advance(d_.buffers[random_.between(0, 1)], offset), mask);
     return by_columns ? d_.next().transpose(matrix) : matrix;
   }
 
   void dot() {
     constexpr std::int64_t most_macs = 1 << 17;
     const std::int64_t columns = d_.layout.columns(), rows = d_.layout.lanes() / columns;
-    const auto matrix = [&] { return d_.tracer.reshape(d_.next().full(d_.layout.tile, d_.value(Scalar::sf16)), {rows, columns}); };
+    const auto matrix = [&] {
+      return d_.tracer.reshape(d_.next().full(d_.layout.tile, d_.value(Scalar::sf16)),
+                               {rows, columns});
+    };
     Term a, b;
     if (predicates_ == 0 && random_.percent(60)) {
-      const std::int64_t depth = std::min(random_.pick<std::int64_t>({1, 2, 5, 16, 33}), most_macs / d_.layout.lanes());
+      const std::int64_t depth =
+          std::min(random_.pick<std::int64_t>({1, 2, 5, 16, 33}), most_macs / d_.layout.lanes());
       a = loaded_matrix(rows, depth);
       b = loaded_matrix(depth, columns);
     } else {
@@ -201,22 +228,26 @@ class Statements {
   Term next_carry(const Term& carry) {
     const ir::Type type = d_.tracer.type_of(carry);
     if (type.scalar == Scalar::integer && random_.percent(60)) {
-      return d_.op(random_.pick({Opcode::add, Opcode::sub}), {carry, random_.percent(50) ? d_.stride : literal(random_.between(0, 40))});
+      return d_.op(random_.pick({Opcode::add, Opcode::sub}),
+                   {carry, random_.percent(50) ? d_.stride : literal(random_.between(0, 40))});
     }
     const Term other = d_.value(type.scalar);
     if (d_.tracer.type_of(other) == type && random_.percent(50)) return other;
     const bool fits = d_.tracer.type_of(other).shape.broadcasts_to(type.shape);
-    return d_.op(type.scalar == Scalar::boolean ? Opcode::bit_xor : Opcode::add, {carry, fits ? other : carry});
+    return d_.op(type.scalar == Scalar::boolean ? Opcode::bit_xor : Opcode::add,
+                 {carry, fits ? other : carry});
   }
 
   void loop() {
     if (depth_ == d_.limits.deepest_nesting) return;
     // `stride` is small, so it makes a run-time bound that may also give no trips at all.
     const Term lower = random_.percent(25) ? d_.stride : literal(random_.between(-1, 1));
-    const Term upper = random_.percent(35) ? d_.stride : literal(random_.between(0, d_.limits.most_trips - 1));
+    const Term upper =
+        random_.percent(35) ? d_.stride : literal(random_.between(0, d_.limits.most_trips - 1));
     std::vector<Term> initial;
     for (std::int64_t count = random_.between(0, 3); count > 0; --count) {
-      initial.push_back(d_.operand(random_.pick({Scalar::sf16, Scalar::sf16, Scalar::integer, Scalar::integer, Scalar::boolean})));
+      initial.push_back(d_.operand(random_.pick(
+          {Scalar::sf16, Scalar::sf16, Scalar::integer, Scalar::integer, Scalar::boolean})));
     }
     const Draft::Scope outside = d_.scope;
     const auto body = [&](const Term& index, const std::vector<Term>& carries) {
@@ -245,7 +276,8 @@ class Statements {
 ir::Kernel generate_kernel(Random& random, const GeneratorLimits& limits, const Layout& layout) {
   Draft draft(random, limits, layout);
   const bool is_long = layout.lanes() <= limits.usual_lanes && random.percent(limits.long_chance);
-  Statements(draft).kernel(is_long ? limits.long_statements : random.between(1, limits.most_statements));
+  Statements(draft).kernel(is_long ? limits.long_statements
+                                   : random.between(1, limits.most_statements));
   return std::move(draft.tracer).finish();
 }
 

@@ -24,8 +24,10 @@ class GuardedBlock {
     const std::int64_t page = sysconf(_SC_PAGESIZE), usable = round_up(2 * std::ssize(codes), page);
     bytes_ = usable + 2 * page;
     mapping_ = mmap(nullptr, bytes_, PROT_NONE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
-    if (mapping_ == MAP_FAILED) throw std::system_error(errno, std::generic_category(), "cannot map a buffer");
-    pages_ = {static_cast<std::int16_t*>(mapping_) + page / 2, static_cast<std::size_t>(usable / 2)};
+    if (mapping_ == MAP_FAILED)
+      throw std::system_error(errno, std::generic_category(), "cannot map a buffer");
+    pages_ = {static_cast<std::int16_t*>(mapping_) + page / 2,
+              static_cast<std::size_t>(usable / 2)};
     mprotect(pages_.data(), usable, PROT_READ | PROT_WRITE);
     data_ = (guard_after ? pages_.last(codes.size()) : pages_).data();
     std::ranges::fill(pages_, canary);
@@ -36,7 +38,9 @@ class GuardedBlock {
   GuardedBlock& operator=(const GuardedBlock&) = delete;
 
   std::int16_t* data() const { return data_; }
-  bool operator==(const GuardedBlock& other) const { return std::ranges::equal(pages_, other.pages_); }
+  bool operator==(const GuardedBlock& other) const {
+    return std::ranges::equal(pages_, other.pages_);
+  }
 
  private:
   static constexpr std::int16_t canary = 0x5A5A;
@@ -55,7 +59,10 @@ struct Memory {
   explicit Memory(const Launch& launch) {
     for (const auto& codes : launch.memory) blocks.emplace_back(codes, launch.guard_after);
     for (const Argument& argument : launch.arguments) {
-      arguments.push_back({argument.is_buffer() ? std::next(blocks.begin(), argument.block)->data() + argument.start : nullptr, argument.value});
+      arguments.push_back({argument.is_buffer()
+                               ? std::next(blocks.begin(), argument.block)->data() + argument.start
+                               : nullptr,
+                           argument.value});
     }
   }
 };
@@ -64,17 +71,22 @@ void add_to(std::span<std::uint64_t> totals, std::span<const std::uint64_t> coun
   std::ranges::transform(totals, counts, totals.begin(), std::plus());
 }
 
-std::string compare(const Case& tested, const runtime::Executable& executable, const Launch& launch, Coverage& coverage) {
+std::string compare(const Case& tested, const runtime::Executable& executable, const Launch& launch,
+                    Coverage& coverage) {
   const Memory oracle(launch), memory(launch);
   const ir::Outcome expected = interp::run(tested.kernel, {launch.grid, oracle.arguments});
   std::uint64_t routes = 0;
-  const ir::Outcome outcome = executable.run({launch.grid, memory.arguments}, {launch.threads, /*least_work=*/0}, &routes);
+  const ir::Outcome outcome =
+      executable.run({launch.grid, memory.arguments}, {launch.threads, /*least_work=*/0}, &routes);
 
   ++coverage.launches;
   if (outcome.threads > 1) ++coverage.parallel;
-  if (expected.trap) ++coverage.faults[static_cast<std::size_t>(fault_kind(tested.kernel[expected.trap->op]))];
-  for (std::size_t route = 0; route < coverage.routes.size(); ++route) coverage.routes[route] += routes >> route & 1;
-  return runtime::first_difference(tested.kernel, {expected, oracle.arguments}, {outcome, memory.arguments}, tested.backend)
+  if (expected.trap)
+    ++coverage.faults[static_cast<std::size_t>(fault_kind(tested.kernel[expected.trap->op]))];
+  for (std::size_t route = 0; route < coverage.routes.size(); ++route)
+    coverage.routes[route] += routes >> route & 1;
+  return runtime::first_difference(tested.kernel, {expected, oracle.arguments},
+                                   {outcome, memory.arguments}, tested.backend)
       .value_or(memory.blocks == oracle.blocks ? "" : "memory outside every buffer was written");
 }
 
@@ -91,17 +103,21 @@ Coverage& Coverage::operator+=(const Coverage& other) {
   return *this;
 }
 
-std::uint64_t Coverage::faulted() const { return std::accumulate(faults.begin(), faults.end(), std::uint64_t{0}); }
+std::uint64_t Coverage::faulted() const {
+  return std::accumulate(faults.begin(), faults.end(), std::uint64_t{0});
+}
 
 Verdict run_trial(const Case& tested, const Tamper& tamper) {
   // While only the data changes, the reducer's next trial finds this code in the memory cache.
   thread_local std::optional<runtime::Executable> previous;
   Verdict verdict;
   verdict.coverage.kernels = 1;
-  for (const ir::Op& op : tested.kernel.ops) verdict.coverage.ops[static_cast<std::size_t>(op.opcode)] = 1;
+  for (const ir::Op& op : tested.kernel.ops)
+    verdict.coverage.ops[static_cast<std::size_t>(op.opcode)] = 1;
   try {
     emit::Emitted emitted = runtime::emit_c(tested.kernel, tested.backend);
-    for (const emit::Note& note : emitted.notes) verdict.coverage.paths[static_cast<std::size_t>(note.path)] = 1;
+    for (const emit::Note& note : emitted.notes)
+      verdict.coverage.paths[static_cast<std::size_t>(note.path)] = 1;
     std::string header(sf::builtins_header());
     if (tamper) tamper(emitted.source, header);
     const runtime::Executable executable(tested.kernel, emitted, header);
