@@ -177,8 +177,9 @@ typedef struct {
 typedef struct {
   int64_t all; /* if set, the rest is stale */
   sf_shape shape;
-  const int16_t* lanes; /* 0 or -1 for each lane, or null for a gate and conditions */
-  int64_t gate, count;
+  const int16_t* lanes;     /* 0 or -1 for each lane, or null for conditions */
+  int64_t begin[3], end[3]; /* a box, outside which no lane is live */
+  int64_t count;
   sf_condition conditions[6];
 } sf_mask;
 
@@ -230,9 +231,7 @@ SF_HELPERS(SF_DECLARE)
 #define sf_mask_open(mask, covered) (((sf_mask*)(mask))->all = (covered))
 #define sf_clear(tile, size) __builtin_memset(tile, 0, 2 * (size))
 
-/* Whether a[0..a_span] and b[0..b_span] have no element in common. */
-#define sf_apart(a, a_span, b, b_span) \
-  ((uint64_t)((a) + (a_span)) - (uint64_t)(b) > 2 * (uint64_t)((a_span) + (b_span)))
+#define sf_distance(a, b) (((int64_t)(a) - (int64_t)(b)) >> 1)
 
 /* ---- Vectors of any width ---- */
 
@@ -285,6 +284,10 @@ SF_DEFINE_TYPES(32)
 #define SF_X86(name) __builtin_ia32_##name##512
 #endif
 
+/* AVX-512 does a masked subtraction in one instruction. */
+#define SF_WHERE __builtin_ia32_selectw_512
+#define SF_IS_NEGATIVE __builtin_ia32_cvtw2mask512
+
 SF_OP SF_CODES sf_read(SF_CODES codes) { return SF_MAXIMUM(codes, (SF_CODES)-SF16_MAX); }
 
 SF_OP void sf_write_part(int16_t* to, SF_CODES codes, int count) {
@@ -293,7 +296,9 @@ SF_OP void sf_write_part(int16_t* to, SF_CODES codes, int count) {
 
 /* `magnitude` with the sign of a * b, where it is 0 if that is. */
 SF_OP SF_CODES sf_with_sign(SF_CODES magnitude, SF_CODES a, SF_CODES b) {
-#if defined(__SSSE3__) && SF_LANES < 32
+#if SF_LANES == 32
+  return SF_WHERE(SF_IS_NEGATIVE(a ^ b), -magnitude, magnitude);
+#elif defined(__SSSE3__)
   return (SF_CODES)SF_X86(psignw)(SF_X86(psignw)(magnitude, a), b);
 #else
   const SF_CODES negative = (a ^ b) >> 15;
@@ -302,7 +307,11 @@ SF_OP SF_CODES sf_with_sign(SF_CODES magnitude, SF_CODES a, SF_CODES b) {
 }
 
 SF_OP SF_CODES sf_from_code(SF_CODES clamped, SF_CODES was_outside, SF_CODES* saturated) {
+#if SF_LANES == 32
+  *saturated = SF_WHERE(SF_IS_NEGATIVE(was_outside), *saturated + 1, *saturated);
+#else
   *saturated -= was_outside;
+#endif
   return clamped;
 }
 

@@ -6,6 +6,7 @@
 #include <algorithm>
 #include <boost/asio/post.hpp>
 #include <boost/asio/thread_pool.hpp>
+#include <chrono>
 #include <memory>
 #include <mutex>
 #include <shared_mutex>
@@ -54,7 +55,11 @@ void run_on_threads(int helpers, const std::function<void()>& work) {
   job->work = &work;
   // However this function ends, no helper may use `work` afterwards.
   const std::shared_ptr<Job> finish(job.get(), [](Job* ended) {
-    const std::scoped_lock lock(ended->mutex);
+    // The last share is usually about to end, and falling asleep would take longer than that.
+    const auto patience = std::chrono::steady_clock::now() + std::chrono::microseconds(300);
+    std::unique_lock lock(ended->mutex, std::defer_lock);
+    while (!lock.try_lock() && std::chrono::steady_clock::now() < patience) sched_yield();
+    if (!lock) lock.lock();
     ended->work = nullptr;
   });
   for (boost::asio::thread_pool* const threads = pool(); threads && helpers > 0; --helpers) {

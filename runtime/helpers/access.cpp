@@ -50,22 +50,36 @@ struct Access {
 
   bool holds(const Bounds& bounds) const { return bounds.low >= 0 && bounds.high < size; }
 
-  /// Whether every lane is live and in bounds.
-  bool is_whole(const sf_affine& offsets) const {
-    if (!liveness.all()) return false;
-    const int64_t lengths[] = {sizes.planes, sizes.rows, sizes.columns};
-    __int128_t low = offsets.base, high = offsets.base;
+  /// Moves the live lanes in one copy, if they are a box that is in bounds. Dead ones stay as they
+  /// are.
+  bool copy_box(const sf_affine& offsets, bool to_memory) const {
+    Box box;
+    if (!liveness.is_box(sizes, box)) return false;
+    __int128_t first = offsets.base, below = 0, above = 0;
+    sf_view in_tile = tile;
     for (int axis = 0; axis < 3; ++axis) {
-      const __int128_t reach = __int128_t{offsets.stride[axis]} * (lengths[axis] - 1);
-      (reach < 0 ? low : high) += reach;
+      if (box.size[axis] <= 0) return true;
+      if (tile.stride[axis] == 0) box.size[axis] = 1;
+      const __int128_t stride = offsets.stride[axis];
+      first += stride * box.begin[axis];
+      (stride < 0 ? below : above) += stride * (box.size[axis] - 1);
+      in_tile.data = row_of(in_tile, 0, 0) + box.begin[axis] * tile.stride[axis];
     }
-    if (low < 0 || high >= size) return false;
-    record(cx, Route::whole_tile);
+    if (first + below < 0 || first + above >= size) return false;
+    record(cx, Route::whole_box);
+    const sf_view in_memory{memory + static_cast<int64_t>(first),
+                            2,
+                            {offsets.stride[0], offsets.stride[1], offsets.stride[2]}};
+    sf_copy(SF_SHAPE(box.size[0], box.size[1], box.size[2]), to_memory ? &in_memory : &in_tile,
+            to_memory ? &in_tile : &in_memory);
     return true;
   }
 
-  sf_view in_memory(const sf_affine& offsets) const {
-    return {memory + offsets.base, 2, {offsets.stride[0], offsets.stride[1], offsets.stride[2]}};
+  void fill_dead_lanes(int64_t other) const {
+    if (other == SF_NO_FILL || liveness.all()) return;
+    int16_t* const cells = row_of(tile, 0, 0);
+    const int64_t count = sizes.planes * sizes.rows * sizes.columns;
+    for (int64_t at = 0; at < count; ++at) cells[at] = static_cast<int16_t>(other);
   }
 
   /// Goes through the live lanes in row-major order, and stops at the first that is outside.
@@ -94,12 +108,7 @@ struct Access {
   }
 
   template <class Offsets, class OnRow>
-  int load(Offsets offsets_of, int64_t other, OnRow on_row) const {
-    if (other != SF_NO_FILL) {
-      int16_t* const cells = row_of(tile, 0, 0);
-      const int64_t count = sizes.planes * sizes.rows * sizes.columns;
-      for (int64_t at = 0; at < count; ++at) cells[at] = static_cast<int16_t>(other);
-    }
+  int load(Offsets offsets_of, OnRow on_row) const {
     return visit(offsets_of, on_row, [](int16_t& cell, int16_t element) { cell = element; });
   }
 
@@ -134,29 +143,21 @@ int sf_load(sf_context* cx, int64_t op, const int16_t* memory, int64_t size, sf_
                       Sizes(shape),
                       Liveness(mask),
                       dense_view(tile, kept)};
-  if (access.is_whole(*offsets)) {
-    const sf_view from = access.in_memory(*offsets);
-    sf_copy(kept, &access.tile, &from);
-    return SF_DONE;
-  }
+  access.fill_dead_lanes(other);
+  if (access.copy_box(*offsets, /*to_memory=*/false)) return SF_DONE;
   const int64_t step = access.tile.stride[2];
-  return access.load(lines_of(offsets), other,
-                     [&](int16_t* cells, const Line& line, const Span& span, const Bounds&) {
-                       record(cx, Route::row_spans);
-                       copy_codes(1, step == 0 ? 1 : span.end - span.begin,
-                                  cells + span.begin * step, 0, 1, memory + line[span.begin], 0,
-                                  line.step);
-                     });
+  return access.load(
+      lines_of(offsets), [&](int16_t* cells, const Line& line, const Span& span, const Bounds&) {
+        record(cx, Route::row_spans);
+        copy_codes(1, step == 0 ? 1 : span.end - span.begin, cells + span.begin * step, 0, 1,
+                   memory + line[span.begin], 0, line.step);
+      });
 }
 
 int sf_store(sf_context* cx, int64_t op, int16_t* memory, int64_t size, sf_shape shape,
              const sf_affine* offsets, const void* mask, const int16_t* tile) {
   const Access access{cx, op, memory, size, Sizes(shape), Liveness(mask), dense_view(tile, shape)};
-  if (access.is_whole(*offsets)) {
-    const sf_view to = access.in_memory(*offsets);
-    sf_copy(shape, &to, &access.tile);
-    return SF_DONE;
-  }
+  if (access.copy_box(*offsets, /*to_memory=*/true)) return SF_DONE;
   return access.store(lines_of(offsets),
                       [&](const int16_t* cells, const Line& line, const Span& span, const Bounds&) {
                         record(cx, Route::row_spans);
@@ -175,19 +176,19 @@ int sf_gather(sf_context* cx, int64_t op, const int16_t* memory, int64_t size, s
                       Sizes(shape),
                       Liveness(mask),
                       dense_view(tile, kept)};
+  access.fill_dead_lanes(other);
   return with_element_type(*offsets, [&]<class Index>(Index) {
-    return access.load(rows_of<Index>(offsets), other,
-                       [&](int16_t* cells, const IndexRow<Index>& row, const Span& span,
-                           [[maybe_unused]] const Bounds& bounds) {
-                         record(cx, Route::indexed_rows);
-                         if constexpr (std::is_same_v<Index, int16_t>) {
-                           look_up(cells + span.begin, memory, row.indices + span.begin,
-                                   span.end - span.begin, bounds.low, bounds.high);
-                         } else {
-                           look_up(cells + span.begin, memory, row.indices + span.begin,
-                                   span.end - span.begin);
-                         }
-                       });
+    return access.load(
+        rows_of<Index>(offsets), [&](int16_t* cells, const IndexRow<Index>& row, const Span& span,
+                                     [[maybe_unused]] const Bounds& bounds) {
+          record(cx, Route::indexed_rows);
+          if constexpr (std::is_same_v<Index, int16_t>) {
+            look_up(cells + span.begin, memory, row.indices + span.begin, span.end - span.begin,
+                    bounds.low, bounds.high);
+          } else {
+            look_up(cells + span.begin, memory, row.indices + span.begin, span.end - span.begin);
+          }
+        });
   });
 }
 

@@ -24,6 +24,8 @@ struct Sizes {
       : planes(static_cast<int64_t>(shape >> 32)),
         rows(static_cast<int64_t>(shape >> 16 & 0xFFFF)),
         columns(static_cast<int64_t>(shape & 0xFFFF)) {}
+
+  int64_t operator[](int axis) const { return axis == 0 ? planes : axis == 1 ? rows : columns; }
 };
 
 /// The view of a tile with no gaps. Its strides are 0 along axes of size 1, so it broadcasts.

@@ -6,21 +6,87 @@ namespace {
 
 constexpr int64_t block = 8;
 
-/// Three rounds of interleaving turn eight rows into eight columns.
-void transpose_block(int16_t* to, int64_t to_step, const int16_t* from, int64_t from_step) {
-  Codes8 rows[block];
-  for (int64_t row = 0; row < block; ++row) rows[row] = load<Codes8>(from + row * from_step);
+/// Three rounds of interleaving transpose each 128-bit part of eight vectors.
+template <class Codes>
+void transpose_parts(Codes (&rows)[block]) {
   for (int round = 0; round < 3; ++round) {
-    Codes8 mixed[block];
+    Codes mixed[block];
     for (int64_t row = 0; row < block / 2; ++row) {
-      mixed[2 * row] =
-          Codes8(_mm_unpacklo_epi16(__m128i(rows[row]), __m128i(rows[row + block / 2])));
-      mixed[2 * row + 1] =
-          Codes8(_mm_unpackhi_epi16(__m128i(rows[row]), __m128i(rows[row + block / 2])));
+      mixed[2 * row] = interleave_low(rows[row], rows[row + block / 2]);
+      mixed[2 * row + 1] = interleave_high(rows[row], rows[row + block / 2]);
     }
     for (int64_t row = 0; row < block; ++row) rows[row] = mixed[row];
   }
-  for (int64_t row = 0; row < block; ++row) store(to + row * to_step, rows[row]);
+}
+
+/// A matrix whose rows are `step` apart.
+template <class T>
+struct Rows {
+  T* data;
+  int64_t step;
+
+  Rows at(int64_t row, int64_t column) const { return {data + row * step + column, step}; }
+};
+
+/// Eight rows of one vector each become that many rows of eight.
+template <class Codes>
+void spread(const Rows<int16_t>& to, const Rows<const int16_t>& from) {
+  Codes rows[block];
+  for (int64_t row = 0; row < block; ++row) rows[row] = load<Codes>(from.at(row, 0).data);
+  transpose_parts(rows);
+  for (int64_t row = 0; row < block; ++row)
+    store_parts(to.at(row, 0).data, block * to.step, rows[row]);
+}
+
+/// The reverse.
+template <class Codes>
+void collect(const Rows<int16_t>& to, const Rows<const int16_t>& from) {
+  Codes rows[block];
+  for (int64_t row = 0; row < block; ++row)
+    load_parts(rows[row], from.at(row, 0).data, block * from.step);
+  transpose_parts(rows);
+  for (int64_t row = 0; row < block; ++row) store(to.at(row, 0).data, rows[row]);
+}
+
+/// Covers a matrix with blocks of eight rows by one vector. One that would overhang moves back.
+template <class Codes, class Visit>
+void for_each_block(int64_t rows, int64_t columns, Visit visit) {
+  for (int64_t row = 0; row < rows; row += block) {
+    for (int64_t column = 0; column < columns; column += lanes<Codes>) {
+      visit(std::min(row, rows - block), std::min(column, columns - lanes<Codes>));
+    }
+  }
+}
+
+/// `to` has `lines` rows of `length`. The side whose rows lie further apart is the one that misses
+/// the cache, so it gets the whole vectors, eight rows at a time.
+void transpose(int64_t lines, int64_t length, const Rows<int16_t>& to,
+               const Rows<const int16_t>& from) {
+  if (from.step >= to.step) {
+    return with_vector_within(lines, [&]<class Codes>(Codes) {
+      for_each_block<Codes>(length, lines, [&](int64_t at, int64_t line) {
+        spread<Codes>(to.at(line, at), from.at(at, line));
+      });
+    });
+  }
+  with_vector_within(length, [&]<class Codes>(Codes) {
+    for_each_block<Codes>(lines, length, [&](int64_t line, int64_t at) {
+      collect<Codes>(to.at(line, at), from.at(at, line));
+    });
+  });
+}
+
+/// Rows are short, so a call to memcpy for each would cost more than the copying.
+void copy_rows(int64_t rows, int64_t columns, const Rows<int16_t>& to,
+               const Rows<const int16_t>& from) {
+  with_vector_within(columns, [&]<class Codes>(Codes) {
+    for (int64_t row = 0; row < rows; ++row) {
+      for (int64_t next = 0; next < columns; next += lanes<Codes>) {
+        const int64_t column = std::min(next, columns - lanes<Codes>);
+        store(to.at(row, column).data, load<Codes>(from.at(row, column).data));
+      }
+    }
+  });
 }
 
 void copy_row(int64_t count, int16_t* to, int64_t to_step, const int16_t* from, int64_t from_step) {
@@ -29,36 +95,25 @@ void copy_row(int64_t count, int16_t* to, int64_t to_step, const int16_t* from, 
   };
   // With constant strides the compiler vectorises the common cases.
   if (to_step != 1) return copy(to_step, from_step);
-  if (from_step == 1) return static_cast<void>(std::memcpy(to, from, 2 * count));
+
   if (from_step == -1) return copy(1, -1);
   if (from_step == 2) return copy(1, 2);
   copy(1, from_step);
-}
-
-/// `to[line][at] = from[at][line]`, where each side's second index is adjacent in memory.
-void transpose(int64_t lines, int64_t length, int16_t* to, int64_t to_step, const int16_t* from,
-               int64_t from_step) {
-  // A last block that would overhang overlaps the one before it instead.
-  for (int64_t next = 0; next < length; next += block) {
-    const int64_t at = std::min(next, length - block);
-    for (int64_t next_line = 0; next_line < lines; next_line += block) {
-      const int64_t line = std::min(next_line, lines - block);
-      transpose_block(to + line * to_step + at, to_step, from + at * from_step + line, from_step);
-    }
-  }
 }
 
 }  // namespace
 
 void copy_codes(int64_t rows, int64_t columns, int16_t* to, int64_t to_row, int64_t to_column,
                 const int16_t* from, int64_t from_row, int64_t from_column) {
+  if (to_column == 1 && from_column == 1 && columns >= block)
+    return copy_rows(rows, columns, {to, to_row}, {from, from_row});
   // Blocks write out of order, so they need every destination to be distinct.
   if (rows >= block && columns >= block) {
     if (to_column == 1 && from_row == 1 && from_column != 1 && to_row >= columns) {
-      return transpose(rows, columns, to, to_row, from, from_column);
+      return transpose(rows, columns, {to, to_row}, {from, from_column});
     }
     if (to_row == 1 && from_column == 1 && to_column >= rows)
-      return transpose(columns, rows, to, to_column, from, from_row);
+      return transpose(columns, rows, {to, to_column}, {from, from_row});
   }
   if (columns == 1) return copy_row(rows, to, to_row, from, from_row);
   for (int64_t row = 0; row < rows; ++row)

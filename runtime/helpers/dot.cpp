@@ -112,7 +112,7 @@ class Product {
         repeat_pair(a_doubled, doubled_[(first + r) * depth_ + k]);
         repeat_pair(a_sign, signs_[(first + r) * depth_ + k]);
         const Codes size = high_product(a_doubled, b_size), sign = times_sign(b_sign, a_sign);
-        vanished[r] |= sign & (size == 0);
+        vanished[r] |= excess(b_sign & 1, size) & a_sign;
         totals[r] = Clamp ? clamped_add(totals[r], times_sign(size, sign), clamped[r])
                           : totals[r] + times_sign(size, sign);
       }

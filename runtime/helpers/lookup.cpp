@@ -10,19 +10,22 @@ namespace {
 
 // One permute looks 32 indices up in a page of 64 entries. Past this many pages, plain loads win.
 constexpr int64_t page = 64, most_pages = 32;
-constexpr int64_t vectors_at_once = 4, batch = vectors_at_once * lanes<Codes32>;
+constexpr int64_t vectors_at_once = 8, batch = vectors_at_once * lanes<Codes32>;
 
 void look_up_batch(int16_t* to, const int16_t* pages, int64_t page_count, const int16_t* indices,
                    int16_t low) {
-  Codes32 index[vectors_at_once], found[vectors_at_once] = {};
-  for (int64_t v = 0; v < vectors_at_once; ++v)
-    index[v] = load<Codes32>(indices + v * lanes<Codes32>) - low;
-  for (int64_t at = 0; at < page_count * page; at += page) {
+  Codes32 page_of[vectors_at_once], found[vectors_at_once];
+  for (int64_t v = 0; v < vectors_at_once; ++v) {
+    found[v] = load<Codes32>(indices + v * lanes<Codes32>) - low;
+    page_of[v] = found[v] & static_cast<int16_t>(-page);
+  }
+  // Each lane holds its index until its own page replaces that with the entry.
+  for (int16_t at = 0; at < page_count * page; at += page) {
     const auto first = __m512i(load<Codes32>(pages + at)),
                second = __m512i(load<Codes32>(pages + at + page / 2));
     for (int64_t v = 0; v < vectors_at_once; ++v) {
-      const auto here = Codes32(_mm512_permutex2var_epi16(first, __m512i(index[v]), second));
-      found[v] = index[v] >= static_cast<int16_t>(at) ? here : found[v];
+      const __mmask32 here = _mm512_cmpeq_epi16_mask(__m512i(page_of[v]), _mm512_set1_epi16(at));
+      found[v] = Codes32(_mm512_mask2_permutex2var_epi16(first, __m512i(found[v]), here, second));
     }
   }
   for (int64_t v = 0; v < vectors_at_once; ++v) store(to + v * lanes<Codes32>, found[v]);

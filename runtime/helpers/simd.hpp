@@ -12,19 +12,28 @@ using Codes16 = int16_t __attribute__((vector_size(32)));
 using Codes32 = int16_t __attribute__((vector_size(64)));
 
 // NOLINTBEGIN(bugprone-macro-parentheses): the arguments are types.
-#define SFJIT_VECTOR_OPS(Codes, Native, prefix)               \
-  inline Codes high_product(Codes a, Codes b) {               \
-    return Codes(prefix##_mulhi_epu16(Native(a), Native(b))); \
-  }                                                           \
-  inline Codes saturating_add(Codes a, Codes b) {             \
-    return Codes(prefix##_adds_epi16(Native(a), Native(b)));  \
-  }                                                           \
-  inline Codes maximum(Codes a, Codes b) {                    \
-    return Codes(prefix##_max_epi16(Native(a), Native(b)));   \
-  }                                                           \
-  inline Codes minimum(Codes a, Codes b) {                    \
-    return Codes(prefix##_min_epi16(Native(a), Native(b)));   \
-  }                                                           \
+#define SFJIT_VECTOR_OPS(Codes, Native, prefix)                  \
+  inline Codes high_product(Codes a, Codes b) {                  \
+    return Codes(prefix##_mulhi_epu16(Native(a), Native(b)));    \
+  }                                                              \
+  inline Codes saturating_add(Codes a, Codes b) {                \
+    return Codes(prefix##_adds_epi16(Native(a), Native(b)));     \
+  }                                                              \
+  inline Codes excess(Codes a, Codes b) {                        \
+    return Codes(prefix##_subs_epu16(Native(a), Native(b)));     \
+  }                                                              \
+  inline Codes interleave_low(Codes a, Codes b) {                \
+    return Codes(prefix##_unpacklo_epi16(Native(a), Native(b))); \
+  }                                                              \
+  inline Codes interleave_high(Codes a, Codes b) {               \
+    return Codes(prefix##_unpackhi_epi16(Native(a), Native(b))); \
+  }                                                              \
+  inline Codes maximum(Codes a, Codes b) {                       \
+    return Codes(prefix##_max_epi16(Native(a), Native(b)));      \
+  }                                                              \
+  inline Codes minimum(Codes a, Codes b) {                       \
+    return Codes(prefix##_min_epi16(Native(a), Native(b)));      \
+  }                                                              \
   inline void repeat_pair(Codes& to, std::int32_t pair) { to = Codes(prefix##_set1_epi32(pair)); }
 // NOLINTEND(bugprone-macro-parentheses)
 
@@ -67,6 +76,12 @@ void with_vector_for(int64_t count, Visit visit) {
   visit(WidestCodes{});
 }
 
+/// The same with the widest vector that `count` codes fill, where `count` is at least 8.
+template <class Visit>
+void with_vector_within(int64_t count, Visit visit) {
+  with_vector_for(count >= 32 ? 32 : count >= 16 ? 16 : 8, visit);
+}
+
 template <class Codes>
 Codes splat(int16_t code) {
   return Codes{} + code;
@@ -95,6 +110,19 @@ void store(int16_t* to, Codes codes, int64_t count = lanes<Codes>) {
   } else {
     std::memcpy(to, &codes, 2 * count);
   }
+}
+
+/// Each 128-bit part of a vector, `step` codes after the one before.
+template <class Codes>
+void store_parts(int16_t* to, int64_t step, Codes codes) {
+  for (int64_t part = 0; part < lanes<Codes> / 8; ++part)
+    std::memcpy(to + part * step, reinterpret_cast<const Codes8*>(&codes) + part, sizeof(Codes8));
+}
+
+template <class Codes>
+void load_parts(Codes& codes, const int16_t* from, int64_t step) {
+  for (int64_t part = 0; part < lanes<Codes> / 8; ++part)
+    std::memcpy(reinterpret_cast<Codes8*>(&codes) + part, from + part * step, sizeof(Codes8));
 }
 
 /// Borrowed memory may hold -32768.

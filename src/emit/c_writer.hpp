@@ -11,6 +11,8 @@ namespace sfjit::emit {
 /// Lines of C, indented by their blocks.
 class CWriter {
  public:
+  explicit CWriter(std::size_t depth = 0) : depth_(depth) {}
+
   template <class... Args>
   void line(fmt::format_string<Args...> format, Args&&... args) {
     text_.append(2 * depth_, ' ');
@@ -40,7 +42,7 @@ class CWriter {
 
  private:
   std::string text_;
-  std::size_t depth_ = 0;
+  std::size_t depth_;
 };
 
 /// C has no literal for the most negative integer.

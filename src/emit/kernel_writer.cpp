@@ -19,8 +19,7 @@ KernelWriter::KernelWriter(const ir::Kernel& kernel, std::vector<Outline> steps)
 bool KernelWriter::is_split() const { return weight_before_.back() > function_weight; }
 
 std::string KernelWriter::write_functions() {
-  functions_.emplace_back().open("int {}(sf_context* cx)", entry_name);
-  begin_function();
+  start_function(entry_name);
   out().line("const int64_t first = cx->program[0], stop = cx->stop;");
   count(ir::no_value, "(uint64_t)(stop - first)");
   out().open("for (int64_t program = first; program < stop; ++program)");
@@ -33,11 +32,17 @@ std::string KernelWriter::write_functions() {
   return finished_;
 }
 
+void KernelWriter::start_function(const std::string& name) {
+  functions_.push_back({});
+  prologue().open("int {}(sf_context* cx)", name);
+  begin_function();
+}
+
 void KernelWriter::finish_function() {
   end_function();
   out().line("return SF_DONE;");
   out().close();
-  finished_ += "\n" + out().text();
+  finished_ += "\n" + prologue().text() + out().text();
   functions_.pop_back();
 }
 
@@ -78,8 +83,7 @@ void KernelWriter::write_inline(int first, int stop) {
 void KernelWriter::write_part(int first, int stop) {
   const int part = parts_++;
   out().line("SF_TRY(sf_part{}(cx));", part);
-  functions_.emplace_back().open("int sf_part{}(sf_context* cx)", part);
-  begin_function();
+  start_function(fmt::format("sf_part{}", part));
   write_inline(first, stop);
   finish_function();
 }

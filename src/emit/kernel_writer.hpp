@@ -34,7 +34,9 @@ class KernelWriter {
   void open_loop(ir::ValueId loop, const std::string& index, const std::string& lower,
                  const std::string& upper);
 
-  CWriter& out() { return functions_.back(); }
+  CWriter& out() { return functions_.back().body; }
+  /// The top of the current function, ahead of all its loops.
+  CWriter& prologue() { return functions_.back().prologue; }
 
   virtual void begin_function() = 0;
   virtual void end_function() {}
@@ -42,6 +44,11 @@ class KernelWriter {
   virtual void write_step(int step) = 0;
 
  private:
+  struct Function {
+    CWriter prologue{0}, body{1};
+  };
+
+  void start_function(const std::string& name);
   int weight(int first, int stop) const { return weight_before_[stop] - weight_before_[first]; }
   int after(int step) const { return std::max(step, steps_[step].loop_end) + 1; }
   void count(ir::ValueId region, const std::string& times);
@@ -53,7 +60,7 @@ class KernelWriter {
   std::map<ir::ValueId, sf::Counters> costs_;
   std::vector<Outline> steps_;
   std::vector<int> weight_before_;
-  std::vector<CWriter> functions_;  // those being written, innermost last
+  std::vector<Function> functions_;  // those being written, innermost last
   std::string finished_;
   int parts_ = 0;
 };

@@ -25,8 +25,7 @@ AccessPlanner::AccessPlanner(const ir::Kernel& kernel, Plan& plan, Fuser& fuser)
 AccessPlanner::Access AccessPlanner::begin(ValueId id) {
   const ir::Op& op = kernel_[id];
   const auto field = [&](const char* name, int element_bytes) {
-    return scalars_.expression(fmt::format("arguments[{}].{}", op.immediate, name), {},
-                               element_bytes);
+    return scalars_.fixed(fmt::format("arguments[{}].{}", op.immediate, name), element_bytes);
   };
   Access access{id,
                 op,
@@ -90,10 +89,12 @@ std::pair<View, Scalar> AccessPlanner::in_place(const Access& access, const Affi
     const bool ragged = stride == 1 && access.sizes[axis] % plan_.vector_lanes != 0;
     if (ragged && access.op.opcode == Opcode::load) slack = plan_.vector_lanes - 1;
   }
-  const View view{scalars_.add(access.memory, rows.base), rows.strides, 2,
-                  analysis::alias_class(access.op), !access.op.is_shared()};
-  return {view, scalars_.both(valid, fits(scalars_, extent(scalars_, rows, access.sizes), slack,
-                                          access.size))};
+  const Extent reach = extent(scalars_, rows, access.sizes);
+  const Scalar first = scalars_.add(access.memory, rows.base);
+  const View view{first, rows.strides, 2,
+                  Origin{analysis::alias_class(access.op), first, reach.span},
+                  !access.op.is_shared()};
+  return {view, scalars_.both(valid, fits(scalars_, reach, slack, access.size))};
 }
 
 View AccessPlanner::aim(const Scalar& direct, const View& memory, const View& staging,
@@ -135,7 +136,7 @@ Form AccessPlanner::load(ValueId id) {
 
   const Form loaded = lanes_of(own) == 1 ? Form(Affine{fuser_.read(view)}) : Form(view);
   if (needs_other && !helper_fills) return select_other(access, loaded);
-  if (lanes_of(own) == 1 || !view.memory || !outlives_a_store_[id]) return loaded;
+  if (lanes_of(own) == 1 || !view.origin || !outlives_a_store_[id]) return loaded;
   fuser_.note(Path::kept_copy);
   const int loop = fuser_.open(own);
   return Register{loop, fuser_.add(loop, view, ir::Scalar::sf16)};
@@ -171,14 +172,17 @@ Scalar AccessPlanner::clear_of_loads(int loop, const View& target) {
   Scalar clear = 1;
   for (const Node& node : plan_.loops[loop].nodes) {
     const auto* source = std::get_if<View>(&node.source);
-    if (!source || source->memory != target.memory) continue;
-    Scalar same = scalars_.both(rows_are_distinct, scalars_.equal(source->pointer, target.pointer));
+    if (!source || !source->origin || source->origin->alias_class != target.origin->alias_class)
+      continue;
+    // If the load went through scratch after all, its answer here does not matter.
+    const Scalar gap = scalars_.distance(source->origin->first, target.pointer);
+    Scalar same = scalars_.both(rows_are_distinct, scalars_.equal(gap, 0));
     for (int axis = 0; axis < limits::rank; ++axis) {
       same = scalars_.both(same, scalars_.equal(source->strides[axis], target.strides[axis]));
     }
-    const Scalar source_span = extent(scalars_, {0, source->strides}, sizes).span;
-    const Scalar apart = scalars_.expression("sf_apart({0}, {1}, {2}, {3})",
-                                             {source->pointer, source_span, target.pointer, span});
+    const Scalar& own = source->origin->span;
+    const Scalar apart =
+        scalars_.unsigned_below(scalars_.add(own, span), scalars_.add(gap, own), true);
     clear = scalars_.both(clear, scalars_.either(apart, same));
   }
   if (clear != 1) fuser_.note(Path::overlap_check);

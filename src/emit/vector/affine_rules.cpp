@@ -94,7 +94,7 @@ std::optional<Form> restrided(const ir::Kernel& kernel, const ir::Op& op, Form f
     possible = change(affine->strides);
   } else if (auto* view = std::get_if<View>(&form)) {
     // A view of a buffer has room only for the vectors of the rows that it was loaded with.
-    possible = (targets || !view->memory) && change(view->strides);
+    possible = (targets || !view->origin) && change(view->strides);
   } else {
     for (Condition& condition : std::get<Region>(form).conditions) {
       possible = possible && change(condition.less.strides) && change(condition.more.strides);

@@ -80,7 +80,7 @@ Scalar fits(Scalars& scalars, const Extent& extent, std::int64_t slack, const Sc
   const Scalar room = scalars.sub(size, scalars.add(extent.span, slack));
   const Scalar starts = room.is_constant() ? std::max<std::int64_t>(room.offset, 0)
                         : room == size     ? size
-                                           : scalars.expression("sf_int_maximum({0}, 0)", {room});
+                                           : scalars.derived("sf_int_maximum({0}, 0)", {room});
   return scalars.both(extent.valid,
                       starts == 0 ? 0 : scalars.unsigned_below(extent.low, starts, true));
 }

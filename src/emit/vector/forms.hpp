@@ -37,13 +37,18 @@ struct Region {
   bool negated = false;
 };
 
+/// Where a tile lies in a buffer or a shared tile.
+struct Origin {
+  std::int64_t alias_class;
+  Scalar first, span;  // a pointer, and how many elements after it the last one lies
+};
+
 /// Lanes in memory. A bool is 0 or -1 in two bytes, and an int is as narrow as its range allows.
 struct View {
   Scalar pointer;
   Strides strides{};
   int bytes = 2;
-  /// The alias class, if the view may lie in a buffer or a shared tile rather than in scratch.
-  std::optional<std::int64_t> memory{};
+  std::optional<Origin> origin{};  // if it may lie there rather than in scratch
   /// Whether it may hold -32768.
   bool raw = false;
 };

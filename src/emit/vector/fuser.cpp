@@ -15,7 +15,7 @@ constexpr std::int64_t most_ops = 16;
 constexpr int largest_expression = 24;
 
 // The size of an sf_mask.
-constexpr std::int64_t mask_words = 72;
+constexpr std::int64_t mask_words = 64;
 
 }  // namespace
 
@@ -186,7 +186,7 @@ View Fuser::view(ValueId id) {
 View Fuser::dense_view(ValueId id) {
   const Axes& sizes = kernel_[id].type.shape.padded();
   const auto* held = std::get_if<View>(&forms_[id]);
-  if (held && !held->memory && held->strides == dense_strides(sizes)) return *held;
+  if (held && !held->origin && held->strides == dense_strides(sizes)) return *held;
   return !held && varying_sizes(id) == sizes ? view(id) : materialise(id, sizes);
 }
 

@@ -5,6 +5,7 @@
 #include <algorithm>
 #include <bit>
 #include <map>
+#include <set>
 
 #include "emit/scalar_c.hpp"
 
@@ -31,6 +32,29 @@ bool is_scalar(const Node& node) {
   return affine && affine->is_uniform();
 }
 
+template <class AnyNode, class Visit>
+void for_each_input(AnyNode& node, bool with_liveness, Visit visit) {
+  auto* operation = std::get_if<Operation>(&node.source);
+  if (!operation) return;
+  for (auto& input : operation->inputs) {
+    if (input >= 0) visit(input);
+  }
+  if (with_liveness && operation->live >= 0) visit(operation->live);
+}
+
+/// Those that lead to an output or raise an event.
+std::vector<bool> needed_nodes(const FusedLoop& loop, bool with_liveness) {
+  std::vector<bool> needed(loop.nodes.size());
+  for (const FusedLoop::Output& output : loop.outputs) needed[output.node] = true;
+  for (std::size_t index = loop.nodes.size(); index-- > 0;) {
+    const auto* operation = std::get_if<Operation>(&loop.nodes[index].source);
+    if (operation && operation->events != 0) needed[index] = true;
+    if (needed[index])
+      for_each_input(loop.nodes[index], with_liveness, [&](int input) { needed[input] = true; });
+  }
+  return needed;
+}
+
 class LoopWriter {
  public:
   LoopWriter(CWriter& out, const FusedLoop& loop, int vector_lanes, const ScalarText& text)
@@ -50,12 +74,27 @@ class LoopWriter {
       const auto* operation = std::get_if<Operation>(&node.source);
       if (!operation || operation->events == 0) continue;
       events |= operation->events;
-      if (operation->live >= 0 || is_ragged()) masked_[operation->live] |= operation->events;
+      if (operation->live >= 0 || is_ragged()) {
+        Masked& masked = masked_[operation->live];
+        masked.events |= operation->events;
+        masked.all_live = operation->live >= 0 ? text_(operation->all_live) : "1";
+      }
       ++event_ops_;
     }
     for_each_event(events, [&](const char* name) { out_.line("{} {} = 0;", type(2), name); });
-    write_nodes(/*invariant=*/true);
+    for (const auto& [live, masked] : masked_) {
+      if (live >= 0)
+        for_each_event(masked.events, [&](const char* name) {
+          out_.line("{} {} = 0;", type(2), tally(name, live));
+        });
+    }
+    write_nodes(Place::ahead);
     write_nest();
+    for (const auto& [live, masked] : masked_) {
+      if (live >= 0)
+        for_each_event(masked.events,
+                       [&](const char* name) { out_.line("{} += {};", name, tally(name, live)); });
+    }
     for_each_event(events, [&](const char* name) {
       out_.line("sf_tally(cx->lanes.{0}, {0}, {1});", name, vectors() * event_ops_);
     });
@@ -65,6 +104,16 @@ class LoopWriter {
   }
 
  private:
+  /// Scalars are spread over a vector ahead of the loop, which could not tell that its stores leave
+  /// them alone. What only masks events is computed only where it is needed.
+  enum class Place { ahead, loop, masking };
+
+  /// The events that one liveness node governs, and the test that makes it needless.
+  struct Masked {
+    unsigned events = 0;
+    std::string all_live;
+  };
+
   /// Where every operand's rows follow one another, the loop treats them as one long row.
   void join_rows() {
     for (int axis = inner_ - 1; axis >= 0; --axis) {
@@ -127,21 +176,44 @@ class LoopWriter {
   }
   std::string type(int bytes) const { return type(bytes, lanes_); }
 
-  /// Events in dead lanes are gathered with the rest, and masked out once for each vector.
-  std::string tally(const char* event, int live) const {
-    return masked_.contains(live) ? fmt::format("{}{}", event, live + 1) : event;
+  /// The ops under each predicate count their events apart.
+  static std::string tally(const char* event, int live) {
+    return live >= 0 ? fmt::format("{}{}", event, live) : event;
   }
 
-  /// Scalars are spread over a vector ahead of the loop, which could not tell that its stores
-  /// leave them alone.
-  void write_nodes(bool invariant) {
+  void write_nodes(Place place) {
     for (std::size_t index = 0; index < loop_.nodes.size(); ++index) {
       const Node& node = loop_.nodes[index];
-      if (is_scalar(node) != invariant) continue;
+      if ((is_scalar(node)    ? Place::ahead
+           : computes_[index] ? Place::loop
+                              : Place::masking) != place)
+        continue;
       const std::string value =
           std::visit([&](const auto& source) { return expression(node, source); }, node.source);
       out_.line("const {} v{} = {};", type(node.bytes), index, value);
     }
+  }
+
+  /// Every lane counts its events. A vector that may have dead lanes then undoes theirs.
+  void take_back_dead_events() {
+    std::set<std::string> whole;
+    for (const auto& [live, masked] : masked_) whole.insert(masked.all_live);
+    if (whole.empty()) return;
+    if (is_ragged()) whole.insert(fmt::format("{} + {} <= {}", column(), lanes_, sizes_[inner_]));
+    whole.erase("1");
+    if (whole.empty()) return;
+    out_.open("if (SF_RARELY(!({})))", fmt::join(whole, " && "));
+    write_nodes(Place::masking);
+    for (const auto& [live, masked] : masked_) {
+      std::string mask = live < 0 ? "" : fmt::format(" & v{}", live);
+      if (is_ragged())
+        mask +=
+            fmt::format(" & (SF_IOTA({}) < (int16_t)({} - {}))", lanes_, sizes_[inner_], column());
+      for_each_event(masked.events, [&](const char* name) {
+        out_.line("{0} = {0}_before + (({0} - {0}_before){1});", tally(name, live), mask);
+      });
+    }
+    out_.close();
   }
 
   void write_nest() {
@@ -152,20 +224,13 @@ class LoopWriter {
                 step(axis));
       ++depth;
     }
-    for (const auto& [live, events] : masked_) {
-      for_each_event(
-          events, [&](const char* name) { out_.line("{} {} = 0;", type(2), tally(name, live)); });
-    }
-    write_nodes(/*invariant=*/false);
-    for (const auto& [live, events] : masked_) {
-      std::string mask = live < 0 ? "" : fmt::format(" & v{}", live);
-      if (is_ragged())
-        mask +=
-            fmt::format(" & (SF_IOTA({}) < (int16_t)({} - {}))", lanes_, sizes_[inner_], column());
-      for_each_event(events, [&](const char* name) {
-        out_.line("{} += {}{};", name, tally(name, live), mask);
+    for (const auto& [live, masked] : masked_) {
+      for_each_event(masked.events, [&](const char* name) {
+        out_.line("const {0} {1}_before = {1};", type(2), tally(name, live));
       });
     }
+    write_nodes(Place::loop);
+    take_back_dead_events();
     for (const FusedLoop::Output& output : loop_.outputs) write_output(output);
     for (; depth > 0; --depth) out_.close();
   }
@@ -288,7 +353,8 @@ class LoopWriter {
   Axes sizes_;
   int inner_, lanes_ = narrowest_vector;
   bool paired_ = false;
-  std::map<int, unsigned> masked_;  // the events that each liveness node governs
+  std::vector<bool> computes_ = needed_nodes(loop_, /*with_liveness=*/false);
+  std::map<int, Masked> masked_;
   std::int64_t event_ops_ = 0;
   std::vector<Path> paths_;
 };
@@ -296,26 +362,12 @@ class LoopWriter {
 }  // namespace
 
 void prune(FusedLoop& loop) {
-  const auto for_each_input = [](Node& node, auto visit) {
-    auto* operation = std::get_if<Operation>(&node.source);
-    if (!operation) return;
-    for (int& input : operation->inputs) {
-      if (input >= 0) visit(input);
-    }
-    if (operation->live >= 0) visit(operation->live);
-  };
-  std::vector<bool> needed(loop.nodes.size());
-  for (const FusedLoop::Output& output : loop.outputs) needed[output.node] = true;
-  for (std::size_t index = loop.nodes.size(); index-- > 0;) {
-    const auto* operation = std::get_if<Operation>(&loop.nodes[index].source);
-    if (operation && operation->events != 0) needed[index] = true;
-    if (needed[index]) for_each_input(loop.nodes[index], [&](int input) { needed[input] = true; });
-  }
+  const std::vector<bool> needed = needed_nodes(loop, /*with_liveness=*/true);
   std::vector<Node> kept;
   std::vector<int> renumbered(loop.nodes.size());
   for (std::size_t index = 0; index < loop.nodes.size(); ++index) {
     if (!needed[index]) continue;
-    for_each_input(loop.nodes[index], [&](int& input) { input = renumbered[input]; });
+    for_each_input(loop.nodes[index], true, [&](int& input) { input = renumbered[input]; });
     renumbered[index] = static_cast<int>(kept.size());
     kept.push_back(loop.nodes[index]);
   }

@@ -25,7 +25,8 @@ struct Node {
     int work_bytes = 2;         // the lanes in which it is computed
     std::int64_t constant = 0;  // a shift's count or a divisor
     unsigned events = 0;
-    int live = -1;  // the node that says which lanes count their events
+    Scalar all_live = 1;  // if it holds, `live` need not be looked at
+    int live = -1;        // the node that says which lanes count their events
   };
 
   ir::Scalar type;

@@ -51,8 +51,8 @@ class PlanWriter final : KernelWriter {
   }
 
   void begin_function() override {
-    out().line("char* const scratch = cx->scratch;");
-    out().line("const sf_argument* const arguments = cx->arguments;");
+    prologue().line("char* const scratch = cx->scratch;");
+    prologue().line("const sf_argument* const arguments = cx->arguments;");
     scopes_.emplace_back(1);
   }
 
@@ -66,6 +66,7 @@ class PlanWriter final : KernelWriter {
   // Scalars.
 
   static std::string c_type(const Symbol& symbol) {
+    if (symbol.is_test) return "_Bool";
     return symbol.element_bytes == 0 ? "int64_t"
                                      : fmt::format("int{}_t*", 8 * symbol.element_bytes);
   }
@@ -77,10 +78,10 @@ class PlanWriter final : KernelWriter {
   }
 
   /// Whether this is the first time that the blocks around the current line ask for the symbol.
-  bool claim(int symbol) {
+  bool claim(int symbol, bool at_top) {
     const auto holds = [&](const Scope& scope) { return scope.contains(symbol); };
     return std::ranges::none_of(scopes_.back(), holds) &&
-           scopes_.back().back().insert(symbol).second;
+           (at_top ? scopes_.back().front() : scopes_.back().back()).insert(symbol).second;
   }
 
   std::string name(int id) {
@@ -95,12 +96,13 @@ class PlanWriter final : KernelWriter {
       return fmt::format("SF_SLOT({}, {})", c_type(symbol), layout_.size + 8 * slot);
     }
     std::string local = fmt::format("{}{}", symbol.element_bytes == 0 ? 's' : 'p', id);
-    if (!claim(id)) return local;
+    const bool at_top = symbol.is_fixed && !is_split();
+    if (!claim(id, at_top)) return local;
     if (symbol.kind == Symbol::Kind::variable) {
       out().line("{} {};", c_type(symbol), local);
     } else {
       const std::string value = filled(symbol.pattern, symbol.operands);
-      out().line("{} const {} = {};", c_type(symbol), local, value);
+      (at_top ? prologue() : out()).line("{} const {} = {};", c_type(symbol), local, value);
     }
     return local;
   }

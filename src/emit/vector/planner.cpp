@@ -76,7 +76,7 @@ class Planner {
 
   Affine source(const Op& op) {
     if (op.opcode == Opcode::parameter)
-      return {scalars_.expression(fmt::format("arguments[{}].value", op.immediate))};
+      return {scalars_.fixed(fmt::format("arguments[{}].value", op.immediate))};
     if (op.opcode == Opcode::program_id)
       return {scalars_.expression(fmt::format("cx->program[{}]", op.immediate))};
     return {op.immediate, dense_strides(op.type.shape.padded())};
@@ -141,8 +141,14 @@ class Planner {
       if (!is_modular(op.opcode))
         operation.work_bytes = std::max(operation.work_bytes, fuser_.bytes(op.inputs[at]));
     }
-    if (op.events() != 0 && fuser_.scalar(op.predicate) != 1)
+    if (op.events() != 0 && fuser_.scalar(op.predicate) != 1) {
       operation.live = fuser_.node(loop, op.predicate);
+      const auto region = fuser_.region(op.predicate);
+      operation.all_live =
+          region && !region->negated
+              ? covers_all(scalars_, *region, kernel_[op.predicate].type.shape.padded())
+              : 0;
+    }
     const bool narrow = op.type.scalar == ir::Scalar::integer && operation.work_bytes < 8;
     fuser_.note(op.is_division() ? Path::constant_division
                 : narrow         ? Path::narrow_ints

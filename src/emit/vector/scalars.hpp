@@ -30,6 +30,8 @@ struct Symbol {
   std::string pattern{};  // over {0}, {1}, ...
   std::vector<Scalar> operands{};
   std::vector<int> tiles{};  // those that it may point into
+  bool is_test = false;      // whether it is a comparison, or made of them
+  bool is_fixed = false;     // whether it is the same in every program, and cannot trap
   int size = 1;              // of the expression, written out in full
 };
 
@@ -41,6 +43,12 @@ class Scalars {
 
   /// An expression with no side effects, which is therefore free to move.
   Scalar expression(std::string pattern, std::vector<Scalar> operands = {}, int element_bytes = 0);
+  /// One that is the same in every program, as a kernel's argument is.
+  Scalar fixed(std::string text, int element_bytes = 0);
+  /// One that is the same in every program if its operands are, and cannot trap.
+  Scalar derived(std::string pattern, std::vector<Scalar> operands, int element_bytes = 0);
+  /// The same, for a comparison.
+  Scalar test(std::string pattern, std::vector<Scalar> operands);
   Scalar variable();
   /// A pointer variable that will hold one of `choices`.
   Scalar pointer_variable(const std::vector<Scalar>& choices);
@@ -51,6 +59,8 @@ class Scalars {
   Scalar add(const Scalar& a, const Scalar& b);
   Scalar sub(const Scalar& a, const Scalar& b);
   Scalar mul(const Scalar& a, const Scalar& b);
+  /// How many elements the pointer `a` lies after `b`.
+  Scalar distance(const Scalar& a, const Scalar& b);
   Scalar both(const Scalar& a, const Scalar& b);
   Scalar either(const Scalar& a, const Scalar& b);
   Scalar negation(const Scalar& a);
