@@ -21,7 +21,7 @@ std::unique_ptr<llvm::Module> run_frontend(const Unit& unit, llvm::LLVMContext& 
                                            std::string& errors) {
   // Clang sees these two files and no others.
   const auto files = llvm::makeIntrusiveRefCnt<llvm::vfs::InMemoryFileSystem>();
-  files->setCurrentWorkingDirectory("/");
+  if (files->setCurrentWorkingDirectory("/")) return nullptr;
   files->addFile("/kernel.c", 0, llvm::MemoryBuffer::getMemBufferCopy(unit.source));
   files->addFile("/sf16_builtins.h", 0, llvm::MemoryBuffer::getMemBufferCopy(unit.header));
 

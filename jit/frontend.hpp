@@ -17,7 +17,8 @@ namespace sfjit::jit {
 std::string compiler_banner();
 
 /// Parses the C. On failure it gives null, with Clang's messages in `errors`.
-std::unique_ptr<llvm::Module> run_frontend(const Unit& unit, llvm::LLVMContext& context,
-                                           std::string& errors);
+[[gnu::visibility("hidden")]] std::unique_ptr<llvm::Module> run_frontend(const Unit& unit,
+                                                                         llvm::LLVMContext& context,
+                                                                         std::string& errors);
 
 }  // namespace sfjit::jit

@@ -99,7 +99,7 @@ struct Code::Module {
   Module(const Module&) = delete;
   Module& operator=(const Module&) = delete;
 
-  ~Module() {
+  ~Module() {  // NOLINT(bugprone-exception-escape): the session exists, so getting it cannot throw.
     if (!library) return;
     const ForkGate::Pass pass;
     Session& session = Session::get();

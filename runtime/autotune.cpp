@@ -7,8 +7,8 @@
 
 namespace sfjit::runtime {
 
-std::shared_ptr<const sf::Config> tune(KernelState& kernel, std::span<const sf::Config> configs,
-                                       const sf::Launch& how, const Binding& binding) {
+sf::LaunchInfo tune(KernelState& kernel, std::span<const sf::Config> configs, const sf::Launch& how,
+                    const Binding& binding) {
   const sf::PolicyScope off(sf::Policy::all(sf::Action::ignore));
   const auto cost = [](const sf::LaunchResult& result) {
     return std::pair(result.counters.cycles(), result.time.launch);
@@ -32,7 +32,7 @@ std::shared_ptr<const sf::Config> tune(KernelState& kernel, std::span<const sf::
     }
   }
   if (!best) std::rethrow_exception(first_error);
-  return best->config;
+  return static_cast<const sf::LaunchInfo&>(*best);
 }
 
 }  // namespace sfjit::runtime

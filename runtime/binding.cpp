@@ -175,7 +175,7 @@ std::vector<std::int64_t> Binding::tuning_key() const {
 }
 
 sf::Dim3 Binding::size_of(const sf::Extent& extent) const {
-  if (!Access::function(extent)) return Access::size(extent);
+  if (!Access::function(extent)) return Access::size(extent).value_or(sf::Dim3());
   sf::Config integers;
   for (std::size_t at = 0; at < slots_.size(); ++at) {
     const Slot& slot = slots_[at];
@@ -203,7 +203,7 @@ std::optional<sf::Dim3> Binding::block(const sf::Launch& how) const {
   }
   if (!definition_.thread_style)
     refuse("'{}' is a block kernel, and takes no block", definition_.name);
-  const sf::Dim3 block = size_of(*how.block);
+  const sf::Dim3 block = size_of(how.block);
   ir::check_block(block);
   return block;
 }

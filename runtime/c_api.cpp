@@ -7,7 +7,6 @@
 #include "sfjit/sfjit.h"
 #include "sfjit/sfjit.hpp"
 
-// NOLINTBEGIN(readability-identifier-naming): the C header names them.
 struct sfjit_kernel {
   sf::Kernel kernel;
 };
@@ -17,7 +16,6 @@ struct sfjit_buffer {
 struct sfjit_cancellation {
   sf::Cancellation cancellation;
 };
-// NOLINTEND(readability-identifier-naming)
 
 namespace {
 
@@ -94,7 +92,7 @@ sf::Launch convert(const sfjit_launch_options& options) {
     return sf::Extent(axes[0], axes[1] == 0 ? 1 : axes[1], axes[2] == 0 ? 1 : axes[2]);
   };
   const bool has_block = std::ranges::count(options.block, 0) < 3;
-  return {size(options.grid), has_block ? std::optional(size(options.block)) : std::nullopt,
+  return {size(options.grid), has_block ? size(options.block) : sf::Extent(),
           checked(options.backend, sf::Backend::interp, "backend"), options.threads,
           options.cancellation ? &options.cancellation->cancellation : nullptr};
 }

@@ -12,7 +12,8 @@ using sfjit::refuse;
 struct Exported {
   Buffer buffer;
   Shape shape, strides;
-  DLManagedTensor managed{};
+  DLManagedTensor managed{
+      {nullptr, {kDLCPU, 0}, 0, {kDLInt, 16, 1}, nullptr, nullptr, 0}, nullptr, nullptr};
 };
 
 }  // namespace
@@ -41,16 +42,15 @@ Buffer Device::from_dlpack(DLManagedTensor* managed) const {
 
 DLManagedTensor* Buffer::to_dlpack() const {
   auto* const exported = new Exported{*this, shape_, strides_};
-  exported->managed = {
-      {data_,
-       {kDLCPU, 0},
-       static_cast<int>(shape_.size()),
-       {kDLInt, 16, 1},
-       exported->shape.data(),
-       exported->strides.data(),
-       0},
-      exported,
-      [](DLManagedTensor* self) { delete static_cast<Exported*>(self->manager_ctx); }};
+  DLTensor& tensor = exported->managed.dl_tensor;
+  tensor.data = data_;
+  tensor.ndim = static_cast<int>(shape_.size());
+  tensor.shape = exported->shape.data();
+  tensor.strides = exported->strides.data();
+  exported->managed.manager_ctx = exported;
+  exported->managed.deleter = [](DLManagedTensor* self) {
+    delete static_cast<Exported*>(self->manager_ctx);
+  };
   return &exported->managed;
 }
 

@@ -50,7 +50,8 @@ const Executable& Specialization::executable(sf::Backend backend, sf::LaunchInfo
   const std::scoped_lock lock(mutex_);
   std::optional<Executable>& slot = executables_.at(static_cast<std::size_t>(backend));
   if (slot) {
-    info.cache = backend == sf::Backend::interp ? sf::CacheOutcome::none : sf::CacheOutcome::memory;
+    if (backend != sf::Backend::interp && info.cache == sf::CacheOutcome::none)
+      info.cache = sf::CacheOutcome::memory;
     return *slot;
   }
   const Clock::time_point start = Clock::now();
@@ -126,18 +127,20 @@ Prepared KernelState::prepare(const sf::Launch& how, Binding binding,
   return {binding, specialization, binding.dynamic_arguments(), std::move(info), how.cancellation};
 }
 
-std::shared_ptr<const sf::Config> KernelState::tuned_config(const sf::Launch& how,
-                                                            const Binding& binding) {
-  if (!definition_.tuning) return nullptr;
-  const std::scoped_lock lock(tuning_mutex_);
-  std::shared_ptr<const sf::Config>& config = tunings_[binding.tuning_key()];
-  if (!config) config = tune(*this, definition_.tuning->configs, how, binding);
-  return config;
-}
-
 Prepared KernelState::prepare(const sf::Launch& how, std::span<const sf::Argument> arguments) {
   const Binding binding(definition_, arguments);
-  return prepare(how, binding, tuned_config(how, binding));
+  if (!definition_.tuning) return prepare(how, binding, nullptr);
+  const std::scoped_lock lock(tuning_mutex_);
+  std::shared_ptr<const sf::Config>& config = tunings_[binding.tuning_key()];
+  if (config) return prepare(how, binding, config);
+
+  // The winner's trial did this launch's tracing and compiling.
+  const sf::LaunchInfo trial = tune(*this, definition_.tuning->configs, how, binding);
+  config = trial.config;
+  Prepared launch = prepare(how, binding, config);
+  launch.info.cache = trial.cache;
+  launch.info.time = {trial.time.trace, trial.time.compile, {}};
+  return launch;
 }
 
 sf::LaunchResult execute(const Prepared& launch, const sf::Launch& how) {

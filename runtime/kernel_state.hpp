@@ -72,7 +72,6 @@ class KernelState {
 
   Specialization& specialize(const Binding& binding, sf::LaunchInfo& info,
                              const sf::Cancellation* cancellation, bool is_trial);
-  std::shared_ptr<const sf::Config> tuned_config(const sf::Launch& how, const Binding& binding);
 
   const trace::Definition definition_;
   std::mutex mutex_;

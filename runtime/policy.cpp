@@ -35,7 +35,7 @@ void act(const KindName& kind, const std::string& cause, const sfjit::Place& pla
   if (action == sf::Action::warn) sfjit::runtime::warn(place.describe(cause));
   if (action != sf::Action::raise) return;
   const std::string message = fmt::format(
-      "{0}\nTo go on all the same, set the policy for '{1}' to warn or ignore (--errors {1}=warn, "
+      "{0}\nTo allow it, set the policy for '{1}' to warn or ignore (--errors {1}=warn, "
       "sf.errstate or sf::PolicyScope).",
       place.describe(cause), kind.name);
   throw Error(message, place.location(), result ? std::optional(*result) : std::nullopt);

@@ -237,11 +237,12 @@ SF_HELPERS(SF_DECLARE)
 
 #define SF_PASTE(a, b) a##b
 #define SF_NAME(a, b) SF_PASTE(a, b)
-#define SF_DEFINE_TYPES(lanes)                                                         \
-  typedef int16_t sf_i16x##lanes __attribute__((ext_vector_type(lanes), aligned(2)));  \
-  typedef uint16_t sf_u16x##lanes __attribute__((ext_vector_type(lanes), aligned(2))); \
-  typedef int32_t sf_i32x##lanes __attribute__((ext_vector_type(lanes), aligned(4)));  \
-  typedef int64_t sf_i64x##lanes __attribute__((ext_vector_type(lanes), aligned(8)));  \
+#define SF_DEFINE_TYPES(lanes)                                                              \
+  typedef int16_t sf_i16x##lanes __attribute__((ext_vector_type(lanes), aligned(2)));       \
+  typedef uint16_t sf_u16x##lanes __attribute__((ext_vector_type(lanes), aligned(2)));      \
+  typedef int32_t sf_i32x##lanes __attribute__((ext_vector_type(lanes), aligned(4)));       \
+  typedef int64_t sf_i64x##lanes __attribute__((ext_vector_type(lanes), aligned(8)));       \
+  typedef long long sf_totals##lanes __attribute__((vector_size(2 * (lanes)), aligned(8))); \
   typedef float sf_f32x##lanes __attribute__((ext_vector_type(lanes)));
 SF_DEFINE_TYPES(8)
 SF_DEFINE_TYPES(16)
@@ -275,6 +276,7 @@ SF_DEFINE_TYPES(32)
 #define SF_CODES SF_NAME(sf_i16x, SF_LANES)
 #define SF_UNSIGNED SF_NAME(sf_u16x, SF_LANES)
 #define SF_INTS SF_NAME(sf_i32x, SF_LANES)
+#define SF_TOTALS SF_NAME(sf_totals, SF_LANES)
 #define SF_FLOATS SF_NAME(sf_f32x, SF_LANES)
 #if SF_LANES == 8
 #define SF_X86(name) __builtin_ia32_##name##128
@@ -363,15 +365,13 @@ SF_OP SF_CODES sf_sqrt(SF_CODES a, SF_CODES* invalid) {
 }
 
 /* Adds counts of at most `bound` to 64-bit totals. psadbw sums each eight bytes. */
-SF_OP void sf_tally(uint64_t* totals, SF_CODES counts, int bound) {
+SF_OP void sf_tally(SF_TOTALS* totals, SF_CODES counts, int bound) {
   typedef char bytes __attribute__((vector_size(2 * SF_LANES)));
-  typedef long long sums __attribute__((vector_size(2 * SF_LANES), aligned(8)));
-  sums sum = SF_X86(psadbw)((bytes)counts, (bytes){0});
+  *totals += SF_X86(psadbw)((bytes)counts, (bytes){0});
   if (bound > 255) {
-    const sums high = SF_X86(psadbw)((bytes)((SF_UNSIGNED)counts >> 8), (bytes){0});
-    sum += (high << 8) - high;
+    const SF_TOTALS high = SF_X86(psadbw)((bytes)((SF_UNSIGNED)counts >> 8), (bytes){0});
+    *totals += (high << 8) - high;
   }
-  *(sums*)totals += sum;
 }
 
 #undef SF_X86

@@ -1,2 +1,64 @@
+find_package(Boost CONFIG REQUIRED COMPONENTS unit_test_framework)
+find_package(nlohmann_json CONFIG REQUIRED)
+find_program(SFJIT_PYTHON python3 HINTS /usr/bin REQUIRED)
+
+file(GLOB_RECURSE suites CONFIGURE_DEPENDS *_test.cpp)
+add_executable(sfjit-tests support/main.cpp support/harness.cpp parsers/parsers.cpp ${suites})
+target_link_libraries(sfjit-tests PRIVATE sfjit_fuzz Boost::unit_test_framework nlohmann_json::nlohmann_json)
+target_compile_definitions(sfjit-tests PRIVATE BOOST_TEST_DYN_LINK)
+# Boost.Test's macros use __COUNTER__. The tests themselves need not be fast.
+target_compile_options(sfjit-tests PRIVATE -O1 $<$<CXX_COMPILER_ID:Clang>:-Wno-c2y-extensions>)
+add_dependencies(sfjit-tests sfjit_cli_main sfjit_repl_main sfjit_fuzz_main sfjit_failing_writes)
+
+add_library(sfjit_failing_writes MODULE support/failing_writes.cpp)
 add_executable(sfjit-planted planted/main.cpp)
 target_link_libraries(sfjit-planted PRIVATE sfjit_fuzz)
+add_executable(sfjit-parser-fuzzer EXCLUDE_FROM_ALL parsers/fuzzer.cpp parsers/parsers.cpp)
+target_link_libraries(sfjit-parser-fuzzer PRIVATE sfjit_fuzz)
+target_link_options(sfjit-parser-fuzzer PRIVATE -fsanitize=fuzzer)
+
+add_executable(example-cpp ../examples/cpp/host.cpp)
+add_executable(example-c ../examples/c/host.c)
+target_link_libraries(example-cpp PRIVATE sfjit::sfjit)
+target_link_libraries(example-c PRIVATE sfjit::sfjit)
+set_target_properties(example-c PROPERTIES LINKER_LANGUAGE CXX)
+
+# Every test runs from the top of the source tree, and leaves the user's own cache alone.
+function(sfjit_add_test name)
+  add_test(NAME ${name} COMMAND ${ARGN} WORKING_DIRECTORY ${PROJECT_SOURCE_DIR})
+  set_tests_properties(${name} PROPERTIES
+    TIMEOUT 600
+    ENVIRONMENT "SFJIT_CACHE_DIR=${PROJECT_BINARY_DIR}/test-cache;SFJIT_BUILD=${PROJECT_BINARY_DIR};PYTHONDONTWRITEBYTECODE=1")
+endfunction()
+
+# The file lang/errors_test.cpp holds the suite lang_errors.
+foreach(file IN LISTS suites)
+  file(RELATIVE_PATH suite ${CMAKE_CURRENT_SOURCE_DIR} ${file})
+  string(REGEX REPLACE "(.*)/(.*)_test.cpp" "\\1_\\2" suite ${suite})
+  sfjit_add_test(${suite} sfjit-tests --run_test=${suite})
+endforeach()
+
+# The narrower vectors have code of their own.
+foreach(cpu x86-64 x86-64-v3)
+  sfjit_add_test(arithmetic_on_${cpu} ${CMAKE_COMMAND} -E env SFJIT_CPU=${cpu}
+    $<TARGET_FILE:sfjit-tests> --run_test=number_arithmetic,runtime_semantics)
+  sfjit_add_test(fuzz_on_${cpu} ${CMAKE_COMMAND} -E env SFJIT_CPU=${cpu}
+    $<TARGET_FILE:sfjit_fuzz_main> --seed 2 --count 100 --jobs 1 --out ${PROJECT_BINARY_DIR}/findings)
+  set_tests_properties(arithmetic_on_${cpu} fuzz_on_${cpu} PROPERTIES SKIP_REGULAR_EXPRESSION "host cannot run")
+endforeach()
+
+sfjit_add_test(example_cpp example-cpp)
+sfjit_add_test(example_c example-c)
+sfjit_add_test(example_digits ${SFJIT_PYTHON} examples/digits/demo.py $<TARGET_FILE:sfjit_cli_main>)
+set_tests_properties(example_digits PROPERTIES
+  PASS_REGULAR_EXPRESSION "\"miss\".*\"disk\".*753 of 797 right")
+sfjit_add_test(repl_terminal ${SFJIT_PYTHON} test/scripts/terminal_test.py)
+sfjit_add_test(repl_transcripts ${SFJIT_PYTHON} test/scripts/documents.py test/transcripts)
+sfjit_add_test(planted_bugs sfjit-planted bound-off-by-one tail-stores-whole-vector reordered-sum)
+
+# A host that was built without the sanitizers cannot load a library that was built with them.
+if(NOT SFJIT_SANITIZE)
+  sfjit_add_test(example_python ${SFJIT_PYTHON} examples/python/host.py $<TARGET_FILE:sfjit>)
+  sfjit_add_test(documents ${SFJIT_PYTHON} test/scripts/documents.py README.md docs examples)
+  sfjit_add_test(installed_library test/scripts/installed.sh)
+endif()

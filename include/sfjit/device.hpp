@@ -58,10 +58,10 @@ class Device {
   Buffer wrap(std::span<std::int16_t> memory, const Shape& shape = {}) const;
   /// Borrows an int16 CPU tensor, and calls its deleter after the last view has gone. A tensor
   /// that is refused stays the caller's.
-  Buffer from_dlpack(DLManagedTensor* tensor) const;
+  Buffer from_dlpack(DLManagedTensor* managed) const;
 
   /// For `atreides-hw` only. A launch under way keeps the driver that it started with.
-  void attach(std::shared_ptr<Driver> driver) const;
+  void attach(std::shared_ptr<Driver> replacement) const;
   void detach() const;
 
  private:

@@ -27,20 +27,24 @@ namespace sf {
 /// A grid or a block: a size, or a function of the integer arguments and the tuned config.
 class Extent {
  public:
-  Extent(std::int64_t x = 1, std::int64_t y = 1, std::int64_t z = 1) : size_(x, y, z) {}
+  /// Not given: a grid of one program, or no block.
+  Extent() = default;
+  Extent(std::int64_t x, std::int64_t y = 1, std::int64_t z = 1) : size_(Dim3(x, y, z)) {}
   Extent(const Dim3& size) : size_(size) {}
   template <std::invocable<const Config&> Function>
   Extent(Function function) : function_(std::move(function)) {}
 
+  explicit operator bool() const { return size_ || function_; }
+
  private:
   friend struct Access;
-  Dim3 size_;
+  std::optional<Dim3> size_;
   std::function<Dim3(const Config&)> function_;
 };
 
 struct Launch {
   Extent grid{};
-  std::optional<Extent> block{};  ///< For thread kernels only.
+  Extent block{};  ///< For thread kernels only.
   Backend backend = Backend::jit;
   int threads = 0;  ///< The most threads to use; 0 means one for each core.
   const Cancellation* cancellation = nullptr;

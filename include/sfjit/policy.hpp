@@ -37,6 +37,6 @@ using WarningHandler = std::function<void(const std::string& message)>;
 
 /// Replaces the process's handler and returns the old one. An empty one prints to standard error.
 /// The handler runs on the thread that met the warning.
-WarningHandler set_warning_handler(WarningHandler handler);
+WarningHandler set_warning_handler(WarningHandler replacement);
 
 }  // namespace sf

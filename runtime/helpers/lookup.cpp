@@ -20,11 +20,12 @@ void look_up_batch(int16_t* to, const int16_t* pages, int64_t page_count, const 
     page_of[v] = found[v] & static_cast<int16_t>(-page);
   }
   // Each lane holds its index until its own page replaces that with the entry.
-  for (int16_t at = 0; at < page_count * page; at += page) {
+  for (int64_t at = 0; at < page_count * page; at += page) {
     const auto first = __m512i(load<Codes32>(pages + at)),
                second = __m512i(load<Codes32>(pages + at + page / 2));
     for (int64_t v = 0; v < vectors_at_once; ++v) {
-      const __mmask32 here = _mm512_cmpeq_epi16_mask(__m512i(page_of[v]), _mm512_set1_epi16(at));
+      const __mmask32 here =
+          _mm512_cmpeq_epi16_mask(__m512i(page_of[v]), _mm512_set1_epi16(static_cast<int16_t>(at)));
       found[v] = Codes32(_mm512_mask2_permutex2var_epi16(first, __m512i(found[v]), here, second));
     }
   }

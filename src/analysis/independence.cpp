@@ -140,8 +140,8 @@ class Prover {
     for (auto next = footprints_.begin(); next != footprints_.end();) {
       const auto first = next;
       Footprint group = *first;
-      for (Wide end = first->extent().high;
-           ++next != footprints_.end() && next->extent().low <= end;) {
+      Wide end = first->extent().high;
+      for (++next; next != footprints_.end() && next->extent().low <= end; ++next) {
         end = std::max(end, next->extent().high);
         merge(group, *next);
       }

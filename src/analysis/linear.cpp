@@ -24,7 +24,8 @@ Linear scaled(Linear a, Wide factor) {
 
 Linear added(Linear a, const Linear& b) {
   for (const auto& [variable, coefficient] : b.sum) {
-    if ((a.sum[variable] += coefficient) == 0) a.sum.erase(variable);
+    a.sum[variable] += coefficient;
+    if (a.sum[variable] == 0) a.sum.erase(variable);
   }
   a.rest = a.rest + b.rest;
   return a;
@@ -217,8 +218,8 @@ std::optional<Linear> LinearModel::linear_result(ValueId id, const Op& op) {
     case Opcode::floordiv:
     case Opcode::mod: return divided(op, second.value_or(0), op.opcode == Opcode::mod);
     case Opcode::bit_and: {
-      const bool low_bits = second && (*second & (*second + 1)) == 0;
-      return divided(op, low_bits ? *second + 1 : 0, true);
+      const Wide modulus = second.value_or(-1) + 1;
+      return divided(op, (modulus & (modulus - 1)) == 0 ? modulus : 0, true);
     }
     case Opcode::loop: {
       const Linear length = added(input(1), scaled(input(0), -1));

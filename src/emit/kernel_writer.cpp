@@ -23,8 +23,8 @@ std::string KernelWriter::write_functions() {
   out().line("const int64_t first = cx->program[0], stop = cx->stop;");
   count(ir::no_value, "(uint64_t)(stop - first)");
   out().open("for (int64_t program = first; program < stop; ++program)");
-  out().line("cx->program[0] = program;");
   out().line("if (*cx->cancelled) return SF_CANCELLED;");
+  out().line("cx->program[0] = program;");
   begin_program();
   write_steps(0, static_cast<int>(steps_.size()));
   out().close();

@@ -77,8 +77,9 @@ class Verifier {
         break;
       case Opcode::yield:
         require(!open_.empty() && open_.back().yielded < open_.back().carries.size() &&
-                    open_.back().carries[open_.back().yielded++] == first,
+                    open_.back().carries[open_.back().yielded] == first,
                 "a loop yields each of its carries once, in order");
+        ++open_.back().yielded;
         break;
       case Opcode::end:
         require(!open_.empty() && open_.back().loop == first, "end names the innermost loop");

@@ -124,15 +124,16 @@ Items joined(Context& context, const Items& first, std::int64_t times, const Ite
 }
 
 std::optional<Value> join_or_repeat(Context& context, Operator op, const Value& a, const Value& b) {
-  const auto times = op == Operator::multiply ? b.integer() : std::nullopt;
+  const bool repeats = op == Operator::multiply && b.integer();
+  const std::int64_t times = b.integer().value_or(0);
   if (const auto* x = a.object<Sequence>()) {
-    if (times) return make<Sequence>(joined(context, x->items, *times, {}), x->is_list);
+    if (repeats) return make<Sequence>(joined(context, x->items, times, {}), x->is_list);
     const auto* y = b.object<Sequence>();
     if (op == Operator::add && y && y->is_list == x->is_list) {
       return make<Sequence>(joined(context, x->items, 1, y->items), x->is_list);
     }
   } else if (const auto* x = a.object<String>()) {
-    if (times) return make<String>(joined(context, x->text, *times, {}));
+    if (repeats) return make<String>(joined(context, x->text, times, {}));
     const auto* y = b.object<String>();
     if (op == Operator::add && y) return make<String>(joined(context, x->text, 1, y->text));
   } else if (op == Operator::multiply && a.integer() && b.object()) {

@@ -3,11 +3,14 @@
 
 namespace sf {
 
+// NOLINTBEGIN(bugprone-macro-parentheses): it expands to a declaration.
 #define SFJIT_EXPOSE(field)      \
   template <class T>             \
   static auto& field(T& owner) { \
     return owner.field##_;       \
   }
+
+// NOLINTEND(bugprone-macro-parentheses)
 
 struct Access {
   template <class T>

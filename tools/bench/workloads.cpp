@@ -12,9 +12,7 @@ constexpr std::string_view kernel_source =
 constexpr std::int64_t million = 1'000'000;
 constexpr int full = sf::max_code;
 
-sf::Launch on(const sf::Extent& grid, std::optional<sf::Extent> block = {}) {
-  return {grid, std::move(block)};
-}
+sf::Launch on(const sf::Extent& grid, const sf::Extent& block = {}) { return {grid, block}; }
 
 /// `n` values, `per_program` at a time.
 Workload stream(std::string name, std::vector<Input> inputs, std::int64_t n,
@@ -73,7 +71,7 @@ Workload matmul(std::string name, std::int64_t m, std::int64_t n, const sf::Dim3
 Workload matmul_threads(std::string name, std::int64_t tile) {
   constexpr std::int64_t n = 256;
   return {std::move(name),
-          on({n / tile, n / tile}, sf::Extent(tile, tile)),
+          on({n / tile, n / tile}, {tile, tile}),
           {{"N", n}, {"TILE", tile}},
           {{"a", n * n, 6000}, {"b", n * n, 6000}},
           n * n,

@@ -40,7 +40,7 @@ std::vector<Variant> tenfold_sizes();
 /// A workload with its kernel loaded and its buffers filled.
 class Bench {
  public:
-  explicit Bench(const Workload& workload, sf::Device device = {});
+  explicit Bench(const Workload& chosen, sf::Device device = {});
   Bench(const Bench&) = delete;
   Bench& operator=(const Bench&) = delete;
 

@@ -78,15 +78,16 @@ int run(const Options& options) {
     const Job job(options);
     report.kernel = job.kernel.name();
     const std::vector<Save> saves = checked_saves(options, job);
-    std::chrono::nanoseconds traced_early{};
+    sf::Timing spent_early;
     if (options.events) {
       const runtime::Prepared prepared = prepare(job);
-      traced_early = prepared.info.time.trace;
+      spent_early = prepared.info.time;
       report.events = runtime::report_events(prepared);
     }
     launch(options, job, report);
     if (report.launch) {
-      report.launch->time.trace += traced_early;
+      report.launch->time.trace += spent_early.trace;
+      report.launch->time.compile += spent_early.compile;
       for (const Save& save : saves) job.files.write(save.path, save.buffer);
       if (!options.json && !report.fault) list_written(job, report);
     }

@@ -9,10 +9,7 @@ namespace sfjit::fuzz {
 /// The same choices for a seed on every machine, which the standard distributions do not promise.
 class Random {
  public:
-  Random(std::uint64_t seed, std::uint64_t stream) {
-    std::seed_seq words{seed, seed >> 32, stream, stream >> 32};
-    engine_.seed(words);
-  }
+  Random(std::uint64_t seed, std::uint64_t stream) : engine_(seeded(seed, stream)) {}
 
   /// Both ends included.
   std::int64_t between(std::int64_t low, std::int64_t high) {
@@ -44,6 +41,11 @@ class Random {
   }
 
  private:
+  static std::mt19937_64 seeded(std::uint64_t seed, std::uint64_t stream) {
+    std::seed_seq words{seed, seed >> 32, stream, stream >> 32};
+    return std::mt19937_64(words);
+  }
+
   std::mt19937_64 engine_;
 };
 

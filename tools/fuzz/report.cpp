@@ -35,7 +35,8 @@ std::string columns(const Json& counts) {
   std::size_t shown = 0;
   for (const auto& [name, count] : counts.items()) {
     text += fmt::format("  {:<26}{:>7}", name, count.get<std::uint64_t>());
-    if (++shown % per_row == 0 || shown == counts.size()) text += '\n';
+    ++shown;
+    if (shown % per_row == 0 || shown == counts.size()) text += '\n';
   }
   return text;
 }

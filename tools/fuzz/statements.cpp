@@ -25,7 +25,7 @@ class Statements {
       try {
         statement();
       } catch (const sf::LaunchError&) {
-        // Its shapes came out too large. The ops that it did make stay, unused.
+        continue;  // its shapes came out too large; the ops that it did make stay, unused
       }
     }
   }

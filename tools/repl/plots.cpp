@@ -156,7 +156,7 @@ std::string heat_svg(const Picture& picture) {
 
 std::string plot_text(const sf::Buffer& buffer, int width) {
   constexpr int most_rows = 32;
-  const int room = width - label_width - 8;
+  const int room = width - label_width - 3;
   const Picture picture(buffer, most_rows, room);
   return (picture.rows > 1 ? heat_text : line_text)(picture, room) +
          picture.summary(saturation_mark) + "\n";

@@ -134,7 +134,7 @@ Form AccessPlanner::load(ValueId id) {
   memory.raw = direct != 1 || memory.raw;
   const View view = aim(direct, memory, staging, helper(access, staging, other));
 
-  const Form loaded = lanes_of(own) == 1 ? Form(Affine{fuser_.read(view)}) : Form(view);
+  Form loaded = lanes_of(own) == 1 ? Form(Affine{fuser_.read(view)}) : Form(view);
   if (needs_other && !helper_fills) return select_other(access, loaded);
   if (lanes_of(own) == 1 || !view.origin || !outlives_a_store_[id]) return loaded;
   fuser_.note(Path::kept_copy);

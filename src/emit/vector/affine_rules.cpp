@@ -21,7 +21,7 @@ Affine combined(Scalars& scalars, Scalar (Scalars::*operation)(const Scalar&, co
 
 std::optional<Form> on_ints(Scalars& scalars, Opcode opcode, const Affine& a, const Affine& b) {
   if (ir::is_comparison(opcode) && a.is_uniform() && b.is_uniform()) return std::nullopt;
-  const Region equal{1, {{a, b, false}, {b, a, false}}};
+  Region equal{1, {{a, b, false}, {b, a, false}}};
   switch (opcode) {
     case Opcode::add: return combined(scalars, &Scalars::add, a, b);
     case Opcode::sub: return combined(scalars, &Scalars::sub, a, b);

@@ -100,9 +100,9 @@ void Fuser::close_all(int except) {
   for (const int loop : loops) close(loop);
 }
 
-int Fuser::add(int loop, Node node) {
+int Fuser::add(int loop, const Node& node) {
   std::vector<Node>& nodes = plan_.loops[loop].nodes;
-  nodes.push_back(std::move(node));
+  nodes.push_back(node);
   return static_cast<int>(nodes.size() - 1);
 }
 

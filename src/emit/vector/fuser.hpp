@@ -41,7 +41,7 @@ class Fuser {
   int open(const Axes& sizes);
   /// The value as a node of an open loop.
   int node(int loop, ir::ValueId id);
-  int add(int loop, Node node);
+  int add(int loop, const Node& node);
   int add(int loop, View view, ir::Scalar type);
   int combine(int loop, ir::Opcode opcode, ir::Scalar type, const std::array<int, 3>& inputs);
   void close(int loop);

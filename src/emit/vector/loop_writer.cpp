@@ -90,17 +90,19 @@ class LoopWriter {
     }
     write_nodes(Place::ahead);
     write_nest();
+    std::vector<std::string> counted;
     for (const auto& [live, masked] : masked_) {
       if (live >= 0)
         for_each_event(masked.events,
                        [&](const char* name) { out_.line("{} += {};", name, tally(name, live)); });
     }
     for_each_event(events, [&](const char* name) {
-      out_.line("sf_tally(cx->lanes.{0}, {0}, {1});", name, vectors() * event_ops_);
+      out_.line("sf_tally(&{0}_total{1}, {0}, {2});", name, lanes_, vectors() * event_ops_);
+      counted.emplace_back(name);
     });
     out_.close();
     if (is_ragged()) paths_.push_back(Path::ragged_loop);
-    return {lanes_, paths_};
+    return {lanes_, counted, paths_};
   }
 
  private:

@@ -28,7 +28,8 @@ void for_each_operand(const FusedLoop& loop, Visit visit) {
 void prune(FusedLoop& loop);
 
 struct LoopShape {
-  int lanes;  // of a vector
+  int lanes;                        // of a vector
+  std::vector<std::string> events;  // it adds each to a variable such as `saturated_total32`
   std::vector<Path> paths;
 };
 

@@ -54,9 +54,18 @@ class PlanWriter final : KernelWriter {
     prologue().line("char* const scratch = cx->scratch;");
     prologue().line("const sf_argument* const arguments = cx->arguments;");
     scopes_.emplace_back(1);
+    totals_.emplace_back();
   }
 
-  void end_function() override { scopes_.pop_back(); }
+  void end_function() override {
+    for (const auto& [event, lanes] : totals_.back()) {
+      prologue().line("sf_totals{1} {0}_total{1} = {{0}};", event, lanes);
+      out().line("SF_AT(sf_totals{1}, cx->lanes.{0}) += {0}_total{1};", event, lanes);
+    }
+    totals_.pop_back();
+    scopes_.pop_back();
+  }
+
   void begin_program() override {}
 
   void write_step(int step) override {
@@ -194,6 +203,7 @@ class PlanWriter final : KernelWriter {
     const LoopShape shape =
         write_loop(out(), loop, plan_.vector_lanes, [&](const Scalar& each) { return text(each); });
     widths_.insert(shape.lanes);
+    for (const std::string& event : shape.events) totals_.back().emplace(event, shape.lanes);
     for (const Path path : shape.paths) plan_.notes.push_back({loop.first_op, path, run.loop});
   }
 
@@ -218,8 +228,9 @@ class PlanWriter final : KernelWriter {
 
   Plan& plan_;
   Layout layout_;
-  std::vector<std::vector<Scope>> scopes_;  // for each function being written
-  std::map<int, std::int64_t> slots_;       // a split kernel's variables, which follow its tiles
+  std::vector<std::vector<Scope>> scopes_;                     // for each function being written
+  std::vector<std::set<std::pair<std::string, int>>> totals_;  // likewise: events and widths
+  std::map<int, std::int64_t> slots_;  // a split kernel's variables, which follow its tiles
   std::set<int> widths_;
 };
 

@@ -1,0 +1,65 @@
+// What the emitters write, and what the code generator makes of it.
+#include "emit/emit.hpp"
+#include "ir/text.hpp"
+#include "test/support/harness.hpp"
+
+namespace {
+
+sf::Trace axpy(std::int64_t block = 1024) {
+  const sf::Buffer b;
+  return sf::Module::from_file("examples/axpy.sfk").kernel().trace({}, 0.5, b, b, b, 1, block);
+}
+
+}  // namespace
+
+BOOST_AUTO_TEST_SUITE(emit_code)
+
+BOOST_AUTO_TEST_CASE(the_arithmetic_is_packed_16_bit) {
+  const std::string assembly = axpy().emit(sf::Form::assembly);
+  CHECK_CONTAINS(assembly, "pmulhuw");
+  CHECK_CONTAINS(assembly, "paddsw");
+  CHECK_CONTAINS(axpy().emit(sf::Form::llvm), " x i16>");
+}
+
+BOOST_AUTO_TEST_CASE(the_c_does_not_grow_with_the_tile) {
+  const std::string small = axpy(128).emit(sf::Form::c), large = axpy(16384).emit(sf::Form::c);
+  BOOST_TEST(std::ranges::count(small, '\n') == std::ranges::count(large, '\n'));
+}
+
+BOOST_AUTO_TEST_CASE(users_text_never_reaches_the_c) {
+  const sf::Kernel kernel =
+      sf::Module::from_source("@sf.jit\ndef secret(secret_x): secret_x[0] = 0.5", "secret*/.sfk")
+          .kernel();
+  for (const sf::Form form : {sf::Form::c, sf::Form::portable_c}) {
+    const std::string source = kernel.trace({}, sf::Buffer()).emit(form);
+    BOOST_TEST(source.find("secret") == std::string::npos);
+    BOOST_TEST(source.find("static") == std::string::npos);
+  }
+}
+
+BOOST_AUTO_TEST_CASE(scratch_is_reused) {
+  const sf::Kernel kernel = test::kernel(
+      "x, N: sf.constexpr", "i = sf.arange(0, 4096)\nfor _ in range(N): x[i] = x[4095 - i] * 0.5");
+  const auto traced = [&](int steps) {
+    return sfjit::ir::parse(kernel.trace({}, sf::Buffer(), steps).emit(sf::Form::ir), "ir");
+  };
+  BOOST_TEST(sfjit::emit::vector_c(traced(200), 16).scratch_bytes <
+             2 * sfjit::emit::vector_c(traced(2), 16).scratch_bytes);
+  BOOST_TEST(sfjit::emit::portable_c(traced(200)).scratch_bytes ==
+             sfjit::emit::portable_c(traced(2)).scratch_bytes);
+}
+
+BOOST_AUTO_TEST_CASE(explain_tells_contiguous_from_gathered) {
+  const sf::Buffer x = test::zeros(64);
+  const std::string text =
+      test::kernel("x, y",
+                   "i = sf.arange(0, 64)\nv = x[i] * 0.5 + 0.25\ny[i] = x[sf.to_code(v) % 64]")
+          .explain({}, x, x);
+  CHECK_CONTAINS(text,
+                 "v = x[i] * 0.5 + 0.25\n     |     load from x: contiguous\n     |     fused into "
+                 "loop 1: mul, add");
+  CHECK_CONTAINS(text, "load from x: a gather");
+  CHECK_CONTAINS(text, "not parallel: it has one program");
+}
+
+BOOST_AUTO_TEST_SUITE_END()

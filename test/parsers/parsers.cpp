@@ -1,0 +1,77 @@
+#include "test/parsers/parsers.hpp"
+
+#include <stdexcept>
+
+#include "emit/emit.hpp"
+#include "ir/text.hpp"
+#include "jit/disk_cache.hpp"
+#include "runtime/kernel_state.hpp"
+#include "sfjit/sfjit.hpp"
+#include "tools/common/array_files.hpp"
+#include "tools/common/errors.hpp"
+#include "tools/fuzz/case.hpp"
+
+namespace test {
+namespace {
+
+using namespace sfjit;
+
+/// What the verifier accepts must print, parse again and lower.
+void exercise(const ir::Kernel& kernel) {
+  const std::string text = ir::print(kernel);
+  if (ir::print(ir::parse(text, "again"), ir::Locations::hidden) !=
+      ir::print(kernel, ir::Locations::hidden)) {
+    throw std::logic_error("the IR does not read back");
+  }
+  emit::portable_c(kernel);
+  emit::vector_c(kernel, 16);
+}
+
+/// Traces each kernel, with a buffer for each parameter whose name starts with x, y or o.
+void trace_all(std::string_view source) {
+  const sf::Module module = sf::Module::from_source(source);
+  const sf::Buffer buffer;
+  for (const std::string& name : module.kernel_names()) {
+    const sf::Kernel kernel = module.kernel(name);
+    std::vector<sf::Argument> arguments;
+    for (const std::string& parameter : kernel.parameters()) {
+      arguments.push_back(parameter.find_first_of("xyo") == 0 ? sf::Argument(buffer)
+                                                              : sf::Argument(4));
+    }
+    sf::Launch how;
+    if (runtime::KernelState::of(kernel).definition().thread_style) how.block = sf::Extent(4, 2);
+    exercise(ir::parse(kernel.trace(how, arguments).emit(sf::Form::ir), "traced"));
+  }
+}
+
+void dispatch(std::string_view parser, std::string_view bytes) {
+  if (parser == "language") return trace_all(bytes);
+  if (parser == "ir") return exercise(ir::parse(bytes, "input"));
+  if (parser == "reproducer") return exercise(fuzz::from_reproducer(bytes, "input").kernel);
+  if (parser == "npy" || parser == "text") {
+    (parser == "npy" ? tools::decode_npy : tools::decode_table)(bytes, "input").codes();
+    return;
+  }
+  if (parser != "cache") throw std::logic_error("there is no such parser");
+  if (!bytes.empty() && jit::decode_entry({}, jit::encode_entry({}, bytes)) != bytes)
+    throw std::logic_error("an entry does not read back");
+  if (!jit::decode_entry({}, bytes)) tools::reject("no entry");
+}
+
+}  // namespace
+
+bool parse(std::string_view parser, std::string_view bytes) {
+  const sf::PolicyScope quiet(sf::Policy::all(sf::Action::ignore));
+  try {
+    dispatch(parser, bytes);
+    return true;
+  } catch (const sf::InternalError&) {
+    throw;
+  } catch (const sf::Error&) {
+    return false;
+  } catch (const tools::InputError&) {
+    return false;
+  }
+}
+
+}  // namespace test

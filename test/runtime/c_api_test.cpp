@@ -1,0 +1,65 @@
+#include "sfjit/sfjit.h"
+#include "test/support/harness.hpp"
+
+BOOST_AUTO_TEST_SUITE(runtime_c_api)
+
+BOOST_AUTO_TEST_CASE(failures_are_statuses_with_messages) {
+  sfjit_kernel* kernel = nullptr;
+  sfjit_buffer* buffer = nullptr;
+  const double too_large = 2;
+  BOOST_TEST(sfjit_kernel_from_source("def f(:", "bad.sfk", nullptr, &kernel) ==
+             SFJIT_COMPILE_ERROR);
+  CHECK_CONTAINS(sfjit_error_message(), "bad.sfk:1:6");
+  BOOST_TEST(sfjit_kernel_from_file("missing.sfk", nullptr, &kernel) == SFJIT_COMPILE_ERROR);
+  BOOST_TEST(sfjit_kernel_from_source(nullptr, nullptr, nullptr, &kernel) == SFJIT_LAUNCH_ERROR);
+  CHECK_CONTAINS(sfjit_error_message(), "'source' is a null pointer");
+  BOOST_TEST(sfjit_buffer_upload(&too_large, 1, &buffer) == SFJIT_OVERFLOW_ERROR);
+  BOOST_TEST(sfjit_buffer_alloc(SIZE_MAX, &buffer) == SFJIT_LAUNCH_ERROR);
+  BOOST_TEST(sfjit_launch(nullptr, nullptr, nullptr, 0, nullptr) == SFJIT_LAUNCH_ERROR);
+  BOOST_TEST(sfjit_set_policy({7, 0, 0, 0}) == SFJIT_LAUNCH_ERROR);
+  BOOST_TEST((!kernel && !buffer));
+}
+
+BOOST_AUTO_TEST_CASE(a_launch_reports_counters_faults_and_warnings) {
+  const sf::PolicyScope restored(sf::current_policy());
+  sfjit_kernel* kernel = nullptr;
+  sfjit_buffer* x = nullptr;
+  sfjit_cancellation* cancellation = nullptr;
+  std::array values{0.75, -0.25};
+  BOOST_REQUIRE(sfjit_kernel_from_source("@sf.kernel\ndef f(x, a): x[sf.thread_idx()] += a",
+                                         nullptr, "f", &kernel) == SFJIT_OK);
+  BOOST_REQUIRE(sfjit_buffer_upload(values.data(), 2, &x) == SFJIT_OK);
+  BOOST_REQUIRE(sfjit_cancellation_create(&cancellation) == SFJIT_OK);
+  sfjit_launch_options options{{1}, {2}, SFJIT_BACKEND_JIT, 0, cancellation};
+  const std::array<sfjit_argument, 2> arguments{
+      {{"a", SFJIT_ARG_CODE, nullptr, 16384, 0}, {"x", SFJIT_ARG_BUFFER, x, 0, 0}}};
+  sfjit_result result;
+  const auto launch = [&] { return sfjit_launch(kernel, &options, arguments.data(), 2, &result); };
+
+  BOOST_TEST(launch() == SFJIT_OVERFLOW_ERROR);
+  BOOST_TEST((result.counters.saturated == 1 && result.counters.cycles == 3));
+  BOOST_TEST(sfjit_buffer_download(x, values.data(), 2) == SFJIT_OK);
+  BOOST_TEST(values[1] == 0.25);
+
+  std::string warning;
+  sfjit_set_warning_handler(
+      [](const char* message, void* user) { *static_cast<std::string*>(user) = message; },
+      &warning);
+  sfjit_set_policy({SFJIT_RAISE, SFJIT_RAISE, SFJIT_WARN, SFJIT_WARN});
+  BOOST_TEST(launch() == SFJIT_OK);
+  sfjit_set_warning_handler(nullptr, nullptr);
+  BOOST_TEST(warning == "in 'f', 1 result saturated");
+
+  options.block[0] = 3;
+  BOOST_TEST(launch() == SFJIT_DEVICE_ERROR);
+  BOOST_TEST((result.fault.kind == SFJIT_FAULT_LOAD_OUT_OF_BOUNDS && result.fault.offset == 2 &&
+              result.counters.programs == 0));
+  sfjit_cancellation_set(cancellation, 1);
+  BOOST_TEST(launch() == SFJIT_CANCELLED);
+
+  sfjit_cancellation_free(cancellation);
+  sfjit_buffer_free(x);
+  sfjit_kernel_free(kernel);
+}
+
+BOOST_AUTO_TEST_SUITE_END()

@@ -1,0 +1,79 @@
+"""What only a terminal shows: history, completion, paste, colour and Ctrl-C."""
+import tempfile
+import time
+import unittest
+
+from terminal import Terminal
+
+UP, TAB, CTRL_C, CTRL_D = "\x1b[A", "\t", "\x03", "\x04"
+
+
+class TerminalTest(unittest.TestCase):
+    def setUp(self):
+        self.folder = self.enterContext(tempfile.TemporaryDirectory())
+        self.repl = Terminal(self.folder, NO_COLOR="1")
+
+    def tearDown(self):
+        self.assertEqual(self.repl.close(), 0)
+
+    def output(self, line):
+        return self.repl.enter(line)[0]
+
+    def interrupt(self, keys):
+        self.repl.wait_for_keys()
+        self.repl.type(keys)
+        time.sleep(0.15)
+        self.repl.type(CTRL_C)
+        return self.repl.expect(r"\n>>> \Z")
+
+    def test_history_outlasts_the_session(self):
+        self.assertEqual(self.output("6 * 7"), "42\n")
+        self.assertEqual(self.output(UP + " + 1"), "43\n")
+        self.repl.close()
+        self.repl = Terminal(self.folder)
+        self.assertEqual(self.output(UP + UP), "42\n")
+
+    def test_completion(self):
+        self.output("samples = sf.lins" + TAB + "(0, 0.5, 3)")
+        self.assertEqual(self.output("sam" + TAB + ".cod" + TAB), "[0, 8192, 16384]\n")
+        self.assertEqual(self.output(":back" + TAB), "backend: jit\n")
+        self.assertRegex(self.output("sf.m" + TAB + "in"), r"sf\.max +sf\.maximum +sf\.min ")
+
+    def test_a_paste_may_hold_empty_lines_and_tabs(self):
+        self.repl.wait_for_keys()
+        self.repl.type("@sf.jit\rdef f(x):\r\tv = x[0]\r\r\tx[0] = v + 0.25\r\r"
+                       "x = sf.alloc(1)\rf[1](x)\rx\r")
+        self.assertNotIn("Error", self.repl.expect(r"\[0\.25\]\r\n>>> "))
+
+    def test_a_typed_block_ends_at_an_empty_line(self):
+        self.assertEqual(self.repl.enter("for k in (1,"), ("", "... "))
+        self.assertEqual(self.repl.enter("2):"), ("", "... "))
+        self.assertEqual(self.repl.enter(TAB + "print(k)"), ("", "... "))
+        self.assertEqual(self.repl.enter(""), ("1\n2\n", ">>> "))
+
+    def test_ctrl_d_ends_a_block_and_not_the_session(self):
+        self.repl.enter("if 1: print('ran')")
+        self.repl.wait_for_keys()
+        self.repl.type(CTRL_D)
+        self.repl.expect(r"ran\r\n>>> ")
+
+    def test_ctrl_c_returns_to_the_prompt(self):
+        for line in ("@sf.jit", "def spin(n): sf.fori_loop(0, n, lambda t, v: v * v, 0.5)", "",
+                     "@sf.jit", "def runaway():", " while True: pass", "", "spin[1](1)"):
+            self.repl.enter(line)
+        self.assertNotIn("Error", self.interrupt("def half_typed(:"))
+        self.assertIn("Interrupted", self.interrupt("runaway[1]()\r"))
+        for backend in ("interp", "jit"):
+            self.repl.enter(":backend " + backend)
+            self.assertIn("launch was cancelled", self.interrupt("spin[1](10**12)\r"))
+        self.assertIn("spin: ok", self.output("spin[1](1)"))
+
+    def test_colour_unless_no_color(self):
+        self.assertNotIn("\x1b[31m", self.output("oops"))
+        self.repl.close()
+        self.repl = Terminal(self.folder)
+        self.assertIn("\x1b[31mSFCompileError", self.output("oops"))
+
+
+if __name__ == "__main__":
+    unittest.main()

@@ -1,0 +1,144 @@
+#include <nlohmann/json.hpp>
+
+#include "test/support/harness.hpp"
+#include "tools/common/array_files.hpp"
+
+namespace {
+
+using Json = nlohmann::json;
+
+struct Cli : test::Workspace {
+  Cli() {
+    write("k.sfk", R"(@sf.autotune(configs=[{"B": 1}, {"B": 4}], key=["n"])
+@sf.jit
+def add(x, a, n, B: sf.constexpr):
+    i = sf.program_id(0) * B + sf.arange(0, B)
+    with sf.predicate(i < n):
+        x[i] += a
+)");
+  }
+
+  Json report(const std::string& words, int expected_status) const {
+    const auto [status, output] = run("sfjit run --json " + words + " 2> errors");
+    BOOST_TEST(status == expected_status, output);
+    return Json::parse(output);
+  }
+
+  std::string refusal(const std::string& words) const {
+    return report(words, 2).at("error").at("message");
+  }
+};
+
+constexpr const char* launch = "k.sfk --grid 'cdiv(n, B)' 'x=[0.25, -0.5, 0.75]' ";
+
+}  // namespace
+
+BOOST_FIXTURE_TEST_SUITE(tools_cli, Cli)
+
+BOOST_AUTO_TEST_CASE(a_run_reports_and_saves) {
+  Json json = report(launch + std::string("a=code:4096 n=3 --save x=x.csv --save x=x.npy"), 0);
+  BOOST_TEST(read("x.csv") == "0.375\n-0.375\n0.875\n");
+  CHECK_CODES(sfjit::tools::decode_npy(read("x.npy"), ""), 12288, -12288, 28672);
+  BOOST_TEST(json["time_ns"]["launch"].get<int>() > 0);
+  BOOST_TEST(json["cache"] == "miss");
+  for (const char* varying : {"time_ns", "cache"}) json.erase(varying);
+  BOOST_TEST(
+      json.dump() ==
+      Json::parse(
+          R"({"kernel": "add", "backend": "jit", "grid": [1, 1, 1], "block": null, "config": {"B": 4},
+    "status": {"saturated": 0, "div0": 0, "invalid": 0, "exact": true}, "cycles": 3, "threads": 1, "fault": null, "error": null,
+    "counters": {"programs": 1, "lane_ops": 21, "macs": 0, "loads": 1, "stores": 1, "barriers": 0,
+                 "saturated": 0, "underflow": 0, "div0": 0, "invalid": 0}})")
+          .dump());
+}
+
+BOOST_AUTO_TEST_CASE(a_launch_that_started_is_saved_whatever_its_end) {
+  const Json raised = report(launch + std::string("a=0.5 n=3 --save x=x.csv"), 1);
+  BOOST_TEST((raised["error"]["type"] == "SFOverflowError" && raised["status"]["saturated"] == 1));
+  CHECK_CONTAINS(raised["error"]["message"].get<std::string>(), "--events");
+  BOOST_TEST(read("x.csv") == "0.75\n0.0\n0.999969482421875\n");
+
+  const Json faulted = report(launch + std::string("a=0.125 n=4 B=2 --save x=x.csv"), 1);
+  BOOST_TEST(faulted["fault"].dump() ==
+             R"({"kind":"load_out_of_bounds","line":6,"offset":3,"program":[1,0,0]})");
+  BOOST_TEST(faulted["counters"].is_null());
+}
+
+BOOST_AUTO_TEST_CASE(repeats_run_on_the_same_buffers) {
+  const Json json =
+      report(launch + std::string("a=0.125 n=3 --repeat 3 --errors all=raise,over=warn --backend "
+                                  "interp --save x=x.csv"),
+             0);
+  BOOST_TEST((json["status"]["saturated"] == 1 && json["cache"].is_null()));
+  BOOST_TEST(read("x.csv").starts_with("0.625\n"));
+  CHECK_CONTAINS(read("errors"), "warning: in 'add', 1 result saturated");
+}
+
+BOOST_AUTO_TEST_CASE(a_wrong_command_line_names_the_cause_and_touches_nothing) {
+  const std::string good = launch + std::string("a=0.125 n=3 --save x=new.npy ");
+  CHECK_CONTAINS(refusal("missing.sfk --grid 1"), "cannot read missing.sfk");
+  CHECK_CONTAINS(refusal("k.sfk"), "--grid is required");
+  CHECK_CONTAINS(refusal("k.sfk --grid 'cdiv(m, 2)' x=zeros:1 a=0.5 n=1"),
+                 "--grid:1:6: 'm' is not defined");
+  CHECK_CONTAINS(refusal(good + "y=zeros:many"), "y=zeros:many should be");
+  CHECK_CONTAINS(refusal(good + "y=@z"), "y=@z names no buffer");
+  CHECK_CONTAINS(refusal(good + "y=absent.npy"), "cannot read absent.npy");
+  CHECK_CONTAINS(refusal(good + "--errors over=panic"), "the action 'panic'");
+  CHECK_CONTAINS(refusal(good + "--kernel sub"), "has no kernel 'sub', only add");
+  CHECK_CONTAINS(refusal(good + "--save n=n.npy"), "'n' is no buffer argument");
+  CHECK_CONTAINS(refusal(good + "--save x=no/such/folder.npy"), "cannot write no/such/folder.npy");
+  BOOST_TEST(report(good + "extra=1", 1)["error"]["type"] == "SFLaunchError");
+  BOOST_TEST(run("ls -A").output == "errors\nk.sfk\n");
+}
+
+BOOST_AUTO_TEST_CASE(a_failed_save_leaves_the_old_file) {
+  write("x.npy", "old");
+  const auto [status, output] =
+      run("ulimit -f 1; sfjit run k.sfk --grid 1 x=zeros:9000 a=0.5 n=1 --backend interp --save "
+          "x=x.npy");
+  BOOST_TEST(status == 2);
+  CHECK_CONTAINS(output, "cannot write x.npy");
+  BOOST_TEST(read("x.npy") == "old");
+  BOOST_TEST(run("ls -A").output == "k.sfk\nx.npy\n");
+}
+
+BOOST_AUTO_TEST_CASE(the_other_commands_take_the_same_arguments) {
+  const std::string words = launch + std::string("a=0.5 n=3");
+  CHECK_CONTAINS(run("sfjit check " + words).output, "add: jit and interp agree");
+  CHECK_CONTAINS(run("sfjit explain " + words).output, "store to x: contiguous");
+  CHECK_CONTAINS(run("sfjit run --events " + words).output,
+                 "line 6: 1 saturated, first in program (0, 0, 0), lane 2: add(0.75000, 0.50000) "
+                 "gave 0.99997");
+  BOOST_TEST(run("sfjit emit --form header > sf16_builtins.h && sfjit emit --form portable-c " +
+                 words + " > k.c && cc -O2 -std=c99 -c k.c")
+                 .status == 0);
+  CHECK_CONTAINS(run("sfjit emit --form ir " + words +
+                     " > k.sfir && sfjit run k.sfir --grid 1 x=zeros:2 a=0.5 n=1")
+                     .output,
+                 "x (2) = [0.5, 0.0]");
+  CHECK_CONTAINS(run("SFJIT_CPU=pentium9 sfjit run " + words).output,
+                 "SFJIT_CPU=pentium9 names no processor");
+  CHECK_CONTAINS(run("SFJIT_CPU=bdver2 sfjit run " + words).output, "which this host cannot run");
+}
+
+BOOST_AUTO_TEST_CASE(the_repl_runs_files_and_pipes_without_prompts) {
+  write("script.sfk", "print(1)\noops\nprint(2)\n");
+  const std::string error = "SFCompileError: {}:2:1: 'oops' is not defined\n    oops\n    ^\n";
+  const auto from_file = run("sfjit-repl script.sfk"), from_pipe = run("sfjit-repl < script.sfk");
+  BOOST_TEST((from_file.status == 1 && from_pipe.status == 1));
+  BOOST_TEST(from_file.output == "1\n" + fmt::format(fmt::runtime(error), "script.sfk"));
+  BOOST_TEST(from_pipe.output == "1\n" + fmt::format(fmt::runtime(error), "<stdin>") + "2\n");
+  BOOST_TEST(run("printf 'def f():\\n  a = 3\\n\\n  return a\\nprint(sf.alloc(f()))' | sfjit-repl "
+                 "2> errors")
+                 .output == "[0.0, 0.0, 0.0]\n");
+}
+
+BOOST_AUTO_TEST_CASE(the_repls_input_may_end_inside_a_block) {
+  BOOST_TEST(run("printf 'for k in range(2):\\n  print(k)' | sfjit-repl").output == "0\n1\n");
+  const auto [status, output] = run("printf 'x = [1,\\n2' | sfjit-repl");
+  BOOST_TEST(status == 1);
+  CHECK_CONTAINS(output, "'[' is never closed");
+  CHECK_CONTAINS(run("printf 'def f():' | sfjit-repl").output, "expected an indented block");
+}
+
+BOOST_AUTO_TEST_SUITE_END()
