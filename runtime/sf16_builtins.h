@@ -308,11 +308,13 @@ SF_OP SF_CODES sf_with_sign(SF_CODES magnitude, SF_CODES a, SF_CODES b) {
 #endif
 }
 
-SF_OP SF_CODES sf_from_code(SF_CODES clamped, SF_CODES was_outside, SF_CODES* saturated) {
+/* x86 tests for equality only, so `saturated` starts at the number of ops and counts down in each
+   lane that was not clamped. */
+SF_OP SF_CODES sf_from_code(SF_CODES clamped, SF_CODES was_inside, SF_CODES* saturated) {
 #if SF_LANES == 32
-  *saturated = SF_WHERE(SF_IS_NEGATIVE(was_outside), *saturated + 1, *saturated);
+  *saturated = SF_WHERE(SF_IS_NEGATIVE(was_inside), *saturated - 1, *saturated);
 #else
-  *saturated -= was_outside;
+  *saturated += was_inside;
 #endif
   return clamped;
 }
@@ -320,12 +322,12 @@ SF_OP SF_CODES sf_from_code(SF_CODES clamped, SF_CODES was_outside, SF_CODES* sa
 /* The wrapped sum equals the clamped one exactly when nothing was clamped. */
 SF_OP SF_CODES sf_add(SF_CODES a, SF_CODES b, SF_CODES* saturated) {
   const SF_CODES sum = sf_read(__builtin_elementwise_add_sat(a, b));
-  return sf_from_code(sum, sum != a + b, saturated);
+  return sf_from_code(sum, sum == a + b, saturated);
 }
 
 SF_OP SF_CODES sf_sub(SF_CODES a, SF_CODES b, SF_CODES* saturated) {
   const SF_CODES difference = sf_read(__builtin_elementwise_sub_sat(a, b));
-  return sf_from_code(difference, difference != a - b, saturated);
+  return sf_from_code(difference, difference == a - b, saturated);
 }
 
 /* The truncated magnitude is the high half of 2|a| * |b|. (pmulhrsw would round.) */
@@ -351,7 +353,7 @@ SF_OP SF_CODES sf_div(SF_CODES a, SF_CODES b, SF_CODES* saturated, SF_CODES* div
   quotient += quotient * bottom > top;
   const SF_CODES too_large = x >= y;
   *div0 -= by_zero;
-  *saturated -= too_large & ~by_zero;
+  *saturated += ~too_large | by_zero;
   return sf_with_sign(SF_SELECT(too_large, (SF_CODES)SF16_MAX, SF_CONVERT(quotient, SF_CODES)), a,
                       b - by_zero);
 }

@@ -1,7 +1,5 @@
 #include "runtime/helpers/lookup.hpp"
 
-#include "runtime/helpers/simd.hpp"
-
 namespace sfjit::helpers::SFJIT_ISA {
 
 #if defined(__AVX512BW__)

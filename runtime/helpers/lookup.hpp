@@ -1,6 +1,6 @@
 #pragma once
 
-#include "runtime/helpers/common.hpp"
+#include "runtime/helpers/simd.hpp"
 
 namespace sfjit::helpers::SFJIT_ISA {
 
@@ -8,17 +8,15 @@ namespace sfjit::helpers::SFJIT_ISA {
 void look_up(int16_t* to, const int16_t* table, const int16_t* indices, int64_t count, int64_t low,
              int64_t high);
 
-/// Four at a time, since one wide store costs less than four narrow ones.
+/// Eight at a time, since one wide store costs less than eight narrow ones.
 template <class Index>
 void look_up(int16_t* to, const int16_t* table, const Index* indices, int64_t count) {
-  const auto fetch = [&](int64_t at) -> std::uint64_t {
-    return static_cast<std::uint16_t>(table[indices[at]]);
-  };
   int64_t at = 0;
-  for (; at + 4 <= count; at += 4) {
-    const std::uint64_t four =
-        fetch(at) | fetch(at + 1) << 16 | fetch(at + 2) << 32 | fetch(at + 3) << 48;
-    std::memcpy(to + at, &four, sizeof four);
+  for (; at + 8 <= count; at += 8) {
+    // Volatile, or the compiler loads them as a vector and takes that apart, which is slower.
+    const volatile Index* const k = indices + at;
+    store(to + at, Codes8{table[k[0]], table[k[1]], table[k[2]], table[k[3]], table[k[4]],
+                          table[k[5]], table[k[6]], table[k[7]]});
   }
   for (; at < count; ++at) to[at] = table[indices[at]];
 }

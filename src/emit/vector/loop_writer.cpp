@@ -68,38 +68,32 @@ class LoopWriter {
       text_(base);
       for (const Scalar& stride : strides) text_(stride);
     });
-    out_.open("");
-    unsigned events = 0;
     for (const Node& node : loop_.nodes) {
       const auto* operation = std::get_if<Operation>(&node.source);
       if (!operation || operation->events == 0) continue;
-      events |= operation->events;
-      if (operation->live >= 0 || is_ragged()) {
-        Masked& masked = masked_[operation->live];
-        masked.events |= operation->events;
-        masked.all_live = operation->live >= 0 ? text_(operation->all_live) : "1";
-      }
-      ++event_ops_;
+      Tallies& tallies = tallies_[operation->live];
+      tallies.all_live = text_(operation->all_live);
+      tallies.events |= operation->events;
+      ++tallies.ops;
+      if ((operation->events & ir::saturated) != 0) ++tallies.clamping_ops;
     }
-    for_each_event(events, [&](const char* name) { out_.line("{} {} = 0;", type(2), name); });
-    for (const auto& [live, masked] : masked_) {
-      if (live >= 0)
-        for_each_event(masked.events, [&](const char* name) {
-          out_.line("{} {} = 0;", type(2), tally(name, live));
-        });
+    out_.open("");
+    for (const auto& [live, tallies] : tallies_) {
+      for_each_event(tallies.events, [&](const EventName& event) {
+        out_.line("{} {} = (int16_t){};", type(2), tally(event, live),
+                  vectors() * tallies.countdown(event));
+      });
     }
     write_nodes(Place::ahead);
     write_nest();
     std::vector<std::string> counted;
-    for (const auto& [live, masked] : masked_) {
-      if (live >= 0)
-        for_each_event(masked.events,
-                       [&](const char* name) { out_.line("{} += {};", name, tally(name, live)); });
+    for (const auto& [live, tallies] : tallies_) {
+      for_each_event(tallies.events, [&](const EventName& event) {
+        out_.line("sf_tally(&{}_total{}, {}, {});", event.name, lanes_, tally(event, live),
+                  vectors() * tallies.ops);
+        counted.emplace_back(event.name);
+      });
     }
-    for_each_event(events, [&](const char* name) {
-      out_.line("sf_tally(&{0}_total{1}, {0}, {2});", name, lanes_, vectors() * event_ops_);
-      counted.emplace_back(name);
-    });
     out_.close();
     if (is_ragged()) paths_.push_back(Path::ragged_loop);
     return {lanes_, counted, paths_};
@@ -110,10 +104,16 @@ class LoopWriter {
   /// them alone. What only masks events is computed only where it is needed.
   enum class Place { ahead, loop, masking };
 
-  /// The events that one liveness node governs, and the test that makes it needless.
-  struct Masked {
+  /// The ops that one liveness node governs. They count their events apart from the others.
+  struct Tallies {
     unsigned events = 0;
-    std::string all_live;
+    std::int64_t ops = 0, clamping_ops = 0;
+    std::string all_live;  // a test that makes the node needless
+
+    /// By how much the count falls in a lane of a vector with no event: see sf_from_code.
+    std::int64_t countdown(const EventName& event) const {
+      return event.bit == ir::saturated ? clamping_ops : 0;
+    }
   };
 
   /// Where every operand's rows follow one another, the loop treats them as one long row.
@@ -168,8 +168,8 @@ class LoopWriter {
 
   template <class Visit>
   static void for_each_event(unsigned events, Visit visit) {
-    for (const auto& [bit, name] : event_names) {
-      if ((events & bit) != 0) visit(name);
+    for (const EventName& event : event_names) {
+      if ((events & event.bit) != 0) visit(event);
     }
   }
 
@@ -178,9 +178,8 @@ class LoopWriter {
   }
   std::string type(int bytes) const { return type(bytes, lanes_); }
 
-  /// The ops under each predicate count their events apart.
-  static std::string tally(const char* event, int live) {
-    return live >= 0 ? fmt::format("{}{}", event, live) : event;
+  static std::string tally(const EventName& event, int live) {
+    return live >= 0 ? fmt::format("{}{}", event.name, live) : event.name;
   }
 
   void write_nodes(Place place) {
@@ -196,26 +195,53 @@ class LoopWriter {
     }
   }
 
+  /// The test that every lane of a vector is live, or nothing if that is certain.
+  std::string all_live() const {
+    std::set<std::string> tests;
+    for (const auto& [live, tallies] : tallies_) tests.insert(tallies.all_live);
+    if (is_ragged() && !tests.empty())
+      tests.insert(fmt::format("{} + {} <= {}", column(), lanes_, sizes_[inner_]));
+    tests.erase("1");
+    return fmt::format("{}", fmt::join(tests, " && "));
+  }
+
   /// Every lane counts its events. A vector that may have dead lanes then undoes theirs.
-  void take_back_dead_events() {
-    std::set<std::string> whole;
-    for (const auto& [live, masked] : masked_) whole.insert(masked.all_live);
-    if (whole.empty()) return;
-    if (is_ragged()) whole.insert(fmt::format("{} + {} <= {}", column(), lanes_, sizes_[inner_]));
-    whole.erase("1");
-    if (whole.empty()) return;
-    out_.open("if (SF_RARELY(!({})))", fmt::join(whole, " && "));
+  void write_arithmetic() {
+    if (all_live().empty()) return write_nodes(Place::loop);
+    for (const auto& [live, tallies] : tallies_) {
+      for_each_event(tallies.events, [&](const EventName& event) {
+        out_.line("const {0} {1}_before = {1};", type(2), tally(event, live));
+      });
+    }
+    write_nodes(Place::loop);
+    out_.open("if (SF_RARELY(!({})))", all_live());
     write_nodes(Place::masking);
-    for (const auto& [live, masked] : masked_) {
-      std::string mask = live < 0 ? "" : fmt::format(" & v{}", live);
+    for (const auto& [live, tallies] : tallies_) {
+      std::string mask = live < 0 ? splat("-1", 2, lanes_) : fmt::format("v{}", live);
       if (is_ragged())
         mask +=
             fmt::format(" & (SF_IOTA({}) < (int16_t)({} - {}))", lanes_, sizes_[inner_], column());
-      for_each_event(masked.events, [&](const char* name) {
-        out_.line("{0} = {0}_before + (({0} - {0}_before){1});", tally(name, live), mask);
+      for_each_event(tallies.events, [&](const EventName& event) {
+        out_.line("{0} = SF_SELECT({1}, {0}, {0}_before - {2});", tally(event, live), mask,
+                  tallies.countdown(event));
       });
     }
     out_.close();
+  }
+
+  /// The next program most often takes the next stretch of each row. With many short rows, that is
+  /// more streams than the processor follows by itself.
+  void write_prefetches() {
+    if (inner_ == 0 || !has_loop(inner_ - 1)) return;
+    const auto prefetch = [&](const View& view) {
+      if (!view.raw || !view.origin || view.strides[inner_] != 1) return;
+      out_.line("__builtin_prefetch({} + {});", position(view.pointer, view.strides),
+                sizes_[inner_]);
+    };
+    for (const Node& node : loop_.nodes) {
+      if (const auto* view = std::get_if<View>(&node.source)) prefetch(*view);
+    }
+    for (const FusedLoop::Output& output : loop_.outputs) prefetch(output.to);
   }
 
   void write_nest() {
@@ -226,13 +252,8 @@ class LoopWriter {
                 step(axis));
       ++depth;
     }
-    for (const auto& [live, masked] : masked_) {
-      for_each_event(masked.events, [&](const char* name) {
-        out_.line("const {0} {1}_before = {1};", type(2), tally(name, live));
-      });
-    }
-    write_nodes(Place::loop);
-    take_back_dead_events();
+    write_prefetches();
+    write_arithmetic();
     for (const FusedLoop::Output& output : loop_.outputs) write_output(output);
     for (; depth > 0; --depth) out_.close();
   }
@@ -292,10 +313,11 @@ class LoopWriter {
       return converted(lane_arithmetic(node, operation, inputs), operation.work_bytes, node.bytes);
     if (operation.opcode == Opcode::from_code) {
       inputs = {converted(fmt::format("SF_CLAMP({})", inputs[0]), operation.work_bytes, 2),
-                converted(fmt::format("SF_CLAMP({0}) != {0}", inputs[0]), operation.work_bytes, 2)};
+                converted(fmt::format("SF_CLAMP({0}) == {0}", inputs[0]), operation.work_bytes, 2)};
     }
-    for_each_event(operation.events,
-                   [&](const char* name) { inputs.push_back("&" + tally(name, operation.live)); });
+    for_each_event(operation.events, [&](const EventName& event) {
+      inputs.push_back("&" + tally(event, operation.live));
+    });
     return fmt::format("sf_{}({})", info(operation.opcode).name, fmt::join(inputs, ", "));
   }
 
@@ -356,8 +378,7 @@ class LoopWriter {
   int inner_, lanes_ = narrowest_vector;
   bool paired_ = false;
   std::vector<bool> computes_ = needed_nodes(loop_, /*with_liveness=*/false);
-  std::map<int, Masked> masked_;
-  std::int64_t event_ops_ = 0;
+  std::map<int, Tallies> tallies_;  // by liveness node, or -1
   std::vector<Path> paths_;
 };
 
