@@ -76,6 +76,7 @@ BOOST_AUTO_TEST_CASE(text_as_people_save_it) {
 BOOST_AUTO_TEST_CASE(text_that_would_be_misread) {
   CHECK_FAILS(table("0.5,,0.25\n"), "x.csv: row 1, column 2 is empty");
   CHECK_FAILS(table("a,b\n0.5,0.25\n0.5,\n"), "row 3, column 2 is empty");
+  CHECK_FAILS(table("a,b\n0.5,\n0.25,\n"), "row 2, column 2 is empty");
   CHECK_FAILS(table("0.5,oops,0.25\n"), "row 1, column 2 is 'oops', which is no number");
   CHECK_FAILS(table("0.5\nabc\n0.25\n"), "row 2, column 1 is 'abc'");
   CHECK_FAILS(table("N/A\n0.25\n"), "row 1, column 1 is 'N/A'");

@@ -6,6 +6,7 @@
 #include "sfjit/policy.hpp"
 #include "tools/bench/suites.hpp"
 #include "tools/common/files.hpp"
+#include "tools/common/program.hpp"
 
 namespace {
 
@@ -33,11 +34,7 @@ int dispatch(int argc, char** argv) {
   app.add_option("--chart", chart, "Draw the throughput suite as SVG")->type_name("FILE");
   app.add_flag("--json", json, "Print one JSON object");
   app.add_option("--compile-time", compile_only)->group("");
-  try {
-    app.parse(argc, argv);
-  } catch (const CLI::ParseError& error) {
-    return app.exit(error) == 0 ? 0 : 2;
-  }
+  if (const auto status = sfjit::tools::parse_options(app, argc, argv)) return *status;
 
   const sf::PolicyScope quiet(sf::Policy::all(sf::Action::ignore));
   if (!compile_only.empty()) {
@@ -62,10 +59,5 @@ int dispatch(int argc, char** argv) {
 }  // namespace
 
 int main(int argc, char** argv) {
-  try {
-    return dispatch(argc, argv);
-  } catch (const std::exception& error) {
-    std::fprintf(stderr, "sfjit-bench: %s\n", error.what());
-    return 1;
-  }
+  return sfjit::tools::run_program("sfjit-bench", 1, [&] { return dispatch(argc, argv); });
 }

@@ -140,8 +140,15 @@ sf::Buffer decode_table(std::string_view bytes, const std::string& name) {
   if (rows.empty() && !all_rows.empty())
     reject("{}: there are no numbers, from row {} on", name, all_rows[0].number);
   if (separator == ',') check_commas(rows, name);
-  const bool terminated = std::ranges::all_of(
-      rows, [&](const Row& row) { return cells_of(row.text, separator).back().empty(); });
+  // A separator may end every row, unless a header names the column after it.
+  const auto ends_with_separator = [&](const Row& row) {
+    return cells_of(row.text, separator).back().empty();
+  };
+  const auto width = [&](const Row& row) { return cells_of(row.text, separator).size(); };
+  const Row* header = !rows.empty() && rows.size() < all_rows.size() ? rows.data() - 1 : nullptr;
+  const bool terminated =
+      std::ranges::all_of(rows, ends_with_separator) &&
+      !(header && width(*header) == width(rows[0]) && !ends_with_separator(*header));
 
   std::vector<std::int16_t> codes;
   runtime::EventTally tally;

@@ -2,6 +2,7 @@
 
 #include "jit/jit.hpp"
 #include "runtime/thread_pool.hpp"
+#include "tools/common/program.hpp"
 #include "tools/fuzz/commands.hpp"
 
 namespace {
@@ -17,7 +18,6 @@ int dispatch(int argc, char** argv) {
   CLI::App app(
       "Runs random kernels on the JIT and on the interpreter, and reduces any that differ.",
       "sfjit-fuzz");
-  app.set_version_flag("--version", SFJIT_VERSION);
   const auto positive = CLI::Range(1, INT32_MAX).description("");
   app.add_option("--seed", campaign.seed, "The same seed gives the same kernels (default: 0)")
       ->type_name("S");
@@ -45,11 +45,7 @@ int dispatch(int argc, char** argv) {
   app.footer(
       "SFJIT_CPU=x86-64, x86-64-v2 or x86-64-v3 tests a lower target than the host's.\n"
       "The exit status is 0 with no finding, 1 with one, and 2 for a wrong command line or file.");
-  try {
-    app.parse(argc, argv);
-  } catch (const CLI::ParseError& error) {
-    return app.exit(error) == 0 ? 0 : 2;
-  }
+  if (const auto status = sfjit::tools::parse_options(app, argc, argv)) return *status;
   if (!*count && options.time.empty()) campaign.count = usual_count;
   if (backend == "portable") campaign.backend = sf::Backend::portable;
   campaign.patience = std::chrono::seconds(patience);
@@ -60,10 +56,5 @@ int dispatch(int argc, char** argv) {
 }  // namespace
 
 int main(int argc, char** argv) {
-  try {
-    return dispatch(argc, argv);
-  } catch (const std::exception& error) {
-    std::fprintf(stderr, "sfjit-fuzz: %s\n", error.what());
-    return 2;
-  }
+  return sfjit::tools::run_program("sfjit-fuzz", 2, [&] { return dispatch(argc, argv); });
 }

@@ -7,7 +7,8 @@
 #include <map>
 #include <set>
 
-#include "emit/scalar_c.hpp"
+#include "emit/vector/lane_arithmetic.hpp"
+#include "emit/vector/loop_nodes.hpp"
 
 namespace sfjit::emit {
 namespace {
@@ -30,29 +31,6 @@ constexpr std::array<EventName, 4> event_names{{{ir::saturated, "saturated"},
 bool is_scalar(const Node& node) {
   const auto* affine = std::get_if<Affine>(&node.source);
   return affine && affine->is_uniform();
-}
-
-template <class AnyNode, class Visit>
-void for_each_input(AnyNode& node, bool with_liveness, Visit visit) {
-  auto* operation = std::get_if<Operation>(&node.source);
-  if (!operation) return;
-  for (auto& input : operation->inputs) {
-    if (input >= 0) visit(input);
-  }
-  if (with_liveness && operation->live >= 0) visit(operation->live);
-}
-
-/// Those that lead to an output or raise an event.
-std::vector<bool> needed_nodes(const FusedLoop& loop, bool with_liveness) {
-  std::vector<bool> needed(loop.nodes.size());
-  for (const FusedLoop::Output& output : loop.outputs) needed[output.node] = true;
-  for (std::size_t index = loop.nodes.size(); index-- > 0;) {
-    const auto* operation = std::get_if<Operation>(&loop.nodes[index].source);
-    if (operation && operation->events != 0) needed[index] = true;
-    if (needed[index])
-      for_each_input(loop.nodes[index], with_liveness, [&](int input) { needed[input] = true; });
-  }
-  return needed;
 }
 
 class LoopWriter {
@@ -310,7 +288,8 @@ class LoopWriter {
       if (input >= 0) inputs.push_back(operand(input, operation.work_bytes));
     }
     if (operation.events == 0)
-      return converted(lane_arithmetic(node, operation, inputs), operation.work_bytes, node.bytes);
+      return converted(lane_arithmetic(operation, node.type, inputs), operation.work_bytes,
+                       node.bytes);
     if (operation.opcode == Opcode::from_code) {
       inputs = {converted(fmt::format("SF_CLAMP({})", inputs[0]), operation.work_bytes, 2),
                 converted(fmt::format("SF_CLAMP({0}) == {0}", inputs[0]), operation.work_bytes, 2)};
@@ -319,38 +298,6 @@ class LoopWriter {
       inputs.push_back("&" + tally(event, operation.live));
     });
     return fmt::format("sf_{}({})", info(operation.opcode).name, fmt::join(inputs, ", "));
-  }
-
-  /// An op with no events.
-  std::string lane_arithmetic(const Node& node, const Operation& operation,
-                              const std::vector<std::string>& inputs) const {
-    const std::int64_t constant = operation.constant;
-    const int bits = 8 * operation.work_bytes;
-    const bool power_of_two = std::has_single_bit(static_cast<std::uint64_t>(constant));
-    const std::string &a = inputs.front(), &b = inputs.back();
-    switch (operation.opcode) {
-      case Opcode::add: return fmt::format("{} + {}", a, b);
-      case Opcode::sub: return fmt::format("{} - {}", a, b);
-      case Opcode::mul: return fmt::format("{} * {}", a, b);
-      case Opcode::neg: return "-" + a;
-      case Opcode::bit_not: return "~" + a;
-      case Opcode::abs: return fmt::format("SF_ABS({})", a);
-      case Opcode::maximum: return fmt::format("SF_MAXIMUM({}, {})", a, b);
-      case Opcode::minimum: return fmt::format("SF_MINIMUM({}, {})", a, b);
-      case Opcode::where: return fmt::format("SF_SELECT({}, {}, {})", a, inputs[1], b);
-      case Opcode::shl:
-        return constant < bits ? fmt::format("{} << {}", a, constant) : fmt::format("{0} - {0}", a);
-      case Opcode::shr:
-        return fmt::format("{} >> {}", a, std::min<std::int64_t>(constant, bits - 1));
-      case Opcode::floordiv:
-        if (power_of_two)
-          return fmt::format("{} >> {}", a, std::countr_zero(static_cast<std::uint64_t>(constant)));
-        return fmt::format("SF_FLOORDIV({}, {})", a, b);
-      case Opcode::mod:
-        return power_of_two ? fmt::format("{} & ({} - 1)", a, b)
-                            : fmt::format("{0} - SF_FLOORDIV({0}, {1}) * {1}", a, b);
-      default: return fmt::format(fmt::runtime(scalar_pattern(operation.opcode, node.type)), a, b);
-    }
   }
 
   void write_output(const FusedLoop::Output& output) {
@@ -383,20 +330,6 @@ class LoopWriter {
 };
 
 }  // namespace
-
-void prune(FusedLoop& loop) {
-  const std::vector<bool> needed = needed_nodes(loop, /*with_liveness=*/true);
-  std::vector<Node> kept;
-  std::vector<int> renumbered(loop.nodes.size());
-  for (std::size_t index = 0; index < loop.nodes.size(); ++index) {
-    if (!needed[index]) continue;
-    for_each_input(loop.nodes[index], true, [&](int& input) { input = renumbered[input]; });
-    renumbered[index] = static_cast<int>(kept.size());
-    kept.push_back(loop.nodes[index]);
-  }
-  for (FusedLoop::Output& output : loop.outputs) output.node = renumbered[output.node];
-  loop.nodes = std::move(kept);
-}
 
 LoopShape write_loop(CWriter& out, const FusedLoop& loop, int vector_lanes,
                      const ScalarText& text) {

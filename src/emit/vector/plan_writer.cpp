@@ -8,6 +8,7 @@
 
 #include "emit/emit.hpp"
 #include "emit/kernel_writer.hpp"
+#include "emit/vector/loop_nodes.hpp"
 #include "emit/vector/loop_writer.hpp"
 #include "emit/vector/tile_lifetimes.hpp"
 

@@ -2,7 +2,7 @@
 
 #include <algorithm>
 
-#include "emit/vector/loop_writer.hpp"
+#include "emit/vector/loop_nodes.hpp"
 
 namespace sfjit::emit {
 namespace {
