@@ -32,3 +32,12 @@ if(SFJIT_SANITIZE)
   add_compile_options(-fsanitize=${SFJIT_SANITIZE} -fno-sanitize-recover=all -fno-omit-frame-pointer)
   add_link_options(-fsanitize=${SFJIT_SANITIZE})
 endif()
+
+# For sources that call generated code. UBSan's check of indirect calls reads the bytes before the
+# callee, and there may be no page there.
+function(sfjit_calls_generated_code target source)
+  if(SFJIT_SANITIZE MATCHES undefined AND CMAKE_CXX_COMPILER_ID STREQUAL Clang)
+    set_source_files_properties(${source} TARGET_DIRECTORY ${target}
+      PROPERTIES COMPILE_OPTIONS -fno-sanitize=function)
+  endif()
+endfunction()

@@ -14,7 +14,8 @@ thread_local int passes = 0;
 void close_gate() { pthread_rwlock_wrlock(&gate); }
 void open_in_parent() { pthread_rwlock_unlock(&gate); }
 
-/// The lock records its owner, and the child's thread has another id.
+/// The lock records its owner, and the child's thread has another id, so the lock is made anew.
+/// The unlock is for tools that track locks.
 void open_in_child() {
   pthread_rwlock_unlock(&gate);
   const pthread_rwlock_t fresh = PTHREAD_RWLOCK_WRITER_NONRECURSIVE_INITIALIZER_NP;

@@ -16,6 +16,7 @@ sfjit_add_helpers(sse2 -march=x86-64)
 sfjit_add_helpers(avx2 -march=x86-64 -mavx2)
 sfjit_add_helpers(avx512 -march=x86-64 -mavx512bw -mavx512vl -mprefer-vector-width=512)
 
+sfjit_calls_generated_code(sfjit executable.cpp)
 if(SFJIT_SANITIZE MATCHES undefined)
   target_compile_definitions(sfjit PRIVATE SFJIT_CHECK_GENERATED_C)
 endif()

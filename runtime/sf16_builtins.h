@@ -186,38 +186,39 @@ typedef struct {
 enum { SF_SUM, SF_MAX, SF_MIN };
 enum { SF_NO_FILL = 1 << 16 };
 
-/* `tile` is dense. That of sf_load has size 1 along each axis where the offsets' stride is a
-   constant 0, which `kept` says; its dead lanes get `other`, unless that is SF_NO_FILL. */
+/* Those that return an int may fault at `op`. Accesses move the live lanes between `memory` and a
+   dense `tile`. A load's tile has the shape `kept`, without the axes along which the offsets do not
+   change, and its dead lanes get `other` unless that is SF_NO_FILL. Reductions take the last axis.
+ */
+/* clang-format off */
 #define SF_HELPERS(HELPER)                                                                         \
   HELPER(void, sf_mask_region, (void* mask, sf_shape shape, int64_t gate))                         \
-  HELPER(void, sf_mask_narrow,                                                                     \
-         (void* mask, const sf_affine* less, const sf_affine* more, int strict))                   \
+  HELPER(void, sf_mask_narrow, (void* mask, const sf_affine* less, const sf_affine* more,          \
+                                int strict))                                                       \
   HELPER(void, sf_mask_lanes, (void* mask, sf_shape shape, const int16_t* lanes))                  \
   HELPER(void, sf_fill_mask, (const void* mask, int16_t* lanes))                                   \
-  HELPER(                                                                                          \
-      int, sf_load,                                                                                \
-      (sf_context * cx, int64_t op, const int16_t* memory, int64_t size, sf_shape shape,           \
-       const sf_affine* offsets, const void* mask, int16_t* tile, sf_shape kept, int64_t other))   \
-  HELPER(int, sf_gather,                                                                           \
-         (sf_context * cx, int64_t op, const int16_t* memory, int64_t size, sf_shape shape,        \
-          const sf_view* offsets, const void* mask, int16_t* tile, sf_shape kept, int64_t other))  \
-  HELPER(int, sf_store,                                                                            \
-         (sf_context * cx, int64_t op, int16_t* memory, int64_t size, sf_shape shape,              \
-          const sf_affine* offsets, const void* mask, const int16_t* tile))                        \
-  HELPER(int, sf_scatter,                                                                          \
-         (sf_context * cx, int64_t op, int16_t* memory, int64_t size, sf_shape shape,              \
-          const sf_view* offsets, const void* mask, const int16_t* tile))                          \
+  HELPER(int, sf_load, (sf_context* cx, int64_t op, const int16_t* memory, int64_t size,           \
+                        sf_shape shape, const sf_affine* offsets, const void* mask,                \
+                        int16_t* tile, sf_shape kept, int64_t other))                              \
+  HELPER(int, sf_gather, (sf_context* cx, int64_t op, const int16_t* memory, int64_t size,         \
+                          sf_shape shape, const sf_view* offsets, const void* mask,                \
+                          int16_t* tile, sf_shape kept, int64_t other))                            \
+  HELPER(int, sf_store, (sf_context* cx, int64_t op, int16_t* memory, int64_t size,                \
+                         sf_shape shape, const sf_affine* offsets, const void* mask,               \
+                         const int16_t* tile))                                                     \
+  HELPER(int, sf_scatter, (sf_context* cx, int64_t op, int16_t* memory, int64_t size,              \
+                           sf_shape shape, const sf_view* offsets, const void* mask,               \
+                           const int16_t* tile))                                                   \
   HELPER(void, sf_copy, (sf_shape shape, const sf_view* to, const sf_view* from))                  \
-  HELPER(int, sf_divide,                                                                           \
-         (sf_context * cx, int64_t op, int remainder, sf_shape shape, const sf_view* result,       \
-          const sf_view* a, const sf_view* b))                                                     \
+  HELPER(int, sf_divide, (sf_context* cx, int64_t op, int remainder, sf_shape shape,               \
+                          const sf_view* result, const sf_view* a, const sf_view* b))              \
   HELPER(void, sf_reduce, (int kind, sf_shape shape, const sf_view* result, const sf_view* input)) \
-  HELPER(                                                                                          \
-      void, sf_sum_codes,                                                                          \
-      (sf_context * cx, sf_shape shape, int16_t* result, const sf_view* input, const void* mask))  \
-  HELPER(void, sf_dot,                                                                             \
-         (sf_context * cx, sf_shape mnk, int16_t* result, const sf_view* a, const sf_view* b,      \
-          const sf_view* start, const void* mask, int by_lane, void* workspace))
+  HELPER(void, sf_sum_codes, (sf_context* cx, sf_shape shape, int16_t* result,                     \
+                              const sf_view* input, const void* mask))                             \
+  HELPER(void, sf_dot, (sf_context* cx, sf_shape mnk, int16_t* result, const sf_view* a,           \
+                        const sf_view* b, const sf_view* start, const void* mask, int by_lane,     \
+                        void* workspace))
+/* clang-format on */
 
 #define SF_DECLARE(result, name, parameters) result name parameters;
 
@@ -231,6 +232,7 @@ SF_HELPERS(SF_DECLARE)
 #define sf_mask_open(mask, covered) (((sf_mask*)(mask))->all = (covered))
 #define sf_clear(tile, size) __builtin_memset(tile, 0, 2 * (size))
 
+/* In elements. */
 #define sf_distance(a, b) (((int64_t)(a) - (int64_t)(b)) >> 1)
 
 /* ---- Vectors of any width ---- */
@@ -308,8 +310,8 @@ SF_OP SF_CODES sf_with_sign(SF_CODES magnitude, SF_CODES a, SF_CODES b) {
 #endif
 }
 
-/* x86 tests for equality only, so `saturated` starts at the number of ops and counts down in each
-   lane that was not clamped. */
+/* x86 has no test for inequality, so `saturated` starts at the number of ops to come, and counts
+   down in each lane that was not clamped. */
 SF_OP SF_CODES sf_from_code(SF_CODES clamped, SF_CODES was_inside, SF_CODES* saturated) {
 #if SF_LANES == 32
   *saturated = SF_WHERE(SF_IS_NEGATIVE(was_inside), *saturated - 1, *saturated);

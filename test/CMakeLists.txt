@@ -8,6 +8,7 @@ target_link_libraries(sfjit-tests PRIVATE sfjit_fuzz Boost::unit_test_framework 
 target_compile_definitions(sfjit-tests PRIVATE BOOST_TEST_DYN_LINK)
 # Boost.Test's macros use __COUNTER__. The tests themselves need not be fast.
 target_compile_options(sfjit-tests PRIVATE -O1 $<$<CXX_COMPILER_ID:Clang>:-Wno-c2y-extensions>)
+sfjit_calls_generated_code(sfjit-tests jit/cache_test.cpp)
 add_dependencies(sfjit-tests sfjit_cli_main sfjit_repl_main sfjit_fuzz_main sfjit_failing_writes)
 
 add_library(sfjit_failing_writes MODULE support/failing_writes.cpp)

@@ -11,6 +11,7 @@ using Codes8 = int16_t __attribute__((vector_size(16)));
 using Codes16 = int16_t __attribute__((vector_size(32)));
 using Codes32 = int16_t __attribute__((vector_size(64)));
 
+// `high_product` is unsigned, and `excess` is a - b or else 0, also unsigned.
 // NOLINTBEGIN(bugprone-macro-parentheses): the arguments are types.
 #define SFJIT_VECTOR_OPS(Codes, Native, prefix)                  \
   inline Codes high_product(Codes a, Codes b) {                  \

@@ -23,7 +23,7 @@
 
 #define CHECK_CONTAINS(text, part)                         \
   do {                                                     \
-    const std::string whole = (text);                      \
+    const std::string& whole = (text);                     \
     BOOST_TEST((whole.find(part) != std::string::npos),    \
                "'" << (part) << "' is not in: " << whole); \
   } while (false)
