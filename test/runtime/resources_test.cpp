@@ -8,9 +8,13 @@
 #include "support/text.hpp"
 #include "test/support/harness.hpp"
 
+#if defined(__SANITIZE_ADDRESS__) || defined(__SANITIZE_THREAD__)
+#define SFJIT_SANITIZED
+#endif
+
 namespace {
 
-thread_local std::size_t allocations = 0;
+[[maybe_unused]] thread_local std::size_t allocations = 0;
 
 void on_a_small_stack(std::function<void()> body) {
   pthread_attr_t attributes;
@@ -31,11 +35,9 @@ struct NoDiskCache {
   ~NoDiskCache() { unsetenv("SFJIT_CACHE"); }
 };
 
-using WithoutSanitizers = boost::unit_test::enable_if<!test::is_sanitized>;
-
 }  // namespace
 
-#if !defined(__SANITIZE_ADDRESS__) && !defined(__SANITIZE_THREAD__)
+#ifndef SFJIT_SANITIZED
 // NOLINTBEGIN(bugprone-reserved-identifier, readability-*): glibc's own entry, which `new` reaches
 // too.
 extern "C" void* __libc_malloc(std::size_t size);
@@ -64,7 +66,8 @@ TEST_ON_EACH_BACKEND(large_tiles_run_on_a_small_stack) {
   CHECK_CONTAINS(recursion, "calls nest");
 }
 
-BOOST_AUTO_TEST_CASE(a_warm_launch_allocates_nothing_whatever_the_grid, *WithoutSanitizers()) {
+#ifndef SFJIT_SANITIZED
+BOOST_AUTO_TEST_CASE(a_warm_launch_allocates_nothing_whatever_the_grid) {
   const sf::Kernel axpy = sf::Module::from_file("examples/axpy.sfk").kernel();
   const sf::Buffer x = test::zeros(1000);
   const std::size_t cold = allocations;
@@ -77,7 +80,7 @@ BOOST_AUTO_TEST_CASE(a_warm_launch_allocates_nothing_whatever_the_grid, *Without
   BOOST_TEST(after == warm);
 }
 
-BOOST_AUTO_TEST_CASE(dropped_kernels_leave_nothing_behind, *WithoutSanitizers()) {
+BOOST_AUTO_TEST_CASE(dropped_kernels_leave_nothing_behind) {
   const sf::Buffer x = test::zeros(1);
   const auto churn = [&](int first, int stop) {
     for (int code = first; code < stop; ++code) {
@@ -97,5 +100,7 @@ BOOST_AUTO_TEST_CASE(dropped_kernels_leave_nothing_behind, *WithoutSanitizers())
   BOOST_TEST(late_bytes < early_bytes + (256 << 10));
   BOOST_TEST(late_mappings <= early_mappings + 4);
 }
+
+#endif
 
 BOOST_AUTO_TEST_SUITE_END()
