@@ -56,4 +56,6 @@ Table kernel_growth(const Settings& settings);
 /// What `compile_latency` runs in a new process: prints the workload's compile time.
 void report_compile_time(const std::string& workload);
 
+Table input_growth(const Settings& settings);
+
 }  // namespace sfjit::bench
