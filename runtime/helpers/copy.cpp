@@ -1,23 +1,8 @@
 // Copies between strided views, with transposition in registers.
-#include "runtime/helpers/simd.hpp"
+#include "runtime/helpers/transpose.hpp"
 
 namespace sfjit::helpers::SFJIT_ISA {
 namespace {
-
-constexpr int64_t block = 8;
-
-/// Three rounds of interleaving transpose each 128-bit part of eight vectors.
-template <class Codes>
-void transpose_parts(Codes (&rows)[block]) {
-  for (int round = 0; round < 3; ++round) {
-    Codes mixed[block];
-    for (int64_t row = 0; row < block / 2; ++row) {
-      mixed[2 * row] = interleave_low(rows[row], rows[row + block / 2]);
-      mixed[2 * row + 1] = interleave_high(rows[row], rows[row + block / 2]);
-    }
-    for (int64_t row = 0; row < block; ++row) rows[row] = mixed[row];
-  }
-}
 
 /// A matrix whose rows are `step` apart.
 template <class T>
@@ -41,11 +26,9 @@ void spread(const Rows<int16_t>& to, const Rows<const int16_t>& from) {
 /// The reverse.
 template <class Codes>
 void collect(const Rows<int16_t>& to, const Rows<const int16_t>& from) {
-  Codes rows[block];
-  for (int64_t row = 0; row < block; ++row)
-    load_parts(rows[row], from.at(row, 0).data, block * from.step);
-  transpose_parts(rows);
-  for (int64_t row = 0; row < block; ++row) store(to.at(row, 0).data, rows[row]);
+  Codes columns[block];
+  load_columns(columns, from.data, from.step);
+  for (int64_t row = 0; row < block; ++row) store(to.at(row, 0).data, columns[row]);
 }
 
 /// Covers a matrix with blocks of eight rows by one vector. One that would overhang moves back.

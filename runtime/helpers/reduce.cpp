@@ -2,7 +2,7 @@
 #include <type_traits>
 
 #include "runtime/helpers/liveness.hpp"
-#include "runtime/helpers/simd.hpp"
+#include "runtime/helpers/transpose.hpp"
 
 namespace sfjit::helpers::SFJIT_ISA {
 namespace {
@@ -13,18 +13,24 @@ int64_t sum_rows(int16_t* result, int64_t rows, int64_t length, const int16_t* i
                  int64_t row_step, int64_t step) {
   constexpr int64_t depth = 64, width = lanes<Codes>;
   Codes total{}, clamped{};
-  if (row_step == 1 && rows == width) {
-    for (int64_t at = 0; at < length; ++at)
-      total = clamped_add(total, canonical(load<Codes>(input + at * step)), clamped);
-  } else {
-    alignas(64) int16_t columns[depth * width];
-    if (rows < width) std::memset(columns, 0, sizeof columns);
-    for (int64_t first = 0; first < length; first += depth) {
-      const int64_t count = std::min(depth, length - first);
-      copy_codes(count, rows, columns, width, 1, input + first * step, step, row_step);
-      for (int64_t at = 0; at < count; ++at)
-        total = clamped_add(total, canonical(load<Codes>(columns + at * width)), clamped);
+  const auto add = [&](Codes column) { total = clamped_add(total, canonical(column), clamped); };
+  int64_t done = 0;
+  if (rows == width && row_step == 1) {
+    for (; done < length; ++done) add(load<Codes>(input + done * step));
+  } else if (rows == width && step == 1) {
+    // Each addition waits for the one before, and the next transposition fills that time.
+    for (; done + block <= length; done += block) {
+      Codes columns[block];
+      load_columns(columns, input + done, row_step);
+      for (const Codes& column : columns) add(column);
     }
+  }
+  alignas(64) int16_t columns[depth * width];
+  if (rows < width) std::memset(columns, 0, sizeof columns);
+  for (; done < length; done += depth) {
+    const int64_t count = std::min(depth, length - done);
+    copy_codes(count, rows, columns, width, 1, input + done * step, step, row_step);
+    for (int64_t at = 0; at < count; ++at) add(load<Codes>(columns + at * width));
   }
   store(result, total, rows);
   return count_nonzero(clamped);

@@ -113,19 +113,6 @@ void store(int16_t* to, Codes codes, int64_t count = lanes<Codes>) {
   }
 }
 
-/// Each 128-bit part of a vector, `step` codes after the one before.
-template <class Codes>
-void store_parts(int16_t* to, int64_t step, Codes codes) {
-  for (int64_t part = 0; part < lanes<Codes> / 8; ++part)
-    std::memcpy(to + part * step, reinterpret_cast<const Codes8*>(&codes) + part, sizeof(Codes8));
-}
-
-template <class Codes>
-void load_parts(Codes& codes, const int16_t* from, int64_t step) {
-  for (int64_t part = 0; part < lanes<Codes> / 8; ++part)
-    std::memcpy(reinterpret_cast<Codes8*>(&codes) + part, from + part * step, sizeof(Codes8));
-}
-
 /// Borrowed memory may hold -32768.
 template <class Codes>
 Codes canonical(Codes codes) {

@@ -38,6 +38,23 @@ out[2] = sf.dot(x[i][None, :], sf.full((4, 1), 0.75)).reshape(()))");
   CHECK_CODES(out, 2767, 32767, 10267);
 }
 
+TEST_ON_EACH_BACKEND(a_gather_reads_any_stretch_of_a_table) {
+  constexpr int lanes = 1500, first = 3;
+  const sf::Kernel f = kernel("indices, table, out", R"(i = sf.arange(0, 1500)
+out[i] = table[sf.to_code(indices[i])])");
+  for (const int span : {1, 63, 64, 65, 127, 200, 256, 511, 512, 513, 1023, 1024, 1025}) {
+    test::Codes indices, table, expected;
+    for (int at = 0; at < first + span; ++at) table.push_back(static_cast<std::int16_t>(at * -29));
+    for (int lane = 0; lane < lanes; ++lane) {
+      indices.push_back(static_cast<std::int16_t>(first + (lanes - lane) % span));
+      expected.push_back(table[indices.back()]);
+    }
+    const sf::Buffer out = zeros(lanes);
+    f.launch({.backend = backend}, codes(indices), codes(table), out);
+    BOOST_TEST((out.codes() == expected), "with " << span << " entries");
+  }
+}
+
 TEST_ON_EACH_BACKEND(ints_wrap_and_floor) {
   const sf::Buffer out = zeros(7);
   const sf::Kernel f = kernel("out, least, k", R"(i = sf.arange(0, 2)

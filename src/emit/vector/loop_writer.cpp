@@ -287,6 +287,9 @@ class LoopWriter {
     for (const int input : operation.inputs) {
       if (input >= 0) inputs.push_back(operand(input, operation.work_bytes));
     }
+    // sf_mul prepares its first factor more than its second, and a scalar's share leaves the loop.
+    const bool multiplies = operation.opcode == Opcode::mul || operation.opcode == Opcode::fma;
+    if (multiplies && is_scalar(loop_.nodes[operation.inputs[1]])) std::swap(inputs[0], inputs[1]);
     if (operation.events == 0)
       return converted(lane_arithmetic(operation, node.type, inputs), operation.work_bytes,
                        node.bytes);
