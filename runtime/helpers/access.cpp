@@ -75,11 +75,27 @@ struct Access {
     return true;
   }
 
+  /// It may fill live lanes too, so it comes before they are loaded.
   void fill_dead_lanes(int64_t other) const {
     if (other == SF_NO_FILL || liveness.all()) return;
-    int16_t* const cells = row_of(tile, 0, 0);
-    const int64_t count = sizes.planes * sizes.rows * sizes.columns;
-    for (int64_t at = 0; at < count; ++at) cells[at] = static_cast<int16_t>(other);
+    constexpr int64_t width = lanes<WidestCodes>;
+    const auto code = static_cast<int16_t>(other);
+    Box box;
+    if (sizes.planes > 1 || sizes.columns < width || !liveness.is_box(sizes, box) ||
+        box.size[0] <= 0) {
+      int16_t* const cells = row_of(tile, 0, 0);
+      const int64_t count = sizes.planes * sizes.rows * sizes.columns;
+      for (int64_t at = 0; at < count; ++at) cells[at] = code;
+      return;
+    }
+    // A row that is live from its start needs only its end filled.
+    const int64_t live = box.begin[2] == 0 ? std::max<int64_t>(box.size[2], 0) : 0;
+    for (int64_t row = 0; row < sizes.rows; ++row) {
+      const bool inside = row >= box.begin[1] && row - box.begin[1] < box.size[1];
+      int16_t* const cells = row_of(tile, 0, row);
+      for (int64_t next = inside ? live : 0; next < sizes.columns; next += width)
+        SFJIT_ISA::store(cells + std::min(next, sizes.columns - width), splat<WidestCodes>(code));
+    }
   }
 
   /// Goes through the live lanes in row-major order, and stops at the first that is outside.
