@@ -9,6 +9,7 @@
 #include <llvm/Target/TargetMachine.h>
 #include <llvm/Transforms/IPO/AlwaysInliner.h>
 #include <llvm/Transforms/Scalar/EarlyCSE.h>
+#include <llvm/Transforms/Scalar/LowerExpectIntrinsic.h>
 #include <llvm/Transforms/Scalar/SROA.h>
 #include <llvm/Transforms/Scalar/SimplifyCFG.h>
 #include <pthread.h>
@@ -27,7 +28,7 @@ namespace {
 constexpr const char* triple = "x86_64-unknown-linux-gnu";
 
 // Part of the cache key: raise it with any change to the passes or the code generator's options.
-constexpr const char* pipeline_version = "sfjit pipeline 1";
+constexpr const char* pipeline_version = "sfjit pipeline 2";
 
 constexpr std::size_t compiler_stack_bytes = 16 << 20;
 
@@ -43,6 +44,7 @@ void optimise(llvm::Module& module, llvm::TargetMachine& machine) {
   builder.crossRegisterProxies(loops, functions, call_graph, modules);
 
   llvm::FunctionPassManager clean_up;
+  clean_up.addPass(llvm::LowerExpectIntrinsicPass());
   clean_up.addPass(llvm::SROAPass(llvm::SROAOptions::ModifyCFG));
   clean_up.addPass(llvm::EarlyCSEPass());
   clean_up.addPass(llvm::SimplifyCFGPass());

@@ -263,6 +263,9 @@ SF_DEFINE_TYPES(32)
 #define SF_MINIMUM __builtin_elementwise_min
 #define SF_SELECT(mask, a, b) (((mask) & (a)) | (~(mask) & (b)))
 #define SF_CLAMP(a) SF_MINIMUM(SF_MAXIMUM(a, (__typeof__(a))-SF16_MAX), (__typeof__(a))SF16_MAX)
+/* What sf_mul needs of its first factor. */
+#define SF_DOUBLED(a) (SF_ABS(a) << 1)
+#define SF_NONZERO(a) SF_MINIMUM(SF_ABS(a), (__typeof__(a))1)
 /* For a positive divisor. A comparison gives -1 where it holds. */
 #define SF_FLOORDIV(a, b) ((a) / (b) + ((a) % (b) < 0))
 
@@ -332,18 +335,20 @@ SF_OP SF_CODES sf_sub(SF_CODES a, SF_CODES b, SF_CODES* saturated) {
   return sf_from_code(difference, difference == a - b, saturated);
 }
 
-/* The truncated magnitude is the high half of 2|a| * |b|. (pmulhrsw would round.) */
-SF_OP SF_CODES sf_mul(SF_CODES a, SF_CODES b, SF_CODES* underflow) {
-  const SF_CODES x = SF_ABS(a), y = SF_ABS(b);
-  const SF_UNSIGNED magnitude = (SF_UNSIGNED)SF_X86(pmulhuw)((SF_UNSIGNED)(x + x), (SF_UNSIGNED)y);
-  const SF_UNSIGNED is_nonzero = (SF_UNSIGNED)SF_MINIMUM(SF_MINIMUM(x, (SF_CODES)1), y);
+/* The truncated magnitude is the high half of 2|a| * |b|. (pmulhrsw would round.) What depends on
+   `a` alone comes ready, so that a loop can prepare it once for a scalar. */
+SF_OP SF_CODES sf_mul(SF_CODES a, SF_CODES doubled, SF_CODES nonzero, SF_CODES b,
+                      SF_CODES* underflow) {
+  const SF_CODES y = SF_ABS(b);
+  const SF_UNSIGNED magnitude = (SF_UNSIGNED)SF_X86(pmulhuw)((SF_UNSIGNED)doubled, (SF_UNSIGNED)y);
+  const SF_UNSIGNED is_nonzero = (SF_UNSIGNED)SF_MINIMUM(nonzero, y);
   *underflow += (SF_CODES)__builtin_elementwise_sub_sat(is_nonzero, magnitude);
   return sf_with_sign((SF_CODES)magnitude, a, b);
 }
 
-SF_OP SF_CODES sf_fma(SF_CODES a, SF_CODES b, SF_CODES c, SF_CODES* saturated,
-                      SF_CODES* underflow) {
-  return sf_add(sf_mul(a, b, underflow), c, saturated);
+SF_OP SF_CODES sf_fma(SF_CODES a, SF_CODES doubled, SF_CODES nonzero, SF_CODES b, SF_CODES c,
+                      SF_CODES* saturated, SF_CODES* underflow) {
+  return sf_add(sf_mul(a, doubled, nonzero, b, underflow), c, saturated);
 }
 
 /* A float quotient or root may round up to the next integer, and is then corrected. */

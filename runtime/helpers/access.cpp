@@ -185,6 +185,11 @@ int sf_store(sf_context* cx, int64_t op, int16_t* memory, int64_t size, sf_shape
 int sf_gather(sf_context* cx, int64_t op, const int16_t* memory, int64_t size, sf_shape shape,
               const sf_view* offsets, const void* mask, int16_t* tile, sf_shape kept,
               int64_t other) {
+  // With no mask, rows that follow one another are one long row.
+  if (const Sizes sizes(shape); sizes.planes == 1 && sizes.rows > 1 && shape == kept &&
+                                Liveness(mask).all() && offsets->stride[2] == 1 &&
+                                offsets->stride[1] == sizes.columns)
+    shape = kept = SF_SHAPE(1, 1, sizes.rows * sizes.columns);
   const Access access{cx,
                       op,
                       const_cast<int16_t*>(memory),

@@ -36,28 +36,61 @@ int64_t sum_rows(int16_t* result, int64_t rows, int64_t length, const int16_t* i
   return count_nonzero(clamped);
 }
 
-/// Sums one row. A stretch whose positive and negative parts both fit can be added in any order.
+/// The exact running sum of some codes: where it ends, and how far it strays each way from 0.
+struct Walk {
+  int64_t end, highest, lowest;
+};
+
+constexpr int64_t walk_step = 16;
+
+/// Each lane takes a pair of codes, and a scan across the lanes gives the sum after each pair.
+Walk walk(const int16_t* codes, int64_t count) {
+  using Ints = std::int32_t __attribute__((vector_size(2 * walk_step)));
+  const auto larger = [](const auto& a, const auto& b) { return a > b ? a : b; };
+  const auto smaller = [](const auto& a, const auto& b) { return a < b ? a : b; };
+  Ints before{}, highest{}, lowest{};
+  for (int64_t at = 0; at < count; at += walk_step) {
+    const auto pairs = Ints(larger(load<Codes16>(codes + at), splat<Codes16>(-SF16_MAX)));
+    const Ints second = pairs >> 16;
+    Ints sums = (pairs << 16 >> 16) + second;
+    sums += __builtin_shufflevector(Ints{}, sums, 0, 8, 9, 10, 0, 12, 13, 14);
+    sums += __builtin_shufflevector(Ints{}, sums, 0, 0, 8, 9, 0, 0, 12, 13);
+    sums += __builtin_shufflevector(Ints{}, sums, 0, 0, 0, 0, 11, 11, 11, 11);
+    const Ints after = before + sums;
+    before += __builtin_shufflevector(sums, sums, 7, 7, 7, 7, 7, 7, 7, 7);
+    highest = larger(highest, larger(after, after - second));
+    lowest = smaller(lowest, smaller(after, after - second));
+  }
+  std::int32_t high = 0, low = 0;
+  for (int lane = 0; lane < walk_step / 2; ++lane) {
+    high = larger(high, highest[lane]);
+    low = smaller(low, lowest[lane]);
+  }
+  return {before[0], high, low};
+}
+
+/// Sums one row. A stretch that strays by no more than the range's width can pass only one of its
+/// ends, and the clamping then takes away just what it passed that end by.
 int16_t sum_row(sf_context* cx, int64_t length, const int16_t* input, int64_t step, bool& clamped) {
-  constexpr int64_t stretch = 32;
+  constexpr int64_t longest_stretch = 256;
   sf16_events events{};
   int64_t total = 0;
-  for (int64_t first = 0; first < length; first += stretch) {
-    if (step == 1 && first + stretch <= length) {
-      std::int32_t up = 0, both = 0;
-      for (int64_t at = first; at < first + stretch; ++at) {
-        up += input[at] > 0 ? input[at] : 0;
-        both += input[at];
-      }
-      // The last test rules out a -32768 among them.
-      if (const std::int32_t down = both - up;
-          total + up <= SF16_MAX && total + down >= -SF16_MAX && down >= -SF16_MAX) {
+  for (int64_t first = 0, count = 0; first < length; first += count) {
+    count = std::min(longest_stretch, length - first);
+    if (step == 1 && count >= walk_step) {
+      count -= count % walk_step;
+      if (const Walk exact = walk(input + first, count);
+          exact.highest - exact.lowest <= 2 * SF16_MAX) {
         record(cx, Route::bounded_sum);
-        total += both;
+        const int64_t lost = std::max<int64_t>(total + exact.highest - SF16_MAX, 0) +
+                             std::min<int64_t>(total + exact.lowest + SF16_MAX, 0);
+        events.saturated += lost != 0 ? 1 : 0;
+        total += exact.end - lost;
         continue;
       }
     }
     record(cx, Route::clamped_sum);
-    for (int64_t at = first; at < std::min(length, first + stretch); ++at)
+    for (int64_t at = first; at < first + count; ++at)
       total = sf16_add(total, sf16_read(input[at * step]), &events, 1);
   }
   clamped = events.saturated != 0;
@@ -95,7 +128,7 @@ void reduce(const Sizes& sizes, const sf_view& result, const sf_view& input, Com
 
 void sf_sum_codes(sf_context* cx, sf_shape shape, int16_t* result, const sf_view* input,
                   const void* mask) {
-  constexpr int64_t fewest_side_by_side = 4;
+  const int64_t fewest_side_by_side = input->stride[2] == 1 ? block : 4;
   const Sizes sizes(shape);
   int64_t saturated = 0;
   for (int64_t plane = 0; plane < sizes.planes; ++plane) {

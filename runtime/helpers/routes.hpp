@@ -9,7 +9,7 @@ namespace sfjit::helpers {
 // clang-format off
 #define SFJIT_ROUTES(ROUTE)                                                                    \
   ROUTE(whole_box) ROUTE(row_spans) ROUTE(single_lanes) ROUTE(indexed_rows) ROUTE(bounded_dot) \
-  ROUTE(clamped_dot) ROUTE(column_sums) ROUTE(bounded_sum) ROUTE(clamped_sum)
+  ROUTE(clamped_dot) ROUTE(unit_factors) ROUTE(column_sums) ROUTE(bounded_sum) ROUTE(clamped_sum)
 // clang-format on
 
 #define SFJIT_ROUTE(name) name,

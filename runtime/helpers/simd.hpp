@@ -11,31 +11,32 @@ using Codes8 = int16_t __attribute__((vector_size(16)));
 using Codes16 = int16_t __attribute__((vector_size(32)));
 using Codes32 = int16_t __attribute__((vector_size(64)));
 
-// `high_product` is unsigned, and `excess` is a - b or else 0, also unsigned.
+// `high_product` is unsigned. A pair is two lanes, taken as one of 32 bits.
 // NOLINTBEGIN(bugprone-macro-parentheses): the arguments are types.
-#define SFJIT_VECTOR_OPS(Codes, Native, prefix)                  \
-  inline Codes high_product(Codes a, Codes b) {                  \
-    return Codes(prefix##_mulhi_epu16(Native(a), Native(b)));    \
-  }                                                              \
-  inline Codes saturating_add(Codes a, Codes b) {                \
-    return Codes(prefix##_adds_epi16(Native(a), Native(b)));     \
-  }                                                              \
-  inline Codes excess(Codes a, Codes b) {                        \
-    return Codes(prefix##_subs_epu16(Native(a), Native(b)));     \
-  }                                                              \
-  inline Codes interleave_low(Codes a, Codes b) {                \
-    return Codes(prefix##_unpacklo_epi16(Native(a), Native(b))); \
-  }                                                              \
-  inline Codes interleave_high(Codes a, Codes b) {               \
-    return Codes(prefix##_unpackhi_epi16(Native(a), Native(b))); \
-  }                                                              \
-  inline Codes maximum(Codes a, Codes b) {                       \
-    return Codes(prefix##_max_epi16(Native(a), Native(b)));      \
-  }                                                              \
-  inline Codes minimum(Codes a, Codes b) {                       \
-    return Codes(prefix##_min_epi16(Native(a), Native(b)));      \
-  }                                                              \
-  inline void repeat_pair(Codes& to, std::int32_t pair) { to = Codes(prefix##_set1_epi32(pair)); }
+#define SFJIT_VECTOR_OPS(Codes, Native, prefix)                                               \
+  inline Codes high_product(Codes a, Codes b) {                                               \
+    return Codes(prefix##_mulhi_epu16(Native(a), Native(b)));                                 \
+  }                                                                                           \
+  inline Codes saturating_add(Codes a, Codes b) {                                             \
+    return Codes(prefix##_adds_epi16(Native(a), Native(b)));                                  \
+  }                                                                                           \
+  inline Codes interleave_low(Codes a, Codes b) {                                             \
+    return Codes(prefix##_unpacklo_epi16(Native(a), Native(b)));                              \
+  }                                                                                           \
+  inline Codes interleave_high(Codes a, Codes b) {                                            \
+    return Codes(prefix##_unpackhi_epi16(Native(a), Native(b)));                              \
+  }                                                                                           \
+  inline Codes maximum(Codes a, Codes b) {                                                    \
+    return Codes(prefix##_max_epi16(Native(a), Native(b)));                                   \
+  }                                                                                           \
+  inline Codes minimum(Codes a, Codes b) {                                                    \
+    return Codes(prefix##_min_epi16(Native(a), Native(b)));                                   \
+  }                                                                                           \
+  inline Codes add_to_pairs(Codes pairs, Codes a) {                                           \
+    return Codes(prefix##_add_epi32(Native(pairs),                                            \
+                                    prefix##_madd_epi16(Native(a), prefix##_set1_epi16(1)))); \
+  }                                                                                           \
+  inline void fill_pairs(Codes& to, std::int32_t pair) { to = Codes(prefix##_set1_epi32(pair)); }
 // NOLINTEND(bugprone-macro-parentheses)
 
 /// `a` times `sign`, which is -1, 0 or 1 in each lane.
@@ -111,6 +112,23 @@ void store(int16_t* to, Codes codes, int64_t count = lanes<Codes>) {
   } else {
     std::memcpy(to, &codes, 2 * count);
   }
+}
+
+template <class Codes>
+Codes repeat_pair(const int16_t* from) {
+  std::int32_t pair = 0;
+  std::memcpy(&pair, from, sizeof pair);
+  Codes codes;
+  fill_pairs(codes, pair);
+  return codes;
+}
+
+template <class Codes>
+std::int32_t sum_of_pairs(Codes codes) {
+  std::int32_t pairs[lanes<Codes> / 2], sum = 0;
+  std::memcpy(pairs, &codes, sizeof codes);
+  for (const std::int32_t pair : pairs) sum += pair;
+  return sum;
 }
 
 /// Borrowed memory may hold -32768.

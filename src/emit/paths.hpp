@@ -32,6 +32,7 @@ namespace sfjit::emit {
   PATH(ragged_loop,        "its loop ends in a partial vector")                            \
   PATH(joined_rows,        "its loop runs over the rows as one")                           \
   PATH(paired_rows,        "its loop takes several rows in each vector")                   \
+  PATH(unmasked_loop,      "its loop has a second version, for whole tiles")               \
   PATH(reduction,          "a precompiled reduction")                                      \
   PATH(dot,                "the precompiled dot")                                          \
   PATH(scalar_carry,       "a scalar carry")                                               \

@@ -21,6 +21,10 @@ BOOST_AUTO_TEST_CASE(the_arithmetic_is_packed_16_bit) {
   CHECK_CONTAINS(axpy().emit(sf::Form::llvm), " x i16>");
 }
 
+BOOST_AUTO_TEST_CASE(the_code_generator_knows_which_branches_are_rare) {
+  CHECK_CONTAINS(axpy().emit(sf::Form::llvm), "branch_weights");
+}
+
 BOOST_AUTO_TEST_CASE(the_c_does_not_grow_with_the_tile) {
   const std::string small = axpy(128).emit(sf::Form::c), large = axpy(16384).emit(sf::Form::c);
   BOOST_TEST(std::ranges::count(small, '\n') == std::ranges::count(large, '\n'));

@@ -83,6 +83,8 @@ TEST_ON_EACH_BACKEND(binary_ops_on_every_code_against_the_edges) {
   check(backend, "a + b", edge_codes, [](Exact& e, auto a, auto b) { return e.clamp(a + b); });
   check(backend, "a - b", edge_codes, [](Exact& e, auto a, auto b) { return e.clamp(a - b); });
   check(backend, "a * b", edge_codes, [](Exact& e, auto a, auto b) { return e.mul(a, b); });
+  check(backend, "a * sf.where(i < 0, a, b)", edge_codes,
+        [](Exact& e, auto a, auto b) { return e.mul(a, b); });
   check(backend, "a / b", edge_codes, [](Exact& e, auto a, auto b) { return e.div(a, b); });
   check(backend, "b / a", edge_codes, [](Exact& e, auto a, auto b) { return e.div(b, a); });
   check(backend, "sf.fma(b, a, a)", edge_codes,
@@ -93,6 +95,16 @@ TEST_ON_EACH_BACKEND(binary_ops_on_every_code_against_the_edges) {
         [](Exact&, auto a, auto b) { return std::min(a, b); });
   check(backend, "sf.where((a < b) | (a == -b), a, b)", edge_codes,
         [](Exact&, auto a, auto b) { return a < b || a == -b ? a : b; });
+}
+
+TEST_ON_EACH_BACKEND(a_dot_on_every_code_against_the_edges) {
+  // The second step adds 0 * b, which is no event.
+  const auto product = [](Exact& e, auto a, auto b) { return e.mul(a, b); };
+  const std::string every_code = "sf.where(sf.arange(0, 2) == 0, a[:, None], 0)";
+  check(backend, "sf.dot(" + every_code + ", sf.zeros((2, 1)) + b).reshape(-1)", edge_codes,
+        product);
+  check(backend, "sf.dot(sf.zeros((1, 2)) + b, " + every_code + ".T).reshape(-1)", edge_codes,
+        product);
 }
 
 TEST_ON_EACH_BACKEND(comparisons_with_literals_are_exact) {

@@ -31,7 +31,7 @@ constexpr auto bugs = std::to_array<Bug>({
     {"add-clamps-to-32768", Where::header, "sf_read(__builtin_elementwise_add_sat(a, b))", "__builtin_elementwise_add_sat(a, b)"},
     {"sub-clamps-to-32768", Where::header, "sf_read(__builtin_elementwise_sub_sat(a, b))", "__builtin_elementwise_sub_sat(a, b)"},
     {"limit-is-an-event", Where::header, "sum == a + b", "SF_ABS(sum) != SF16_MAX"},
-    {"zero-underflows", Where::header, "SF_MINIMUM(SF_MINIMUM(x, (SF_CODES)1), y)", "(SF_CODES)1"},
+    {"zero-underflows", Where::header, "SF_MINIMUM(nonzero, y)", "(SF_CODES)1"},
     {"quotient-rounds-up", Where::header, "quotient += quotient * bottom > top;", ""},
     {"root-rounds-up", Where::header, "root + (root * root > square)", "root"},
     {"equal-quotient-fits", Where::header, "too_large = x >= y", "too_large = x > y"},

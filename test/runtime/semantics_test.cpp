@@ -1,4 +1,6 @@
 // docs/semantics.md, rule by rule.
+#include <algorithm>
+
 #include "test/support/harness.hpp"
 
 using test::codes;
@@ -36,6 +38,26 @@ out[1] = sf.sum(x[3 - i])
 out[2] = sf.dot(x[i][None, :], sf.full((4, 1), 0.75)).reshape(()))");
   BOOST_TEST(f.launch({.backend = backend}, x, out).counters.saturated == 3);
   CHECK_CODES(out, 2767, 32767, 10267);
+}
+
+TEST_ON_EACH_BACKEND(a_long_sum_clamps_at_one_end_or_at_both) {
+  const sf::Kernel f = kernel("x, out", "out[0] = sf.sum(x[sf.arange(0, 600)])");
+  for (const int step : {100, 217, 256, 437, 438, 5000}) {
+    for (const int sign : {1, -1}) {
+      // Up for 150 codes, down for 150, and so on.
+      test::Codes x;
+      int total = 0;
+      unsigned saturated = 0;
+      for (int at = 0; at < 600; ++at) {
+        x.push_back(static_cast<std::int16_t>((at / 150 % 2 == 0 ? sign : -sign) * step + at % 7));
+        saturated |= std::abs(total + x.back()) > sf::max_code;
+        total = std::clamp(total + x.back(), -32767, 32767);
+      }
+      const sf::Buffer out = zeros(1);
+      BOOST_TEST(f.launch({.backend = backend}, codes(x), out).counters.saturated == saturated);
+      BOOST_TEST(out.codes()[0] == total);
+    }
+  }
 }
 
 TEST_ON_EACH_BACKEND(a_gather_reads_any_stretch_of_a_table) {

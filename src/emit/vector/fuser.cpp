@@ -8,7 +8,8 @@ namespace {
 using ir::Opcode;
 using ir::ValueId;
 
-// Longer loops spill their pointers and constants, and compile more slowly.
+// Longer loops spill their pointers and constants, and compile more slowly. A product counts twice,
+// since a scalar factor takes three registers.
 constexpr std::int64_t most_ops = 16;
 
 // A longer expression gets a variable, or each function of a split kernel would recompute it.
@@ -74,14 +75,16 @@ int Fuser::open(const Axes& sizes) {
   // Each lane counts its events in 16 bits, over all the vectors of the loop.
   const std::int64_t row = sizes[inner_axis(sizes)];
   const std::int64_t vectors = lanes_of(sizes) / row * ((row + 7) / 8);
+  const int cost = (kernel_[current].events() & ir::underflow) != 0 ? 2 : 1;
   if (const auto found = open_.find(sizes); found != open_.end()) {
-    if (found->second.ops++ < std::min(most_ops, UINT16_MAX / vectors - 1))
+    found->second.ops += cost;
+    if (found->second.ops <= std::min(most_ops, UINT16_MAX / vectors - 1))
       return found->second.loop;
     close(found->second.loop);
   }
   const int loop = static_cast<int>(plan_.loops.size());
   plan_.loops.push_back({.sizes = sizes, .first_op = current});
-  open_.emplace(sizes, OpenLoop{loop, {}, 1});
+  open_.emplace(sizes, OpenLoop{loop, {}, cost});
   return loop;
 }
 

@@ -17,6 +17,7 @@ using ir::Opcode;
 using Operation = Node::Operation;
 
 constexpr int narrowest_vector = 8;
+constexpr std::size_t short_loop = 16;  // in nodes
 constexpr std::array index_names{"i", "j", "k"};
 
 struct EventName {
@@ -54,6 +55,7 @@ class LoopWriter {
       tallies.events |= operation->events;
       ++tallies.ops;
       if ((operation->events & ir::saturated) != 0) ++tallies.clamping_ops;
+      factors_.insert(prepared_factor(*operation));
     }
     out_.open("");
     for (const auto& [live, tallies] : tallies_) {
@@ -63,7 +65,7 @@ class LoopWriter {
       });
     }
     write_nodes(Place::ahead);
-    write_nest();
+    write_nests();
     std::vector<std::string> counted;
     for (const auto& [live, tallies] : tallies_) {
       for_each_event(tallies.events, [&](const EventName& event) {
@@ -160,6 +162,13 @@ class LoopWriter {
     return live >= 0 ? fmt::format("{}{}", event.name, live) : event.name;
   }
 
+  /// The node that sf_mul takes first, or -1 if it is no product of codes. A scalar is best, since
+  /// it is prepared ahead of the loop.
+  int prepared_factor(const Operation& operation) const {
+    if ((operation.events & ir::underflow) == 0) return -1;
+    return operation.inputs[is_scalar(loop_.nodes[operation.inputs[1]]) ? 1 : 0];
+  }
+
   void write_nodes(Place place) {
     for (std::size_t index = 0; index < loop_.nodes.size(); ++index) {
       const Node& node = loop_.nodes[index];
@@ -170,29 +179,34 @@ class LoopWriter {
       const std::string value =
           std::visit([&](const auto& source) { return expression(node, source); }, node.source);
       out_.line("const {} v{} = {};", type(node.bytes), index, value);
+      if (factors_.contains(static_cast<int>(index)))
+        out_.line("const {0} doubled{1} = SF_DOUBLED(v{1}), nonzero{1} = SF_NONZERO(v{1});",
+                  type(2), index);
     }
   }
 
-  /// The test that every lane of a vector is live, or nothing if that is certain.
+  /// The test that the masks leave every lane of the tile live, or nothing if that is certain.
   std::string all_live() const {
     std::set<std::string> tests;
     for (const auto& [live, tallies] : tallies_) tests.insert(tallies.all_live);
-    if (is_ragged() && !tests.empty())
-      tests.insert(fmt::format("{} + {} <= {}", column(), lanes_, sizes_[inner_]));
     tests.erase("1");
     return fmt::format("{}", fmt::join(tests, " && "));
   }
 
   /// Every lane counts its events. A vector that may have dead lanes then undoes theirs.
-  void write_arithmetic() {
-    if (all_live().empty()) return write_nodes(Place::loop);
+  void write_arithmetic(std::string whole) {
+    if (is_ragged() && !tallies_.empty()) {
+      whole += fmt::format("{}{} + {} <= {}", whole.empty() ? "" : " && ", column(), lanes_,
+                           sizes_[inner_]);
+    }
+    if (whole.empty()) return write_nodes(Place::loop);
     for (const auto& [live, tallies] : tallies_) {
       for_each_event(tallies.events, [&](const EventName& event) {
         out_.line("const {0} {1}_before = {1};", type(2), tally(event, live));
       });
     }
     write_nodes(Place::loop);
-    out_.open("if (SF_RARELY(!({})))", all_live());
+    out_.open("if (SF_RARELY(!({})))", whole);
     write_nodes(Place::masking);
     for (const auto& [live, tallies] : tallies_) {
       std::string mask = live < 0 ? splat("-1", 2, lanes_) : fmt::format("v{}", live);
@@ -222,7 +236,20 @@ class LoopWriter {
     for (const FusedLoop::Output& output : loop_.outputs) prefetch(output.to);
   }
 
-  void write_nest() {
+  /// In a short loop even an untaken branch counts, so whole tiles get a loop of their own.
+  void write_nests() {
+    const std::string whole = all_live();
+    if (whole.empty() || whole == "0" || loop_.nodes.size() > short_loop || vectors() == 1)
+      return write_nest(whole);
+    out_.open("if (SF_RARELY(!({})))", whole);
+    paths_.push_back(Path::unmasked_loop);
+    write_nest("0");
+    out_.otherwise();
+    write_nest("");
+    out_.close();
+  }
+
+  void write_nest(const std::string& whole) {
     int depth = 0;
     for (int axis = 0; axis <= inner_; ++axis) {
       if (!has_loop(axis)) continue;
@@ -231,7 +258,7 @@ class LoopWriter {
       ++depth;
     }
     write_prefetches();
-    write_arithmetic();
+    write_arithmetic(whole);
     for (const FusedLoop::Output& output : loop_.outputs) write_output(output);
     for (; depth > 0; --depth) out_.close();
   }
@@ -287,15 +314,16 @@ class LoopWriter {
     for (const int input : operation.inputs) {
       if (input >= 0) inputs.push_back(operand(input, operation.work_bytes));
     }
-    // sf_mul prepares its first factor more than its second, and a scalar's share leaves the loop.
-    const bool multiplies = operation.opcode == Opcode::mul || operation.opcode == Opcode::fma;
-    if (multiplies && is_scalar(loop_.nodes[operation.inputs[1]])) std::swap(inputs[0], inputs[1]);
     if (operation.events == 0)
       return converted(lane_arithmetic(operation, node.type, inputs), operation.work_bytes,
                        node.bytes);
     if (operation.opcode == Opcode::from_code) {
       inputs = {converted(fmt::format("SF_CLAMP({})", inputs[0]), operation.work_bytes, 2),
                 converted(fmt::format("SF_CLAMP({0}) == {0}", inputs[0]), operation.work_bytes, 2)};
+    }
+    if (const int factor = prepared_factor(operation); factor >= 0) {
+      if (factor != operation.inputs[0]) std::swap(inputs[0], inputs[1]);
+      inputs[0] = fmt::format("v{0}, doubled{0}, nonzero{0}", factor);
     }
     for_each_event(operation.events, [&](const EventName& event) {
       inputs.push_back("&" + tally(event, operation.live));
@@ -329,6 +357,7 @@ class LoopWriter {
   bool paired_ = false;
   std::vector<bool> computes_ = needed_nodes(loop_, /*with_liveness=*/false);
   std::map<int, Tallies> tallies_;  // by liveness node, or -1
+  std::set<int> factors_;
   std::vector<Path> paths_;
 };
 

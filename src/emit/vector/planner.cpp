@@ -213,12 +213,13 @@ class Planner {
     const bool by_lane = op.predicate != ir::no_value &&
                          kernel_[op.predicate].type.shape.broadcasts_to(op.type.shape);
     const View result = fuser_.new_tile(op.type.shape.padded(), 2);
-    // For a panel of b, all of a, a bound for each row, and the live outputs.
+    const std::int64_t width = plan_.vector_lanes;
+    // In codes, as runtime/helpers/dot.cpp lays it out: for b, for a, for each row and each output.
     const std::int64_t workspace =
-        128 * sizes[2] + 8 * sizes[0] * sizes[2] + 4 * sizes[0] + 2 * op.lanes();
+        (5 * width + 1) * sizes[2] + 3 * (sizes[0] * sizes[2] + width) + 2 * sizes[0] + op.lanes();
     plan_.steps.emplace_back(Call{"sf_dot",
                                   {scalars_.expression("cx"), sizes, result.pointer, a, b, start,
-                                   live, Scalar(by_lane), scalars_.tile(workspace / 2, 2)}});
+                                   live, Scalar(by_lane), scalars_.tile(workspace, 2)}});
     return result;
   }
 
