@@ -32,7 +32,7 @@ inline std::vector<double> race(const std::vector<Contestant>& contestants, int 
 }
 
 template <class Body>
-Microseconds timed(Body body) {
+Microseconds timed(const Body& body) {
   const auto start = std::chrono::steady_clock::now();
   body();
   return std::chrono::steady_clock::now() - start;
