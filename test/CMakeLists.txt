@@ -27,9 +27,12 @@ set_target_properties(example-c PROPERTIES LINKER_LANGUAGE CXX)
 # Every test runs from the top of the source tree, and leaves the user's own cache alone.
 function(sfjit_add_test name)
   add_test(NAME ${name} COMMAND ${ARGN} WORKING_DIRECTORY ${PROJECT_SOURCE_DIR})
-  set_tests_properties(${name} PROPERTIES
-    TIMEOUT 600
-    ENVIRONMENT "SFJIT_CACHE_DIR=${PROJECT_BINARY_DIR}/test-cache;SFJIT_BUILD=${PROJECT_BINARY_DIR};PYTHONDONTWRITEBYTECODE=1")
+  set_tests_properties(${name} PROPERTIES TIMEOUT 600)
+  set_property(TEST ${name} PROPERTY ENVIRONMENT
+    SFJIT_CACHE_DIR=${PROJECT_BINARY_DIR}/test-cache
+    SFJIT_BUILD=${PROJECT_BINARY_DIR}
+    PYTHONDONTWRITEBYTECODE=1
+    LSAN_OPTIONS=print_suppressions=0:suppressions=${CMAKE_CURRENT_SOURCE_DIR}/support/leaks.supp)
 endfunction()
 
 # The file lang/errors_test.cpp holds the suite lang_errors.
