@@ -196,7 +196,8 @@ std::optional<Linear> LinearModel::carried(ValueId id, const Op& op) const {
 
 std::optional<Linear> LinearModel::linear_result(ValueId id, const Op& op) {
   const auto input = [&](int at) -> const Linear& { return value(op.inputs[at]); };
-  const auto second = op.info().arity() == 2 ? constant(op.inputs[1]) : std::nullopt;
+  std::optional<Wide> second;
+  if (op.info().arity() == 2) second = constant(op.inputs[1]);
   switch (op.opcode) {
     case Opcode::parameter:
       return Linear{{}, Interval::of(invocation_.arguments[op.immediate].value)};
