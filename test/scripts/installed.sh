@@ -10,7 +10,7 @@ library=$(find "$work/prefix" -name libsfjit.so.0)
 export PKG_CONFIG_PATH=$(dirname "$library")/pkgconfig
 
 echo "find_package:"
-cmake -S examples/cpp -B cpp -DCMAKE_PREFIX_PATH="$work/prefix" >/dev/null
+cmake -S examples/cpp -B cpp -G Ninja -DCMAKE_PREFIX_PATH="$work/prefix" >/dev/null
 cmake --build cpp >/dev/null
 cpp/host
 

@@ -203,6 +203,13 @@ void add_replacements(const Case& from, ValueId id, std::vector<Edit>& edits) {
       return to.counting({op.type.shape.padded().back()}, start);
     });
   }
+  // Offsets that are there already cost no op.
+  constexpr int most_reused = 4;
+  for (ValueId earlier = id - 1, tried = 0; earlier >= 0 && tried < most_reused; --earlier) {
+    if (from.kernel[earlier].type.scalar != type || from.kernel[earlier].lanes() == 1) continue;
+    replace({earlier}, [=](Rewriter& to, ValueId) { return to.renamed(earlier); });
+    ++tried;
+  }
 }
 
 /// Keeps the op, but gives it a constant operand or no predicate.
