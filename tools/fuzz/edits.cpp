@@ -115,14 +115,19 @@ std::optional<Case> replacing(const Case& from, const std::set<ValueId>& targets
   });
 }
 
-/// The last value of each lane of an op, in the first launch.
-std::vector<std::int64_t> observe(const Case& from, ValueId id) {
-  Launch launch = from.launches[0];
+std::vector<ir::Argument> arguments_of(Launch& launch) {
   std::vector<ir::Argument> arguments;
   for (const Argument& each : launch.arguments) {
     arguments.push_back(
         {each.is_buffer() ? launch.memory[each.block].data() + each.start : nullptr, each.value});
   }
+  return arguments;
+}
+
+/// The last value of each lane of an op, in the first launch.
+std::vector<std::int64_t> observe(const Case& from, ValueId id) {
+  Launch launch = from.launches[0];
+  const std::vector<ir::Argument> arguments = arguments_of(launch);
   std::vector<std::int64_t> lanes(from.kernel[id].lanes());
   interp::run(from.kernel, {launch.grid, arguments}, [&](const interp::LaneReport& report) {
     if (report.op == id) lanes[report.lane] = report.result;
@@ -264,6 +269,20 @@ std::vector<Edit> edits_of_op(const Case& from, ValueId id) {
 std::optional<Case> without_ops(const Case& from, ValueId first, ValueId stop) {
   return Rewriter::apply(from, [&](Rewriter& to, ValueId id) {
     return id >= first && id < stop ? no_value : to.copy(id);
+  });
+}
+
+std::optional<Case> last_program_alone(Case from) {
+  Launch& launch = from.launches[0];
+  const std::int64_t last = launch.grid.x - 1;
+  if (last == 0 || launch.grid.y * launch.grid.z > 1) return std::nullopt;
+  const std::vector<ir::Argument> arguments = arguments_of(launch);
+  interp::run(from.kernel, {sf::Dim3(last), arguments});
+  launch.grid.x = 1;
+  return Rewriter::apply(from, [&](Rewriter& to, ValueId id) {
+    const Op& op = from.kernel[id];
+    const bool is_index = op.opcode == Opcode::program_id && op.immediate == 0;
+    return is_index ? to.constant(Scalar::integer, last) : to.copy(id);
   });
 }
 

@@ -16,6 +16,8 @@ using Edit = std::function<std::optional<Case>()>;
 std::vector<Edit> edits_of_op(const Case& from, ir::ValueId id);
 /// Without the ops `first..stop-1`.
 std::optional<Case> without_ops(const Case& from, ir::ValueId first, ir::ValueId stop);
+/// With one program, which starts from the memory that those before it left.
+std::optional<Case> last_program_alone(Case from);
 /// With every axis of one size changed to another.
 std::optional<Case> resized(const Case& from, std::int64_t size, std::int64_t smaller);
 /// Without the parameters, shared tiles and memory that nothing uses.

@@ -94,6 +94,7 @@ class Reducer {
         try_launch([&](Launch& launch) { launch.grid.*axis = size; });
       }
     }
+    try_case(last_program_alone(best_));
   }
 
   void cut_tail() {
