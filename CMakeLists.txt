@@ -39,6 +39,7 @@ target_include_directories(sfjit_internals INTERFACE . include src)
 target_compile_definitions(sfjit_internals INTERFACE SFJIT_VERSION="${PROJECT_VERSION}")
 target_link_libraries(sfjit_internals INTERFACE Boost::headers fmt::fmt Threads::Threads)
 target_link_libraries(sfjit PRIVATE sfjit_internals)
+sfjit_precompile_headers(sfjit)
 
 add_subdirectory(src)
 add_subdirectory(jit)

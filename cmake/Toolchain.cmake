@@ -11,7 +11,8 @@ if(PROJECT_IS_TOP_LEVEL)
   set(CMAKE_LIBRARY_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/lib)
   find_program(SFJIT_CCACHE ccache)
   if(SFJIT_CCACHE)
-    set(CMAKE_CXX_COMPILER_LAUNCHER ${CMAKE_COMMAND} -E env CCACHE_BASEDIR=${PROJECT_SOURCE_DIR} ${SFJIT_CCACHE})
+    set(CMAKE_CXX_COMPILER_LAUNCHER ${CMAKE_COMMAND} -E env CCACHE_BASEDIR=${PROJECT_SOURCE_DIR}
+      CCACHE_SLOPPINESS=pch_defines,time_macros ${SFJIT_CCACHE})
   endif()
 endif()
 
@@ -20,7 +21,8 @@ if(NOT CMAKE_BUILD_TYPE AND NOT CMAKE_CONFIGURATION_TYPES)
   add_compile_options(-O2)
 endif()
 
-add_compile_options(-Wall -Wextra -Wpedantic $<$<BOOL:${SFJIT_WERROR}>:-Werror>)
+add_compile_options(-Wall -Wextra -Wpedantic -Wno-missing-field-initializers
+  $<$<BOOL:${SFJIT_WERROR}>:-Werror>)
 
 include(CheckLinkerFlag)
 check_linker_flag(CXX -fuse-ld=lld SFJIT_HAS_LLD)
@@ -33,11 +35,21 @@ if(SFJIT_SANITIZE)
   add_link_options(-fsanitize=${SFJIT_SANITIZE})
 endif()
 
+# Most of a file's time, in the compiler and in clang-tidy, would go to parsing these again.
+function(sfjit_precompile_headers target)
+  target_precompile_headers(${target} PRIVATE
+    <algorithm> <chrono> <deque> <filesystem> <functional> <map> <memory> <numeric> <optional>
+    <ranges> <set> <span> <string> <unordered_map> <unordered_set> <variant> <vector>
+    <fmt/format.h> ${ARGN})
+  # With a timestamp in it, ccache would never find a file that uses it.
+  target_compile_options(${target} PRIVATE "$<$<CXX_COMPILER_ID:Clang>:SHELL:-Xclang -fno-pch-timestamp>")
+endfunction()
+
 # For sources that call generated code. UBSan's check of indirect calls reads the bytes before the
 # callee, and there may be no page there.
 function(sfjit_calls_generated_code target source)
   if(SFJIT_SANITIZE MATCHES undefined AND CMAKE_CXX_COMPILER_ID STREQUAL Clang)
     set_source_files_properties(${source} TARGET_DIRECTORY ${target}
-      PROPERTIES COMPILE_OPTIONS -fno-sanitize=function)
+      PROPERTIES COMPILE_OPTIONS -fno-sanitize=function SKIP_PRECOMPILE_HEADERS ON)
   endif()
 endfunction()

@@ -28,7 +28,7 @@ namespace {
 constexpr const char* triple = "x86_64-unknown-linux-gnu";
 
 // Part of the cache key: raise it with any change to the passes or the code generator's options.
-constexpr const char* pipeline_version = "sfjit pipeline 2";
+constexpr const char* pipeline_version = "sfjit pipeline 3";
 
 constexpr std::size_t compiler_stack_bytes = 16 << 20;
 
@@ -132,6 +132,7 @@ Unit make_unit(std::string source, std::string_view header, const Target& target
              "2",
              "-target-cpu",
              target.cpu,
+             "-mprefer-vector-width=512",
              "-tune-cpu",
              "generic"}};
   for (const std::string& feature : target.features) {

@@ -2,9 +2,9 @@ file(GLOB sources CONFIGURE_DEPENDS *.cpp)
 target_sources(sfjit PRIVATE ${sources})
 
 # The JIT compiles against this text, so it needs no file at run time.
-sfjit_embed_text(sfjit sf16_builtins.inc sf16_builtins.h)
+sfjit_embed_text(sfjit sf16_builtins.inc builtins/portable.h builtins/helpers.h builtins/vectors.h)
 
-file(GLOB helper_sources CONFIGURE_DEPENDS helpers/*.cpp)
+file(GLOB helper_sources CONFIGURE_DEPENDS builtins/*.cpp)
 function(sfjit_add_helpers isa)
   add_library(sfjit_helpers_${isa} OBJECT ${helper_sources})
   target_compile_definitions(sfjit_helpers_${isa} PRIVATE SFJIT_ISA=${isa})

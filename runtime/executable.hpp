@@ -2,18 +2,14 @@
 #pragma once
 
 #include <memory>
+#include <mutex>
 #include <string>
 
-#include "emit/emit.hpp"
+#include "analysis/work.hpp"
 #include "ir/execution.hpp"
-#include "jit/jit.hpp"
+#include "runtime/compilation.hpp"
 
 namespace sfjit::runtime {
-
-/// The C of a backend that has any.
-emit::Emitted emit_c(const ir::Kernel& kernel, sf::Backend backend);
-
-jit::Unit unit_of(const emit::Emitted& emitted, std::string_view header);
 
 struct Threading {
   int most = 0;  // 0 for one for each core
@@ -29,12 +25,10 @@ struct Schedule {
 
 class Executable {
  public:
-  /// `kernel` must outlive it.
-  Executable(const ir::Kernel& kernel, sf::Backend backend);
-  /// From C and a header that may differ from the library's own.
-  Executable(const ir::Kernel& kernel, const emit::Emitted& emitted, std::string_view header);
+  /// `kernel` must outlive it. The observer sees the JIT's passes.
+  Executable(const ir::Kernel& kernel, sf::Backend backend, passes::Observer observer = {});
 
-  sf::CacheOutcome cache_outcome() const { return cache_outcome_; }
+  sf::CacheOutcome cache_outcome() const { return compiled_.outcome; }
   Schedule schedule(const ir::Invocation& invocation, const Threading& threading) const;
   /// Adds the bits of the helpers' routes to `routes`, if it is given.
   ir::Outcome run(const ir::Invocation& invocation, const Threading& threading = {},
@@ -42,16 +36,21 @@ class Executable {
 
  private:
   class Worker;
+  struct SlowPath {
+    std::mutex mutex;
+    Compiled compiled;
+  };
 
-  void load(const emit::Emitted& emitted, std::string_view header);
+  /// The careful version, which is compiled when a program first fails its guard.
+  const Compiled& slow_path() const;
   ir::Outcome run_in_parallel(const ir::Invocation& invocation, int threads,
                               std::uint64_t& routes) const;
 
   const ir::Kernel& kernel_;
-  std::shared_ptr<const jit::Code> code_;  // null for the interpreter
-  sf::CacheOutcome cache_outcome_ = sf::CacheOutcome::none;
-  std::int64_t scratch_bytes_ = 0;
-  double work_per_program_ = 0;  // infinite if there are loops
+  passes::Observer observer_;
+  analysis::WorkEstimate work_;
+  Compiled compiled_;  // without code for the interpreter
+  std::unique_ptr<SlowPath> slow_path_ = std::make_unique<SlowPath>();
 };
 
 }  // namespace sfjit::runtime

@@ -9,9 +9,6 @@
 namespace sfjit::runtime {
 namespace {
 
-using emit::Note;
-using emit::Path;
-
 /// Items in the order of their first appearance, with how often each came.
 class Counted {
  public:
@@ -33,14 +30,42 @@ class Counted {
   std::map<std::string, int> counts_;
 };
 
-struct LineNotes {
-  Counted remarks;
-  std::map<int, Counted> fused;  // by loop
-};
-
 std::string subject(const ir::Kernel& kernel, const ir::Op& op) {
   if (!op.is(ir::OpClass::access)) return std::string(op.info().name);
   return fmt::format("{} {}", op.is_load() ? "load from" : "store to", kernel.memory_name(op));
+}
+
+using loops::Note;
+using loops::Path;
+
+/// These would be said of nearly every access.
+bool is_general(Path path) {
+  return path == Path::guarded || path == Path::assumed_apart || path == Path::split_function;
+}
+
+std::map<ir::ValueId, std::string> remarks_by_op(const ir::Kernel& kernel,
+                                                 const std::set<Note>& notes) {
+  std::map<ir::ValueId, std::string> remarks;
+  for (const auto& [id, path] : notes) {
+    if (is_general(path)) continue;
+    std::string& remark = remarks[id];
+    remark += remark.empty() ? subject(kernel, kernel[id]) + ": " : "; ";
+    remark += info(path).description;
+  }
+  return remarks;
+}
+
+std::string general_notes(const std::set<Note>& notes) {
+  std::set<Path> paths;
+  for (const Note& note : notes) paths.insert(note.path);
+  std::string facts, advice;
+  for (const Path path : paths) {
+    const loops::PathInfo& about = info(path);
+    if (is_general(path)) facts += fmt::format("Note: {}.\n", about.description);
+    if (*about.advice != 0)
+      advice += fmt::format("Advice, for \"{}\": {}.\n", about.description, about.advice);
+  }
+  return facts + advice;
 }
 
 std::string threading(const Prepared& launch, int threads) {
@@ -60,43 +85,19 @@ std::string threading(const Prepared& launch, int threads) {
 
 std::string explain(const Prepared& launch, int threads) {
   const ir::Kernel& kernel = launch.kernel();
-  const std::vector<Note> notes = emit_c(kernel, sf::Backend::jit).notes;
-  std::map<SourceLine, LineNotes> lines;
-  std::map<int, int> loop_numbers;
-  std::string general;
-  for (const Note& note : notes) {
-    if (note.op == ir::no_value) {
-      general += fmt::format("Note: {}.\n", info(note.path).description);
-      continue;
-    }
-    const ir::Op& op = kernel[note.op];
-    LineNotes& line = lines[SourceLine(op.place)];
-    if (note.path == Path::fused || note.path == Path::narrow_ints ||
-        note.path == Path::constant_division) {
-      const int number = loop_numbers.try_emplace(note.loop, loop_numbers.size() + 1).first->second;
-      line.fused[number].add(subject(kernel, op));
-    } else if (note.path == Path::scalar || note.path == Path::affine) {
-      line.fused[0].add(subject(kernel, op));
-    } else {
-      line.remarks.add(fmt::format("{}: {}", subject(kernel, op), info(note.path).description));
-    }
-  }
+  const std::unique_ptr<loops::Function> function = passes::run_pipeline(kernel, loop_target());
+  std::map<SourceLine, Counted> lines;
+  for (const auto& [id, remark] : remarks_by_op(kernel, function->notes))
+    lines[SourceLine(kernel[id].place)].add(remark);
 
-  std::string text = fmt::format("{}: {} and {}\n", kernel.name,
-                                 counted(launch.invocation().programs(), "program"),
-                                 counted(loop_numbers.size(), "fused loop"));
-  for (const auto& [line, said] : lines) {
+  std::string text =
+      fmt::format("{}: {}\n", kernel.name, counted(launch.invocation().programs(), "program"));
+  for (const auto& [line, remarks] : lines) {
     text += fmt::format("{:>4} | {}\n", line.number, trim(line.text()));
-    for (const std::string& remark : said.remarks.items())
+    for (const std::string& remark : remarks.items())
       text += fmt::format("     |     {}\n", remark);
-    for (const auto& [loop, ops] : said.fused) {
-      text += fmt::format(
-          "     |     {}: {}\n",
-          loop == 0 ? "scalar or affine, with no lanes" : fmt::format("fused into loop {}", loop),
-          fmt::join(ops.items(), ", "));
-    }
   }
-  return text + general + threading(launch, threads);
+  return text + general_notes(function->notes) + threading(launch, threads);
 }
 
 }  // namespace sfjit::runtime

@@ -17,11 +17,17 @@ using runtime::KernelState;
 std::string Trace::emit(Form form) const {
   const auto& kernel = *static_cast<const ir::Kernel*>(ir_.get());
   if (form == Form::ir) return ir::print(kernel);
+  if (form == Form::loops) return loops_after("");
   const emit::Emitted emitted =
-      runtime::emit_c(kernel, form == Form::portable_c ? Backend::portable : Backend::jit);
+      form == Form::portable_c ? emit::portable_c(kernel) : runtime::vector_c(kernel);
   if (form == Form::c || form == Form::portable_c) return emitted.source;
-  return jit::compile(runtime::unit_of(emitted, builtins_header()),
+  return jit::compile(runtime::unit_of(emitted),
                       form == Form::llvm ? jit::Output::llvm : jit::Output::assembly);
+}
+
+std::string Trace::loops_after(std::string_view pass) const {
+  return passes::loops_after(*static_cast<const ir::Kernel*>(ir_.get()), runtime::loop_target(),
+                             pass);
 }
 
 Kernel Kernel::from_ir(std::string_view text, const std::string& file) {

@@ -1,18 +1,22 @@
 find_package(Boost CONFIG REQUIRED COMPONENTS unit_test_framework)
 find_package(nlohmann_json CONFIG REQUIRED)
 find_program(SFJIT_PYTHON python3 HINTS /usr/bin REQUIRED)
+find_program(SFJIT_FILECHECK FileCheck HINTS ${LLVM_TOOLS_BINARY_DIR} REQUIRED)
 
 file(GLOB_RECURSE suites CONFIGURE_DEPENDS *_test.cpp)
-add_executable(sfjit-tests support/main.cpp support/harness.cpp parsers/parsers.cpp ${suites})
+add_executable(sfjit-tests support/main.cpp support/harness.cpp support/samples.cpp
+  parsers/parsers.cpp ${suites})
 target_link_libraries(sfjit-tests PRIVATE sfjit_fuzz Boost::unit_test_framework nlohmann_json::nlohmann_json)
-target_compile_definitions(sfjit-tests PRIVATE BOOST_TEST_DYN_LINK)
+target_compile_definitions(sfjit-tests PRIVATE BOOST_TEST_DYN_LINK SFJIT_FILECHECK="${SFJIT_FILECHECK}")
 # Boost.Test's macros use __COUNTER__. The tests themselves need not be fast.
 target_compile_options(sfjit-tests PRIVATE -O1 $<$<CXX_COMPILER_ID:Clang>:-Wno-c2y-extensions>)
+sfjit_precompile_headers(sfjit-tests <boost/test/unit_test.hpp>)
+set_source_files_properties(support/main.cpp PROPERTIES SKIP_PRECOMPILE_HEADERS ON)
 sfjit_calls_generated_code(sfjit-tests jit/cache_test.cpp)
 add_dependencies(sfjit-tests sfjit_cli_main sfjit_repl_main sfjit_fuzz_main sfjit_failing_writes)
 
 add_library(sfjit_failing_writes MODULE support/failing_writes.cpp)
-add_executable(sfjit-planted planted/main.cpp)
+add_executable(sfjit-planted planted/main.cpp planted/bugs.cpp)
 target_link_libraries(sfjit-planted PRIVATE sfjit_fuzz)
 add_executable(sfjit-parser-fuzzer EXCLUDE_FROM_ALL parsers/fuzzer.cpp parsers/parsers.cpp)
 target_link_libraries(sfjit-parser-fuzzer PRIVATE sfjit_fuzz)

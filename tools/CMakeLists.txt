@@ -24,10 +24,15 @@ sfjit_add_tool(common "" PkgConfig::SFJIT_SNDFILE ${CMAKE_DL_LIBS})
 sfjit_add_tool(cli sfjit sfjit_common nlohmann_json::nlohmann_json)
 sfjit_add_tool(fuzz sfjit-fuzz sfjit_common nlohmann_json::nlohmann_json)
 sfjit_add_tool(repl sfjit-repl sfjit_common PkgConfig::SFJIT_EDIT)
+foreach(folder common cli fuzz repl)
+  sfjit_precompile_headers(sfjit_${folder})
+endforeach()
 install(TARGETS sfjit_cli_main sfjit_fuzz_main sfjit_repl_main)
 
 # The peers are built for this machine's processor, so the benchmark is not installed.
 sfjit_add_tool(bench sfjit-bench sfjit_common nlohmann_json::nlohmann_json)
-set_source_files_properties(bench/peers_plain.cpp PROPERTIES COMPILE_OPTIONS "-O3;-march=native")
+set_source_files_properties(bench/peers_plain.cpp bench/peers_applications.cpp bench/peers_further.cpp
+  PROPERTIES COMPILE_OPTIONS "-O3;-march=native")
 set_source_files_properties(bench/peers_avx2.cpp PROPERTIES COMPILE_OPTIONS "-O3;-march=native;-mavx2")
-sfjit_embed_text(sfjit_bench kernels.inc bench/kernels.sfk bench/variants.sfk)
+sfjit_embed_text(sfjit_bench kernels.inc
+  bench/kernels.sfk bench/variants.sfk bench/applications.sfk bench/further.sfk)

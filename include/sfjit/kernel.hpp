@@ -78,12 +78,15 @@ inline Argument arg(std::string_view name, Argument value) {
   return value;
 }
 
-enum class Form { ir, c, portable_c, llvm, assembly };
+enum class Form { ir, c, portable_c, llvm, assembly, loops };
 
 /// The SF IR of a kernel, for one set of argument kinds, constexpr values and block.
 class Trace {
  public:
   std::string emit(Form form) const;
+  /// The loop IR as one of the JIT's passes leaves it. It is for reading: its text and the passes'
+  /// names may change in any release.
+  std::string loops_after(std::string_view pass) const;
 
  private:
   friend struct Access;

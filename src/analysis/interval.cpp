@@ -1,39 +1,17 @@
 #include "analysis/interval.hpp"
 
-#include <bit>
+#include <map>
 
+#include "analysis/induction.hpp"
 #include "sfjit/number.hpp"
-#include "support/wrapping.hpp"
 
 namespace sfjit::analysis {
 namespace {
 
 using ir::Opcode;
+using ir::ValueId;
 
-constexpr Interval any_code{-sf::max_code, sf::max_code};
-
-Interval negated(const Interval& a) { return {-a.high, -a.low}; }
-
-Wide magnitude(const Interval& a) { return std::max(-a.low, a.high); }
-
-Interval quotient(const Interval& a, const Interval& b) {
-  if (b.low <= 0) return {-magnitude(a), magnitude(a)};
-  const auto by = [](Wide x, Wide y) -> Wide {
-    return floor_div(static_cast<std::int64_t>(x), static_cast<std::int64_t>(y));
-  };
-  return {std::min(by(a.low, b.low), by(a.low, b.high)),
-          std::max(by(a.high, b.low), by(a.high, b.high))};
-}
-
-Interval bitwise(Opcode opcode, const Interval& a, const Interval& b) {
-  if (opcode == Opcode::bit_and && (a.low >= 0 || b.low >= 0)) {
-    return {0, std::min(a.low >= 0 ? a.high : b.high, b.low >= 0 ? b.high : a.high)};
-  }
-  const Interval both = a.hull(b);
-  const auto widest = static_cast<std::uint64_t>(std::max(-both.low - 1, both.high));
-  const Wide top = Wide{1} << std::bit_width(widest);
-  return {both.low >= 0 ? 0 : -top, top - 1};
-}
+constexpr Interval any_code = Interval::up_to(sf::max_code);
 
 Interval unwrapped(const ir::Kernel& kernel, const ir::Op& op,
                    const std::array<Interval, 3>& operands) {
@@ -48,20 +26,20 @@ Interval unwrapped(const ir::Kernel& kernel, const ir::Op& op,
     case Opcode::max:
     case Opcode::min: return a;
     case Opcode::add: return a + b;
-    case Opcode::sub: return a + negated(b);
+    case Opcode::sub: return a - b;
     case Opcode::mul: return a * b;
-    case Opcode::neg: return negated(a);
-    case Opcode::abs: return {std::max<Wide>({0, a.low, -a.high}), magnitude(a)};
-    case Opcode::maximum: return {std::max(a.low, b.low), std::max(a.high, b.high)};
-    case Opcode::minimum: return {std::min(a.low, b.low), std::min(a.high, b.high)};
+    case Opcode::neg: return -a;
+    case Opcode::abs: return absolute(a);
+    case Opcode::maximum: return maximum(a, b);
+    case Opcode::minimum: return minimum(a, b);
     case Opcode::floordiv: return quotient(a, b);
-    case Opcode::mod: return {std::min<Wide>(0, b.low + 1), std::max<Wide>(0, b.high - 1)};
-    case Opcode::bit_and:
+    case Opcode::mod: return remainder(a, b);
+    case Opcode::bit_and: return bitwise_and(a, b);
     case Opcode::bit_or:
-    case Opcode::bit_xor: return bitwise(op.opcode, a, b);
-    case Opcode::bit_not: return {-a.high - 1, -a.low - 1};
+    case Opcode::bit_xor: return bitwise_or(a, b);
+    case Opcode::bit_not: return -a - Interval::of(1);
     case Opcode::shl: return a * Interval::of(Wide{1} << b.low);
-    case Opcode::shr: return {a.low >> b.low, a.high >> b.low};
+    case Opcode::shr: return a >> b.low;
     case Opcode::where: return b.hull(c);
     case Opcode::to_code: return any_code;
     case Opcode::sum: return a * Interval::of(kernel[op.inputs[0]].lanes() / op.lanes());
@@ -70,31 +48,127 @@ Interval unwrapped(const ir::Kernel& kernel, const ir::Op& op,
   }
 }
 
-}  // namespace
-
-Interval Interval::operator*(const Interval& other) const {
-  const auto [least, most] =
-      std::minmax({low * other.low, low * other.high, high * other.low, high * other.high});
-  return {least, most};
+/// Of a code, only whether it can be negative.
+Interval code_interval(const ir::Op& op, const std::array<Interval, 3>& operands) {
+  const auto& [a, b, c] = operands;
+  const auto is_positive = [](const Interval& each) { return each.low >= 0; };
+  const bool is_never_negative = [&] {
+    switch (op.opcode) {
+      case Opcode::constant: return op.immediate >= 0;
+      case Opcode::abs:
+      case Opcode::sqrt: return true;
+      case Opcode::broadcast:
+      case Opcode::reshape:
+      case Opcode::transpose:
+      case Opcode::from_code: return is_positive(a);
+      case Opcode::maximum: return is_positive(a) || is_positive(b);
+      case Opcode::where: return is_positive(b) && is_positive(c);
+      case Opcode::mul: return op.inputs[0] == op.inputs[1] || (is_positive(a) && is_positive(b));
+      case Opcode::add:
+      case Opcode::minimum: return is_positive(a) && is_positive(b);
+      case Opcode::fma: return std::ranges::all_of(operands, is_positive);
+      default: return false;
+    }
+  }();
+  return {is_never_negative ? 0 : any_code.low, any_code.high};
 }
+
+/// Guesses a range for each carry, and widens the guesses until they hold.
+class Fixpoint {
+ public:
+  Fixpoint(const ir::Kernel& kernel, std::span<const Interval> parameters)
+      : kernel_(kernel),
+        parameters_(parameters),
+        accumulators_(accumulators(kernel)),
+        intervals_(kernel.ops.size()) {}
+
+  std::vector<Interval> run() {
+    // A chain of carries could take a round for each link.
+    constexpr int most_rounds = 10;
+    for (int round = 0; round < most_rounds; ++round) {
+      if (walk(/*give_up=*/false)) return intervals_;
+    }
+    walk(/*give_up=*/true);
+    return intervals_;
+  }
+
+ private:
+  struct Guess {
+    Interval range;
+    ValueId loop;
+    int widenings = 0;
+  };
+
+  /// Returns whether every guess held.
+  bool walk(bool give_up) {
+    bool held = true;
+    ValueId loop = ir::no_value;
+    for (ValueId id = 0; id < kernel_.size(); ++id) {
+      const ir::Op& op = kernel_[id];
+      std::array<Interval, 3> operands;
+      std::ranges::transform(op.operands(), operands.begin(),
+                             [&](ValueId input) { return intervals_[input]; });
+      Interval& own = intervals_[id] = result_interval(kernel_, op, operands);
+      const bool is_int = op.type.scalar == ir::Scalar::integer;
+      if (op.opcode == Opcode::loop) loop = id;
+      if (op.opcode == Opcode::parameter && is_int) own = parameters_[op.immediate];
+      if (op.opcode == Opcode::result) own = operands[0];
+      if (op.opcode == Opcode::carry && op.type.scalar != ir::Scalar::boolean && !give_up) {
+        // Most int carries hold codes, so that is the first guess.
+        const Guess first{is_int ? any_code : operands[0], loop};
+        Interval& guess = guesses_.try_emplace(id, first).first->second.range;
+        own = guess = guess.hull(operands[0]);
+      }
+      if (op.opcode == Opcode::yield && guesses_.contains(op.inputs[0]))
+        held = confirm(op.inputs[0], operands[1]) && held;
+    }
+    return held;
+  }
+
+  bool confirm(ValueId carry, const Interval& next) {
+    Guess& guess = guesses_.at(carry);
+    const Interval reached = accumulators_.contains(carry) ? accumulated(carry, guess.loop) : next;
+    if (reached.within(guess.range)) return true;
+    constexpr int most_widenings = 3;
+    // The first widening is exact. Later ones leave room, so that a decaying recurrence settles.
+    const Interval wider =
+        guess.widenings == 0 ? reached : Interval::up_to(reached.magnitude() * 64);
+    guess.range = ++guess.widenings <= most_widenings && wider.within({}) ? guess.range.hull(wider)
+                                                                          : Interval{};
+    return false;
+  }
+
+  /// All that an accumulator can reach in its loop's trips.
+  Interval accumulated(ValueId carry, ValueId loop) const {
+    const auto bound = [&](int at) { return intervals_[kernel_[loop].inputs[at]]; };
+    const Wide trips = std::max<Wide>(bound(1).high - bound(0).low, 0);
+    Interval step = Interval::of(0);
+    for (const Addend& addend : accumulators_.at(carry))
+      step = addend.subtracted ? step - intervals_[addend.value] : step + intervals_[addend.value];
+    if (trips > INT64_MAX || !step.within({})) return {};
+    const Interval total = intervals_[kernel_[carry].inputs[0]] + step * Interval{0, trips};
+    return total.within({}) ? total : Interval{};
+  }
+
+  const ir::Kernel& kernel_;
+  std::span<const Interval> parameters_;
+  Accumulators accumulators_;
+  std::map<ValueId, Guess> guesses_;
+  std::vector<Interval> intervals_;
+};
+
+}  // namespace
 
 Interval result_interval(const ir::Kernel& kernel, const ir::Op& op,
                          const std::array<Interval, 3>& operands) {
-  if (op.type.scalar != ir::Scalar::integer) return any_code;
+  if (op.type.scalar != ir::Scalar::integer) return code_interval(op, operands);
   const Interval exact = unwrapped(kernel, op, operands);
   return exact.within({}) ? exact : Interval{};
 }
 
-std::vector<Interval> static_intervals(const ir::Kernel& kernel) {
-  std::vector<Interval> intervals;
-  intervals.reserve(kernel.ops.size());
-  for (const ir::Op& op : kernel.ops) {
-    std::array<Interval, 3> operands;
-    std::ranges::transform(op.operands(), operands.begin(),
-                           [&](ir::ValueId id) { return intervals[id]; });
-    intervals.push_back(result_interval(kernel, op, operands));
-  }
-  return intervals;
+std::vector<Interval> static_intervals(const ir::Kernel& kernel,
+                                       std::span<const Interval> parameters) {
+  return Fixpoint(kernel, parameters).run();
 }
 
 }  // namespace sfjit::analysis

@@ -1,6 +1,6 @@
 #include "analysis/linear.hpp"
 
-#include "analysis/lanes.hpp"
+#include "analysis/induction.hpp"
 
 namespace sfjit::analysis {
 namespace {
@@ -11,7 +11,7 @@ using ir::Opcode;
 using ir::ValueId;
 
 // Forms keep within these, so that they never wrap and sums of their products fit into a Wide.
-constexpr Interval modest{-(Wide{1} << 48), Wide{1} << 48};
+constexpr Interval no_wrap{-(Wide{1} << 48), Wide{1} << 48};
 constexpr std::size_t most_terms = 16, most_bounds = 16;
 constexpr Wide unbounded = Wide{1} << 100;
 
@@ -54,14 +54,14 @@ LinearModel::LinearModel(const ir::Kernel& kernel, const ir::Invocation& invocat
     : kernel_(kernel), invocation_(invocation) {
   evaluate();
   // A carry's step is computed after the carry, so it takes a second walk to use it.
-  for (const auto& [carry, steps] : stepped_carries(kernel)) {
+  for (const auto& [carry, steps] : accumulators(kernel)) {
     std::optional<Wide> total = 0;
-    for (const Step& step : steps) {
-      const auto amount = constant(step.amount);
+    for (const Addend& step : steps) {
+      const auto amount = constant(step.value);
       total = total && amount ? std::optional(*total + (step.subtracted ? -*amount : *amount))
                               : std::nullopt;
     }
-    if (total && modest.contains(*total)) carry_steps_[carry] = *total;
+    if (total && no_wrap.contains(*total)) carry_steps_[carry] = *total;
   }
   if (!carry_steps_.empty()) evaluate();
 }
@@ -99,7 +99,7 @@ std::optional<Wide> LinearModel::constant(ValueId id) const {
 }
 
 Linear LinearModel::scalar_in(const Interval& range) {
-  if (range.is_point() || !range.within(modest)) return {{}, range};
+  if (range.is_point() || !range.within(no_wrap)) return {{}, range};
   variables_.push_back(range);
   return {{{static_cast<Variable>(variables_.size() - 1), 1}}};
 }
@@ -114,9 +114,9 @@ LinearModel::Facts LinearModel::facts_of(ValueId id, const Op& op) {
   if (op.type.scalar != ir::Scalar::integer) return {{{}, possible}};
 
   if (auto form = linear_result(id, op); form && form->sum.size() <= most_terms) {
-    const auto is_modest = [](const auto& term) { return modest.contains(term.second); };
-    if (std::ranges::all_of(form->sum, is_modest) && form->rest.within({}) &&
-        (form->sum.empty() || (range(form->sum, op.type.shape) + form->rest).within(modest))) {
+    const auto cannot_wrap = [](const auto& term) { return no_wrap.contains(term.second); };
+    if (std::ranges::all_of(form->sum, cannot_wrap) && form->rest.within({}) &&
+        (form->sum.empty() || (range(form->sum, op.type.shape) + form->rest).within(no_wrap))) {
       return {std::move(*form)};
     }
   }
@@ -167,7 +167,7 @@ std::optional<Linear> LinearModel::divided(const Op& op, Wide divisor, bool rema
   const Linear& dividend = value(op.inputs[0]);
   const Interval whole = range(op.inputs[0]);
   if (divisor <= 0 || varies_by_lane(dividend.sum) || !dividend.rest.is_point() ||
-      !whole.within(modest)) {
+      !whole.within(no_wrap)) {
     return std::nullopt;
   }
   if (divisor == 1) return remainder ? Linear() : dividend;
@@ -177,7 +177,7 @@ std::optional<Linear> LinearModel::divided(const Op& op, Wide divisor, bool rema
     return remainder ? added(dividend, {{}, Interval::of(-quotient.low * divisor)})
                      : Linear{{}, quotient};
   }
-  if (!modest.contains(divisor)) return std::nullopt;
+  if (!no_wrap.contains(divisor)) return std::nullopt;
   const auto [entry, is_new] = quotients_.try_emplace({dividend.sum, dividend.rest.low, divisor});
   auto& [q, r] = entry->second;
   if (is_new) {

@@ -3,10 +3,9 @@
 
 #include <cstdint>
 #include <string>
-#include <vector>
 
-#include "emit/paths.hpp"
 #include "ir/ir.hpp"
+#include "loops/function.hpp"
 
 namespace sfjit::emit {
 
@@ -15,14 +14,13 @@ inline constexpr const char* entry_name = "sf_kernel";
 struct Emitted {
   std::string source;
   std::int64_t scratch_bytes = 0;
-  std::vector<Note> notes{};
   bool wraps = false;  // whether it needs -fwrapv and -fwrapv-pointer
 };
 
 /// C99: one int64_t array for each value, and one loop for each op.
 Emitted portable_c(const ir::Kernel& kernel);
 
-/// C with Clang's vector types, for registers of `vector_lanes` codes: 8, 16 or 32.
-Emitted vector_c(const ir::Kernel& kernel, int vector_lanes);
+/// C with Clang's vector types, for a function that has been through every pass.
+Emitted vector_c(const loops::Function& function);
 
 }  // namespace sfjit::emit

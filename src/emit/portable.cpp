@@ -3,8 +3,8 @@
 #include "emit/emit.hpp"
 #include "emit/kernel_writer.hpp"
 #include "emit/scalar_c.hpp"
-#include "emit/scratch.hpp"
 #include "ir/liveness.hpp"
+#include "support/layout.hpp"
 
 namespace sfjit::emit {
 namespace {

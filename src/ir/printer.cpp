@@ -8,7 +8,7 @@
 namespace sfjit::ir {
 namespace {
 
-std::string quoted(std::string_view text) {
+std::string string_literal(std::string_view text) {
   std::string result = "\"";
   for (const unsigned char c : text) {
     const bool escaped = c < ' ' || c == '"' || c == '\\';
@@ -21,7 +21,7 @@ std::string name_text(std::string_view name) {
   const bool plain = !name.empty() && std::ranges::all_of(name, [](unsigned char c) {
     return std::isalnum(c) || c == '_';
   });
-  return plain ? std::string(name) : quoted(name);
+  return plain ? std::string(name) : string_literal(name);
 }
 
 class Printer {
@@ -79,7 +79,7 @@ class Printer {
     const bool located = locations_ == Locations::shown && op.place.source;
     if (located && file_ != op.place.source->name) {
       file_ = op.place.source->name;
-      text_ += fmt::format("file {}\n", quoted(*file_));
+      text_ += fmt::format("file {}\n", string_literal(*file_));
     }
     if (op.opcode == Opcode::end) --depth_;
     std::string line(2 * depth_, ' ');

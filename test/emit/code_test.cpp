@@ -1,6 +1,7 @@
 // What the emitters write, and what the code generator makes of it.
 #include "emit/emit.hpp"
 #include "ir/text.hpp"
+#include "passes/pipeline.hpp"
 #include "test/support/harness.hpp"
 
 namespace {
@@ -47,23 +48,25 @@ BOOST_AUTO_TEST_CASE(scratch_is_reused) {
   const auto traced = [&](int steps) {
     return sfjit::ir::parse(kernel.trace({}, sf::Buffer(), steps).emit(sf::Form::ir), "ir");
   };
-  BOOST_TEST(sfjit::emit::vector_c(traced(200), 16).scratch_bytes <
-             2 * sfjit::emit::vector_c(traced(2), 16).scratch_bytes);
+  BOOST_TEST(sfjit::passes::run_pipeline(traced(200), {})->scratch_bytes <
+             2 * sfjit::passes::run_pipeline(traced(2), {})->scratch_bytes);
   BOOST_TEST(sfjit::emit::portable_c(traced(200)).scratch_bytes ==
              sfjit::emit::portable_c(traced(2)).scratch_bytes);
 }
 
-BOOST_AUTO_TEST_CASE(explain_tells_contiguous_from_gathered) {
-  const sf::Buffer x = test::zeros(64);
-  const std::string text =
-      test::kernel("x, y",
-                   "i = sf.arange(0, 64)\nv = x[i] * 0.5 + 0.25\ny[i] = x[sf.to_code(v) % 64]")
-          .explain({}, x, x);
-  CHECK_CONTAINS(text,
-                 "v = x[i] * 0.5 + 0.25\n     |     load from x: contiguous\n     |     fused into "
-                 "loop 1: mul, add");
-  CHECK_CONTAINS(text, "load from x: a gather");
-  CHECK_CONTAINS(text, "not parallel: it has one program");
+BOOST_AUTO_TEST_CASE(explain_names_each_path_and_advises_on_the_slow_ones) {
+  const sf::Buffer x = test::zeros(4096);
+  const auto explained = [&](const std::string& offset) {
+    return test::kernel("x, y", fmt::format("i = sf.arange(0, 64)\ny[i] = x[{}]", offset))
+        .explain({}, x, x);
+  };
+  CHECK_CONTAINS(explained("2 * i"),
+                 "y[i] = x[2 * i]\n     |     load from x: a short stride, by shuffles\n"
+                 "     |     store to y: contiguous");
+  BOOST_TEST(explained("2 * i").find("Advice") == std::string::npos);
+  CHECK_CONTAINS(explained("i * i"), "load from x: a gather\n");
+  CHECK_CONTAINS(explained("i * i"), "Advice, for \"a gather\": an offset that steps by a small");
+  CHECK_CONTAINS(explained("i"), "not parallel: it has one program");
 }
 
 BOOST_AUTO_TEST_SUITE_END()

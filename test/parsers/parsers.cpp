@@ -5,6 +5,7 @@
 #include "emit/emit.hpp"
 #include "ir/text.hpp"
 #include "jit/disk_cache.hpp"
+#include "passes/pipeline.hpp"
 #include "runtime/kernel_state.hpp"
 #include "sfjit/sfjit.hpp"
 #include "tools/common/array_files.hpp"
@@ -24,7 +25,7 @@ void exercise(const ir::Kernel& kernel) {
     throw std::logic_error("the IR does not read back");
   }
   emit::portable_c(kernel);
-  emit::vector_c(kernel, 16);
+  emit::vector_c(*passes::run_pipeline(kernel, {16}));
 }
 
 /// Traces each kernel, with a buffer for each parameter whose name starts with x, y or o.

@@ -4,7 +4,7 @@ cd "$(dirname "$0")/../.." || exit
 status=0
 
 forbid() {
-  if grep -rnE "^#include [<\"]($1)" "${@:3}"; then
+  if grep -rnP "^#include [<\"]($1)" "${@:3}"; then
     echo "error: $2" >&2
     status=1
   fi
@@ -12,10 +12,15 @@ forbid() {
 
 forbid '[a-zA-Z0-9_-]+/' "a public header includes only its own kind and the standard library" \
   <(grep -rh '^#include' include | grep -v '"sfjit/')
-forbid 'jit/|runtime/|tools/' "src/ uses nothing from jit/, runtime/ or tools/" src
-forbid 'ir/|trace/|lang/|interp/|analysis/|emit/|runtime/|tools/' "jit/ knows nothing of the IR" jit
+forbid 'jit/|runtime/(?!builtins/abi.hpp)|tools/' "src/ knows only the ABI of what it compiles for" src
+forbid 'analysis/|passes/|emit/' "the loop IR knows nothing of its passes" src/loops
+forbid 'passes/|emit/' "an analysis changes nothing" src/analysis
+forbid 'emit/' "the passes know nothing of C" src/passes
+forbid 'passes/' "the writers of C decide nothing" src/emit
+forbid '(?!runtime/builtins/)\w+/' "generated code needs nothing but runtime/builtins" runtime/builtins
+forbid 'ir/|trace/|lang/|interp/|analysis/|loops/|passes/|emit/|runtime/|tools/' "jit/ knows nothing of the IR" jit
 forbid 'tools/' "the library uses nothing from tools/" runtime
 forbid 'llvm|clang' "only jit/ sees LLVM" include src runtime tools test examples
-forbid 'interp/' "generated code shares nothing with the oracle" src/emit src/analysis runtime/helpers
-forbid 'support/wrapping|number/|emit/' "the oracle shares no arithmetic" src/interp
+forbid 'interp/' "generated code shares nothing with the oracle" src/{analysis,emit,loops,passes}
+forbid 'support/wrapping|number/|loops/|passes/|emit/|runtime/' "the oracle shares no arithmetic" src/interp
 exit $status

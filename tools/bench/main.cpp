@@ -14,10 +14,10 @@ using namespace sfjit::bench;
 
 int dispatch(int argc, char** argv) {
   const std::vector<std::pair<std::string, Table (*)(const Settings&)>> suites{
-      {"throughput", throughput},    {"spellings", other_spellings},
-      {"data_growth", data_growth},  {"compile", compile_latency},
-      {"warm", warm_launch},         {"kernel_growth", kernel_growth},
-      {"input_growth", input_growth}};
+      {"throughput", throughput},       {"further", further_throughput},
+      {"spellings", other_spellings},   {"data_growth", data_growth},
+      {"compile", compile_latency},     {"warm", warm_launch},
+      {"kernel_growth", kernel_growth}, {"input_growth", input_growth}};
   Settings settings;
   std::vector<std::string> chosen;
   std::string chart, compile_only;

@@ -4,7 +4,7 @@
 #include <cstdlib>
 #include <vector>
 
-#include "tools/bench/peers.hpp"
+#include "tools/bench/peer_arithmetic.hpp"
 
 namespace sfjit::bench::avx2 {
 namespace {
@@ -69,6 +69,32 @@ Events chain(In weights, In x, const std::int16_t* start, Out out, int n) {
   return total;
 }
 
+Vec pair_at(const std::int16_t* codes) {
+  std::int32_t both = 0;
+  __builtin_memcpy(&both, codes, sizeof both);
+  return _mm256_set1_epi32(both);
+}
+
+Vec madd(Vec sums, Vec a, Vec b) { return _mm256_add_epi32(sums, _mm256_madd_epi16(a, b)); }
+
+/// Rounds sixteen sums, as unpacklo and unpackhi left them, and counts those that are clamped. The
+/// intrinsics' author knows that the sums fit 32 bits.
+Vec narrow(Vec low, Vec high, Events& events) {
+  const Vec half = _mm256_set1_epi32(1 << 14), top = _mm256_set1_epi32(largest_code);
+  low = _mm256_srai_epi32(_mm256_add_epi32(low, half), 15);
+  high = _mm256_srai_epi32(_mm256_add_epi32(high, half), 15);
+  events.saturated +=
+      nonzero_lanes(_mm256_packs_epi32(_mm256_cmpgt_epi32(_mm256_abs_epi32(low), top),
+                                       _mm256_cmpgt_epi32(_mm256_abs_epi32(high), top)));
+  return _mm256_max_epi16(_mm256_packs_epi32(low, high), _mm256_set1_epi16(-largest_code));
+}
+
+int sum_of_ints(Vec ints) {
+  __m128i sums = _mm_add_epi32(_mm256_castsi256_si128(ints), _mm256_extracti128_si256(ints, 1));
+  sums = _mm_add_epi32(sums, _mm_srli_si128(sums, 8));
+  return _mm_cvtsi128_si32(_mm_add_epi32(sums, _mm_srli_si128(sums, 4)));
+}
+
 }  // namespace
 
 Events axpy(In x, In y, Out out, int n) {
@@ -115,6 +141,73 @@ Events matmul(In x, In y, Out out, int size) {
     }
   }
   return total;
+}
+
+Events fir_wide(In x, In y, Out out, int n) {
+  Events events;
+  for (int i = 0; i < n; i += 16) {
+    Vec even{}, odd{};
+    for (int t = 0; t < 32; t += 2) {
+      even = madd(even, load(x + i + t), pair_at(y + t));
+      odd = madd(odd, load(x + i + t + 1), pair_at(y + t));
+    }
+    store(out + i,
+          narrow(_mm256_unpacklo_epi32(even, odd), _mm256_unpackhi_epi32(even, odd), events));
+  }
+  return events;
+}
+
+Events matmul_wide(In x, In y, Out out, int n) {
+  Events events;
+  std::vector<std::int16_t> panel(n * 16);
+  for (int j = 0; j < n; j += 16) {
+    for (int k = 0; k < n; k += 2) {
+      const Vec upper = load(y + k * n + j), lower = load(y + (k + 1) * n + j);
+      store(&panel[k * 16], _mm256_unpacklo_epi16(upper, lower));
+      store(&panel[k * 16 + 16], _mm256_unpackhi_epi16(upper, lower));
+    }
+    for (int i = 0; i < n; i += 4) {
+      Vec low[4]{}, high[4]{};
+      for (int k = 0; k < n; k += 2)
+        for (int r = 0; r < 4; ++r) {
+          const Vec a = pair_at(x + (i + r) * n + k);
+          low[r] = madd(low[r], a, load(&panel[k * 16]));
+          high[r] = madd(high[r], a, load(&panel[k * 16 + 16]));
+        }
+      for (int r = 0; r < 4; ++r) store(out + (i + r) * n + j, narrow(low[r], high[r], events));
+    }
+  }
+  return events;
+}
+
+/// Sums a stretch of a row in any order where the sum of its magnitudes rules saturation out.
+Events matvec(In x, In y, Out out, int n) {
+  const Vec ones = _mm256_set1_epi16(1);
+  Events events;
+  for (int row = 0; row < n; ++row, x += n) {
+    int acc = 0;
+    for (int first = 0; first < n; first += matvec_depth) {
+      Vec sum{}, reach{}, lost{};
+      for (int k = first; k < first + matvec_depth; k += 16) {
+        const Vec a = load(x + k), b = load(y + k), sign = _mm256_sign_epi16(b, a);
+        const Vec size =
+            _mm256_mulhi_epu16(_mm256_abs_epi16(a), _mm256_slli_epi16(_mm256_abs_epi16(b), 1));
+        sum = madd(sum, _mm256_sign_epi16(size, sign), ones);
+        reach = madd(reach, size, ones);
+        lost |= sign & is_zero(size);
+      }
+      Tally e;
+      if (std::abs(acc) + sum_of_ints(reach) <= largest_code) {
+        acc += sum_of_ints(sum);
+      } else {
+        for (int k = first; k < first + matvec_depth; ++k) acc = e.add(e.mul(x[k], y[k]), acc);
+      }
+      events.saturated += e.over > 0 ? 1 : 0;
+      events.underflow += _mm256_testz_si256(lost, lost) == 0 ? 1 : 0;
+    }
+    out[row] = acc;
+  }
+  return events;
 }
 
 }  // namespace sfjit::bench::avx2

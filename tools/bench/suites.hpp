@@ -47,6 +47,7 @@ struct Settings {
 
 /// Throws if any two contestants differ in their results or events.
 Table throughput(const Settings& settings);
+Table further_throughput(const Settings& settings);
 Table other_spellings(const Settings& settings);
 Table data_growth(const Settings& settings);
 

@@ -80,18 +80,28 @@ Table against_workloads(Table table, const std::vector<Variant>& variants,
   return table;
 }
 
-}  // namespace
-
-Table throughput(const Settings& settings) {
-  Table table{"throughput",
-              "Launch time on one thread, how many times as long each rival takes, and the gain "
-              "from two threads",
+Table race_all(std::string name, const std::string& subject, const std::vector<Workload>& suite,
+               const Settings& settings) {
+  Table table{std::move(name),
+              subject +
+                  ": launch time on one thread, how many times as long each rival takes, and the "
+                  "gain from two threads",
               {"jit_us", "x_plain", "x_avx2", "x_cc", "x_interp", "two_threads"}};
-  for (const Workload& workload : workloads()) {
+  for (const Workload& workload : suite) {
     if (settings.wants(workload.name))
       table.rows.push_back(race_workload(workload, settings.rounds));
   }
   return table;
+}
+
+}  // namespace
+
+Table throughput(const Settings& settings) {
+  return race_all("throughput", "Kernels and applications", workloads(), settings);
+}
+
+Table further_throughput(const Settings& settings) {
+  return race_all("further", "Further applications", further_applications(), settings);
 }
 
 Table other_spellings(const Settings& settings) {

@@ -1,5 +1,7 @@
 #include "tools/bench/workloads.hpp"
 
+#include <algorithm>
+
 #include "tools/common/buffers.hpp"
 
 namespace sfjit::bench {
@@ -11,8 +13,6 @@ constexpr std::string_view kernel_source =
 
 constexpr std::int64_t million = 1'000'000;
 constexpr int full = sf::max_code;
-
-sf::Launch on(const sf::Extent& grid, const sf::Extent& block = {}) { return {grid, block}; }
 
 /// `n` values, `per_program` at a time.
 Workload stream(std::string name, std::vector<Input> inputs, std::int64_t n,
@@ -106,15 +106,21 @@ Workload transpose(std::string name, std::int64_t n, std::int64_t tile) {
           static_cast<int>(n)};
 }
 
-Workload raced(Workload workload, Peer* plain, Peer* intrinsics = nullptr) {
+}  // namespace
+
+Workload raced(Workload workload, Peer* plain, Peer* intrinsics) {
   workload.plain = plain;
   workload.avx2 = __builtin_cpu_supports("avx2") ? intrinsics : nullptr;
   return workload;
 }
 
-}  // namespace
-
 std::vector<Workload> workloads() {
+  std::vector<Workload> all = kernels();
+  std::ranges::move(applications(), std::back_inserter(all));
+  return all;
+}
+
+std::vector<Workload> kernels() {
   return {raced(axpy("axpy", 1024), plain::axpy, avx2::axpy),
           raced(stream("axpy_threads", pair(million), million, 256, {}), plain::axpy, avx2::axpy),
           raced(axpy("residual", 1024), plain::residual),
@@ -178,7 +184,9 @@ Bench::Bench(const Workload& chosen, sf::Device device)
                   .kernel(workload.name.substr(0, workload.name.find(':')))) {
   for (const Input& input : workload.inputs) {
     inputs.push_back(device.upload_codes(
-        tools::random_buffer({input.size}, inputs.size(), input.largest_code).codes()));
+        input.codes.empty()
+            ? tools::random_buffer({input.size}, inputs.size(), input.largest_code).codes()
+            : input.codes));
   }
   for (std::size_t at = 0; at < inputs.size(); ++at)
     arguments_.push_back(sf::arg(workload.inputs[at].name, inputs[at]));

@@ -12,6 +12,7 @@ struct Input {
   const char* name;
   std::int64_t size;
   int largest_code;
+  std::vector<std::int16_t> codes;  // random ones, if there are none
 };
 
 struct Workload {
@@ -25,7 +26,14 @@ struct Workload {
   int peer_n = 0;
 };
 
-/// The ten that the peers race.
+inline sf::Launch on(const sf::Extent& grid, const sf::Extent& block = {}) { return {grid, block}; }
+Workload raced(Workload workload, Peer* plain, Peer* intrinsics = nullptr);
+
+/// Those of kernels.sfk, applications.sfk and further.sfk.
+std::vector<Workload> kernels();
+std::vector<Workload> applications();
+std::vector<Workload> further_applications();
+/// The first two of those lists.
 std::vector<Workload> workloads();
 
 /// The same work as a workload, spelt or tiled in another way, or at another size.

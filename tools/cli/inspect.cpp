@@ -5,26 +5,29 @@
 #include "runtime/kernel_state.hpp"
 #include "tools/cli/commands.hpp"
 #include "tools/cli/job.hpp"
+#include "tools/common/errors.hpp"
 
 namespace sfjit::cli {
 
 int emit(const Options& options) {
+  if (!options.after.empty() && options.form != "loops")
+    tools::reject("--after needs --form loops");
   if (options.form == "header") {
     fmt::print("{}", sf::builtins_header());
     return 0;
   }
-  const std::map<std::string, sf::Form> forms{{"ir", sf::Form::ir},
-                                              {"c", sf::Form::c},
-                                              {"portable-c", sf::Form::portable_c},
-                                              {"llvm", sf::Form::llvm},
-                                              {"asm", sf::Form::assembly}};
+  const std::map<std::string, sf::Form> forms{
+      {"ir", sf::Form::ir},     {"loops", sf::Form::loops},
+      {"c", sf::Form::c},       {"portable-c", sf::Form::portable_c},
+      {"llvm", sf::Form::llvm}, {"asm", sf::Form::assembly}};
   const Job job(options);
   // Tuning needs a grid. Without one, an autotuned kernel shows its first config.
   const sf::Trace trace =
       options.grid.empty()
           ? job.kernel.trace(job.how, job.values.arguments())
           : runtime::KernelState::of(job.kernel).prepare(job.how, job.values.arguments()).trace();
-  fmt::print("{}", trace.emit(forms.at(options.form)));
+  fmt::print("{}", options.after.empty() ? trace.emit(forms.at(options.form))
+                                         : trace.loops_after(options.after));
   return 0;
 }
 

@@ -103,7 +103,9 @@ int dispatch(int argc, char** argv, Options& options) {
   emitting->add_option("--form", options.form, "'header' is sf16_builtins.h, and needs no FILE")
       ->type_name("")
       ->required()
-      ->check(CLI::IsMember({"ir", "c", "portable-c", "llvm", "asm", "header"}));
+      ->check(CLI::IsMember({"ir", "loops", "c", "portable-c", "llvm", "asm", "header"}));
+  emitting->add_option("--after", options.after, "With --form loops: stop after this pass")
+      ->type_name("PASS");
 
   CLI::App* const cache =
       app.add_subcommand("cache", "Look at or empty the disk cache")->require_subcommand(1);

@@ -10,7 +10,7 @@ namespace sfjit::cli {
 /// The command line, as it was written.
 struct Options {
   std::vector<std::string> words;  // FILE and each NAME=VALUE
-  std::string kernel, grid, block, form;
+  std::string kernel, grid, block, form, after;
   std::vector<std::string> saves, errors;
   sf::Backend backend = sf::Backend::jit;
   int threads = 0, repeat = 1;

@@ -3,7 +3,7 @@
 #include <dlfcn.h>
 
 #include "ir/text.hpp"
-#include "runtime/sf16_builtins.h"
+#include "runtime/builtins/portable.h"
 #include "tools/common/files.hpp"
 
 namespace sfjit::tools {

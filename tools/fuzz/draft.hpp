@@ -23,6 +23,7 @@ struct Layout {
   bool thread_style = false;
   int grid_axes = 1;  // the program's number is x + 2 * y + 4 * z where there are several
   bool independent = false;
+  bool has_idioms = false;  // which need longer buffers
 
   std::int64_t lanes() const { return ir::Shape(tile).lanes(); }
   std::int64_t columns() const { return tile.empty() ? 1 : tile.back(); }

@@ -3,7 +3,7 @@
 
 #include <algorithm>
 
-#include "tools/fuzz/draft.hpp"
+#include "tools/fuzz/idioms.hpp"
 
 namespace sfjit::fuzz {
 namespace {
@@ -71,7 +71,8 @@ Launch generate_launch(Random& random, const GeneratorLimits& limits, const Layo
   const std::int64_t count = random.pick<std::int64_t>(
       {covered, covered - 1, random.between(0, covered), 2 * covered + 40, 3 * covered + 40});
   std::array<std::int64_t, buffer_count> sizes{};
-  for (std::int64_t& size : sizes) size = std::max(covered, count) + random.pick({0, 0, 1, 31, 64});
+  const std::int64_t reached = layout.has_idioms ? idiom_reach * covered + idiom_margin : covered;
+  for (std::int64_t& size : sizes) size = std::max(reached, count) + random.pick({0, 0, 1, 31, 64});
   if (random.percent(limits.short_buffer_chance)) {
     sizes[random.between(0, buffer_count - 1)] =
         random.pick<std::int64_t>({covered - 1, covered - 1, std::max<std::int64_t>(count - 1, 0),
@@ -99,6 +100,9 @@ Case generate(std::uint64_t seed, std::uint64_t index, const GeneratorLimits& li
   layout.tile = choose_tile(random, limits, layout.thread_style);
   layout.grid_axes = layout.lanes() > limits.usual_lanes ? 1 : random.pick({1, 1, 1, 1, 2, 3});
   layout.independent = random.percent(limits.independent_chance);
+  layout.has_idioms = layout.lanes() <= limits.usual_lanes && random.percent(limits.idiom_chance);
+  if (layout.has_idioms && random.percent(25))
+    layout.tile = random.pick<sf::Shape>({{32}, {64}, {8, 16}, {5, 24}, {16, 32}});
   Case generated{generate_kernel(random, limits, layout)};
   for (int launch = 0; launch < limits.launches; ++launch)
     generated.launches.push_back(generate_launch(random, limits, layout));

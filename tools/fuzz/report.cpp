@@ -23,9 +23,9 @@ Json coverage_table(const Coverage& coverage, sf::Backend backend) {
   paths["parallel"] = coverage.parallel;
   if (backend != sf::Backend::jit) return table;
   for (std::size_t at = 0; at < coverage.paths.size(); ++at)
-    paths[emit::path_table[at].name] = coverage.paths[at];
+    paths[loops::path_table[at].name] = coverage.paths[at];
   for (std::size_t at = 0; at < coverage.routes.size(); ++at)
-    paths[helpers::route_names[at]] = coverage.routes[at];
+    paths[builtins::route_names[at]] = coverage.routes[at];
   return table;
 }
 

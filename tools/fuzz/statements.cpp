@@ -1,7 +1,7 @@
 // The body of a generated kernel, one random statement at a time.
 #include <algorithm>
 
-#include "tools/fuzz/draft.hpp"
+#include "tools/fuzz/idioms.hpp"
 
 namespace sfjit::fuzz {
 namespace {
@@ -15,7 +15,7 @@ class Statements {
   void kernel(std::int64_t count) {
     if (random_.percent(30)) d_.shared.push_back(d_.next().shared({d_.layout.lanes()}));
     load();
-    block(count);
+    block(d_.layout.has_idioms ? count / 4 + 1 : count);
     if (random_.percent(90)) store();
   }
 
@@ -31,6 +31,7 @@ class Statements {
   }
 
   void statement() {
+    if (d_.layout.has_idioms && random_.percent(60)) return generate_idiom(d_, predicates_ > 0);
     struct Choice {
       int weight;
       void (Statements::*make)();

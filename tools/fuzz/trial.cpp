@@ -9,6 +9,7 @@
 #include <system_error>
 
 #include "interp/interpreter.hpp"
+#include "loops/verifier.hpp"
 #include "runtime/compare.hpp"
 #include "runtime/executable.hpp"
 #include "sfjit/kernel.hpp"
@@ -109,21 +110,23 @@ std::uint64_t Coverage::faulted() const {
 
 Verdict run_trial(const Case& tested, const Tamper& tamper) {
   // While only the data changes, the reducer's next trial finds this code in the memory cache.
-  thread_local std::optional<runtime::Executable> previous;
+  thread_local std::shared_ptr<const runtime::Executable> previous;
   Verdict verdict;
   verdict.coverage.kernels = 1;
   for (const ir::Op& op : tested.kernel.ops)
     verdict.coverage.ops[static_cast<std::size_t>(op.opcode)] = 1;
   try {
-    emit::Emitted emitted = runtime::emit_c(tested.kernel, tested.backend);
-    for (const emit::Note& note : emitted.notes)
-      verdict.coverage.paths[static_cast<std::size_t>(note.path)] = 1;
-    std::string header(sf::builtins_header());
-    if (tamper) tamper(emitted.source, header);
-    const runtime::Executable executable(tested.kernel, emitted, header);
-    previous.emplace(executable);
+    const auto observe = [&](std::string_view pass, loops::Function& function) {
+      loops::verify(function, pass);
+      if (tamper) tamper(pass, function);
+      for (const loops::Note& note : function.notes)
+        verdict.coverage.paths[static_cast<std::size_t>(note.path)] = 1;
+    };
+    auto executable =
+        std::make_shared<const runtime::Executable>(tested.kernel, tested.backend, observe);
+    previous = executable;
     for (const Launch& launch : tested.launches) {
-      verdict.finding = compare(tested, executable, launch, verdict.coverage);
+      verdict.finding = compare(tested, *executable, launch, verdict.coverage);
       if (!verdict.finding.empty()) break;
     }
   } catch (const std::exception& error) {

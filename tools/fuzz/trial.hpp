@@ -5,19 +5,19 @@
 #include <functional>
 #include <string>
 
-#include "emit/emit.hpp"
-#include "runtime/helpers/routes.hpp"
+#include "passes/pipeline.hpp"
+#include "runtime/builtins/routes.hpp"
 #include "tools/fuzz/case.hpp"
 
 namespace sfjit::fuzz {
 
-/// Ops and the emitter's paths count kernels, and all else counts launches.
+/// Ops and the passes' paths count kernels, and all else counts launches.
 struct Coverage {
   std::uint64_t kernels = 0, launches = 0, parallel = 0;
   std::array<std::uint64_t, ir::op_table.size()> ops{};
   std::array<std::uint64_t, 5> faults{};
-  std::array<std::uint64_t, emit::path_table.size()> paths{};
-  std::array<std::uint64_t, helpers::route_names.size()> routes{};
+  std::array<std::uint64_t, loops::path_table.size()> paths{};
+  std::array<std::uint64_t, builtins::route_names.size()> routes{};
 
   Coverage& operator+=(const Coverage& other);
   std::uint64_t faulted() const;
@@ -28,8 +28,8 @@ struct Verdict {
   std::string finding;  // empty if the two agree
 };
 
-/// Changes the C or the header before they are compiled, to show that the harness would notice.
-using Tamper = std::function<void(std::string& source, std::string& header)>;
+/// Changes what a pass has made, to show that the harness would notice.
+using Tamper = passes::Observer;
 
 /// Generated code runs in this process, and may crash or hang it.
 Verdict run_trial(const Case& tested, const Tamper& tamper = {});

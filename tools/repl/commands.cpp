@@ -155,6 +155,7 @@ constexpr auto command_table = std::to_array<Command>({
     {"check", "LAUNCH", "Compare it with the interpreter, on copies", check_launch},
     {"explain", "LAUNCH", "Say how the JIT runs each line", explain_launch},
     {"ir", "KERNEL", "Its SF IR as last launched, or that of a LAUNCH", show<sf::Form::ir>},
+    {"loops", "KERNEL", "Its loop IR, likewise", show<sf::Form::loops>},
     {"c", "KERNEL", "Its C, likewise", show<sf::Form::c>},
     {"asm", "KERNEL", "Its machine code, likewise", show<sf::Form::assembly>},
     {"backend", "[NAME]", "Show it, or choose jit, portable or interp", choose_backend},

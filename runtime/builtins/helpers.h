@@ -1,0 +1,72 @@
+
+/* ---- The functions that vector C calls, which are compiled once for each instruction set ---- */
+
+#if defined(SF_VECTOR) && !defined(SF_HELPERS)
+
+typedef struct {
+  void* data;
+  int64_t bytes, stride[3];
+} sf_view;
+
+/* A narrow sum leaves room for a rounding term. */
+#define SF_NARROW_SUM 0x7F000000
+/* The most that a sliding window may move from one output to the next. */
+#define SF_LONGEST_HOP 8
+/* Sums of products are packed this deep at a time. */
+#define SF_PACKED_DEPTH 256
+
+/* The bytes of workspace that each helper needs. */
+#define SF_DOT_WORKSPACE(m, n, k) (2 * (161 * (k) + 3 * (m) * (k) + 2 * (m) + 256))
+#define SF_INT_DOT_WORKSPACE(m, n) (2 * (((m) + (n) + 40) * SF_PACKED_DEPTH))
+#define SF_SLIDING_STEP 32
+#define SF_SLIDING_WORKSPACE(n) \
+  ((SF_SLIDING_STEP + 8) * SF_PACKED_DEPTH + 4 * (SF_LONGEST_HOP + 1) * ((n) + 64))
+
+/* clang-format off */
+#define SF_HELPERS(HELPER)                                                                         \
+  /* These fault at `op`, on the first offset in row-major order that is not below `size`. */      \
+  HELPER(int, sf_check_box, (sf_context* cx, int64_t op, int64_t size, const int64_t* sizes,       \
+                             int64_t base, const int64_t* strides))                                \
+  HELPER(int, sf_check_offsets, (sf_context* cx, int64_t op, int64_t size, int64_t count,          \
+                                 const sf_view* offsets, const sf_view* live))                     \
+  HELPER(int, sf_gather, (sf_context* cx, int64_t op, const sf_view* memory, int64_t size,         \
+                          int64_t count, const sf_view* offsets, const sf_view* result))           \
+                                                                                                   \
+  /* These work on codes, and count events only if `counts` is set. A sum takes the last axis. */  \
+  HELPER(void, sf_copy, (sf_context* cx, const int64_t* sizes, const sf_view* to,                  \
+                         const sf_view* from))                                                     \
+  HELPER(void, sf_sum, (sf_context* cx, const int64_t* sizes, const sf_view* result,               \
+                        const sf_view* input, int counts))                                         \
+  HELPER(void, sf_dot, (sf_context* cx, const int64_t* mnk, const sf_view* result,                 \
+                        const sf_view* a, const sf_view* b, const sf_view* start,                  \
+                        const sf_view* live, int counts, const sf_view* workspace))                \
+                                                                                                   \
+  /* Exact sums over k of a[m, k] * b[n, k], and of a[m, k] * b[m, hop * n +- k]. Strides are in   \
+     the order m, n, k. They write `narrow` and return 1 if no sum can pass SF_NARROW_SUM, and     \
+     write `wide` otherwise. */                                                                    \
+  HELPER(int, sf_int_dot, (sf_context* cx, const int64_t* mnk, const sf_view* wide,                \
+                           const sf_view* narrow, const sf_view* a, const sf_view* b,              \
+                           const sf_view* workspace))                                              \
+  HELPER(int, sf_sliding_dot, (sf_context* cx, const int64_t* mnk, const sf_view* wide,            \
+                               const sf_view* narrow, const sf_view* a, const sf_view* b,          \
+                               const sf_view* workspace))                                          \
+  /* The same for sums of codes[m, n +- k] alone. */                                               \
+  HELPER(int, sf_window_sum, (sf_context* cx, const int64_t* mnk, const sf_view* wide,             \
+                              const sf_view* narrow, const sf_view* codes))                        \
+                                                                                                   \
+  /* These serve one vector, of `lanes` elements of `bytes` each. A negative offset is dead. */    \
+  HELPER(void, sf_load_clamped, (void* vector, const void* memory, int64_t first, int64_t low,     \
+                                 int64_t high, int lanes, int bytes))                              \
+  HELPER(void, sf_load_wrapped, (void* vector, const void* memory, int64_t first, int64_t low,     \
+                                 int64_t high, int lanes, int bytes))                              \
+  HELPER(void, sf_gather_lanes, (void* vector, const void* memory, const int32_t* offsets,         \
+                                 int lanes, int bytes))                                            \
+  HELPER(void, sf_scatter_lanes, (const void* vector, void* memory, const int32_t* offsets,        \
+                                  int lanes, int bytes))                                           \
+  HELPER(void, sf_store_lanes, (const void* vector, void* to, uint32_t live, int bytes))           \
+  HELPER(void, sf_divide_lanes, (int64_t* a, const int64_t* b, int lanes, int remainder))
+/* clang-format on */
+
+#define SF_DECLARE(result, name, parameters) result name parameters;
+
+#endif /* SF_VECTOR */

@@ -1,0 +1,75 @@
+// What generated code does lane by lane, for one vector: gathers, scatters and divisions.
+#include "runtime/builtins/simd.hpp"
+
+namespace sfjit::builtins::SFJIT_ISA {
+namespace {
+
+/// Built in registers, since a wide load has to wait for narrow stores to retire.
+template <class Codes>
+Codes pick(const int16_t* codes, const std::int32_t* offsets) {
+  if constexpr (lanes<Codes> == 8) {
+    return pick_eight(codes, offsets);
+  } else {
+    using Half = Vector<int16_t, lanes<Codes> / 2>;
+    return concatenate(pick<Half>(codes, offsets), pick<Half>(codes, offsets + lanes<Half>));
+  }
+}
+
+template <class Codes>
+bool are_all_live(const std::int32_t* offsets) {
+  std::int32_t signs = 0;
+  for (int64_t lane = 0; lane < lanes<Codes>; ++lane) signs |= offsets[lane];
+  return signs >= 0;
+}
+
+/// As they are in most vectors where an index is folded, mirrored or split into rows.
+template <class Codes>
+bool are_adjacent(const std::int32_t* offsets) {
+  std::int32_t differences = offsets[0] < 0 ? 1 : 0;
+  for (std::int32_t lane = 0; lane < lanes<Codes>; ++lane)
+    differences |= offsets[lane] ^ (offsets[0] + lane);
+  return differences == 0;
+}
+
+}  // namespace
+
+void sf_gather_lanes(void* vector, const void* memory, const std::int32_t* offsets, int lanes,
+                     int bytes) {
+  with_vector_for(lanes, [&]<class Codes>(Codes) {
+    if (bytes == 2 && are_adjacent<Codes>(offsets))
+      return store(static_cast<int16_t*>(vector),
+                   load<Codes>(static_cast<const int16_t*>(memory) + offsets[0]));
+    if (bytes == 2 && are_all_live<Codes>(offsets))
+      return store(static_cast<int16_t*>(vector),
+                   pick<Codes>(static_cast<const int16_t*>(memory), offsets));
+    with_element_type(bytes, [&]<class T>(T) {
+      for (int lane = 0; lane < lanes; ++lane)
+        static_cast<T*>(vector)[lane] =
+            offsets[lane] < 0 ? T{} : static_cast<const T*>(memory)[offsets[lane]];
+    });
+  });
+}
+
+void sf_scatter_lanes(const void* vector, void* memory, const std::int32_t* offsets, int lanes,
+                      int bytes) {
+  with_vector_for(lanes, [&]<class Codes>(Codes) {
+    if (bytes == 2 && are_adjacent<Codes>(offsets))
+      return store(static_cast<int16_t*>(memory) + offsets[0],
+                   load<Codes>(static_cast<const int16_t*>(vector)));
+    with_element_type(bytes, [&]<class T>(T) {
+      for (int lane = 0; lane < lanes; ++lane) {
+        if (offsets[lane] >= 0)
+          static_cast<T*>(memory)[offsets[lane]] = static_cast<const T*>(vector)[lane];
+      }
+    });
+  });
+}
+
+void sf_divide_lanes(int64_t* a, const int64_t* b, int lanes, int remainder) {
+  for (int lane = 0; lane < lanes; ++lane) {
+    const int64_t divisor = b[lane] == 0 ? 1 : b[lane];
+    a[lane] = remainder != 0 ? sf_int_mod(a[lane], divisor) : sf_int_floordiv(a[lane], divisor);
+  }
+}
+
+}  // namespace sfjit::builtins::SFJIT_ISA

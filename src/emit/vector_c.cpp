@@ -1,0 +1,283 @@
+// Writes the loop IR as C, one statement for another. It decides nothing.
+#include <fmt/format.h>
+
+#include "emit/c_writer.hpp"
+#include "emit/emit.hpp"
+#include "emit/vector_values.hpp"
+#include "loops/printer.hpp"
+#include "loops/walk.hpp"
+#include "support/counters.hpp"
+
+namespace sfjit::emit {
+namespace {
+
+using namespace loops;
+
+/// The event, the lanes, and whether the total is subtracted.
+using TallyKind = std::tuple<ir::Event, int, bool>;
+
+TallyKind tally_of(const Count& count) {
+  return {count.event, count.amount->type.lanes, count.amount->is_vector() && count.weight < 0};
+}
+
+/// One function of the C.
+class FunctionWriter {
+ public:
+  /// The functions that it calls, and then it, are added to `source`.
+  FunctionWriter(const Function& function, std::string& source, int& parts)
+      : function_(function), source_(source), parts_(parts) {}
+
+  void run(const std::string& name, const Block& body) {
+    write(body);
+    out_.line("return SF_DONE;");
+    source_ += fmt::format("\nint {}(sf_context* cx) {{\n  SF_PROLOGUE;\n{}{}}}\n", name,
+                           prologue_.text(), out_.text());
+  }
+
+ private:
+  std::string name(Expr node) {
+    if (node->op == Op::constant) return c_constant(node->immediate, node->type);
+    if (const auto found = names_.find(node); found != names_.end()) return found->second;
+    switch (node->op) {
+      case Op::argument:
+        return input(node, fmt::format("cx->arguments[{}].value", node->immediate));
+      case Op::address:
+        return input(node, fmt::format("(sf_i64)cx->arguments[{}].data", node->immediate));
+      case Op::program: return input(node, fmt::format("cx->program[{}]", node->immediate));
+      default: return fmt::format("SF_SLOT({}, {})", c_type(node->type), function_.slots.at(node));
+    }
+  }
+
+  std::string new_name(Expr node) { return names_[node] = fmt::format("v{}", variables_++); }
+
+  std::string input(Expr node, const std::string& value) {
+    prologue_.line("const sf_i64 {} = {};", new_name(node), value);
+    return names_[node];
+  }
+
+  void define(Expr node, const std::string& value) {
+    out_.line("{} {} = {};", c_type(node->type), new_name(node), value);
+    share(node);
+  }
+
+  void share(Expr node) {
+    if (const auto slot = function_.slots.find(node); slot != function_.slots.end())
+      out_.line("SF_SLOT({}, {}) = {};", c_type(node->type), slot->second, name(node));
+  }
+
+  std::string memory(MemoryId id) {
+    const Memory& memory = function_.memories[id];
+    if (!memory.is_buffer())
+      return fmt::format("SF_TILE({}, {})", bits(memory.element), memory.place);
+    if (buffers_.insert(id).second)
+      prologue_.line("int16_t* const buffer{0} = cx->arguments[{0}].data;", memory.place);
+    return fmt::format("buffer{}", memory.place);
+  }
+
+  std::string names(std::span<const Expr> nodes) {
+    std::vector<std::string> all;
+    for (const Expr node : nodes) all.push_back(name(node));
+    return fmt::to_string(fmt::join(all, ", "));
+  }
+
+  void write(const Block& block) {
+    for (const Statement& statement : block)
+      match(statement, [&](const auto& each) { write(each); });
+  }
+
+  void write(const auto&) {
+    throw sf::InternalError("a statement of the loop IR has no form in C");
+  }
+
+  void write(const Let& let) {
+    std::array<std::string, 3> operands;
+    std::ranges::transform(let.value->operands(), operands.begin(),
+                           [&](Expr each) { return name(each); });
+    define(let.value, c_expression(function_.graph, let.value, operands));
+  }
+
+  std::string element(const Access& access, int lane) {
+    const std::string base = memory(access.memory), offset = name(access.offset);
+    return fmt::format("{}[{} + {} * {}]", base, offset, lane, name(access.stride));
+  }
+
+  std::string loaded(const Load& load) {
+    const std::string from = memory(load.memory), offset = name(load.offset),
+                      type = c_type(load.result->type);
+    if (!load.result->is_vector()) return fmt::format("{}[{}]", from, offset);
+    if (load.offset->is_vector()) return fmt::format("SF_GATHER({}, {}, {})", type, from, offset);
+    if (load.stride) {
+      std::vector<std::string> lanes;
+      for (int lane = 0; lane < load.count; ++lane) lanes.push_back(element(load, lane));
+      return fmt::format("({}){{{}}}", type, fmt::join(lanes, ", "));
+    }
+    if (load.count > 0)
+      return fmt::format("SF_LOAD_FIRST({}, {} + {}, {})", type, from, offset, load.count);
+    if (load.edge == Edge::none) return fmt::format("SF_AT({}, {} + {})", type, from, offset);
+    return fmt::format("SF_LOAD_WITHIN({}, {}, {}, {}, {})", type, from, offset,
+                       names(std::array{load.low, load.high}),
+                       load.edge == Edge::clamp ? "clamped" : "wrapped");
+  }
+
+  void prefetch(const Access& access) {
+    if (access.prefetched)
+      out_.line("__builtin_prefetch({} + {});", memory(access.memory), name(access.prefetched));
+  }
+
+  void write(const Load& load) {
+    const std::string value = loaded(load);
+    prefetch(load);
+    if (load.mask->is(1)) return define(load.result, value);
+    const std::string other = load.other ? name(load.other) : c_constant(0, load.result->type);
+    define(load.result, fmt::format("{} ? {} : {}", name(load.mask), value, other));
+  }
+
+  void write(const Store& store) {
+    prefetch(store);
+    const std::string to = memory(store.memory), offset = name(store.offset),
+                      value = name(store.value), type = c_type(store.value->type),
+                      mask = name(store.mask);
+    const std::string when =
+        store.mask->is(1) || store.mask->is_vector() ? "" : fmt::format("if ({}) ", mask);
+    if (!store.value->is_vector()) return out_.line("{}{}[{}] = {};", when, to, offset, value);
+    if (store.stride) {
+      for (int lane = 0; lane < store.count; ++lane)
+        out_.line("{}{} = {}[{}];", when, element(store, lane), value, lane);
+      return;
+    }
+    if (store.offset->is_vector()) return out_.line("SF_SCATTER({}, {}, {});", to, offset, value);
+    if (store.mask->is_vector())
+      return out_.line("SF_STORE_WHERE({}, {} + {}, {}, {});", store.value->type.lanes, to, offset,
+                       value, mask);
+    if (store.count > 0)
+      return out_.line("{}SF_STORE_FIRST({} + {}, {}, {});", when, to, offset, value, store.count);
+    out_.line("{}SF_AT({}, {} + {}) = {};", when, type, to, offset, value);
+  }
+
+  void write(const Count& count) {
+    const std::string tally = tallies_.at(tally_of(count)), amount = name(count.amount);
+    const bool is_masked = !count.mask->is(1);
+    if (!count.amount->is_vector()) {
+      out_.line("{} += {} * ({}{});", tally, count.weight, amount,
+                is_masked ? " & " + name(count.mask) : "");
+    } else if (count.amount->is_bool()) {
+      out_.line("SF_COUNT({}, {}{});", tally, amount, is_masked ? " & " + name(count.mask) : "");
+    } else {
+      out_.line("{} += {};", tally,
+                is_masked ? fmt::format("{} ? {} : {}", name(count.mask), amount,
+                                        c_constant(0, count.amount->type))
+                          : amount);
+    }
+  }
+
+  void write(const Tally& tally) {
+    for_each<Count>(tally.body, [&](const Count& count) {
+      const int lanes = count.amount->type.lanes;
+      const auto [entry, is_new] = tallies_.try_emplace(
+          tally_of(count), fmt::format("{}{}", to_string(count.event), variables_));
+      if (!is_new) return;
+      ++variables_;
+      out_.line("{} {} = 0;", c_type({lanes == 1 ? Element::i64 : Element::i16, lanes}),
+                entry->second);
+    });
+    write(tally.body);
+    for (const auto& [key, counts] : std::exchange(tallies_, {})) {
+      const auto& [event, lanes, is_negative] = key;
+      if (lanes == 1) out_.line("cx->events.{} += {};", to_string(event), counts);
+      if (lanes > 1)
+        out_.line("SF_ADD_COUNTS({}, cx->lanes.{}, {}, {}, {});", lanes, to_string(event),
+                  is_negative ? "-=" : "+=", counts, tally.most);
+    }
+  }
+
+  void write(const Charge& charge) {
+    for (const CounterField& field : counter_fields) {
+      if (const std::uint64_t each = charge.each.*field.member)
+        out_.line("cx->{} += {}{};", field.name, each,
+                  charge.times->is(1) ? "" : " * " + name(charge.times));
+    }
+  }
+
+  void write(const Call& call) {
+    const Overloaded text{
+        [&](Expr number) { return name(number); },
+        [&](const std::vector<Expr>& numbers) {
+          return fmt::format("SF_AXES({})", names(numbers));
+        },
+        [&](const View& view) {
+          const std::string base = memory(view.memory), offset = name(view.offset);
+          return fmt::format("SF_VIEW({} + {}, {})", base, offset, names(view.strides));
+        },
+        [](std::monostate) { return std::string("0"); }};
+    std::string invocation = fmt::format("sf_{}(cx", name_of(call.helper));
+    for (const Call::Argument& argument : call.arguments)
+      invocation += ", " + std::visit(text, argument);
+    invocation += ')';
+    if (call.result) return define(call.result, invocation);
+    out_.line("{};", can_fault(call.helper) ? fmt::format("SF_TRY({})", invocation) : invocation);
+  }
+
+  void write(const Loop& loop) {
+    for (const Carry& carry : loop.carries) {
+      const std::string initial = name(carry.initial);
+      out_.line("{} {} = {};", c_type(carry.result->type), new_name(carry.result), initial);
+    }
+    if (loop.kind == Loop::Kind::programs) {
+      out_.open(
+          "for (sf_i64 {0} = cx->program[0], stop = cx->stop; {0} < stop; cx->program[0] = ++{0})",
+          new_name(loop.index));
+    } else {
+      const std::string begin = name(loop.begin), end = name(loop.end);
+      out_.open("for (sf_i64 {0} = {1}; {0} < {2}; {0} += {3})", new_name(loop.index), begin, end,
+                loop.step);
+      share(loop.index);
+    }
+    for (const Carry& carry : loop.carries) define(carry.variable, name(carry.result));
+    write(loop.body);
+    for (const Carry& carry : loop.carries)
+      out_.line("{} = {};", name(carry.result), name(carry.next));
+    out_.close();
+    for (const Carry& carry : loop.carries) share(carry.result);
+  }
+
+  void write(const If& branch) {
+    const std::string condition = name(branch.condition);
+    out_.open("if ({})", branch.is_rare ? fmt::format("SF_RARELY({})", condition) : condition);
+    write(branch.then);
+    if (!branch.otherwise.empty()) out_.otherwise();
+    write(branch.otherwise);
+    out_.close();
+  }
+
+  void write(const Guard& guard) {
+    out_.line("if (SF_RARELY(!{})) return SF_SLOW_PATH;", name(guard.condition));
+  }
+  void write(const Poll&) { out_.line("if (SF_RARELY(*cancelled)) return SF_CANCELLED;"); }
+
+  void write(const Part& part) {
+    const std::string name = fmt::format("sf_part{}", parts_++);
+    FunctionWriter(function_, source_, parts_).run(name, part.body);
+    out_.line("SF_TRY({}(cx));", name);
+  }
+
+  const Function& function_;
+  std::string& source_;
+  int& parts_;
+  CWriter prologue_{1}, out_{1};
+  std::unordered_map<Expr, std::string> names_;
+  int variables_ = 0;
+  std::set<MemoryId> buffers_;
+  std::map<TallyKind, std::string> tallies_;
+};
+
+}  // namespace
+
+Emitted vector_c(const Function& function) {
+  std::string source =
+      "/* Vector C from sfjit. */\n#define SF_VECTOR\n#include \"sf16_builtins.h\"\n";
+  int parts = 0;
+  FunctionWriter(function, source, parts).run(entry_name, function.body);
+  return {source, function.scratch_bytes, /*wraps=*/true};
+}
+
+}  // namespace sfjit::emit

@@ -1,0 +1,92 @@
+#include "emit/vector_values.hpp"
+
+#include <fmt/format.h>
+
+#include "emit/c_writer.hpp"
+#include "loops/printer.hpp"
+
+namespace sfjit::emit {
+namespace {
+
+using namespace loops;
+
+/// Over the operands {0} to {2}, the result's type {3}, and the first operand's lanes {4}.
+std::string_view pattern(Expr node) {
+  const bool is_vector = node->is_vector();
+  switch (node->op) {
+    case Op::add: return "{0} + {1}";
+    case Op::sub: return "{0} - {1}";
+    case Op::mul:
+      return is_vector && node->type.element == Element::i64 ? "SF_WIDE_MUL({0}, {1})"
+                                                             : "{0} * {1}";
+    case Op::floordiv: return is_vector ? "SF_DIVIDE({0}, {1}, 0)" : "sf_floordiv({0}, {1})";
+    case Op::mod: return is_vector ? "SF_DIVIDE({0}, {1}, 1)" : "sf_mod({0}, {1})";
+    case Op::min: return "SF_MIN({0}, {1})";
+    case Op::max: return "SF_MAX({0}, {1})";
+    case Op::abs: return "SF_ABS({0})";
+    case Op::bit_and: return "{0} & {1}";
+    case Op::bit_or: return "{0} | {1}";
+    case Op::bit_xor: return "{0} ^ {1}";
+    case Op::shl: return "{0} << {1}";
+    case Op::shr: return "{0} >> {1}";
+    case Op::lt: return is_vector ? "SF_CONVERT({0} < {1}, {3})" : "{0} < {1}";
+    case Op::le: return is_vector ? "SF_CONVERT({0} <= {1}, {3})" : "{0} <= {1}";
+    case Op::eq: return is_vector ? "SF_CONVERT({0} == {1}, {3})" : "{0} == {1}";
+    case Op::ne: return is_vector ? "SF_CONVERT({0} != {1}, {3})" : "{0} != {1}";
+    case Op::select: return is_vector ? "{0} ? {1} : {2}" : "SF_CHOOSE({0}, {1}, {2})";
+    case Op::select_rarely: return "SF_RARELY({0}) ? {1} : {2}";
+    case Op::bounded: return "{0}";
+    case Op::code_div: return "sf_code_div({0}, {1})";
+    case Op::code_sqrt: return "sf_code_sqrt({0})";
+    case Op::splat: return node->is_bool() ? "SF_SPLAT_BOOL({0}, {5})" : "({3}){0}";
+    case Op::ramp: return "SF_RAMP({3}, {5}, {0}, {1})";
+    case Op::convert: return "SF_CONVERT({0}, {3})";
+    case Op::reinterpret: return "({3}){0}";
+    case Op::opaque: return is_vector ? "SF_OPAQUE({0}, \"+v\")" : "SF_OPAQUE({0}, \"+r\")";
+    case Op::reduce_add: return "__builtin_reduce_add({0})";
+    case Op::reduce_min: return "__builtin_reduce_min({0})";
+    case Op::reduce_max: return "__builtin_reduce_max({0})";
+    case Op::pair_dot:
+      return node->type.element == Element::i32 ? "({3})SF_X86(pmaddwd, {4})({0}, {1})"
+                                                : "SF_WIDE_PAIR_DOT(({3}){0}, ({3}){1})";
+    case Op::saturating_pack: return "({3})SF_X86(packssdw, {5})({0}, {1})";
+    case Op::unsigned_high_mul:
+      return "({3})SF_X86(pmulhuw, {4})(SF_UNSIGNED({3}, {0}), SF_UNSIGNED({3}, {1}))";
+    case Op::unsigned_quotient: return "({3})(SF_UNSIGNED({3}, {0}) / SF_UNSIGNED({3}, {1}))";
+    case Op::unsigned_clamped_sub:
+      return "({3})SF_CLAMPED_SUB(SF_UNSIGNED({3}, {0}), SF_UNSIGNED({3}, {1}))";
+    case Op::clamped_add: return "SF_CLAMPED_ADD({0}, {1})";
+    case Op::clamped_sub: return "SF_CLAMPED_SUB({0}, {1})";
+    case Op::transfer_sign: return "({3})SF_X86(psignw, {4})({0}, {1})";
+    case Op::permute: return "({3})SF_X86(vpermi2varhi, {4})({0}, {2}, {1})";
+    case Op::permute_bytes: return "({3})SF_X86(pshufb, {4})(SF_BYTES({0}), SF_BYTES({1}))";
+    case Op::real_div: return "{0} / {1}";
+    case Op::real_sqrt: return "__builtin_elementwise_sqrt({0})";
+    default:
+      throw sf::InternalError(fmt::format("no pass has taken away '{}'", info(node->op).name));
+  }
+}
+
+}  // namespace
+
+std::string c_type(Type type) { return "sf_" + to_string(type); }
+
+std::string c_constant(std::int64_t value, Type type) {
+  if (type.element == Element::boolean)
+    return type.lanes == 1 ? fmt::to_string(value)
+                           : fmt::format("SF_SPLAT_BOOL({}, {})", value, type.lanes);
+  if (type.lanes > 1) return fmt::format("(({}){})", c_type(type), c_integer(value));
+  return value == INT64_MIN ? c_integer(value) : fmt::format("{}L", value);
+}
+
+std::string c_expression(const Graph& graph, Expr node,
+                         const std::array<std::string, 3>& operands) {
+  const auto& [a, b, c] = operands;
+  if (node->op == Op::shuffle)
+    return fmt::format("__builtin_shufflevector({}, {}, {})", a, b,
+                       fmt::join(graph.pattern_of(node), ", "));
+  return fmt::format(fmt::runtime(pattern(node)), a, b, c, c_type(node->type),
+                     node->inputs[0]->type.lanes, node->type.lanes);
+}
+
+}  // namespace sfjit::emit

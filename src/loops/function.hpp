@@ -1,0 +1,84 @@
+// A kernel in the loop IR.
+#pragma once
+
+#include <map>
+#include <set>
+
+#include "loops/graph.hpp"
+#include "loops/paths.hpp"
+#include "loops/statement.hpp"
+#include "loops/target.hpp"
+
+namespace sfjit::loops {
+
+struct Memory {
+  enum class Kind : std::uint8_t {
+    buffer,
+    shared,
+    tile,       // a value of the kernel that is not kept in registers
+    workspace,  // for helpers, after all the rest of the scratch
+  };
+
+  Kind kind = Kind::tile;
+  Element element = Element::i16;
+  Expr size = nullptr;
+  Interval range{};          // of what it may hold
+  bool holds_codes = false;  // known of a carry only
+  std::int64_t place = 0;    // a buffer's parameter, or else its offset in the scratch
+
+  bool is_buffer() const { return kind == Kind::buffer; }
+  bool is_tile() const { return kind == Kind::tile; }
+};
+
+/// A kernel is compiled in the hopeful way first. The careful way serves the programs whose guards
+/// fail: it assumes nothing, so it checks each access in its place and fuses less.
+enum class Outlook : std::uint8_t { hopeful, careful };
+
+struct Function {
+  Function(const Target& chosen, Outlook taken) : target(chosen), outlook(taken) {}
+
+  const Target target;
+  const Outlook outlook;
+  Graph graph;
+  std::vector<Memory> memories;
+  /// One program, until `add_guards` puts the loop over the programs around it.
+  Block body;
+
+  /// What the body takes for granted. A program for which one is false takes the slow path. The
+  /// ranges of arguments rest on the first list, so it is tested before anything is computed.
+  std::vector<Expr> argument_assumptions, assumptions;
+  /// The buffers that those assumptions keep from overlapping, with the lower first.
+  std::set<std::pair<MemoryId, MemoryId>> apart;
+
+  std::set<Note> notes;
+  /// The offsets in the scratch of values that more than one Part uses.
+  std::map<Expr, std::int64_t, ById> slots;
+  std::int64_t scratch_bytes = 0;
+
+  bool can_assume(Expr condition) const {
+    return condition->is(1) ||
+           (outlook == Outlook::hopeful && condition->is_invariant() && !condition->is(0));
+  }
+  void assume(Expr condition);
+  void note(ir::ValueId op, Path path);
+
+  MemoryId new_tile(std::int64_t size, const Interval& range);
+  View workspace(std::int64_t bytes);
+  /// Any two buffers may overlap, unless that is ruled out. Other memory overlaps only itself.
+  bool may_alias(MemoryId a, MemoryId b) const {
+    return a == b || (memories[a].is_buffer() && memories[b].is_buffer() &&
+                      !apart.contains(std::minmax(a, b)));
+  }
+
+  /// An index for each axis, which is 0 along an axis of size 1.
+  std::array<Expr, 3> lanes(const ir::Shape& shape);
+  /// The row-major position of a lane.
+  Expr position(const ir::Shape& shape);
+  /// All of a tile that holds a value of this shape.
+  View view(MemoryId tile, const ir::Shape& shape, bool is_written = false);
+  std::vector<Expr> sizes(const ir::Axes& axes);
+  Store store(MemoryId tile, Expr offset, Expr value);
+  Nest fill(MemoryId tile, const ir::Shape& shape, Expr value);
+};
+
+}  // namespace sfjit::loops

@@ -1,0 +1,11 @@
+#include "loops/statement.hpp"
+
+namespace sfjit::loops {
+
+Statement::Statement(const Statement& other) = default;
+Statement::Statement(Statement&& other) noexcept = default;
+Statement& Statement::operator=(const Statement& other) = default;
+Statement& Statement::operator=(Statement&& other) noexcept = default;
+Statement::~Statement() = default;
+
+}  // namespace sfjit::loops

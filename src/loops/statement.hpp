@@ -1,0 +1,209 @@
+// The statements of the loop IR: all that has an effect or a position. docs/loops.md describes
+// them.
+#pragma once
+
+#include <variant>
+#include <vector>
+
+#include "ir/ir.hpp"
+#include "loops/expr.hpp"
+
+namespace sfjit::loops {
+
+struct Statement;
+using Block = std::vector<Statement>;
+
+/// An index into Function::memories.
+using MemoryId = int;
+
+/// What a load and a store have in common. A scalar access moves one element.
+struct Access {
+  MemoryId memory = 0;
+  /// In elements. With a vector of data, a scalar offset is that of adjacent elements, and a vector
+  /// of offsets is a gather or a scatter, whose dead lanes are negative.
+  Expr offset = nullptr;
+  Expr mask = nullptr;
+  ir::ValueId origin = ir::no_value;  // the op that `explain` names
+  /// A vector access moves only this many lanes, if it is not 0.
+  int count = 0;
+  /// If it is not null, those lanes lie this far apart, and are moved one by one.
+  Expr stride = nullptr;
+  Expr prefetched = nullptr;  // an offset that will be touched soon
+};
+
+/// What a vector load does with offsets outside `low..high`.
+enum class Edge : std::uint8_t { none, clamp, wrap };
+
+struct Load : Access {
+  Expr result = nullptr;
+  Expr other = nullptr;
+  Edge edge = Edge::none;
+  Expr low = nullptr, high = nullptr;
+
+  /// Whether it moves one whole vector of adjacent elements.
+  bool is_plain() const {
+    return result->is_vector() && !offset->is_vector() && count == 0 && edge == Edge::none;
+  }
+};
+
+struct Store : Access {
+  Expr value = nullptr;
+};
+
+/// Within a nest: each element of a tile becomes the sum, least or greatest of the values of the
+/// lanes that have its offset.
+struct Reduce : Store {
+  Op op = Op::add;
+};
+
+/// Adds `weight` times the amount to an event's count where the mask holds. The amount is a bool,
+/// or 0 or 1. A vector's weight is 1 or -1.
+struct Count {
+  ir::Event event;
+  Expr amount, mask;
+  int weight = 1;
+};
+
+/// Adds the counters that do not depend on data, for some trips of a loop.
+struct Charge {
+  sf::Counters each;
+  Expr times;
+};
+
+/// Faults if a live lane of an access is out of bounds. Loads and stores check nothing.
+struct Check : Access {
+  ir::Shape shape;
+  Expr op = nullptr;  // of SF IR, for the fault to name
+};
+
+struct View {
+  MemoryId memory = 0;
+  Expr offset = nullptr;
+  std::array<Expr, 3> strides{};
+  bool is_written = false;
+
+  bool operator==(const View&) const = default;
+};
+
+/// The functions of runtime/builtins/helpers.h.
+// clang-format off
+enum class Helper : std::uint8_t {
+  trap, check_box, check_offsets, gather,  // these can fault
+  copy, sum, dot, int_dot, sliding_dot, window_sum,
+};
+
+inline constexpr std::array helper_names{
+  "trap", "check_box", "check_offsets", "gather",
+  "copy", "sum", "dot", "int_dot", "sliding_dot", "window_sum",
+};
+// clang-format on
+
+constexpr std::string_view name_of(Helper helper) {
+  return helper_names[static_cast<std::size_t>(helper)];
+}
+constexpr bool can_fault(Helper helper) { return helper <= Helper::gather; }
+
+struct Call {
+  /// A number, an array of numbers, or memory. std::monostate is a null pointer.
+  using Argument = std::variant<Expr, std::vector<Expr>, View, std::monostate>;
+
+  Helper helper;
+  std::vector<Argument> arguments;
+  Expr result = nullptr;
+};
+
+/// Runs its body for each lane of a shape. Lanes do not depend on one another, except that the last
+/// in row-major order wins where one store writes an element twice.
+struct Nest {
+  ir::Shape shape;
+  Block body;
+  /// Only the lanes from `begin` up to `end` run. Null stands for the axis's own limit. The limits
+  /// of an axis may depend on the lanes of earlier axes.
+  std::array<Expr, 3> begin{}, end{};
+  /// Its lanes do depend on one another, and must run together as one vector.
+  bool is_lockstep = false;
+  int vector_axis = -1;
+};
+
+struct Carry {
+  Expr variable, initial, next, result;
+  bool is_code = false;
+  /// Where `next` is `op(variable, operand)` in any order, that op and its operand.
+  Op op = Op::constant;
+  Expr operand = nullptr;
+};
+
+struct Loop {
+  enum class Kind : std::uint8_t {
+    trips,
+    lanes,     // along an axis of a nest
+    vector,    // likewise, and waiting to be vectorized
+    programs,  // along a row of the grid
+  };
+
+  Kind kind = Kind::trips;
+  Expr index = nullptr, begin = nullptr, end = nullptr;
+  std::int64_t step = 1;
+  std::vector<Carry> carries;
+  Block body;
+  ir::ValueId origin = ir::no_value;
+  bool is_at_edge = false;      // it takes the vectors that the fast version leaves
+  std::int64_t trip_limit = 0;  // if it is not 0, and less than the index's range suggests
+
+  Wide most_trips() const { return trip_limit > 0 ? trip_limit : index->range.width() / step + 1; }
+};
+
+struct If {
+  Expr condition;
+  Block then, otherwise;
+  bool is_rare = false;
+};
+
+/// Unless the condition holds, hands the current program to the slow path.
+struct Guard {
+  Expr condition;
+};
+
+/// Returns if the launch has been cancelled.
+struct Poll {};
+
+/// Computes a node here.
+struct Let {
+  Expr value;
+};
+
+/// A vector counts in 16-bit lanes.
+inline constexpr std::int64_t most_tallied = UINT16_MAX;
+
+/// The counts of its body are kept in registers, and added to the launch's at its end.
+struct Tally {
+  Block body;
+  std::int64_t most = 0;  // that one lane can count
+};
+
+/// Its body is a function of its own.
+struct Part {
+  Block body;
+};
+
+struct Statement : std::variant<Load, Store, Reduce, Count, Charge, Check, Call, Nest, Loop, If,
+                                Guard, Poll, Let, Tally, Part> {
+  using variant::variant;
+  // These are out of line, or every pass would compile them for each kind of statement.
+  Statement(const Statement& other);
+  Statement(Statement&& other) noexcept;
+  Statement& operator=(const Statement& other);
+  Statement& operator=(Statement&& other) noexcept;
+  ~Statement();
+
+  template <class Kind>
+  Kind* as() {
+    return std::get_if<Kind>(this);
+  }
+  template <class Kind>
+  const Kind* as() const {
+    return std::get_if<Kind>(this);
+  }
+};
+
+}  // namespace sfjit::loops

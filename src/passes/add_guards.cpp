@@ -1,0 +1,40 @@
+// Puts the body in a loop over a row of the grid, behind tests of all that it takes for granted.
+//
+// Safe because the tests come before any effect of their program, which the slow path can then run
+// from its start.
+#include "loops/walk.hpp"
+#include "passes/passes.hpp"
+
+namespace sfjit::passes {
+
+using namespace loops;
+
+void add_guards(Function& function) {
+  Graph& graph = function.graph;
+  const Expr program = graph.input(Op::program, 0, {0, limits::grid_axis - 1});
+  std::set<Expr, ById> for_row, for_program;
+  for (const Expr assumption : std::exchange(function.assumptions, {})) {
+    for (const Expr condition : conjuncts(assumption)) {
+      const std::vector<Expr> nodes = nodes_under({&condition, 1}, by_launch);
+      (std::ranges::find(nodes, program) == nodes.end() ? for_row : for_program).insert(condition);
+    }
+  }
+  const auto guard = [&](Block& block, const auto& conditions) {
+    const std::vector<Expr> all(conditions.begin(), conditions.end());
+    // In groups, so that a long kernel's guards can be split between functions.
+    constexpr std::size_t most_together = 32;
+    for (std::size_t at = 0; at < all.size(); at += most_together)
+      block.emplace_back(Guard{conjunction(
+          graph, std::span(all).subspan(at, std::min(most_together, all.size() - at)))});
+  };
+
+  Loop programs{Loop::Kind::programs, program};
+  programs.body.emplace_back(Poll{});
+  guard(programs.body, for_program);
+  append(programs.body, std::exchange(function.body, {}));
+  guard(function.body, std::exchange(function.argument_assumptions, {}));
+  guard(function.body, for_row);
+  function.body.emplace_back(std::move(programs));
+}
+
+}  // namespace sfjit::passes

@@ -1,0 +1,240 @@
+// Turns SF IR into the loop IR. Each value becomes a function of its lanes. An op on data gets a
+// nest and a tile of its own, and later passes take away what is not needed.
+//
+// Safe because statements keep the order of the ops, and each runs to its end before the next. Two
+// kinds of value get no nest, and are computed wherever they are used: one that depends on indices
+// and scalars alone, which is pure; and a load with a few cheap ops on it, which is copied to a
+// tile before any store that could change it. An access is checked at its own place in either case.
+#include "analysis/affine.hpp"
+#include "analysis/cost.hpp"
+#include "analysis/interval.hpp"
+#include "ir/liveness.hpp"
+#include "passes/lowering.hpp"
+#include "sfjit/number.hpp"
+#include "support/wrapping.hpp"
+
+namespace sfjit::passes {
+
+using namespace loops;
+using ir::OpClass;
+using ir::Opcode;
+using ir::ValueId;
+
+namespace {
+
+/// An op on a load, or a few on a row and a column whose result fills a whole tile.
+bool is_cheaper_than_a_tile(Expr value, bool has_events) {
+  const std::vector<Expr> nodes = nodes_under({&value, 1}, by_read);
+  const bool is_outer = std::ranges::none_of(nodes, [&](Expr node) {
+    return node->op == Op::read && (node->varies & by_lane) == (value->varies & by_lane);
+  });
+  return nodes.size() <= (is_outer ? 8 : has_events ? 0 : 3);
+}
+
+}  // namespace
+
+Lowering::Lowering(const ir::Kernel& original, const Rerolled& rerolled, Function& function)
+    : kernel_(rerolled.kernel),
+      origins_(rerolled.origins),
+      fault_ops_(rerolled.fault_ops),
+      function_(function),
+      graph_(function.graph),
+      parameters_(assumed_parameters(kernel_, function.outlook)),
+      intervals_(analysis::static_intervals(kernel_, parameters_)),
+      last_uses_(ir::last_uses(kernel_)),
+      accumulators_(analysis::accumulators(kernel_)),
+      costs_(analysis::region_costs(original)),
+      out_(&function.body),
+      values_(kernel_.ops.size()) {}
+
+void Lowering::run() {
+  out_->emplace_back(Charge{costs_.at(ir::no_value), graph_.constant(1)});
+  declare_memories();
+  for (ValueId id = 0; id < kernel_.size(); ++id) id = lower_op(id);
+}
+
+void Lowering::declare_memories() {
+  const auto declare = [&](const Memory& memory) {
+    function_.memories.push_back(memory);
+    return static_cast<MemoryId>(function_.memories.size() - 1);
+  };
+  for (std::int64_t at = 0; at < std::ssize(kernel_.parameters); ++at) {
+    const ir::ParameterKind kind = kernel_.parameters[at].kind;
+    buffers_.push_back(-1);
+    if (kind == ir::ParameterKind::buffer) {
+      const Expr size = graph_.input(Op::argument, at, {0, limits::buffer_elements});
+      buffers_[at] =
+          declare({Memory::Kind::buffer, Element::i16, size, range_of(Element::i16), true, at});
+    } else if (kind == ir::ParameterKind::integer && parameters_[at] != Interval{}) {
+      function_.argument_assumptions.push_back(
+          graph_.within(graph_.input(Op::argument, at, {}), parameters_[at]));
+    }
+  }
+  for (const std::int64_t size : kernel_.shared) {
+    shared_.push_back(declare({Memory::Kind::shared, Element::i16, graph_.constant(size),
+                               Interval::up_to(sf::max_code)}));
+    const Store clear =
+        function_.store(shared_.back(), function_.position({size}), graph_.constant(0));
+    append_nest(function_, {size}, {clear}, *out_);
+  }
+}
+
+ValueId Lowering::lower_op(ValueId id) {
+  const ir::Op& op = kernel_[id];
+  if (values_[id]) return id;  // it was taken out of its loop
+  switch (op.info().op_class) {
+    case OpClass::source: values_[id] = source(op); break;
+    case OpClass::shape:
+      if (op.opcode == Opcode::broadcast) {
+        define(id, input(op, 0));
+      } else if (const auto targets = ir::moved_axes(kernel_, op)) {
+        define(id, moved(op, input(op, 0), *targets));
+      } else {
+        define(id, reshaped(input(op, 0), shape_of(op.inputs[0]), op.type.shape));
+      }
+      break;
+    case OpClass::elementwise: elementwise(id); break;
+    case OpClass::reduction: reduction(id); break;
+    case OpClass::dot: dot(id); break;
+    case OpClass::access: access(id); break;
+    case OpClass::control:
+      if (op.opcode == Opcode::loop) return loop(id);
+      if (op.opcode == Opcode::result) define(id, input(op, 0));
+  }
+  return id;
+}
+
+Expr Lowering::source(const ir::Op& op) {
+  switch (op.opcode) {
+    case Opcode::constant:
+      return graph_.constant(op.immediate,
+                             op.type.scalar == ir::Scalar::boolean ? boolean : Type{});
+    case Opcode::parameter:
+      return graph_.input(Op::argument, op.immediate, parameters_[op.immediate]);
+    case Opcode::program_id:
+      return graph_.input(Op::program, op.immediate, {0, limits::grid_axis - 1});
+    default: return graph_.add(graph_.lane(2, op.lanes()), op.immediate);
+  }
+}
+
+Expr Lowering::moved(const ir::Op& op, Expr value, const std::array<int, 3>& targets) {
+  const std::array<Expr, 3> from = function_.lanes(shape_of(op.inputs[0])),
+                            to = function_.lanes(op.type.shape);
+  Rewriter rename(graph_, by_lane);
+  for (int axis = 0; axis < limits::rank; ++axis) rename.replace(from[axis], to[targets[axis]]);
+  return rename(value);
+}
+
+Expr Lowering::reshaped(Expr value, const ir::Shape& from, const ir::Shape& to) {
+  const std::array<Expr, 3> lanes = function_.lanes(from);
+  const ir::Axes strides = from.strides();
+  const Expr last = lanes[std::ranges::find(strides, 1) - strides.begin()];
+  bool follows_position = true;
+  for (int axis = 0; axis < limits::rank; ++axis) {
+    follows_position = follows_position &&
+                       (strides[axis] <= 1 ||
+                        analysis::depend_on_sum({&value, 1}, lanes[axis], strides[axis], last));
+  }
+  if (!follows_position && (value->varies & by_read) != 0) {
+    value = materialize(value, from);
+    follows_position = true;
+  }
+  const Expr position = function_.position(to);
+  Rewriter rename(graph_, by_lane);
+  for (int axis = 0; axis < limits::rank; ++axis) {
+    if (strides[axis] == 0) continue;
+    if (follows_position) {
+      rename.replace(lanes[axis], lanes[axis] == last ? position : graph_.constant(0));
+      continue;
+    }
+    const Expr steps = analysis::divide_terms(graph_, Op::floordiv, position, strides[axis]);
+    rename.replace(lanes[axis],
+                   analysis::divide_terms(graph_, Op::mod, steps, from.padded()[axis]));
+  }
+  return rename(value);
+}
+
+void Lowering::elementwise(ValueId id) {
+  const ir::Op& op = kernel_[id];
+  if (op.is_division()) check_divisor(id);
+  std::array<Expr, 3> operands{};
+  std::ranges::transform(op.operands(), operands.begin(), [&](ValueId at) { return values_[at]; });
+  auto [value, counts] = lower_lane(graph_, op, operands, predicate(op));
+  value->inherit_origin(origins_[id]);
+
+  // A mask keeps its parts, so that those which limit indices can still be read.
+  const bool stays_lazy = is_cheaper_than_a_tile(value, !counts.empty()) ||
+                          (value->varies & by_read) == 0 || op.opcode == Opcode::to_code ||
+                          (op.opcode == Opcode::bit_and && value->is_bool());
+  if (stays_lazy) {
+    append_nest(function_, op.type.shape, std::move(counts), *out_);
+    define(id, value);
+  } else {
+    values_[id] = materialize(value, op.type.shape, std::move(counts));
+  }
+}
+
+void Lowering::check_divisor(ValueId id) {
+  const ValueId divisor = kernel_[id].inputs[1];
+  Expr is_zero = graph_.equals(values_[divisor], 0);
+  if (const Expr is_legal = graph_.invert(is_zero); function_.can_assume(is_legal))
+    return function_.assume(is_legal);
+  if ((is_zero->varies & (by_lane | by_read)) != 0)
+    is_zero = from_stored(reduce(Op::max, to_stored(is_zero), shape_of(divisor), {}), true);
+  const Call trap{Helper::trap, {fault_op(id), graph_.constant(0)}};
+  out_->emplace_back(If{is_zero, {trap}, {}, /*is_rare=*/true});
+}
+
+void Lowering::define(ValueId id, Expr value) {
+  // A larger value would cost too much to compute again at each use.
+  constexpr std::size_t most_nodes = 48;
+  const auto nodes = [](Expr root) { return nodes_under({&root, 1}, by_lane | by_read); };
+  const auto is_large = [&](Expr root) { return nodes(root).size() > most_nodes; };
+  if (is_large(value) && !value->is_bool())
+    value = analysis::decompose(graph_, value, by_lane | by_read).sum(graph_);
+  if (is_large(value)) value = materialize(value, shape_of(id));
+  if (kernel_[id].lanes() == 1) value = pin_reads(function_, value, *out_);
+  values_[id] = value;
+
+  const auto reads_memory = [&](Expr node) {
+    return node->op == Op::read && !function_.memories[access_of(node).memory].is_tile();
+  };
+  if (std::ranges::any_of(nodes(value), reads_memory)) unread_.push_back(id);
+}
+
+Expr Lowering::materialize(Expr value, const ir::Shape& shape, Block first) {
+  const Expr stored = to_stored(value), position = function_.position(shape);
+  const MemoryId tile = function_.new_tile(shape.lanes(), stored->range);
+  first.emplace_back(function_.store(tile, position, stored));
+  append_nest(function_, shape, std::move(first), *out_);
+  return from_stored(make_read(function_, tile, position), value->is_bool());
+}
+
+void Lowering::flush_reads(ValueId now, std::optional<MemoryId> stored) {
+  const auto is_overwritten = [&](Expr node) {
+    if (node->op != Op::read) return false;
+    const MemoryId memory = access_of(node).memory;
+    return stored ? function_.may_alias(memory, *stored) : !function_.memories[memory].is_tile();
+  };
+  std::erase_if(unread_, [&](ValueId id) {
+    if (last_uses_[id] < now) return true;
+    if (std::ranges::none_of(nodes_under({&values_[id], 1}, by_read), is_overwritten)) return false;
+    values_[id] = materialize(values_[id], shape_of(id));
+    return true;
+  });
+}
+
+Expr Lowering::to_stored(Expr value) {
+  return value->is_bool() ? graph_.select(value, graph_.constant(1), graph_.constant(0)) : value;
+}
+
+Expr Lowering::from_stored(Expr stored, bool is_bool) {
+  return is_bool ? graph_.make(Op::ne, stored, 0) : stored;
+}
+
+void lower(const ir::Kernel& original, const Rerolled& rerolled, Function& function) {
+  for (const ValueId op : rerolled.repeated) function.note(op, Path::rerolled);
+  Lowering(original, rerolled, function).run();
+}
+
+}  // namespace sfjit::passes

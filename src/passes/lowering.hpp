@@ -1,0 +1,92 @@
+// From SF IR to the loop IR, one op at a time. lower.cpp says why it is safe.
+#pragma once
+
+#include "analysis/induction.hpp"
+#include "loops/reads.hpp"
+#include "passes/passes.hpp"
+
+namespace sfjit::passes {
+
+using loops::Expr;
+
+/// One lane of an elementwise op: its value, and a Count for each event that it may raise.
+struct LaneResult {
+  Expr value;
+  loops::Block counts;
+};
+
+LaneResult lower_lane(loops::Graph& graph, const ir::Op& op, const std::array<Expr, 3>& operands,
+                      Expr live);
+
+/// A range for each parameter. One that only feeds offsets, masks and loops' bounds is taken to be
+/// far from wrapping.
+std::vector<Interval> assumed_parameters(const ir::Kernel& kernel, loops::Outlook outlook);
+
+class Lowering {
+ public:
+  Lowering(const ir::Kernel& original, const Rerolled& rerolled, loops::Function& function);
+
+  void run();
+
+ private:
+  // lower.cpp
+  void declare_memories();
+  /// Returns the last op that it took.
+  ir::ValueId lower_op(ir::ValueId id);
+  Expr source(const ir::Op& op);
+  Expr reshaped(Expr value, const ir::Shape& from, const ir::Shape& to);
+  Expr moved(const ir::Op& op, Expr value, const std::array<int, 3>& targets);
+  void elementwise(ir::ValueId id);
+  void check_divisor(ir::ValueId id);
+  void define(ir::ValueId id, Expr value);
+  /// A read of a new tile that holds the value, after `first`.
+  Expr materialize(Expr value, const ir::Shape& shape, loops::Block first = {});
+  /// Materializes the values that still read what a store may overwrite, or any memory if none is
+  /// given.
+  void flush_reads(ir::ValueId now, std::optional<loops::MemoryId> stored);
+
+  // lower_memory.cpp
+  void access(ir::ValueId id);
+  Expr look_up(const loops::Check& access, Expr other);
+  void reduction(ir::ValueId id);
+  Expr reduce(loops::Op op, Expr value, const ir::Shape& shape, const ir::Shape& kept,
+              ir::ValueId origin = ir::no_value);
+  void ordered_sum(ir::ValueId id);
+  void dot(ir::ValueId id);
+  loops::View view_of(Expr value, const ir::Shape& shape);
+  Expr any_lane(ir::ValueId predicate);
+
+  // lower_loops.cpp
+  ir::ValueId loop(ir::ValueId head);
+  void lower_invariants(ir::ValueId head, ir::ValueId end);
+  std::optional<Expr> induction_step(ir::ValueId carry);
+
+  Expr input(const ir::Op& op, int at) const { return values_[op.inputs[at]]; }
+  const ir::Shape& shape_of(ir::ValueId id) const { return kernel_[id].type.shape; }
+  Expr predicate(const ir::Op& op) {
+    return op.predicate == ir::no_value ? graph_.truth(true) : values_[op.predicate];
+  }
+  Expr fault_op(ir::ValueId id) {
+    return fault_ops_.contains(id) ? values_[fault_ops_.at(id)] : graph_.constant(origins_[id]);
+  }
+  /// Tiles hold bools as 0 and 1.
+  Expr to_stored(Expr value);
+  Expr from_stored(Expr stored, bool is_bool);
+
+  const ir::Kernel& kernel_;
+  const std::vector<ir::ValueId>& origins_;
+  const std::map<ir::ValueId, ir::ValueId>& fault_ops_;
+  loops::Function& function_;
+  loops::Graph& graph_;
+  const std::vector<Interval> parameters_, intervals_;
+  const std::vector<ir::ValueId> last_uses_;
+  const analysis::Accumulators accumulators_;
+  const std::map<ir::ValueId, sf::Counters> costs_;
+
+  loops::Block* out_;
+  std::vector<Expr> values_;  // each as a function of its lanes
+  std::vector<loops::MemoryId> buffers_, shared_;
+  std::vector<ir::ValueId> unread_;  // values that hold reads of buffers or shared memory
+};
+
+}  // namespace sfjit::passes

@@ -1,0 +1,129 @@
+// Gives each node a Let: outside every loop that does not change it, and otherwise as late as its
+// uses allow.
+//
+// Safe because nodes are pure and cannot fault, so any place will do that comes after their leaves
+// and before their uses.
+#include "loops/walk.hpp"
+#include "passes/passes.hpp"
+
+namespace sfjit::passes {
+namespace {
+
+using namespace loops;
+
+struct Scope;
+
+/// Just before a statement.
+struct Point {
+  Scope* scope;
+  std::size_t index;
+};
+
+struct Scope {
+  Block* block;
+  Point parent;
+  int depth;
+  bool is_loop, is_rare;
+  std::multimap<std::size_t, Expr> lets{};
+};
+
+Point common_dominator(Point a, Point b) {
+  while (a.scope != b.scope) {
+    Point& deeper = a.scope->depth >= b.scope->depth ? a : b;
+    deeper = deeper.scope->parent;
+  }
+  return {a.scope, std::min(a.index, b.index)};
+}
+
+class Placer {
+ public:
+  void run(Block& body) {
+    scan(scopes_.emplace_back(&body, Point{}, 0, false, false));
+    std::ranges::sort(nodes_, ById());
+    for (const Expr node : nodes_) {
+      int& depth = depths_[node];
+      for (const Expr operand : node->operands()) depth = std::max(depth, depths_[operand]);
+    }
+    std::vector<std::pair<Expr, Point>> placed;
+    for (const Expr node : std::views::reverse(nodes_)) {
+      if (node->is_leaf()) continue;
+      const Point point = hoisted(latest_.at(node), depths_[node]);
+      for (const Expr operand : node->operands()) use(operand, point);
+      placed.emplace_back(node, point);
+    }
+    for (const auto& [node, point] : std::views::reverse(placed))
+      point.scope->lets.emplace(point.index, node);
+    for (Scope& scope : std::views::reverse(scopes_)) insert_lets(scope);
+  }
+
+ private:
+  void scan(Scope& scope) {
+    for (std::size_t at = 0; at < scope.block->size(); ++at) {
+      Statement& statement = (*scope.block)[at];
+      for (const Expr root : uses_of(statement)) use_root(root, {&scope, at});
+      for (const Expr leaf : definitions_of(statement)) depths_[leaf] = scope.depth;
+      const Loop* const loop = statement.as<Loop>();
+      const If* const branch = statement.as<If>();
+      for (Block* block : blocks_of(statement)) {
+        Scope& inner =
+            scopes_.emplace_back(block, Point{&scope, at}, scope.depth + 1, loop != nullptr,
+                                 branch && branch->is_rare && block == &branch->then);
+        scan(inner);
+        if (!loop) continue;
+        depths_[loop->index] = inner.depth;
+        for (const Carry& carry : loop->carries) {
+          depths_[carry.variable] = inner.depth;
+          use_root(carry.next, {&inner, block->size()});
+        }
+      }
+    }
+  }
+
+  void use_root(Expr root, Point point) {
+    use(root, point);
+    walk(
+        root, [&](Expr node) { return seen_.contains(node); },
+        [&](Expr node) {
+          seen_.insert(node);
+          nodes_.push_back(node);
+        });
+  }
+
+  void use(Expr node, Point point) {
+    if (node->is_leaf()) return;
+    const auto [entry, is_first] = latest_.try_emplace(node, point);
+    if (!is_first) entry->second = common_dominator(entry->second, point);
+  }
+
+  /// Leaves as many loops as the depth of the node's leaves allows, but no rare branch.
+  static Point hoisted(Point latest, int least_depth) {
+    Point best = latest;
+    for (Point at = latest; at.scope->depth > least_depth && !at.scope->is_rare;
+         at = at.scope->parent) {
+      if (at.scope->is_loop) best = at.scope->parent;
+    }
+    return best;
+  }
+
+  static void insert_lets(Scope& scope) {
+    Block out;
+    auto let = scope.lets.begin();
+    for (std::size_t at = 0; at <= scope.block->size(); ++at) {
+      for (; let != scope.lets.end() && let->first == at; ++let) out.emplace_back(Let{let->second});
+      if (at < scope.block->size()) out.push_back(std::move((*scope.block)[at]));
+    }
+    *scope.block = std::move(out);
+  }
+
+  std::deque<Scope> scopes_;  // each after its parent
+  std::vector<Expr> nodes_;
+  std::unordered_set<Expr> seen_;
+  std::unordered_map<Expr, int> depths_;  // of the innermost scope that defines one of its leaves
+  std::unordered_map<Expr, Point> latest_;
+};
+
+}  // namespace
+
+void place_values(Function& function) { Placer().run(function.body); }
+
+}  // namespace sfjit::passes

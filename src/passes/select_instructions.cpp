@@ -1,0 +1,175 @@
+// Spells the arithmetic on codes in what the processor has.
+//
+// Safe because each formula below equals the rule of docs/semantics.md for every pair of codes,
+// none of which is -32768. The tests try every code against the edge codes.
+#include "loops/walk.hpp"
+#include "passes/passes.hpp"
+#include "sfjit/number.hpp"
+
+namespace sfjit::passes {
+namespace {
+
+using namespace loops;
+
+constexpr int fraction_bits = 15;
+
+class Selector {
+ public:
+  explicit Selector(Function& function) : target_(function.target), graph_(function.graph) {}
+
+  Expr select(Expr node, std::array<Expr, 3> operands) {
+    // What changes less often comes first, so that the work on it alone leaves the loops.
+    auto& [a, b, unused] = operands;
+    const bool is_product = node->op == Op::truncating_mul || node->op == Op::mul_underflows;
+    if (is_product && uniform_value(graph_, b)) std::swap(a, b);
+    const Expr result = node->is_vector() ? on_vectors(node->op, a, b) : on_scalars(node->op, a, b);
+    return result ? graph_.bounded(result, node->range) : nullptr;
+  }
+
+ private:
+  Expr on_scalars(Op op, Expr a, Expr b) {
+    const auto clamped = [&](Expr exact) {
+      return graph_.clamp(exact, -sf::max_code, sf::max_code);
+    };
+    const auto leaves_codes = [&](Expr exact) {
+      return graph_.make(Op::ne, clamped(exact), exact);
+    };
+    switch (op) {
+      case Op::saturating_add: return clamped(graph_.add(a, b));
+      case Op::saturating_sub: return clamped(graph_.sub(a, b));
+      case Op::add_saturates: return leaves_codes(graph_.add(a, b));
+      case Op::sub_saturates: return leaves_codes(graph_.sub(a, b));
+      case Op::truncating_mul: {
+        const Expr exact = graph_.mul(a, b), sign = graph_.make(Op::shr, exact, 63);
+        const Expr towards_zero = graph_.add(exact, graph_.make(Op::bit_and, sign, sf::max_code));
+        return graph_.make(Op::shr, towards_zero, fraction_bits);
+      }
+      case Op::mul_underflows:
+        return graph_.both(graph_.equals(on_scalars(Op::truncating_mul, a, b), 0),
+                           graph_.make(Op::ne, graph_.mul(a, b), 0));
+      default: return nullptr;
+    }
+  }
+
+  Expr on_vectors(Op op, Expr a, Expr b) {
+    const auto clamped = [&](Op how) { return graph_.max(graph_.make(how, a, b), -sf::max_code); };
+    switch (op) {
+      case Op::saturating_add: return clamped(Op::clamped_add);
+      case Op::saturating_sub: return clamped(Op::clamped_sub);
+      // The wrapped result equals the clamped one exactly when nothing was clamped.
+      case Op::add_saturates:
+        return graph_.make(Op::ne, clamped(Op::clamped_add), graph_.add(a, b));
+      case Op::sub_saturates:
+        return graph_.make(Op::ne, clamped(Op::clamped_sub), graph_.sub(a, b));
+      case Op::truncating_mul: return with_sign(magnitude_of_product(a, b), a, b);
+      case Op::mul_underflows: {
+        const Expr nonzero =
+            graph_.min(each_lane(a, [&](Expr code) { return graph_.min(size(code), 1); }), size(b));
+        const Expr lost =
+            graph_.make(Op::unsigned_clamped_sub, nonzero, magnitude_of_product(a, b));
+        return graph_.make(Op::ne, graph_.bounded(lost, {0, 1}), 0);
+      }
+      case Op::code_div: return divide(a, b);
+      case Op::code_sqrt: return root(a);
+      default: return nullptr;
+    }
+  }
+
+  Expr size(Expr code) { return graph_.make(Op::abs, code); }
+
+  template <class Formula>
+  Expr each_lane(Expr vector, Formula formula) {
+    const Expr scalar = uniform_value(graph_, vector);
+    return scalar ? graph_.splat(formula(scalar), vector->type) : formula(vector);
+  }
+
+  /// The high half of 2|a| * |b|. (pmulhrsw would round.)
+  Expr magnitude_of_product(Expr a, Expr b) {
+    const Expr doubled =
+        each_lane(a, [&](Expr code) { return graph_.add(size(code), size(code)); });
+    return graph_.bounded(graph_.make(Op::unsigned_high_mul, doubled, size(b)), {0, sf::max_code});
+  }
+
+  /// With the sign of a * b, where the magnitude is 0 if that is.
+  Expr with_sign(Expr magnitude, Expr a, Expr b) {
+    if (a->range.low >= 0 && b->range.low >= 0) return magnitude;
+    if (b->range.low >= 0) std::swap(a, b);
+    if (target_.has_ssse3 && magnitude->type.lanes < 32)
+      return graph_.make(Op::transfer_sign, magnitude,
+                         a->range.low >= 0 ? b : graph_.make(Op::transfer_sign, b, a));
+    const Expr signs = a->range.low >= 0 ? b : graph_.make(Op::bit_xor, a, b);
+    if (target_.has_masks)
+      return graph_.select(graph_.is_negative(signs), graph_.negate(magnitude), magnitude);
+    const Expr negative = graph_.make(Op::shr, signs, fraction_bits);
+    return graph_.sub(graph_.make(Op::bit_xor, magnitude, negative), negative);
+  }
+
+  Expr scaled(Expr code) {
+    return graph_.make(Op::shl, graph_.convert(code, Element::i32), fraction_bits);
+  }
+  Expr real(Expr integer) { return graph_.convert(integer, Element::f32); }
+
+  /// A float quotient or root may round up to the next integer.
+  Expr corrected(Expr estimate, Expr times, Expr most) {
+    const Expr excess = graph_.sub(most, graph_.mul(estimate, times));
+    return graph_.add(estimate, graph_.make(Op::shr, excess, 31));
+  }
+
+  Expr divide(Expr a, Expr b) {
+    const Expr divisor = each_lane(b, [&](Expr code) {
+      return graph_.select(graph_.equals(code, 0), graph_.constant(1, code->type), code);
+    });
+    const Expr top = scaled(size(a)), bottom = graph_.convert(size(divisor), Element::i32);
+    const Expr estimate =
+        graph_.convert(graph_.make(Op::real_div, real(top), real(bottom)), Element::i32);
+    const Expr quotient = graph_.bounded(corrected(estimate, bottom, top), {0, INT32_MAX});
+    return with_sign(graph_.convert(graph_.min(quotient, sf::max_code), Element::i16), a, divisor);
+  }
+
+  Expr root(Expr a) {
+    const Expr square = scaled(graph_.max(a, 0));
+    const Expr estimate = graph_.convert(graph_.make(Op::real_sqrt, real(square)), Element::i32);
+    return graph_.convert(corrected(estimate, estimate, square), Element::i16);
+  }
+
+  const Target& target_;
+  Graph& graph_;
+};
+
+/// A stride that is not known takes a multiplication, which can then leave the loops.
+Expr split_ramp(Graph& graph, Expr ramp, Expr base, Expr stride) {
+  if (stride->constant() || base->is(0)) return nullptr;
+  const Expr steps = graph.ramp(graph.constant(0), stride, ramp->type, {});
+  return graph.bounded(graph.add(graph.splat(base, ramp->type), steps), ramp->range);
+}
+
+}  // namespace
+
+void select_instructions(Function& function) {
+  Graph& graph = function.graph;
+  Selector selector(function);
+  Rewriter(graph, Rewriter::everywhere, [&](Expr node, const std::array<Expr, 3>& operands) {
+    if (node->op == Op::ramp) return split_ramp(graph, node, operands[0], operands[1]);
+    return node->op >= Op::saturating_add && node->op <= Op::mul_underflows
+               ? selector.select(node, operands)
+               : nullptr;
+  })(function.body);
+
+  expand_each<Count>(function.body, [&](Count count, Block& out) {
+    const Expr amount = count.amount;
+    if (amount->op == Op::ne && amount->is_vector()) {
+      const auto& [a, b, unused] = amount->inputs;
+      if (b->is(0) && a->type.element == Element::i16 && a->range.within({0, 1})) {
+        count.amount = a;
+      } else if (count.mask->is(1) && !function.target.has_masks) {
+        // There is no test for inequality, so all lanes count and the equal ones are taken away.
+        out.emplace_back(
+            Count{count.event, graph.truth(true), graph.truth(true), amount->type.lanes});
+        count = {count.event, graph.invert(amount), count.mask, -1};
+      }
+    }
+    out.emplace_back(count);
+  });
+}
+
+}  // namespace sfjit::passes

@@ -1,0 +1,77 @@
+// Keeps a sum in 32-bit lanes that would need 64, where only its high bits are read: the terms are
+// shifted first, and what they lose is found from the sum as it wraps.
+//
+// Safe because each term is its high part times 2^k plus a remainder below 2^k. So the sum of the
+// remainders is small, and its low 32 bits, which are right in any order, are all of it.
+#include "loops/walk.hpp"
+#include "passes/passes.hpp"
+
+namespace sfjit::passes {
+namespace {
+
+using namespace loops;
+
+bool fits_32_bits(const Interval& range) { return range.within(range_of(Element::i32)); }
+
+class Splitter {
+ public:
+  Splitter(Graph& graph, std::int64_t shift) : graph_(graph), shift_(shift) {}
+
+  /// `sum >> shift`, or null.
+  Expr shifted(Expr sum) {
+    const std::optional<Parts> parts = split(sum);
+    if (!parts || !fits_32_bits(parts->high->range) || !fits_32_bits(parts->remainders))
+      return nullptr;
+    const Expr rest = graph_.sub(sum, graph_.make(Op::shl, parts->high, shift_));
+    return graph_.add(parts->high,
+                      graph_.make(Op::shr, graph_.bounded(rest, parts->remainders), shift_));
+  }
+
+ private:
+  struct Parts {
+    Expr high;
+    Interval remainders;
+  };
+
+  std::optional<Parts> split(Expr value) {
+    const Interval one_remainder{0, (Wide{1} << shift_) - 1};
+    if (const Expr scalar = uniform_value(graph_, value))
+      return Parts{graph_.splat(graph_.make(Op::shr, scalar, shift_), value->type), one_remainder};
+    if (fits_32_bits(value->range))
+      return Parts{graph_.make(Op::shr, value, shift_), one_remainder};
+    if (--budget_ < 0 || !value->cannot_wrap()) return std::nullopt;
+    if (value->op == Op::bounded) return split(value->inputs[0]);
+    if (value->op != Op::add && value->op != Op::sub && value->op != Op::shuffle)
+      return std::nullopt;
+    const std::optional<Parts> a = split(value->inputs[0]);
+    const std::optional<Parts> b =
+        a && value->inputs[1] != value->inputs[0] ? split(value->inputs[1]) : a;
+    if (!b) return std::nullopt;
+    const Interval remainders = value->op == Op::add   ? a->remainders + b->remainders
+                                : value->op == Op::sub ? a->remainders - b->remainders
+                                                       : a->remainders.hull(b->remainders);
+    return Parts{graph_.remake(value, {a->high, b->high}), remainders};
+  }
+
+  Graph& graph_;
+  std::int64_t shift_;
+  int budget_ = 256;  // of nodes to open
+};
+
+}  // namespace
+
+void split_sums(Function& function) {
+  Graph& graph = function.graph;
+  Rewriter(graph, by_data, [&](Expr node, const std::array<Expr, 3>& operands) -> Expr {
+    const auto& [sum, count, unused] = operands;
+    if (node->op != Op::shr || !node->is_vector() || fits_32_bits(sum->range)) return nullptr;
+    constexpr std::int64_t longest_shift = 20;
+    const std::int64_t first = std::min(count->immediate, longest_shift);
+    const Expr high = Splitter(graph, first).shifted(sum);
+    if (!high) return nullptr;
+    function.note(node->origin, Path::split_sum);
+    return graph.bounded(graph.make(Op::shr, high, count->immediate - first), node->range);
+  })(function.body);
+}
+
+}  // namespace sfjit::passes

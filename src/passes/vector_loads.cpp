@@ -1,0 +1,240 @@
+// Loads, for one vector. Memory between two live elements may be read. Any other load is clipped to
+// its memory, or lies within the scratch's margin.
+#include "analysis/affine.hpp"
+#include "analysis/window.hpp"
+#include "passes/vector_body.hpp"
+
+namespace sfjit::passes {
+
+using namespace loops;
+using analysis::Progression;
+
+Expr VectorBody::load(const Load& load, const Block& body) {
+  const Progression steps = analysis::progression(graph_, load.offset, varying_);
+  Expr value = nullptr;
+  if (steps.kind == Progression::Kind::uniform) {
+    value = broadcast(load, rewrite_(steps.base));
+  } else if (const std::optional<Footprint> known = footprint(load.offset)) {
+    value = shuffled(load, *known, body);
+  }
+  if (!value && steps.kind == Progression::Kind::clamped) value = clamped(load, steps);
+  // A short period would wrap in most vectors.
+  const bool wraps = steps.kind == Progression::Kind::wrapped;
+  if (!value && wraps && steps.period->range.high > 2L * strip_.lanes) value = wrapped(load, steps);
+  if (const auto few = value ? std::nullopt : lane_by_lane(load, steps)) value = emit({*few});
+  if (!value) value = windowed(load, Path::windowed);
+  if (!value) {
+    function_.note(load.origin, Path::gather);
+    value = emit({{load.memory, lane_offsets(load), graph_.truth(true)}});
+  }
+  if (varying_(load.mask)) function_.note(load.origin, Path::masked);
+  value = graph_.convert(value, Element::i64);
+  if (!varying_(load.result))
+    return graph_.select(rewrite_(load.mask), value, rewrite_(load.other));
+  return graph_.select(vector(load.mask), graph_.widen(value, strip_.lanes), vector(load.other));
+}
+
+Expr VectorBody::broadcast(const Load& load, Expr offset) {
+  function_.note(load.origin, Path::broadcast);
+  const Memory& memory = function_.memories[load.memory];
+  // Whether any lane is live is not known, but if one is then the element is there.
+  const Expr mask = varying_(load.mask) ? graph_.both(graph_.le(graph_.constant(0), offset),
+                                                      graph_.lt(offset, memory.size))
+                                        : rewrite_(load.mask);
+  const Expr result = graph_.new_variable({}, memory.range);
+  out_->emplace_back(Load{{load.memory, offset, mask}, result});
+  return result;
+}
+
+Expr VectorBody::shuffled(const Load& load, const Footprint& footprint, const Block& body) {
+  const int lanes = strip_.lanes;
+  const auto [least, greatest] = std::ranges::minmax(footprint.distances);
+  const bool is_sure = strip_.count->constant() && !varying_(load.mask);
+  Interval hull{least, greatest};
+  if (is_sure) hull = hull_with_neighbours(load, hull, body);
+  const auto low = static_cast<std::int64_t>(hull.low), high = static_cast<std::int64_t>(hull.high);
+  const std::int64_t span = high - low + 1;
+  if (span > analysis::longest_short_stride * lanes) return nullptr;
+
+  const Memory& memory = function_.memories[load.memory];
+  const bool is_in_margin = !memory.is_buffer() && !varying_(load.mask) && (is_sure || low == 0);
+  std::vector<Expr> chunks;
+  Graph::Pattern pattern(lanes, -1);
+  for (std::int64_t next = low; next <= high; next += lanes) {
+    // The last chunk moves back, so that it ends with the last element.
+    const std::int64_t first = std::max(low, std::min(next, high + 1 - lanes));
+    bool is_used = false;
+    for (std::size_t lane = 0; lane < footprint.distances.size(); ++lane) {
+      const std::int64_t distance = footprint.distances[lane];
+      if (distance < next || distance >= next + lanes) continue;
+      pattern[lane] = static_cast<int>(std::ssize(chunks) * lanes + distance - first);
+      is_used = true;
+    }
+    if (!is_used) continue;
+    Load chunk{{load.memory, graph_.add(footprint.first, first), uniform_part(load.mask)}};
+    if (is_sure && span < lanes && std::has_single_bit(static_cast<std::uint64_t>(span))) {
+      chunk.count = static_cast<int>(span);
+    } else if (!is_in_margin && (!is_sure || span < lanes)) {
+      clip(chunk, graph_.constant(0), memory.size);
+    }
+    chunks.push_back(emit(chunk));
+  }
+
+  const auto stride = analysis::progression(graph_, load.offset, varying_).short_stride();
+  const bool is_affine = stride.has_value();
+  const bool sorts =
+      (stride == 2 || stride == 4) && memory.element == Element::i16 && !function_.target.has_masks;
+  const Expr value =
+      sorts ? pick_by_phase(chunks, pattern, static_cast<int>(*stride)) : pick(chunks, pattern);
+  function_.note(load.origin, value == chunks[0] ? Path::contiguous
+                              : is_affine        ? Path::strided
+                                                 : Path::patterned);
+  return value;
+}
+
+/// Without AVX-512 no instruction picks codes from two vectors. So each 128 bits of a chunk are
+/// first sorted by their place in the stride, which all its loads share. Wider pieces are then
+/// picked, each within its 128 bits, and a last permutation puts them in order.
+Expr VectorBody::pick_by_phase(std::span<Expr> chunks, Graph::Pattern pattern, int stride) {
+  constexpr int part = 8;
+  const auto moved = [&](int lane) {
+    return lane - lane % part + lane % stride * (part / stride) + lane % part / stride;
+  };
+  Graph::Pattern sorted(strip_.lanes);
+  for (int lane = 0; lane < strip_.lanes; ++lane) sorted[moved(lane)] = lane;
+  for (Expr& chunk : chunks) chunk = graph_.make(Op::opaque, graph_.shuffle(chunk, chunk, sorted));
+  for (int& lane : pattern) lane = lane < 0 ? lane : moved(lane);
+
+  const int piece = part / stride, parts = strip_.lanes / part;
+  Graph::Pattern within_parts(strip_.lanes), in_order(strip_.lanes);
+  for (int lane = 0; lane < strip_.lanes; ++lane) {
+    const int source = lane / piece;
+    in_order[lane] = source % parts * part + source / parts * piece + lane % piece;
+    within_parts[in_order[lane]] = pattern[lane];
+  }
+  const Expr pieces = pick(chunks, within_parts);
+  return graph_.shuffle(pieces, pieces, in_order);
+}
+
+/// Loads that share a stride, such as those of a pixel's channels, share their chunks.
+Interval VectorBody::hull_with_neighbours(const Load& load, Interval own, const Block& body) {
+  const std::int64_t stride =
+      std::abs(analysis::progression(graph_, load.offset, varying_).short_stride().value_or(0));
+  Interval hull = own;
+  if (stride <= 1) return hull;
+  for (const Statement& statement : body) {
+    const Load* const other = statement.as<Load>();
+    if (!other || other->memory != load.memory || other->mask != load.mask) continue;
+    const auto distance = analysis::constant_difference(graph_, other->offset, load.offset);
+    if (distance && Interval::up_to(stride - 1).contains(*distance))
+      hull = hull.hull(own + Interval::of(*distance));
+  }
+  return hull;
+}
+
+Expr VectorBody::clamped(const Load& load, const Progression& steps) {
+  // A permutation costs less than the call that an edge takes otherwise.
+  const Expr picked = windowed(load, Path::clamped);
+  if (picked || !rely_on(steps)) return picked;
+  function_.note(load.origin, Path::clamped);
+  const auto from_base = [&](Expr distance) { return rewrite_(graph_.add(steps.base, distance)); };
+  Load edged{{load.memory, graph_.add(from_base(steps.start), strip_.start), graph_.truth(true)}};
+  clip(edged, from_base(steps.low), from_base(steps.high));
+  return emit(edged);
+}
+
+Expr VectorBody::wrapped(const Load& load, const Progression& steps) {
+  if (!is_full() || varying_(load.mask) || !rely_on(steps)) return nullptr;
+  function_.note(load.origin, Path::wrapped);
+  const Expr base = rewrite_(steps.base);
+  Load edged{{load.memory, graph_.add(base, phase(steps)), uniform_part(load.mask)}};
+  edged.edge = Edge::wrap;
+  edged.low = base;
+  edged.high = graph_.add(base, graph_.sub(rewrite_(steps.period), 1));
+  return emit(edged);
+}
+
+Expr VectorBody::windowed(const Load& load, Path path) {
+  const Memory& memory = function_.memories[load.memory];
+  if (memory.element != Element::i16) return nullptr;
+  const auto window = analysis::window_of(function_, load.offset, varying_, strip_.lanes);
+  if (!window || !(window->condition->is(1) || facts_.contains(window->condition))) return nullptr;
+  function_.note(load.origin, path);
+  const Expr first = rewrite_(substitute(graph_, window->first, varying_.index(), strip_.start));
+  std::vector<Expr> chunks;
+  for (std::int64_t done = 0; done < window->size; done += strip_.lanes) {
+    Load chunk{{load.memory, graph_.add(first, done), graph_.truth(true)}};
+    clip(chunk, graph_.constant(0), memory.size);
+    chunks.push_back(emit(chunk));
+  }
+  // Offsets that differ by a constant, or by a row, share their indices.
+  const auto varying_part = [&](Expr offset) {
+    analysis::Affine form = analysis::decompose(graph_, offset, std::cref(varying_));
+    const Expr base = std::exchange(form.base, graph_.constant(0));
+    return std::pair(base, form.sum(graph_));
+  };
+  const auto [base, own] = varying_part(load.offset);
+  const auto [first_base, first_own] = varying_part(window->first);
+  const Expr start = graph_.add(substitute(graph_, first_own, varying_.index(), strip_.start),
+                                *analysis::constant_difference(graph_, first_base, base));
+  const Expr index = graph_.sub(vector(own), vector(start));
+  return pick_by_index(chunks,
+                       graph_.bounded(graph_.convert(index, Element::i16), {0, window->size - 1}));
+}
+
+/// One instruction picks from two vectors with AVX-512, and otherwise from eight codes.
+Expr VectorBody::pick_by_index(std::span<const Expr> chunks, Expr index) {
+  const int lanes = strip_.lanes, reach = function_.target.has_masks ? 2 * lanes : 8;
+  const Expr bytes = graph_.add(graph_.mul(index, 0x0202), 0x0100);
+  Expr picked = nullptr;
+  for (int first = 0; first <= index->range.high; first += reach) {
+    const std::span<const Expr> rest = chunks.subspan(first / lanes);
+    Expr part = nullptr;
+    if (function_.target.has_masks) {
+      part = graph_.make(Op::permute, rest[0], rest[rest.size() > 1 ? 1 : 0], index);
+    } else {
+      Graph::Pattern repeated(lanes);
+      for (int lane = 0; lane < lanes; ++lane) repeated[lane] = first % lanes + lane % reach;
+      part = graph_.make(Op::permute_bytes, graph_.shuffle(rest[0], rest[0], repeated), bytes);
+    }
+    picked =
+        picked ? graph_.select(graph_.lt(index, graph_.constant(first, index->type)), picked, part)
+               : part;
+  }
+  return graph_.bounded(picked, chunks[0]->range);
+}
+
+Expr VectorBody::phase(const Progression& steps) {
+  const Expr period = rewrite_(steps.period);
+  const Expr ahead = graph_.add(graph_.make(Op::mod, rewrite_(steps.start), period), strip_.start);
+  if (period->constant()) return graph_.make(Op::mod, ahead, period);
+  return graph_.select(graph_.lt(ahead, period), ahead, graph_.sub(ahead, period));
+}
+
+void VectorBody::clip(Load& load, Expr low, Expr high) {
+  const Expr last = graph_.sub(function_.memories[load.memory].size, 1);
+  load.edge = Edge::clamp;
+  load.low = graph_.clamp(low, 0, last);
+  load.high = graph_.clamp(high, 0, last);
+}
+
+Expr VectorBody::emit(Load load) {
+  const auto key = [](const Load& each) {
+    return std::tie(each.memory, each.mask, each.count, each.stride, each.edge, each.low,
+                    each.high);
+  };
+  constexpr std::size_t most_tried = 2 * analysis::longest_short_stride;
+  for (const Load& earlier : std::span(loaded_).last(std::min(most_tried, loaded_.size()))) {
+    if (key(earlier) != key(load) || earlier.offset->is_vector() || load.offset->is_vector())
+      continue;
+    if (analysis::constant_difference(graph_, earlier.offset, load.offset) == 0)
+      return earlier.result;
+  }
+  const Memory& memory = function_.memories[load.memory];
+  load.result = graph_.new_variable({memory.element, strip_.lanes}, memory.range);
+  loaded_.push_back(load);
+  out_->emplace_back(load);
+  return load.result;
+}
+
+}  // namespace sfjit::passes

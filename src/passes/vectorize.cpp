@@ -1,0 +1,282 @@
+// Runs each loop along a vector axis a vector at a time: one version of the body for whole vectors
+// in which its masks on indices hold, and another for the vectors before and after those.
+//
+// Safe because the lanes of a nest do not depend on one another, or else fit in one vector, and the
+// vectors keep their order. A spare lane may compute anything, since no op can fault, and it is
+// masked out of every store, count and reduction.
+#include "analysis/interior.hpp"
+#include "passes/passes.hpp"
+#include "passes/unroll.hpp"
+#include "passes/vector_body.hpp"
+
+namespace sfjit::passes {
+namespace {
+
+using namespace loops;
+
+/// A reduction along the vectors, with a partial result in each lane.
+class Accumulator {
+ public:
+  Accumulator(Graph& graph, const Carry& carry, int lanes, Wide vectors)
+      : graph_(graph), carry_(carry), range_(carry.variable->range) {
+    const Expr term = carry.operand;
+    if (carry.op == Op::add) {
+      const Interval two_terms = term->range + term->range;
+      std::array factors{term, graph.constant(1)};
+      if (term->op == Op::mul) factors = {term->inputs[0], term->inputs[1]};
+      factor_element_ = element_for(factors[0]->range.hull(factors[1]->range));
+      const bool has_wide_products =
+          factor_element_ == Element::i32 && element_for(term->range) == Element::i64;
+      if (factor_element_ == Element::i16 ? element_for(two_terms) <= Element::i32
+                                          : has_wide_products)
+        factors_ = factors;
+      range_ = (factors_[0] ? two_terms : term->range) * Interval{0, vectors};
+    }
+    type_ = {element_for(range_), lanes};
+    if (factors_[0]) type_ = {std::max(type_.element, Element::i32), lanes / 2};
+    value = graph.splat(carry.initial, type_);
+  }
+
+  Expr new_variable() const { return graph_.new_variable(type_, range_); }
+
+  void accumulate(VectorBody& body) {
+    const Expr before = graph_.convert(value, Element::i64);
+    Expr term = body.vector(factors_[0] ? factors_[0] : carry_.operand);
+    term = graph_.select(body.live(), term, graph_.splat(carry_.initial, term->type));
+    if (factors_[0]) {
+      const Expr pairs = graph_.make(Op::pair_dot, graph_.convert(term, factor_element_),
+                                     graph_.convert(body.vector(factors_[1]), factor_element_));
+      term = graph_.convert(pairs, Element::i64);
+    }
+    value =
+        graph_.convert(graph_.bounded(graph_.make(carry_.op, before, term), range_), type_.element);
+  }
+
+  Expr total() const {
+    const Op across = carry_.op == Op::add   ? Op::reduce_add
+                      : carry_.op == Op::min ? Op::reduce_min
+                                             : Op::reduce_max;
+    const Element element = std::max(type_.element, element_for(carry_.result->range));
+    return graph_.bounded(graph_.make(across, graph_.convert(value, element)),
+                          carry_.result->range);
+  }
+
+  Expr value;
+
+ private:
+  Graph& graph_;
+  const Carry& carry_;
+  std::array<Expr, 2> factors_{};  // where neighbouring lanes are multiplied and added at once
+  Element factor_element_ = Element::i16;
+  Interval range_;
+  Type type_;
+};
+
+class Vectorizer {
+ public:
+  Vectorizer(Function& function, const Loop& loop, bool may_unroll)
+      : function_(function),
+        graph_(function.graph),
+        loop_(loop),
+        may_unroll_(may_unroll),
+        general_{loop.body, {loop.body, loop.index}},
+        extent_(graph_.max(graph_.sub(loop.end, loop.begin), 0)),
+        lanes_(function.target.lanes_for(static_cast<std::int64_t>(extent_->range.high))) {
+    for (const Carry& carry : loop.carries)
+      accumulators_.emplace_back(graph_, carry, lanes_,
+                                 (extent_->range.high + lanes_ - 1) / lanes_);
+  }
+
+  void run(Block& out, Rewriter& results) {
+    const Expr zero = graph_.constant(0), rest = graph_.make(Op::bit_and, extent_, lanes_ - 1);
+    const analysis::Interior interior =
+        analysis::interior(function_, loop_, general_.varying, lanes_);
+    // In a short row, finding the interior's vectors would cost as much as they gain.
+    constexpr std::int64_t short_row = 128;
+    const bool is_one_vector = extent_->range.high <= lanes_, has_edges = !interior.simpler.empty();
+    const bool may_choose =
+        may_unroll_ && accumulators_.empty() && extent_->range.high <= short_row;
+    if (may_choose &&
+        (is_one_vector ? has_edges || !extent_->constant() : has_edges && extent_->constant())) {
+      cover_all_or_none(interior, out);
+    } else if (is_one_vector) {
+      cover(fast_version({}), zero, extent_, out);
+    } else if (has_edges) {
+      cover_in_parts(interior, out);
+    } else {
+      const Expr whole = graph_.sub(extent_, rest);
+      const Version fast = fast_version({});
+      cover_whole(fast, zero, whole, out);
+      // A tail that every program has is worth compiling well.
+      cover(rest->constant() ? fast : general_, whole, rest, out);
+    }
+    for (std::size_t at = 0; at < accumulators_.size(); ++at)
+      results.replace(loop_.carries[at].result, results(accumulators_[at].total()));
+  }
+
+ private:
+  struct Version {
+    Block body;
+    analysis::Varying varying;
+    Facts facts{};
+  };
+
+  Version fast_version(const Facts& facts) {
+    Rewriter simplify(graph_, Rewriter::everywhere);
+    for (const auto& [node, simpler] : facts) simplify.replace(node, simpler);
+    Block body = loop_.body;
+    simplify(body);
+    // An accumulator names the values of the body as it was.
+    if (may_unroll_ && accumulators_.empty()) body = unroll_short_loops(graph_, std::move(body));
+    return {body, {body, loop_.index}, facts};
+  }
+
+  /// The fast version takes a row that is whole and all interior, with no search for its edges.
+  void cover_all_or_none(const analysis::Interior& interior, Block& out) {
+    const auto all = static_cast<std::int64_t>(extent_->range.high);
+    const Expr zero = graph_.constant(0), whole = graph_.constant(all - all % lanes_);
+    const Expr starts_inside = graph_.le(interior.begin, loop_.begin);
+    const Expr is_inside =
+        graph_.both(starts_inside, graph_.le(graph_.add(loop_.begin, all), interior.end));
+    if (is_inside->is(0)) return cover(general_, zero, extent_, out);
+    If choice{graph_.invert(is_inside), {}, {}, /*is_rare=*/extent_->constant().has_value()};
+    const Version fast = fast_version(interior.simpler);
+    cover_whole(fast, zero, whole, choice.otherwise);
+    cover(fast, whole, graph_.constant(all % lanes_), choice.otherwise);
+    if (is_inside->is(1)) return append(out, std::move(choice.otherwise));
+    if (all >= 3L * lanes_ && !interior.simpler.empty()) {
+      cover_in_parts(interior, choice.then);
+    } else {
+      cover(general_, zero, extent_, choice.then);
+    }
+    out.emplace_back(std::move(choice));
+  }
+
+  void cover_in_parts(const analysis::Interior& interior, Block& out) {
+    const Version inner = fast_version(interior.simpler);
+    const auto distance = [&](Expr index) {
+      return graph_.clamp(graph_.sub(index, loop_.begin), 0, extent_);
+    };
+    const auto round_down = [&](Expr lanes) {
+      return graph_.sub(lanes, graph_.make(Op::bit_and, lanes, lanes_ - 1));
+    };
+    const Interval within{0, extent_->range.high};
+    const Expr first = graph_.bounded(
+        graph_.min(round_down(graph_.add(distance(interior.begin), lanes_ - 1)), extent_), within);
+    const Expr stop = graph_.max(first, round_down(distance(interior.end)));
+    const Expr inside = graph_.sub(stop, first), after = graph_.sub(extent_, stop);
+    if (first->is(0)) {
+      cover_whole(inner, first, inside, out);
+      return cover(general_, stop, after, out);
+    }
+    // Two rounds, the first with only the vectors before the interior, share the general version.
+    const Expr zero = graph_.constant(0);
+    Loop rounds{Loop::Kind::lanes, graph_.new_index({0, 1}), zero, graph_.constant(2)};
+    const Expr is_first = graph_.equals(rounds.index, 0);
+    fill(rounds, [&] {
+      cover_whole(inner, first, graph_.select(is_first, zero, inside), rounds.body);
+      cover(general_, graph_.select(is_first, zero, stop), graph_.select(is_first, first, after),
+            rounds.body);
+    });
+    out.emplace_back(std::move(rounds));
+  }
+
+  /// `count` lanes, `skipped` after the loop's first.
+  void cover(const Version& version, Expr skipped, Expr count, Block& out) {
+    const bool is_whole = extent_->constant() && extent_->immediate % lanes_ == 0;
+    cover(version, graph_.add(loop_.begin, skipped), count, is_whole, out);
+  }
+
+  void cover_whole(const Version& version, Expr skipped, Expr count, Block& out) {
+    cover(version, graph_.add(loop_.begin, skipped), count, /*is_whole=*/true, out);
+  }
+
+  void cover(const Version& version, Expr start, Expr count, bool is_whole, Block& out) {
+    const Expr any = graph_.lt(graph_.constant(0), count), all = graph_.constant(lanes_);
+    if (any->is(0)) return;
+    Interval starts = loop_.index->range;
+    if (is_whole) starts.high -= lanes_ - 1;
+    // An If cannot pass on an accumulator.
+    if (count->range.high <= lanes_ && (any->is(1) || accumulators_.empty())) {
+      Block block = strip(version, graph_.bounded(start, starts), is_whole ? all : count);
+      return append(out, any->is(1) ? std::move(block) : Block{If{any, std::move(block)}});
+    }
+    // A few light vectors cost less than a loop over them.
+    constexpr int most_unrolled = 8, heaviest_unrolled = 32;
+    if (may_unroll_ && &version != &general_ && is_whole && count->constant() &&
+        count->immediate / lanes_ <= most_unrolled &&
+        count->immediate / lanes_ * weight_of(version.body) <= heaviest_unrolled) {
+      for (std::int64_t done = 0; done < count->immediate; done += lanes_)
+        append(out, strip(version, graph_.bounded(graph_.add(start, done), starts), all));
+      return;
+    }
+    Loop loop{Loop::Kind::lanes, graph_.new_index(starts), start, graph_.add(start, count), lanes_};
+    fill(loop, [&] {
+      loop.body = strip(version, loop.index,
+                        is_whole ? all : graph_.min(graph_.sub(loop.end, loop.index), all));
+    });
+    loop.is_at_edge = &version == &general_;
+    // What the loop needs is then computed only if it runs.
+    if (loop.is_at_edge && accumulators_.empty() && !any->is(1))
+      return void(out.emplace_back(If{any, {std::move(loop)}, {}, /*is_rare=*/true}));
+    out.emplace_back(std::move(loop));
+  }
+
+  Block strip(const Version& version, Expr start, Expr count) {
+    const bool is_aligned = loop_.begin->constant() && loop_.begin->immediate % lanes_ == 0;
+    // A short tail takes a narrow vector.
+    const bool may_narrow = accumulators_.empty() && count->constant();
+    const int lanes = may_narrow ? function_.target.lanes_for(count->immediate) : lanes_;
+    VectorBody body(function_, version.varying, version.facts, {lanes, start, count, is_aligned});
+    Block block = body.convert(version.body);
+    for (Accumulator& accumulator : accumulators_) accumulator.accumulate(body);
+    return block;
+  }
+
+  /// Carries the accumulators through a loop, around the making of its body.
+  template <class MakeBody>
+  void fill(Loop& loop, MakeBody make_body) {
+    for (Accumulator& accumulator : accumulators_) {
+      const Expr variable = accumulator.new_variable();
+      loop.carries.push_back({variable, std::exchange(accumulator.value, variable), nullptr,
+                              accumulator.new_variable()});
+    }
+    make_body();
+    for (std::size_t at = 0; at < accumulators_.size(); ++at)
+      loop.carries[at].next = std::exchange(accumulators_[at].value, loop.carries[at].result);
+  }
+
+  Function& function_;
+  Graph& graph_;
+  const Loop& loop_;
+  const bool may_unroll_;
+  const Version general_;
+  const Expr extent_;
+  const int lanes_;
+  std::vector<Accumulator> accumulators_;
+};
+
+}  // namespace
+
+void vectorize(Function& function) {
+  for (Statement& statement : function.body) {
+    if (const Access* access = access_of(statement))
+      function.note(access->origin, Path::scalar_access);
+  }
+  constexpr int heaviest_small_kernel = 250;
+  const bool may_unroll =
+      function.outlook == Outlook::hopeful && weight_of(function.body) <= heaviest_small_kernel;
+  Rewriter results(function.graph, by_data);
+  expand_each<Loop>(function.body, [&](Loop loop, Block& out) {
+    if (loop.kind == Loop::Kind::vector)
+      return Vectorizer(function, loop, may_unroll).run(out, results);
+    for (const Statement& statement : loop.body) {
+      if (const Access* access = access_of(statement))
+        function.note(access->origin, Path::scalar_access);
+    }
+    out.emplace_back(std::move(loop));
+  });
+  results(function.body);
+}
+
+}  // namespace sfjit::passes

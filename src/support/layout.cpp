@@ -1,0 +1,40 @@
+#include "support/layout.hpp"
+
+#include <algorithm>
+#include <map>
+#include <numeric>
+
+namespace sfjit {
+
+Layout lay_out(std::span<const Lifetime> blocks) {
+  std::vector<std::size_t> order(blocks.size());
+  std::iota(order.begin(), order.end(), 0);
+  std::ranges::sort(order, {},
+                    [&](std::size_t block) { return std::pair(blocks[block].first, block); });
+
+  struct Room {
+    std::int64_t size, offset;
+  };
+  Layout layout{std::vector<std::int64_t>(blocks.size())};
+  std::multimap<int, Room> taken;                    // by the last step of their use
+  std::multimap<std::int64_t, std::int64_t> vacant;  // offsets by size
+  for (const std::size_t index : order) {
+    const Lifetime& block = blocks[index];
+    for (; !taken.empty() && taken.begin()->first < block.first; taken.erase(taken.begin())) {
+      vacant.emplace(taken.begin()->second.size, taken.begin()->second.offset);
+    }
+    Room room{block.size, layout.size};
+    if (const auto fit = vacant.lower_bound(block.size);
+        fit != vacant.end() && fit->first <= 2 * block.size) {
+      room = {fit->first, fit->second};
+      vacant.erase(fit);
+    } else {
+      layout.size += block.size;
+    }
+    layout.offsets[index] = room.offset;
+    taken.emplace(block.last, room);
+  }
+  return layout;
+}
+
+}  // namespace sfjit

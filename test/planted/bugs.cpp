@@ -1,0 +1,222 @@
+#include "test/planted/bugs.hpp"
+
+#include "loops/walk.hpp"
+#include "sfjit/number.hpp"
+
+namespace test {
+namespace {
+
+using namespace sfjit::loops;
+
+/// Replaces each node of one op by a formula of its first two operands, unless that gives null.
+void respell(Function& function, Op op, Expr (*formula)(Graph&, Expr, Expr)) {
+  Rewriter(function.graph, Rewriter::everywhere, [&](Expr node, const std::array<Expr, 3>& inputs) {
+    return node->op == op ? formula(function.graph, inputs[0], inputs[1]) : nullptr;
+  })(function.body);
+}
+
+void for_each_call(Function& function, Helper helper, const std::function<void(Call&)>& visit) {
+  for_each<Call>(function.body, [&](Call& call) {
+    if (call.helper == helper) visit(call);
+  });
+}
+
+void floor_for_truncation(Function& function) {
+  respell(function, Op::truncating_mul,
+          [](Graph& graph, Expr a, Expr b) { return graph.make(Op::shr, graph.mul(a, b), 15); });
+}
+
+void add_clamps_to_32768(Function& function) {
+  respell(function, Op::saturating_add, [](Graph& graph, Expr a, Expr b) {
+    return graph.clamp(graph.add(a, b), INT16_MIN, INT16_MAX);
+  });
+}
+
+void limit_is_an_event(Function& function) {
+  respell(function, Op::add_saturates, [](Graph& graph, Expr a, Expr b) {
+    return graph.le(graph.constant(sf::max_code), graph.make(Op::abs, graph.add(a, b)));
+  });
+}
+
+void zero_underflows(Function& function) {
+  respell(function, Op::mul_underflows, [](Graph& graph, Expr a, Expr b) {
+    return graph.equals(graph.make(Op::truncating_mul, a, b), 0);
+  });
+}
+
+void floordiv_truncates(Function& function) {
+  respell(function, Op::floordiv, [](Graph& graph, Expr a, Expr b) {
+    const Expr size = graph.make(Op::floordiv, graph.make(Op::abs, a), b);
+    return graph.select(graph.is_negative(a), graph.negate(size), size);
+  });
+}
+
+void load_keeps_32768(Function& function) {
+  respell(function, Op::max, [](Graph&, Expr a, Expr b) {
+    return a->op == Op::variable && b->is(-sf::max_code) ? a : nullptr;
+  });
+}
+
+void other_is_ignored(Function& function) {
+  for_each<Load>(function.body, [&](Load& load) { load.other = function.graph.constant(0); });
+}
+
+void counts_are_not_masked(Function& function) {
+  for_each<Count>(function.body, [&](Count& count) {
+    count.mask = function.graph.truth(true, count.mask->type.lanes);
+  });
+}
+
+void shared_is_not_cleared(Function& function) {
+  for_each<Store>(function.body, [&](Store& store) {
+    if (function.memories[store.memory].kind == Memory::Kind::shared && store.value->is(0))
+      store.value = function.graph.constant(1);
+  });
+}
+
+void last_trip_is_lost(Function& function) {
+  for_each<Loop>(function.body, [&](Loop& loop) { loop.end = function.graph.sub(loop.end, 1); });
+}
+
+void fault_comes_late(Function& function) {
+  for_each_call(function, Helper::check_box, [&](Call& call) {
+    Expr& size = std::get<Expr>(call.arguments[1]);
+    size = function.graph.add(size, 1);
+  });
+}
+
+void reordered_sum(Function& function) {
+  Graph& graph = function.graph;
+  for_each_call(function, Helper::sum, [&](Call& call) {
+    const Expr last = graph.sub(std::get<std::vector<Expr>>(call.arguments[0])[2], 1);
+    View& input = std::get<View>(call.arguments[2]);
+    input.offset = graph.add(input.offset, graph.mul(last, input.strides[2]));
+    input.strides[2] = graph.negate(input.strides[2]);
+  });
+}
+
+void dot_ignores_its_predicate(Function& function) {
+  for_each_call(function, Helper::dot, [&](Call& call) {
+    call.arguments[5] = std::monostate();
+    call.arguments[6] = function.graph.truth(true);
+  });
+}
+
+void division_by_zero_hangs(Function& function) {
+  Graph& graph = function.graph;
+  expand_each<Call>(function.body, [&](Call call, Block& out) {
+    if (call.helper == Helper::trap) {
+      out.emplace_back(Loop{.index = graph.new_index({0, INT64_MAX - 1}),
+                            .begin = graph.constant(0),
+                            .end = graph.constant(INT64_MAX),
+                            .body = {Poll{}}});
+    }
+    out.emplace_back(std::move(call));
+  });
+}
+
+void bound_off_by_one(Function& function) {
+  Rewriter one_more(function.graph, by_launch);
+  for (const Memory& memory : function.memories) {
+    if (memory.is_buffer()) one_more.replace(memory.size, function.graph.add(memory.size, 1));
+  }
+  for (Expr& assumption : function.assumptions) assumption = one_more(assumption);
+}
+
+void no_overlap_check(Function& function) {
+  std::erase_if(function.assumptions, [](Expr assumption) {
+    return std::ranges::any_of(nodes_under({&assumption, 1}, by_launch),
+                               [](Expr node) { return node->op == Op::address; });
+  });
+}
+
+void sums_are_always_narrow(Function& function) {
+  for_each<If>(function.body, [&](If& branch) {
+    if (branch.condition->op == Op::variable && !branch.otherwise.empty())
+      branch.condition = function.graph.truth(true);
+  });
+}
+
+void live_box_is_short(Function& function) {
+  for_each<Nest>(function.body, [&](Nest& nest) {
+    if (!nest.end[2]->constant()) nest.end[2] = function.graph.sub(nest.end[2], 1);
+  });
+}
+
+void maximum_starts_at_zero(Function& function) {
+  for_each<Loop>(function.body, [&](Loop& loop) {
+    for (Carry& carry : loop.carries) {
+      if (carry.op == Op::max) carry.initial = function.graph.constant(0);
+    }
+  });
+}
+
+void tail_stores_whole_vector(Function& function) {
+  for_each<Store>(function.body, [](Store& store) { store.count = 0; });
+}
+
+void load_passes_the_edge(Function& function) {
+  for_each<Load>(function.body, [](Load& load) {
+    if (load.edge == Edge::clamp) load.edge = Edge::none;
+  });
+}
+
+void ring_wraps_late(Function& function) {
+  for_each<Load>(function.body, [&](Load& load) {
+    if (load.edge == Edge::wrap) load.high = function.graph.add(load.high, 1);
+  });
+}
+
+void quotient_rounds_up(Function& function) {
+  respell(function, Op::unsigned_quotient, [](Graph& graph, Expr a, Expr b) {
+    return graph.make(Op::unsigned_quotient, graph.add(a, 1), b);
+  });
+}
+
+void shift_loses_the_sign(Function& function) {
+  respell(function, Op::shr, [](Graph& graph, Expr a, Expr b) {
+    const bool is_wide = a->is_vector() && a->type.element == Element::i64 && b->immediate >= 16;
+    return is_wide ? graph.make(Op::bit_and, graph.make(Op::shr, a, b), UINT16_MAX) : nullptr;
+  });
+}
+
+void product_loses_a_bit(Function& function) {
+  respell(function, Op::unsigned_high_mul, [](Graph& graph, Expr a, Expr b) {
+    return graph.make(Op::unsigned_high_mul, graph.make(Op::bit_and, a, sf::max_code), b);
+  });
+}
+
+constexpr auto bugs = std::to_array<Bug>({
+    {"floor-for-truncation", "lower", floor_for_truncation},
+    {"add-clamps-to-32768", "lower", add_clamps_to_32768},
+    {"limit-is-an-event", "lower", limit_is_an_event},
+    {"zero-underflows", "lower", zero_underflows},
+    {"floordiv-truncates", "lower", floordiv_truncates},
+    {"load-keeps-32768", "lower", load_keeps_32768},
+    {"other-is-ignored", "lower", other_is_ignored},
+    {"events-in-dead-lanes", "lower", counts_are_not_masked},
+    {"shared-is-not-cleared", "lower", shared_is_not_cleared},
+    {"last-trip-is-lost", "lower", last_trip_is_lost},
+    {"reordered-sum", "lower", reordered_sum},
+    {"dot-ignores-its-predicate", "lower", dot_ignores_its_predicate},
+    {"division-by-zero-hangs", "lower", division_by_zero_hangs},
+    {"bound-off-by-one", "hoist_checks", bound_off_by_one},
+    {"fault-comes-late", "hoist_checks", fault_comes_late},
+    {"no-overlap-check", "fuse_nests", no_overlap_check},
+    {"sums-are-always-narrow", "find_int_dots", sums_are_always_narrow},
+    {"live-box-is-short", "shrink_nests", live_box_is_short},
+    {"maximum-starts-at-zero", "open_nests", maximum_starts_at_zero},
+    {"tail-stores-whole-vector", "vectorize", tail_stores_whole_vector},
+    {"events-past-the-tail", "vectorize", counts_are_not_masked},
+    {"load-passes-the-edge", "vectorize", load_passes_the_edge},
+    {"ring-wraps-late", "vectorize", ring_wraps_late},
+    {"quotient-rounds-up", "lower_divisions", quotient_rounds_up},
+    {"shift-loses-the-sign", "narrow_lanes", shift_loses_the_sign},
+    {"product-loses-a-bit", "select_instructions", product_loses_a_bit},
+});
+
+}  // namespace
+
+std::span<const Bug> planted_bugs() { return bugs; }
+
+}  // namespace test

@@ -1,0 +1,19 @@
+// Kernels whose parameters' names say what they take, for tests that look at how they compile.
+#pragma once
+
+#include "ir/ir.hpp"
+#include "loops/target.hpp"
+#include "test/support/harness.hpp"
+
+namespace test {
+
+inline constexpr sfjit::loops::Target sse2{8}, avx2{16, false, true}, avx512{32, true, true};
+
+Codes noise(unsigned seed);
+
+/// `x`, `y` and `out` get buffers of noise, `a` gets a code, and every other parameter gets 100.
+/// All callers share the buffers, so these are for `trace`, `check` and `explain`.
+std::vector<sf::Argument> sample_arguments(const sf::Kernel& kernel);
+sfjit::ir::Kernel sample_ir(const sf::Kernel& kernel);
+
+}  // namespace test
