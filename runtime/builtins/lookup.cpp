@@ -46,7 +46,7 @@ template <int vectors>
   } else {
     const Bytes lower = choose<vectors / 2>(plane, index, pair),
                 upper = choose<vectors / 2>(plane + vectors / 2, index, pair);
-    return (pair & (vectors / 4)) != 0 ? upper : lower;
+    return (pair & char{vectors / 4}) != 0 ? upper : lower;
   }
 }
 

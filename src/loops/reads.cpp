@@ -46,7 +46,7 @@ Access access_of(Expr read) {
 void append_nest(Function& function, const ir::Shape& shape, Block statements, Block& out) {
   const bool is_scalar = shape.lanes() == 1;
   Block body;
-  Rewriter load = loading_into(function, is_scalar ? 0U : by_lane, body);
+  Rewriter load = loading_into(function, is_scalar ? 0U : unsigned{by_lane}, body);
   for (Statement& statement : statements) {
     for_each_use(statement, [&](Expr& use) { use = load(use); });
     body.push_back(std::move(statement));
