@@ -4,13 +4,13 @@
 
 #include "ir/verifier.hpp"
 #include "runtime/policy.hpp"
-#include "support/access.hpp"
+#include "support/internals.hpp"
 #include "support/text.hpp"
 
 namespace sfjit::runtime {
 namespace {
 
-using sf::Access;
+using sf::Internals;
 using trace::Kind;
 
 std::string describe_kinds(unsigned kinds) {
@@ -30,7 +30,7 @@ Binding::Binding(const trace::Definition& definition, std::span<const sf::Argume
   const std::vector<trace::Parameter>& parameters = definition.parameters;
   std::size_t next = 0;
   for (const sf::Argument& argument : arguments) {
-    const std::string_view name = Access::name(argument);
+    const std::string_view name = Internals::name(argument);
     const std::size_t at =
         name.empty()
             ? next++
@@ -67,7 +67,7 @@ void Binding::check_buffer(std::size_t parameter, const sf::Buffer& buffer) cons
 
 void Binding::fill(std::size_t parameter, const sf::Argument& argument) {
   const trace::Parameter& declared = definition_.parameters[parameter];
-  const auto& value = Access::value(argument);
+  const auto& value = Internals::value(argument);
   Slot slot{true, Kind::sf16};
   Quantized quantized;
   if (const auto* integer = std::get_if<std::int64_t>(&value)) {
@@ -119,8 +119,8 @@ PerParameter<trace::StaticArgument> Binding::static_arguments() const {
   return arguments;
 }
 
-PerParameter<ir::Argument> Binding::dynamic_arguments() const {
-  PerParameter<ir::Argument> arguments;
+PerParameter<ir::RawArgument> Binding::dynamic_arguments() const {
+  PerParameter<ir::RawArgument> arguments;
   for (const Slot& slot : slots_) {
     if (slot.kind != Kind::constant)
       arguments.push_back({slot.buffer ? slot.buffer->data() : nullptr, slot.value});
@@ -175,14 +175,14 @@ std::vector<std::int64_t> Binding::tuning_key() const {
 }
 
 sf::Dim3 Binding::size_of(const sf::Extent& extent) const {
-  if (!Access::function(extent)) return Access::size(extent).value_or(sf::Dim3());
+  if (!Internals::function(extent)) return Internals::size(extent).value_or(sf::Dim3());
   sf::Config integers;
   for (std::size_t at = 0; at < slots_.size(); ++at) {
     const Slot& slot = slots_[at];
     if (slot.kind == Kind::integer || slot.kind == Kind::constant)
       integers[definition_.parameters[at].name] = slot.value;
   }
-  return Access::function(extent)(integers);
+  return Internals::function(extent)(integers);
 }
 
 sf::Dim3 Binding::grid(const sf::Launch& how) const {

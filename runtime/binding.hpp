@@ -24,7 +24,7 @@ class Binding {
 
   PerParameter<trace::StaticArgument> static_arguments() const;
   /// Those of the parameters that are no constexprs.
-  PerParameter<ir::Argument> dynamic_arguments() const;
+  PerParameter<ir::RawArgument> dynamic_arguments() const;
   std::vector<sf::Buffer> buffers() const;
   /// Refers to these from now on, in the order of `buffers()`.
   void replace_buffers(std::span<const sf::Buffer> buffers);

@@ -6,28 +6,28 @@
 
 #include "number/quantize.hpp"
 #include "runtime/shapes.hpp"
-#include "support/access.hpp"
+#include "support/internals.hpp"
 #include "support/place.hpp"
 
 namespace sfjit::runtime {
 
 sf::Buffer make_buffer(sf::Device device, std::shared_ptr<void> owner, std::int16_t* data,
                        sf::Shape shape, sf::Shape strides) {
-  using sf::Access;
+  using sf::Internals;
   sf::Buffer buffer;
-  Access::size(buffer) = element_count(shape);
+  Internals::size(buffer) = element_count(shape);
   sf::Shape dense(shape.size());
   std::int64_t step = 1;
   for (std::size_t axis = shape.size(); axis-- > 0; step *= shape[axis]) {
     dense[axis] = step;
     const bool has_gap = !strides.empty() && shape[axis] > 1 && strides[axis] != step;
-    if (has_gap && buffer.size() > 0) Access::contiguous(buffer) = false;
+    if (has_gap && buffer.size() > 0) Internals::contiguous(buffer) = false;
   }
-  Access::device(buffer) = device;
-  Access::owner(buffer) = std::move(owner);
-  Access::data(buffer) = data;
-  Access::shape(buffer) = std::move(shape);
-  Access::strides(buffer) = strides.empty() ? std::move(dense) : std::move(strides);
+  Internals::device(buffer) = device;
+  Internals::owner(buffer) = std::move(owner);
+  Internals::data(buffer) = data;
+  Internals::shape(buffer) = std::move(shape);
+  Internals::strides(buffer) = strides.empty() ? std::move(dense) : std::move(strides);
   return buffer;
 }
 

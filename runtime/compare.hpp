@@ -11,7 +11,7 @@ namespace sfjit::runtime {
 /// All that one run of a launch left behind.
 struct Aftermath {
   const ir::Outcome& outcome;
-  std::span<const ir::Argument> arguments;
+  std::span<const ir::RawArgument> arguments;
 };
 
 /// The first way in which a backend's run differs from the interpreter's: in the fault, in an

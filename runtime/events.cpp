@@ -79,7 +79,7 @@ std::string report_events(const Prepared& launch) {
   invocation.arguments = copies.arguments();
   const ir::Outcome outcome = interp::run(kernel, invocation, [&](const interp::LaneReport& lane) {
     const ir::Op& op = kernel[lane.op];
-    line_of[lane.op]->add(lane, op.type.scalar == ir::Scalar::sf16 || op.is_store());
+    line_of[lane.op]->add(lane, op.type.dtype == ir::DType::sf16 || op.is_store());
   });
   if (outcome.cancelled) throw sf::CancelledError("cancelled");
 

@@ -11,14 +11,14 @@
 #include "runtime/builtins/abi.hpp"
 #include "runtime/builtins/routes.hpp"
 #include "runtime/thread_pool.hpp"
-#include "support/access.hpp"
 #include "support/counters.hpp"
+#include "support/internals.hpp"
 
 namespace sfjit::runtime {
 namespace {
 
-static_assert(sizeof(ir::Argument) == sizeof(sf_argument) &&
-              offsetof(ir::Argument, value) == offsetof(sf_argument, value));
+static_assert(sizeof(ir::RawArgument) == sizeof(sf_argument) &&
+              offsetof(ir::RawArgument, value) == offsetof(sf_argument, value));
 
 /// The calling thread's block, which only grows, so that a warm launch allocates nothing.
 char* thread_scratch(std::size_t bytes) {
@@ -47,7 +47,7 @@ class Executable::Worker {
     const sf::Cancellation& cancellation =
         invocation.cancellation ? *invocation.cancellation : never;
     context_.arguments = reinterpret_cast<const sf_argument*>(invocation.arguments.data());
-    context_.cancelled = reinterpret_cast<const volatile int*>(&sf::Access::flag(cancellation));
+    context_.cancelled = reinterpret_cast<const volatile int*>(&sf::Internals::flag(cancellation));
   }
 
   /// Returns whether they all ran to their end.
@@ -62,7 +62,7 @@ class Executable::Worker {
       call(executable_.compiled_);
       if (status_ == SF_SLOW_PATH) {
         context_.stop = context_.program[0] + 1;
-        context_.paths |= 1U << static_cast<unsigned>(builtins::Route::slow_path);
+        context_.routes |= 1U << static_cast<unsigned>(builtins::Route::slow_path);
         call(executable_.slow_path());
       }
       first += context_.stop - x;
@@ -80,7 +80,7 @@ class Executable::Worker {
                 total(cx.events.saturated, cx.lanes.saturated),
                 total(cx.events.underflow, cx.lanes.underflow),
                 total(cx.events.div0, cx.lanes.div0), total(cx.events.invalid, cx.lanes.invalid)});
-    routes |= cx.paths;
+    routes |= cx.routes;
     outcome.cancelled = outcome.cancelled || status_ == SF_CANCELLED;
     if (status_ == SF_FAULT) {
       outcome.trap = {static_cast<ir::ValueId>(cx.fault_op),

@@ -7,7 +7,7 @@
 #include "runtime/buffer.hpp"
 #include "runtime/policy.hpp"
 #include "runtime/snapshot.hpp"
-#include "support/access.hpp"
+#include "support/internals.hpp"
 #include "support/text.hpp"
 
 namespace sfjit::runtime {
@@ -62,20 +62,20 @@ const Executable& Specialization::executable(sf::Backend backend, sf::LaunchInfo
 }
 
 sf::Trace Prepared::trace() const {
-  auto result = sf::Access::make<sf::Trace>();
-  sf::Access::ir(result) = specialization.kernel();
+  auto result = sf::Internals::make<sf::Trace>();
+  sf::Internals::ir(result) = specialization.kernel();
   return result;
 }
 
 sf::Kernel KernelState::wrap(trace::Definition definition) {
-  auto kernel = sf::Access::make<sf::Kernel>();
-  sf::Access::state(kernel) = std::make_shared<KernelState>(std::move(definition));
+  auto kernel = sf::Internals::make<sf::Kernel>();
+  sf::Internals::state(kernel) = std::make_shared<KernelState>(std::move(definition));
   return kernel;
 }
 
 KernelState& KernelState::of(const sf::Kernel& kernel) {
-  if (!sf::Access::state(kernel)) refuse("this kernel has been moved from");
-  return *static_cast<KernelState*>(sf::Access::state(kernel).get());
+  if (!sf::Internals::state(kernel)) refuse("this kernel has been moved from");
+  return *static_cast<KernelState*>(sf::Internals::state(kernel).get());
 }
 
 Specialization& KernelState::specialize(const Binding& binding, sf::LaunchInfo& info,

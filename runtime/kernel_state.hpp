@@ -35,7 +35,7 @@ class Specialization {
 struct Prepared {
   Binding binding;
   Specialization& specialization;
-  PerParameter<ir::Argument> arguments;
+  PerParameter<ir::RawArgument> arguments;
   sf::LaunchInfo info;
   const sf::Cancellation* cancellation;
 

@@ -4,13 +4,13 @@
 
 namespace sfjit::runtime {
 
-Snapshot::Snapshot(std::span<const ir::Argument> arguments, sf::Device device)
+Snapshot::Snapshot(std::span<const ir::RawArgument> arguments, sf::Device device)
     : arguments_(arguments.begin(), arguments.end()) {
-  const auto has_elements = [](const ir::Argument& argument) {
+  const auto has_elements = [](const ir::RawArgument& argument) {
     return argument.data && argument.value > 0;
   };
   std::vector<Block> spans;
-  for (const ir::Argument& argument : arguments) {
+  for (const ir::RawArgument& argument : arguments) {
     if (has_elements(argument)) spans.push_back({argument.data, argument.data + argument.value});
   }
   std::ranges::sort(spans, {}, &Block::begin);
@@ -22,7 +22,7 @@ Snapshot::Snapshot(std::span<const ir::Argument> arguments, sf::Device device)
     block.copy = device.alloc({block.end - block.begin});
     std::copy(block.begin, block.end, block.copy.data());
   }
-  for (ir::Argument& argument : arguments_) {
+  for (ir::RawArgument& argument : arguments_) {
     if (!has_elements(argument)) continue;
     const Block& block = block_at(argument.data);
     argument.data = block.copy.data() + (argument.data - block.begin);

@@ -11,9 +11,9 @@ namespace sfjit::runtime {
 /// Copies of a launch's buffers, in which those that overlapped still do.
 class Snapshot {
  public:
-  explicit Snapshot(std::span<const ir::Argument> arguments, sf::Device device = {});
+  explicit Snapshot(std::span<const ir::RawArgument> arguments, sf::Device device = {});
 
-  std::span<const ir::Argument> arguments() const { return arguments_; }
+  std::span<const ir::RawArgument> arguments() const { return arguments_; }
   /// The copy of one of the buffers.
   sf::Buffer copy_of(const sf::Buffer& original) const;
 
@@ -26,7 +26,7 @@ class Snapshot {
   const Block& block_at(const std::int16_t* address) const;
 
   std::vector<Block> blocks_;
-  std::vector<ir::Argument> arguments_;
+  std::vector<ir::RawArgument> arguments_;
 };
 
 }  // namespace sfjit::runtime

@@ -13,7 +13,7 @@ class Cancellation {
   bool requested() const noexcept { return flag_.load(std::memory_order_relaxed) != 0; }
 
  private:
-  friend struct Access;
+  friend struct Internals;
   std::atomic<int> flag_{0};
 };
 

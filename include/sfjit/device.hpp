@@ -65,7 +65,7 @@ class Device {
   void detach() const;
 
  private:
-  friend struct Access;
+  friend struct Internals;
   bool hardware_ = false;
 };
 
@@ -100,7 +100,7 @@ class Buffer {
   DLManagedTensor* to_dlpack() const;
 
  private:
-  friend struct Access;
+  friend struct Internals;
 
   Device device_;
   std::shared_ptr<void> owner_;

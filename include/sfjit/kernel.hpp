@@ -37,7 +37,7 @@ class Extent {
   explicit operator bool() const { return size_ || function_; }
 
  private:
-  friend struct Access;
+  friend struct Internals;
   std::optional<Dim3> size_;
   std::function<Dim3(const Config&)> function_;
 };
@@ -65,7 +65,7 @@ class Argument {
   Argument(const HostArray& array) : value_(&array) {}
 
  private:
-  friend struct Access;
+  friend struct Internals;
   friend Argument arg(std::string_view name, Argument value);
 
   std::string_view name_;
@@ -89,7 +89,7 @@ class Trace {
   std::string loops_after(std::string_view pass) const;
 
  private:
-  friend struct Access;
+  friend struct Internals;
   Trace() = default;
   std::shared_ptr<const void> ir_;
 };
@@ -138,7 +138,7 @@ class Kernel {
   }
 
  private:
-  friend struct Access;
+  friend struct Internals;
   Kernel() = default;
 
   template <class... Arguments>
@@ -160,7 +160,7 @@ class Module {
   Kernel kernel(std::string_view name = {}) const;
 
  private:
-  friend struct Access;
+  friend struct Internals;
   Module() = default;
 
   std::string file_;

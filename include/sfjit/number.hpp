@@ -27,7 +27,7 @@ class Literal {
   }
 
  private:
-  friend struct Access;
+  friend struct Internals;
   static Literal whole(std::int64_t value, bool is_bool);
 
   enum class Kind : std::uint8_t { boolean, integer, real, nan };

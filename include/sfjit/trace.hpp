@@ -64,7 +64,7 @@ class Value {
   }
 
  private:
-  friend struct Access;
+  friend struct Internals;
   friend class Operand;
   detail::Term term_;
 };
@@ -77,7 +77,7 @@ class Operand {
   Operand(const T& number, Here here = Here::current()) : term_{0, 0, number}, here_(here) {}
 
  private:
-  friend struct Access;
+  friend struct Internals;
   detail::Term term_;
   Here here_;
 };
@@ -130,7 +130,7 @@ class Element : public Value {
   }
 
  private:
-  friend struct Access;
+  friend struct Internals;
   Element() = default;
 
   detail::Address base_, address_;
@@ -144,7 +144,7 @@ class Pointer {
   Element operator[](const Operand& offset) const;
 
  private:
-  friend struct Access;
+  friend struct Internals;
   detail::Address address_;
 };
 
@@ -160,7 +160,7 @@ class Shared {
   Element operator()(const Operand& row, const Operand& column) const;
 
  private:
-  friend struct Access;
+  friend struct Internals;
   detail::Address address_;
 };
 

@@ -37,7 +37,9 @@ decltype(auto) with_element_type(int64_t bytes, Visit visit) {
   return visit(int64_t{});
 }
 
-inline void record(sf_context* cx, Route route) { cx->paths |= 1U << static_cast<unsigned>(route); }
+inline void record(sf_context* cx, Route route) {
+  cx->routes |= 1U << static_cast<unsigned>(route);
+}
 
 /// Copies a matrix of codes, whose strides are given as (row, column), with the columns of `to`
 /// or of `from` adjacent where possible.

@@ -48,7 +48,7 @@ typedef struct {
   uint64_t programs, lane_ops, macs, loads, stores, barriers;
   sf16_events events;
   int64_t fault_op, fault_offset;
-  uint64_t paths; /* bits for the routes that the helpers took */
+  uint64_t routes; /* bits for the routes that the helpers took */
   struct {
     uint64_t saturated[8], underflow[8], div0[8], invalid[8];
   } lanes; /* more events, which vector C leaves for the caller to add up */

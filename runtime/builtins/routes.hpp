@@ -1,4 +1,4 @@
-// The routes that helpers choose while a kernel runs. They are recorded in sf_context::paths, so
+// The routes that helpers choose while a kernel runs. They are recorded in sf_context::routes, so
 // that the fuzzer can tell whether it has reached them all.
 #pragma once
 

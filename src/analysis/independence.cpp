@@ -120,9 +120,9 @@ class Prover {
       }
       auto touched = op.is(ir::OpClass::access) ? footprint(id) : std::nullopt;
       if (!touched) continue;
-      const ir::Argument memory = op.is_shared()
-                                      ? ir::Argument{nullptr, kernel_.shared[op.immediate]}
-                                      : invocation_.arguments[op.immediate];
+      const ir::RawArgument memory = op.is_shared()
+                                         ? ir::RawArgument{nullptr, kernel_.shared[op.immediate]}
+                                         : invocation_.arguments[op.immediate];
       if (!touched->extent().within({0, memory.value - 1})) {
         return fmt::format("{} is not proved to stay in bounds", name(id));
       }

@@ -28,7 +28,7 @@ Accumulators accumulators(const ir::Kernel& kernel) {
   constexpr int most_additions = 32;
   Accumulators found;
   for (const ir::Op& op : kernel.ops) {
-    if (op.opcode != Opcode::yield || kernel[op.inputs[0]].type.scalar != ir::Scalar::integer)
+    if (op.opcode != Opcode::yield || kernel[op.inputs[0]].type.dtype != ir::DType::integer)
       continue;
     std::vector<Addend> addends;
     if (int budget = most_additions; leads_to(kernel, op.inputs[1], op.inputs[0], addends, budget))

@@ -109,11 +109,11 @@ class Fixpoint {
       std::ranges::transform(op.operands(), operands.begin(),
                              [&](ValueId input) { return intervals_[input]; });
       Interval& own = intervals_[id] = result_interval(kernel_, op, operands);
-      const bool is_int = op.type.scalar == ir::Scalar::integer;
+      const bool is_int = op.type.dtype == ir::DType::integer;
       if (op.opcode == Opcode::loop) loop = id;
       if (op.opcode == Opcode::parameter && is_int) own = parameters_[op.immediate];
       if (op.opcode == Opcode::result) own = operands[0];
-      if (op.opcode == Opcode::carry && op.type.scalar != ir::Scalar::boolean && !give_up) {
+      if (op.opcode == Opcode::carry && op.type.dtype != ir::DType::boolean && !give_up) {
         // Most int carries hold codes, so that is the first guess.
         const Guess first{is_int ? any_code : operands[0], loop};
         Interval& guess = guesses_.try_emplace(id, first).first->second.range;
@@ -161,7 +161,7 @@ class Fixpoint {
 
 Interval result_interval(const ir::Kernel& kernel, const ir::Op& op,
                          const std::array<Interval, 3>& operands) {
-  if (op.type.scalar != ir::Scalar::integer) return code_interval(op, operands);
+  if (op.type.dtype != ir::DType::integer) return code_interval(op, operands);
   const Interval exact = unwrapped(kernel, op, operands);
   return exact.within({}) ? exact : Interval{};
 }

@@ -106,12 +106,12 @@ Linear LinearModel::scalar_in(const Interval& range) {
 
 LinearModel::Facts LinearModel::facts_of(ValueId id, const Op& op) {
   if (op.is(OpClass::shape)) return moved(op);
-  if (op.type.scalar == ir::Scalar::boolean) return condition(op);
+  if (op.type.dtype == ir::DType::boolean) return condition(op);
   std::array<Interval, 3> operands;
   std::ranges::transform(op.operands(), operands.begin(),
                          [&](ValueId input) { return range(input); });
   const Interval possible = result_interval(kernel_, op, operands);
-  if (op.type.scalar != ir::Scalar::integer) return {{{}, possible}};
+  if (op.type.dtype != ir::DType::integer) return {{{}, possible}};
 
   if (auto form = linear_result(id, op); form && form->sum.size() <= most_terms) {
     const auto cannot_wrap = [](const auto& term) { return no_wrap.contains(term.second); };
@@ -145,7 +145,7 @@ LinearModel::Facts LinearModel::moved(const Op& op) {
 LinearModel::Facts LinearModel::condition(const Op& op) const {
   const auto input = [&](int at) -> const Facts& { return values_[op.inputs[at]]; };
   const auto below = [&](int less, int more, Wide gap) -> std::vector<Bound> {
-    if (kernel_[op.inputs[0]].type.scalar != ir::Scalar::integer) return {};
+    if (kernel_[op.inputs[0]].type.dtype != ir::DType::integer) return {};
     return {at_most_zero(
         added(added(input(less).linear, {{}, Interval::of(gap)}), scaled(input(more).linear, -1)))};
   };

@@ -12,7 +12,7 @@ namespace {
 
 /// Nothing is known of a code or a carry, whatever it comes from.
 bool follows_operands(const ir::Op& op) {
-  return op.type.scalar == ir::Scalar::integer && op.opcode != Opcode::carry &&
+  return op.type.dtype == ir::DType::integer && op.opcode != Opcode::carry &&
          op.opcode != Opcode::result;
 }
 

@@ -3,7 +3,7 @@
 #include "emit/emit.hpp"
 #include "emit/kernel_writer.hpp"
 #include "emit/scalar_c.hpp"
-#include "ir/liveness.hpp"
+#include "ir/lifetimes.hpp"
 #include "support/layout.hpp"
 
 namespace sfjit::emit {
@@ -41,7 +41,7 @@ class PortableWriter final : KernelWriter {
 
  private:
   static bool has_array(const Op& op) {
-    return op.is_listed() && (op.type.scalar != ir::Scalar::none || op.opcode == Opcode::yield);
+    return op.is_listed() && (op.type.dtype != ir::DType::none || op.opcode == Opcode::yield);
   }
 
   static std::vector<Outline> outline(const ir::Kernel& kernel) {
@@ -176,7 +176,7 @@ class PortableWriter final : KernelWriter {
       out().line("{}if ({} == 0) return sf_trap(cx, {}, 0);", nest, lane(op.inputs[1]), id);
     out().line(
         "{}{} = {};", nest, lane(id),
-        fmt::format(fmt::runtime(scalar_pattern(op.opcode, op.type.scalar)), lane(op.inputs[0]),
+        fmt::format(fmt::runtime(scalar_pattern(op.opcode, op.type.dtype)), lane(op.inputs[0]),
                     lane(op.inputs[1]), lane(op.inputs[2]), lane(op.predicate)));
   }
 

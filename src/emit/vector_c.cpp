@@ -210,7 +210,7 @@ class FunctionWriter {
         },
         [](std::monostate) { return std::string("0"); }};
     std::string invocation = fmt::format("sf_{}(cx", name_of(call.helper));
-    for (const Call::Argument& argument : call.arguments)
+    for (const Call::Operand& argument : call.arguments)
       invocation += ", " + std::visit(text, argument);
     invocation += ')';
     if (call.result) return define(call.result, invocation);

@@ -43,8 +43,8 @@ Exact floored_quotient(Exact a, Exact b) {
   return a % b != 0 && sign(a) != sign(b) ? a / b - 1 : a / b;
 }
 
-Exact exact_result(Opcode opcode, ir::Scalar type, Exact a, Exact b, Exact c, unsigned& events) {
-  const bool is_sf16 = type == ir::Scalar::sf16;
+Exact exact_result(Opcode opcode, ir::DType type, Exact a, Exact b, Exact c, unsigned& events) {
+  const bool is_sf16 = type == ir::DType::sf16;
   switch (opcode) {
     case Opcode::add: return is_sf16 ? saturate(a + b, events) : a + b;
     case Opcode::sub: return is_sf16 ? saturate(a - b, events) : a - b;
@@ -61,7 +61,7 @@ Exact exact_result(Opcode opcode, ir::Scalar type, Exact a, Exact b, Exact c, un
     case Opcode::bit_and: return a & b;
     case Opcode::bit_or: return a | b;
     case Opcode::bit_xor: return a ^ b;
-    case Opcode::bit_not: return type == ir::Scalar::boolean ? 1 - a : ~a;
+    case Opcode::bit_not: return type == ir::DType::boolean ? 1 - a : ~a;
     case Opcode::shl: return a << b;
     case Opcode::shr: return a >> b;
     case Opcode::lt: return a < b;
@@ -79,7 +79,7 @@ Exact exact_result(Opcode opcode, ir::Scalar type, Exact a, Exact b, Exact c, un
 
 }  // namespace
 
-std::int64_t evaluate(Opcode opcode, ir::Scalar result, std::int64_t a, std::int64_t b,
+std::int64_t evaluate(Opcode opcode, ir::DType result, std::int64_t a, std::int64_t b,
                       std::int64_t c, unsigned& events) {
   // Keeping the low 64 bits is the wrap-around of ints.
   return static_cast<std::int64_t>(exact_result(opcode, result, a, b, c, events));

@@ -10,7 +10,7 @@ namespace sfjit::interp {
 
 /// One lane of an elementwise op whose result has the type `result`. The events that it raises
 /// are added to the set `events`. The divisor of `//` and `%` is not 0.
-std::int64_t evaluate(ir::Opcode opcode, ir::Scalar result, std::int64_t a, std::int64_t b,
+std::int64_t evaluate(ir::Opcode opcode, ir::DType result, std::int64_t a, std::int64_t b,
                       std::int64_t c, unsigned& events);
 
 }  // namespace sfjit::interp

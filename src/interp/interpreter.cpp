@@ -4,7 +4,7 @@
 #include <vector>
 
 #include "interp/arithmetic.hpp"
-#include "ir/liveness.hpp"
+#include "ir/lifetimes.hpp"
 #include "sfjit/number.hpp"
 
 namespace sfjit::interp {
@@ -23,7 +23,7 @@ struct Chain {
   unsigned events = 0;
   std::array<std::int64_t, 3> first_offender{};
 
-  void step(Opcode opcode, ir::Scalar type, const std::array<std::int64_t, 3>& operands) {
+  void step(Opcode opcode, ir::DType type, const std::array<std::int64_t, 3>& operands) {
     if (events == 0) first_offender = operands;
     value = evaluate(opcode, type, operands[0], operands[1], operands[2], events);
   }
@@ -170,7 +170,7 @@ class Interpreter {
     Lanes result(op.lanes());
     for (std::int64_t lane = 0; lane < std::ssize(result); ++lane) {
       unsigned events = 0;
-      result[lane] = evaluate(op.opcode, op.type.scalar, a[lane], b[lane], c[lane], events);
+      result[lane] = evaluate(op.opcode, op.type.dtype, a[lane], b[lane], c[lane], events);
       if (live[lane]) report(id, lane, {a[lane], b[lane], c[lane]}, result[lane], events);
     }
     outcome_.counters.lane_ops += result.size();
@@ -179,7 +179,7 @@ class Interpreter {
 
   std::span<std::int16_t> memory(const Op& op) {
     if (op.is_shared()) return shared_[op.immediate];
-    const ir::Argument& buffer = invocation_.arguments[op.immediate];
+    const ir::RawArgument& buffer = invocation_.arguments[op.immediate];
     return {buffer.data, static_cast<std::size_t>(buffer.value)};
   }
 
@@ -219,7 +219,7 @@ class Interpreter {
       const std::int64_t* first = &input(op, 0)[lane / inner * length * inner + lane % inner];
       Chain chain{op.opcode == Opcode::sum ? 0 : *first};
       for (std::int64_t k = 0; k < length; ++k) {
-        chain.step(step, op.type.scalar, {chain.value, first[k * inner]});
+        chain.step(step, op.type.dtype, {chain.value, first[k * inner]});
       }
       result[lane] = chain.value;
       if (live[lane]) report(id, lane, chain.first_offender, chain.value, chain.events);
@@ -236,7 +236,7 @@ class Interpreter {
       const std::int64_t row = lane / columns, column = lane % columns;
       Chain chain{result[lane]};
       for (std::int64_t k = 0; k < depth; ++k) {
-        chain.step(Opcode::fma, op.type.scalar,
+        chain.step(Opcode::fma, op.type.dtype,
                    {a[row * depth + k], b[k * columns + column], chain.value});
       }
       result[lane] = chain.value;

@@ -11,14 +11,14 @@
 namespace sfjit::ir {
 
 /// The argument of one parameter.
-struct Argument {
+struct RawArgument {
   std::int16_t* data = nullptr;
   std::int64_t value = 0;  // a buffer's size, an int, or an sf16 code
 };
 
 struct Invocation {
   sf::Dim3 grid;
-  std::span<const Argument> arguments;
+  std::span<const RawArgument> arguments;
   const sf::Cancellation* cancellation = nullptr;
 
   std::int64_t programs() const { return grid.x * grid.y * grid.z; }

@@ -12,12 +12,12 @@ Opcode mirrored(Opcode comparison) {
   }
 }
 
-Scalar scalar_of(char letter) {
+DType dtype_of(char letter) {
   switch (letter) {
-    case 's': return Scalar::sf16;
-    case 'i': return Scalar::integer;
-    case 'b': return Scalar::boolean;
-    default: return Scalar::none;
+    case 's': return DType::sf16;
+    case 'i': return DType::integer;
+    case 'b': return DType::boolean;
+    default: return DType::none;
   }
 }
 

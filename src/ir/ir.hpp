@@ -55,7 +55,7 @@ constexpr bool is_comparison(Opcode opcode) { return info(opcode).signature == "
 /// The comparison that gives the same answer with its operands swapped.
 Opcode mirrored(Opcode comparison);
 /// The type that a letter of a signature stands for; `none` for T.
-Scalar scalar_of(char letter);
+DType dtype_of(char letter);
 
 using ValueId = std::int32_t;
 inline constexpr ValueId no_value = -1;
@@ -63,7 +63,7 @@ inline constexpr std::int64_t all_axes = -1;
 
 struct Op {
   Opcode opcode = Opcode::constant;
-  Type type{};  // a store has no scalar, and the shape of its access
+  Type type{};  // a store has no dtype, and the shape of its access
   std::array<ValueId, 3> inputs{no_value, no_value, no_value};
   std::int64_t immediate = 0;
   ValueId predicate = no_value;
@@ -72,7 +72,7 @@ struct Op {
   const OpInfo& info() const { return ir::info(opcode); }
   std::span<const ValueId> operands() const { return std::span(inputs).first(info().arity()); }
   std::int64_t lanes() const { return type.shape.lanes(); }
-  unsigned events() const { return type.scalar == Scalar::sf16 ? info().events : 0; }
+  unsigned events() const { return type.dtype == DType::sf16 ? info().events : 0; }
   bool is(OpClass op_class) const { return info().op_class == op_class; }
   bool is_load() const { return opcode == Opcode::load || opcode == Opcode::shared_load; }
   bool is_store() const { return opcode == Opcode::store || opcode == Opcode::shared_store; }

@@ -198,9 +198,9 @@ class Parser {
 
   ValueId operand() {
     const Place place = in_.place();
-    const auto source = [&](Opcode opcode, Scalar scalar, std::int64_t immediate) {
+    const auto source = [&](Opcode opcode, DType dtype, std::int64_t immediate) {
       return append(
-          {.opcode = opcode, .type = {scalar, {}}, .immediate = immediate, .place = place});
+          {.opcode = opcode, .type = {dtype, {}}, .immediate = immediate, .place = place});
     };
     if (in_.accept("%")) {
       const std::string name = in_.name();
@@ -211,21 +211,21 @@ class Parser {
     if (in_.accept("@")) {
       const std::int64_t index = parameter_index();
       const bool is_sf16 = kernel_.parameters[index].kind == ParameterKind::sf16;
-      return source(Opcode::parameter, is_sf16 ? Scalar::sf16 : Scalar::integer, index);
+      return source(Opcode::parameter, is_sf16 ? DType::sf16 : DType::integer, index);
     }
-    if (in_.accept("true")) return source(Opcode::constant, Scalar::boolean, 1);
-    if (in_.accept("false")) return source(Opcode::constant, Scalar::boolean, 0);
-    const Scalar scalar = in_.accept("code:") ? Scalar::sf16 : Scalar::integer;
-    return source(Opcode::constant, scalar, in_.integer());
+    if (in_.accept("true")) return source(Opcode::constant, DType::boolean, 1);
+    if (in_.accept("false")) return source(Opcode::constant, DType::boolean, 0);
+    const DType dtype = in_.accept("code:") ? DType::sf16 : DType::integer;
+    return source(Opcode::constant, dtype, in_.integer());
   }
 
   Type type() {
     const Place place = in_.place();
     Type type;
-    for (const Scalar scalar : {Scalar::sf16, Scalar::integer, Scalar::boolean}) {
-      if (type.scalar == Scalar::none && in_.accept(to_string(scalar))) type.scalar = scalar;
+    for (const DType scalar : {DType::sf16, DType::integer, DType::boolean}) {
+      if (type.dtype == DType::none && in_.accept(to_string(scalar))) type.dtype = scalar;
     }
-    if (type.scalar == Scalar::none) fail(place, "expected sf16, int or bool");
+    if (type.dtype == DType::none) fail(place, "expected sf16, int or bool");
     if (!in_.accept("[")) return type;
     std::vector<std::int64_t> sizes{in_.integer()};
     while (in_.accept(",")) sizes.push_back(in_.integer());
@@ -279,7 +279,7 @@ class Parser {
     }
     const ValueId id = append(op);
     const Type& inferred = kernel_[id].type;
-    if (name ? inferred != op.type : inferred.scalar != Scalar::none) {
+    if (name ? inferred != op.type : inferred.dtype != DType::none) {
       fail(place, "{} gives {}, not {}", op.info().name, to_string(inferred), to_string(op.type));
     }
     if (name && !values_.emplace(*name, id).second) fail(place, "%{} is defined twice", *name);

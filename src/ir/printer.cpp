@@ -59,8 +59,8 @@ class Printer {
     if (op.opcode == Opcode::parameter)
       return "@" + name_text(kernel_.parameters[op.immediate].name);
     if (op.opcode != Opcode::constant) return fmt::format("%{}", numbers_[id]);
-    if (op.type.scalar == Scalar::boolean) return op.immediate != 0 ? "true" : "false";
-    return fmt::format("{}{}", op.type.scalar == Scalar::sf16 ? "code:" : "", op.immediate);
+    if (op.type.dtype == DType::boolean) return op.immediate != 0 ? "true" : "false";
+    return fmt::format("{}{}", op.type.dtype == DType::sf16 ? "code:" : "", op.immediate);
   }
 
   std::vector<std::string> arguments(const Op& op) const {
@@ -83,7 +83,7 @@ class Printer {
     }
     if (op.opcode == Opcode::end) --depth_;
     std::string line(2 * depth_, ' ');
-    const bool has_value = op.type.scalar != Scalar::none;
+    const bool has_value = op.type.dtype != DType::none;
     if (has_value) {
       numbers_[id] = next_number_++;
       line += fmt::format("%{} = ", numbers_[id]);

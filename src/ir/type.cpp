@@ -40,9 +40,9 @@ std::optional<Shape> broadcast(const Shape& a, const Shape& b) {
   return Shape(std::span<const std::int64_t>(sizes).last(std::max(a.rank(), b.rank())));
 }
 
-const char* to_string(Scalar scalar) {
+const char* to_string(DType dtype) {
   constexpr std::array names{"void", "sf16", "int", "bool"};
-  return names[static_cast<std::size_t>(scalar)];
+  return names[static_cast<std::size_t>(dtype)];
 }
 
 std::string to_string(const Shape& shape) {
@@ -50,8 +50,8 @@ std::string to_string(const Shape& shape) {
 }
 
 std::string to_string(const Type& type) {
-  if (type.shape.rank() == 0) return to_string(type.scalar);
-  return fmt::format("{}[{}]", to_string(type.scalar), fmt::join(type.shape.sizes(), ", "));
+  if (type.shape.rank() == 0) return to_string(type.dtype);
+  return fmt::format("{}[{}]", to_string(type.dtype), fmt::join(type.shape.sizes(), ", "));
 }
 
 }  // namespace sfjit::ir

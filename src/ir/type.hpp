@@ -10,7 +10,7 @@
 
 namespace sfjit::ir {
 
-enum class Scalar : std::uint8_t { none, sf16, integer, boolean };
+enum class DType : std::uint8_t { none, sf16, integer, boolean };
 
 /// Sizes or strides along three axes, outermost first.
 using Axes = std::array<std::int64_t, limits::rank>;
@@ -45,14 +45,14 @@ class Shape {
 std::optional<Shape> broadcast(const Shape& a, const Shape& b);
 
 struct Type {
-  Scalar scalar = Scalar::none;
+  DType dtype = DType::none;
   Shape shape;
 
   bool operator==(const Type&) const = default;
 };
 
 /// "sf16", "int", "bool" or "void".
-const char* to_string(Scalar scalar);
+const char* to_string(DType dtype);
 /// As Python prints it: "(4, 8)".
 std::string to_string(const Shape& shape);
 /// "sf16[4, 8]", or "sf16" at rank 0.

@@ -9,22 +9,22 @@
 namespace sfjit::ir {
 namespace {
 
-bool allows(const OpInfo& info, Scalar scalar) {
-  return std::ranges::any_of(info.types, [&](char letter) { return scalar_of(letter) == scalar; });
+bool allows(const OpInfo& info, DType dtype) {
+  return std::ranges::any_of(info.types, [&](char letter) { return dtype_of(letter) == dtype; });
 }
 
 /// The way out that a user most likely wants.
-std::string_view advice(const Op& op, Scalar found, Scalar wanted) {
-  if (op.opcode == Opcode::div && found == Scalar::integer) return "; ints divide with '//'";
-  if (op.opcode == Opcode::floordiv && found == Scalar::sf16) return "; sf16 divides with '/'";
-  if (wanted == Scalar::boolean) return "; a comparison gives a bool";
-  if (found == Scalar::boolean) return "; sf.where turns a bool into a number";
+std::string_view advice(const Op& op, DType found, DType wanted) {
+  if (op.opcode == Opcode::div && found == DType::integer) return "; ints divide with '//'";
+  if (op.opcode == Opcode::floordiv && found == DType::sf16) return "; sf16 divides with '/'";
+  if (wanted == DType::boolean) return "; a comparison gives a bool";
+  if (found == DType::boolean) return "; sf.where turns a bool into a number";
   return "; types never convert implicitly: use sf.to_code or sf.from_code";
 }
 
-[[noreturn]] void wrong_operand(const Kernel& kernel, const Op& op, std::size_t at, Scalar wanted) {
+[[noreturn]] void wrong_operand(const Kernel& kernel, const Op& op, std::size_t at, DType wanted) {
   const Type& found = kernel[op.inputs[at]].type;
-  const std::string_view hint = advice(op, found.scalar, wanted);
+  const std::string_view hint = advice(op, found.dtype, wanted);
   if (op.is(OpClass::access)) {
     const std::array roles{"offset", "mask", op.is_load() ? "'other'" : "value"};
     fail(op.place, "the {} of {} must be {}, not {}{}", roles[at], op.info().spelling,
@@ -35,21 +35,21 @@ std::string_view advice(const Op& op, Scalar found, Scalar wanted) {
   fail(op.place, "{} cannot take {}{}", op.info().spelling, fmt::join(types, " and "), hint);
 }
 
-Scalar infer_scalar(const Kernel& kernel, const Op& op) {
+DType infer_dtype(const Kernel& kernel, const Op& op) {
   const OpInfo& info = op.info();
-  Scalar variable = Scalar::none;
+  DType variable = DType::none;
   for (std::size_t at = 0; at < info.arity(); ++at) {
-    const Scalar found = kernel[op.inputs[at]].type.scalar;
+    const DType found = kernel[op.inputs[at]].type.dtype;
     const char letter = info.signature[at];
-    if (letter == 'T' && variable == Scalar::none && allows(info, found)) variable = found;
-    const Scalar wanted = letter == 'T' ? variable : scalar_of(letter);
-    if (found != wanted || found == Scalar::none) wrong_operand(kernel, op, at, wanted);
+    if (letter == 'T' && variable == DType::none && allows(info, found)) variable = found;
+    const DType wanted = letter == 'T' ? variable : dtype_of(letter);
+    if (found != wanted || found == DType::none) wrong_operand(kernel, op, at, wanted);
   }
   if (info.signature == ">T") {
-    variable = op.type.scalar;
+    variable = op.type.dtype;
     if (!allows(info, variable)) fail(op.place, "{} has a wrong type", info.spelling);
   }
-  return info.signature.back() == 'T' ? variable : scalar_of(info.signature.back());
+  return info.signature.back() == 'T' ? variable : dtype_of(info.signature.back());
 }
 
 Shape broadcast_operands(const Kernel& kernel, const Op& op) {
@@ -143,15 +143,15 @@ void check_immediate(const Kernel& kernel, const Op& op) {
     return within(0, std::ssize(kernel.parameters) - 1) &&
            kernel.parameters[op.immediate].kind == kind;
   };
-  const Scalar scalar = op.type.scalar;
+  const DType dtype = op.type.dtype;
   if (op.opcode == Opcode::constant) {
-    if (scalar == Scalar::sf16 && !within(-sf::max_code, sf::max_code)) {
+    if (dtype == DType::sf16 && !within(-sf::max_code, sf::max_code)) {
       fail(op.place, "{} is no sf16 code", op.immediate);
     }
-    if (scalar == Scalar::boolean && !within(0, 1)) fail(op.place, "a bool is 0 or 1");
+    if (dtype == DType::boolean && !within(0, 1)) fail(op.place, "a bool is 0 or 1");
   } else if (op.opcode == Opcode::parameter) {
-    if (!is_parameter(scalar == Scalar::sf16 ? ParameterKind::sf16 : ParameterKind::integer)) {
-      fail(op.place, "there is no such {} parameter", to_string(scalar));
+    if (!is_parameter(dtype == DType::sf16 ? ParameterKind::sf16 : ParameterKind::integer)) {
+      fail(op.place, "there is no such {} parameter", to_string(dtype));
     }
   } else if (op.opcode == Opcode::program_id) {
     if (!within(0, 2)) fail(op.place, "the axis is 0, 1 or 2, not {}", op.immediate);
@@ -170,13 +170,13 @@ void check_immediate(const Kernel& kernel, const Op& op) {
 }  // namespace
 
 Type infer_type(const Kernel& kernel, const Op& op) {
-  if (op.predicate != no_value && kernel[op.predicate].type.scalar != Scalar::boolean) {
+  if (op.predicate != no_value && kernel[op.predicate].type.dtype != DType::boolean) {
     fail(op.place, "a predicate must be bool, not {}", to_string(kernel[op.predicate].type));
   }
   if (std::ranges::min(op.type.shape.padded()) < 1) {
     fail(op.place, "the shape {} needs sizes of at least 1", to_string(op.type.shape));
   }
-  const Type type{infer_scalar(kernel, op), infer_shape(kernel, op)};
+  const Type type{infer_dtype(kernel, op), infer_shape(kernel, op)};
   check_immediate(kernel, op);
   if (type.shape.lanes() > limits::value_lanes) {
     fail<sf::LaunchError>(op.place, "{} has the shape {}, over the limit of {} lanes",

@@ -2,7 +2,7 @@
 
 #include <algorithm>
 
-#include "ir/liveness.hpp"
+#include "ir/lifetimes.hpp"
 #include "ir/typing.hpp"
 
 namespace sfjit::ir {

@@ -172,7 +172,7 @@ class Printer {
                           },
                           [](std::monostate) { return std::string("none"); }};
     std::vector<std::string> arguments;
-    for (const Call::Argument& argument : call.arguments)
+    for (const Call::Operand& argument : call.arguments)
       arguments.push_back(std::visit(text, argument));
     line("{}call {} {}", call.result ? typed(call.result) + " = " : "", name_of(call.helper),
          fmt::join(arguments, ", "));

@@ -105,10 +105,10 @@ constexpr bool can_fault(Helper helper) { return helper <= Helper::gather; }
 
 struct Call {
   /// A number, an array of numbers, or memory. std::monostate is a null pointer.
-  using Argument = std::variant<Expr, std::vector<Expr>, View, std::monostate>;
+  using Operand = std::variant<Expr, std::vector<Expr>, View, std::monostate>;
 
   Helper helper;
-  std::vector<Argument> arguments;
+  std::vector<Operand> arguments;
   Expr result = nullptr;
 };
 

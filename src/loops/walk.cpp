@@ -47,7 +47,7 @@ void for_each_use(Statement& statement, const std::function<void(Expr&)>& visit)
       [&](Charge& charge) { use(charge.times); },
       [&](Check& check) { use(check.offset, check.mask, check.op); },
       [&](Call& call) {
-        for (Call::Argument& argument : call.arguments) std::visit(use_argument, argument);
+        for (Call::Operand& argument : call.arguments) std::visit(use_argument, argument);
       },
       [&](Nest& nest) {
         use_all(nest.begin);
@@ -151,7 +151,7 @@ std::vector<MemoryId> memories_of(const Statement& statement) {
   if (const Access* access = access_of(statement)) return {access->memory};
   std::vector<MemoryId> memories;
   if (const Call* call = statement.as<Call>()) {
-    for (const Call::Argument& argument : call->arguments) {
+    for (const Call::Operand& argument : call->arguments) {
       if (const View* view = std::get_if<View>(&argument)) memories.push_back(view->memory);
     }
   }

@@ -7,45 +7,45 @@
 #include <stdexcept>
 
 #include "number/rational.hpp"
-#include "support/access.hpp"
+#include "support/internals.hpp"
 #include "support/place.hpp"
 #include "support/text.hpp"
 
-using sf::Access;
+using sf::Internals;
 
 namespace sfjit {
 namespace {
 
-using Kind = std::remove_reference_t<decltype(Access::kind(std::declval<sf::Literal&>()))>;
+using Kind = std::remove_reference_t<decltype(Internals::kind(std::declval<sf::Literal&>()))>;
 
 }  // namespace
 
 sf::Literal real_literal(std::int32_t half_codes, bool inexact, double approximation) {
   sf::Literal literal;
-  Access::kind(literal) = Kind::real;
-  Access::half_codes(literal) = half_codes;
-  Access::inexact(literal) = inexact;
-  Access::approximation(literal) = approximation;
+  Internals::kind(literal) = Kind::real;
+  Internals::half_codes(literal) = half_codes;
+  Internals::inexact(literal) = inexact;
+  Internals::approximation(literal) = approximation;
   return literal;
 }
 
-bool is_bool(const sf::Literal& literal) { return Access::kind(literal) == Kind::boolean; }
+bool is_bool(const sf::Literal& literal) { return Internals::kind(literal) == Kind::boolean; }
 
-bool is_integer(const sf::Literal& literal) { return Access::kind(literal) == Kind::integer; }
+bool is_integer(const sf::Literal& literal) { return Internals::kind(literal) == Kind::integer; }
 
-std::int64_t integer_value(const sf::Literal& literal) { return Access::integer(literal); }
+std::int64_t integer_value(const sf::Literal& literal) { return Internals::integer(literal); }
 
 std::string to_string(const sf::Literal& literal) {
   if (is_bool(literal)) return integer_value(literal) != 0 ? "True" : "False";
   if (is_integer(literal)) return std::to_string(integer_value(literal));
-  const std::string text = fmt::format("{}", Access::approximation(literal));
+  const std::string text = fmt::format("{}", Internals::approximation(literal));
   return text.find_first_of(".en") == std::string::npos ? text + ".0" : text;
 }
 
 Quantized quantize(const sf::Literal& literal, int bits) {
-  if (Access::kind(literal) == Kind::nan) return {0, HostEvent::invalid};
-  const std::int32_t halves = Access::half_codes(literal);
-  const bool inexact = Access::inexact(literal);
+  if (Internals::kind(literal) == Kind::nan) return {0, HostEvent::invalid};
+  const std::int32_t halves = Internals::half_codes(literal);
+  const bool inexact = Internals::inexact(literal);
   const int dropped_bits = 17 - bits;
   const std::int32_t below = halves >> dropped_bits;
   const std::int32_t rest = halves & ((1 << dropped_bits) - 1);
@@ -86,10 +86,10 @@ std::string describe(const Quantized& result, const std::string& number, int bit
 }
 
 std::optional<CodeBracket> bracket(const sf::Literal& literal) {
-  if (Access::kind(literal) == Kind::nan) return std::nullopt;
-  const std::int32_t halves = Access::half_codes(literal);
+  if (Internals::kind(literal) == Kind::nan) return std::nullopt;
+  const std::int32_t halves = Internals::half_codes(literal);
   const std::int64_t floor = halves >> 1;
-  return CodeBracket{floor, halves % 2 != 0 || Access::inexact(literal) ? floor + 1 : floor};
+  return CodeBracket{floor, halves % 2 != 0 || Internals::inexact(literal) ? floor + 1 : floor};
 }
 
 }  // namespace sfjit

@@ -127,7 +127,7 @@ class Hoister {
       return function_.view(spill(function_, value, check.shape, out), check.shape);
     };
     const Expr zero = graph_.constant(0);
-    Call::Argument live = std::monostate();
+    Call::Operand live = std::monostate();
     if (!check.mask->is(1)) live = spilled(graph_.select(check.mask, graph_.constant(1), zero));
     const View offsets = spilled(graph_.select(check.mask, check.offset, zero));
     out.emplace_back(Call{Helper::check_offsets,

@@ -8,7 +8,7 @@
 #include "analysis/affine.hpp"
 #include "analysis/cost.hpp"
 #include "analysis/interval.hpp"
-#include "ir/liveness.hpp"
+#include "ir/lifetimes.hpp"
 #include "passes/lowering.hpp"
 #include "sfjit/number.hpp"
 #include "support/wrapping.hpp"
@@ -107,8 +107,7 @@ ValueId Lowering::lower_op(ValueId id) {
 Expr Lowering::source(const ir::Op& op) {
   switch (op.opcode) {
     case Opcode::constant:
-      return graph_.constant(op.immediate,
-                             op.type.scalar == ir::Scalar::boolean ? boolean : Type{});
+      return graph_.constant(op.immediate, op.type.dtype == ir::DType::boolean ? boolean : Type{});
     case Opcode::parameter:
       return graph_.input(Op::argument, op.immediate, parameters_[op.immediate]);
     case Opcode::program_id:

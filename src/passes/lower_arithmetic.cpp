@@ -116,7 +116,7 @@ std::vector<Interval> assumed_parameters(const ir::Kernel& kernel, Outlook outlo
   std::vector<bool> is_data, is_index(kernel.ops.size()), is_divided(kernel.ops.size());
   for (const ir::Op& op : kernel.ops) {
     const auto holds_data = [&](ir::ValueId id) -> bool { return is_data[id]; };
-    is_data.push_back(op.type.scalar == ir::Scalar::sf16 ||
+    is_data.push_back(op.type.dtype == ir::DType::sf16 ||
                       std::ranges::any_of(op.operands(), holds_data));
   }
 
@@ -138,7 +138,7 @@ std::vector<Interval> assumed_parameters(const ir::Kernel& kernel, Outlook outlo
       for (const ir::ValueId operand : op.operands()) is_index[operand] = true;
       const bool divides =
           op.is_division() || op.opcode == Opcode::shr || op.opcode == Opcode::bit_and;
-      if (divides && op.type.scalar == ir::Scalar::integer && kernel[op.inputs[0]].is_listed())
+      if (divides && op.type.dtype == ir::DType::integer && kernel[op.inputs[0]].is_listed())
         is_divided[op.inputs[0]] = true;
       for (const ir::ValueId operand : op.operands()) {
         const bool may_be_rate = op.opcode == Opcode::mul || kernel[operand].is_listed();

@@ -52,7 +52,7 @@ ValueId Lowering::loop(ValueId head) {
       loop.carries.push_back({values_[carry], initial, nullptr, finals[carry]});
     } else {
       const MemoryId tile = tiles[carry] = function_.new_tile(shape.lanes(), range);
-      function_.memories[tile].holds_codes = kernel_[carry].type.scalar == ir::Scalar::sf16;
+      function_.memories[tile].holds_codes = kernel_[carry].type.dtype == ir::DType::sf16;
       const Expr position = function_.position(shape);
       append_nest(function_, shape, {function_.store(tile, position, to_stored(initial))}, *out_);
       values_[carry] = finals[carry] =

@@ -150,7 +150,7 @@ void Lowering::dot(ValueId id) {
   std::array<View, 3> views;
   for (int at = 0; at < 3; ++at) views[at] = view_of(input(op, at), shape_of(op.inputs[at]));
 
-  Call::Argument live = std::monostate();
+  Call::Operand live = std::monostate();
   Expr counts = graph_.truth(true);
   if (op.predicate != ir::no_value && shape_of(op.predicate).broadcasts_to(shape)) {
     const Expr marks = graph_.select(predicate(op), graph_.constant(-1), graph_.constant(0));

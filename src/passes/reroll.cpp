@@ -153,8 +153,8 @@ class Reroller {
     const Op& user = at(position);
     const bool stays_constant = slot == 1 && (user.is_division() || user.opcode == Opcode::shl ||
                                               user.opcode == Opcode::shr);
-    return step == 0 || (a.opcode == Opcode::constant && a.type.scalar == ir::Scalar::integer &&
-                         !stays_constant);
+    return step == 0 ||
+           (a.opcode == Opcode::constant && a.type.dtype == ir::DType::integer && !stays_constant);
   }
 
   /// By how much a constant of the first step grows in the second.
@@ -187,9 +187,8 @@ class Reroller {
         if (source < 0) continue;
         const ValueId initial = operand(at(position), slot);
         const ir::Type &start = kernel_[initial].type, &type = at(source).type;
-        const bool fits =
-            start == type || (start.scalar == type.scalar && start.shape.rank() == 0 &&
-                              at(position).is(ir::OpClass::elementwise));
+        const bool fits = start == type || (start.dtype == type.dtype && start.shape.rank() == 0 &&
+                                            at(position).is(ir::OpClass::elementwise));
         if (!fits || carried.try_emplace(source, initial).first->second != initial)
           return std::nullopt;
       }
@@ -271,7 +270,7 @@ class Reroller {
   }
 
   const ir::Kernel& kernel_;
-  const ir::Type index_type_{ir::Scalar::integer, {}};
+  const ir::Type index_type_{ir::DType::integer, {}};
   std::vector<ValueId> listed_;
   std::vector<int> positions_;  // by value; -1 for constants and parameters
   std::vector<int> last_uses_;  // by value

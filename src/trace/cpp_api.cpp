@@ -2,10 +2,10 @@
 #include <map>
 #include <utility>
 
-#include "support/access.hpp"
+#include "support/internals.hpp"
 #include "trace/definition.hpp"
 
-using sf::Access;
+using sf::Internals;
 using sfjit::ir::Opcode;
 using sfjit::trace::Address;
 using sfjit::trace::Term;
@@ -44,16 +44,16 @@ class ActiveTrace {
 };
 
 Tracer& at(const sf::Here& here) { return ActiveTrace::at(here); }
-Tracer& at(const sf::Operand& operand) { return at(Access::here(operand)); }
+Tracer& at(const sf::Operand& operand) { return at(Internals::here(operand)); }
 
 template <class T>
 const Term& term(const T& value) {
-  return Access::term(value);
+  return Internals::term(value);
 }
 
 sf::Value value_of(const Term& term) {
   sf::Value value;
-  Access::term(value) = term;
+  Internals::term(value) = term;
   return value;
 }
 
@@ -74,7 +74,7 @@ std::vector<Term> terms_of(const std::vector<sf::Operand>& operands) {
 template <class Memory>
 Memory memory_at(const Address& address) {
   Memory memory;
-  Access::address(memory) = address;
+  Internals::address(memory) = address;
   return memory;
 }
 
@@ -89,19 +89,19 @@ sf::Value reduce(Opcode opcode, const sf::Operand& a, std::optional<int> axis) {
 
 sf::Element element(const Address& base, const std::vector<sf::Operand>& indices) {
   Tracer& tracer = at(indices[0]);
-  auto result = Access::make<sf::Element>();
-  Access::here(result) = Access::here(indices[0]);
-  Access::base(result) = base;
-  Access::indices(result) = terms_of(indices);
-  Access::address(result) = tracer.element(base, Access::indices(result));
-  Access::term(result) = tracer.load(Access::address(result));
+  auto result = Internals::make<sf::Element>();
+  Internals::here(result) = Internals::here(indices[0]);
+  Internals::base(result) = base;
+  Internals::indices(result) = terms_of(indices);
+  Internals::address(result) = tracer.element(base, Internals::indices(result));
+  Internals::term(result) = tracer.load(Internals::address(result));
   return result;
 }
 
 /// As in the language, the store of `p[k] += v` forms its own address.
 void store_again(const sf::Element& target, const sf::Value& value) {
-  Tracer& tracer = at(Access::here(target));
-  tracer.store(tracer.element(Access::base(target), Access::indices(target)), term(value));
+  Tracer& tracer = at(Internals::here(target));
+  tracer.store(tracer.element(Internals::base(target), Internals::indices(target)), term(value));
 }
 
 }  // namespace
@@ -169,14 +169,14 @@ Value operator~(const Operand& a) { return record(Opcode::bit_not, a); }
 Value operator/(const Operand& a, const Operand& b) {
   const Term& typed = sfjit::trace::is_traced(term(a)) ? term(a) : term(b);
   const bool on_ints =
-      sfjit::trace::is_traced(typed) && at(a).type_of(typed).scalar == sfjit::ir::Scalar::integer;
+      sfjit::trace::is_traced(typed) && at(a).type_of(typed).dtype == sfjit::ir::DType::integer;
   return record(on_ints ? Opcode::floordiv : Opcode::div, a, b);
 }
 
-Value& operator+=(Value& a, const Operand& b) { return a = Operand(a, Access::here(b)) + b; }
-Value& operator-=(Value& a, const Operand& b) { return a = Operand(a, Access::here(b)) - b; }
-Value& operator*=(Value& a, const Operand& b) { return a = Operand(a, Access::here(b)) * b; }
-Value& operator/=(Value& a, const Operand& b) { return a = Operand(a, Access::here(b)) / b; }
+Value& operator+=(Value& a, const Operand& b) { return a = Operand(a, Internals::here(b)) + b; }
+Value& operator-=(Value& a, const Operand& b) { return a = Operand(a, Internals::here(b)) - b; }
+Value& operator*=(Value& a, const Operand& b) { return a = Operand(a, Internals::here(b)) * b; }
+Value& operator/=(Value& a, const Operand& b) { return a = Operand(a, Internals::here(b)) / b; }
 
 // NOLINTNEXTLINE(misc-unconventional-assign-operator): a store has no result.
 void Element::operator=(const Operand& value) && {
@@ -208,11 +208,11 @@ Element Shared::operator()(const Operand& row, const Operand& column) const {
 }
 
 Pointer operator+(const Pointer& pointer, const Operand& offset) {
-  return memory_at<Pointer>(at(offset).advance(Access::address(pointer), term(offset)));
+  return memory_at<Pointer>(at(offset).advance(Internals::address(pointer), term(offset)));
 }
 
 Pointer operator-(const Pointer& pointer, const Operand& offset) {
-  return memory_at<Pointer>(at(offset).retreat(Access::address(pointer), term(offset)));
+  return memory_at<Pointer>(at(offset).retreat(Internals::address(pointer), term(offset)));
 }
 
 Pointer& operator+=(Pointer& pointer, const Operand& offset) { return pointer = pointer + offset; }
@@ -241,11 +241,11 @@ Value zeros(const Shape& shape, Here here) { return full(shape, Operand(0, here)
 Value sf16(const Operand& value) { return full({}, value); }
 
 Value load(const Pointer& pointer, const Operand& mask, const Operand& other, Here here) {
-  return value_of(at(here).load(Access::address(pointer), term(mask), term(other)));
+  return value_of(at(here).load(Internals::address(pointer), term(mask), term(other)));
 }
 
 void store(const Pointer& pointer, const Operand& value, const Operand& mask) {
-  at(value).store(Access::address(pointer), term(value), term(mask));
+  at(value).store(Internals::address(pointer), term(value), term(mask));
 }
 
 Shared shared(const Shape& shape, Here here) { return memory_at<Shared>(at(here).shared(shape)); }

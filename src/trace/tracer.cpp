@@ -14,8 +14,8 @@
 namespace sfjit::trace {
 namespace {
 
+using ir::DType;
 using ir::Opcode;
-using ir::Scalar;
 using ir::ValueId;
 
 std::uint64_t next_serial() {
@@ -86,18 +86,18 @@ ValueId Tracer::resolve(const Term& traced) const {
   return traced.id;
 }
 
-ValueId Tracer::operand(const Term& term, Scalar wanted) {
+ValueId Tracer::operand(const Term& term, DType wanted) {
   if (is_traced(term)) return resolve(term);
   const sf::Literal& number = term.literal;
   std::int64_t value = integer_value(number);
-  const bool fits = wanted == Scalar::boolean   ? is_bool(number)
-                    : wanted == Scalar::integer ? is_integer(number)
-                                                : !is_bool(number);
+  const bool fits = wanted == DType::boolean   ? is_bool(number)
+                    : wanted == DType::integer ? is_integer(number)
+                                               : !is_bool(number);
   if (!fits) {
     fail(place_, "the literal {} stands where {} is needed", to_string(number),
-         wanted == Scalar::boolean ? "a bool" : fmt::format("an {}", to_string(wanted)));
+         wanted == DType::boolean ? "a bool" : fmt::format("an {}", to_string(wanted)));
   }
-  if (wanted == Scalar::sf16) {
+  if (wanted == DType::sf16) {
     const Quantized result = quantize(number);
     if (result.event != HostEvent::none) {
       unreported_.push_back(
@@ -108,25 +108,24 @@ ValueId Tracer::operand(const Term& term, Scalar wanted) {
   return append({.opcode = Opcode::constant, .type = {wanted, {}}, .immediate = value}).id;
 }
 
-Scalar Tracer::common_type(std::span<const Term> terms) const {
+DType Tracer::common_type(std::span<const Term> terms) const {
   if (const auto traced = std::ranges::find_if(terms, is_traced); traced != terms.end()) {
-    return type_of(*traced).scalar;
+    return type_of(*traced).dtype;
   }
-  if (std::ranges::all_of(terms, is_bool, &Term::literal)) return Scalar::boolean;
+  if (std::ranges::all_of(terms, is_bool, &Term::literal)) return DType::boolean;
   const auto whole = [](const sf::Literal& number) {
     return is_integer(number) || is_bool(number);
   };
-  return std::ranges::all_of(terms, whole, &Term::literal) ? Scalar::integer : Scalar::sf16;
+  return std::ranges::all_of(terms, whole, &Term::literal) ? DType::integer : DType::sf16;
 }
 
 ir::Op Tracer::build(Opcode opcode, std::span<const Term> operands) {
   const std::string_view letters = ir::info(opcode).signature.substr(0, operands.size());
-  const Scalar variable =
-      common_type(operands.subspan(std::min(letters.find('T'), letters.size())));
+  const DType variable = common_type(operands.subspan(std::min(letters.find('T'), letters.size())));
   ir::Op op{.opcode = opcode, .predicate = predicate(), .place = place_};
   for (std::size_t at = 0; at < operands.size(); ++at) {
     op.inputs[at] =
-        operand(operands[at], letters[at] == 'T' ? variable : ir::scalar_of(letters[at]));
+        operand(operands[at], letters[at] == 'T' ? variable : ir::dtype_of(letters[at]));
   }
   return op;
 }
@@ -136,7 +135,7 @@ Term Tracer::apply(Opcode opcode, std::span<const Term> operands) {
     const bool flipped = is_traced(operands[1]);
     const Term& value = operands[flipped ? 1 : 0];
     const sf::Literal& number = operands[flipped ? 0 : 1].literal;
-    if (type_of(value).scalar == Scalar::sf16 && !is_bool(number)) {
+    if (type_of(value).dtype == DType::sf16 && !is_bool(number)) {
       return compare_with_literal(flipped ? ir::mirrored(opcode) : opcode, value, number);
     }
   }
@@ -151,7 +150,7 @@ Term Tracer::compare_with_literal(Opcode opcode, const Term& value, const sf::Li
   const double threshold = static_cast<double>(exact.threshold) / code_scale;
   const ir::Op comparison = build(opcode, std::array{value, literal(threshold)});
   if (!exact.always) return append(comparison);
-  return broadcast(operand(literal(*exact.always), Scalar::boolean),
+  return broadcast(operand(literal(*exact.always), DType::boolean),
                    ir::infer_type(kernel_, comparison).shape);
 }
 
@@ -172,7 +171,7 @@ Term Tracer::index_arithmetic(Opcode opcode, const Term& a, const Term& b) {
 
 Term Tracer::cdiv(const Term& a, const Term& b) {
   for (const Term& term : {a, b}) {
-    if (common_type({&term, 1}) != Scalar::integer) fail(place_, "sf.cdiv takes ints");
+    if (common_type({&term, 1}) != DType::integer) fail(place_, "sf.cdiv takes ints");
   }
   const Term sum = index_arithmetic(Opcode::add, a, b);
   return index_arithmetic(Opcode::floordiv, index_arithmetic(Opcode::sub, sum, literal(1)), b);
@@ -190,9 +189,9 @@ Term Tracer::reduce(Opcode opcode, const Term& value, std::optional<std::int64_t
 
 Term Tracer::scalar_parameter(std::string name, ir::ParameterKind kind) {
   kernel_.parameters.push_back({std::move(name), kind});
-  const Scalar scalar = kind == ir::ParameterKind::sf16 ? Scalar::sf16 : Scalar::integer;
+  const DType dtype = kind == ir::ParameterKind::sf16 ? DType::sf16 : DType::integer;
   return append({.opcode = Opcode::parameter,
-                 .type = {scalar, {}},
+                 .type = {dtype, {}},
                  .immediate = std::ssize(kernel_.parameters) - 1});
 }
 
@@ -219,7 +218,7 @@ Term Tracer::arange(std::int64_t start, std::int64_t end) {
   if (start >= end) fail(place_, "sf.arange needs start < end, not {} and {}", start, end);
   std::int64_t size = 0;
   if (__builtin_sub_overflow(end, start, &size)) size = INT64_MAX;
-  return append({.opcode = Opcode::arange, .type = {Scalar::integer, {size}}, .immediate = start});
+  return append({.opcode = Opcode::arange, .type = {DType::integer, {size}}, .immediate = start});
 }
 
 ir::Shape Tracer::checked_shape(const sf::Shape& shape) const {
@@ -240,8 +239,8 @@ Term Tracer::broadcast(ValueId value, const ir::Shape& shape) {
 }
 
 Term Tracer::full(const sf::Shape& shape, const Term& value) {
-  const ValueId id = operand(value, Scalar::sf16);
-  if (kernel_[id].type.scalar != Scalar::sf16) {
+  const ValueId id = operand(value, DType::sf16);
+  if (kernel_[id].type.dtype != DType::sf16) {
     fail(place_, "an sf16 tile cannot hold {}; sf.from_code turns an int into sf16",
          to_string(kernel_[id].type));
   }

@@ -90,8 +90,8 @@ class Tracer {
   Term append(ir::Op op);
   ir::ValueId resolve(const Term& traced) const;
   /// The op that holds a term; a literal becomes a constant of the type `wanted`.
-  ir::ValueId operand(const Term& term, ir::Scalar wanted);
-  ir::Scalar common_type(std::span<const Term> terms) const;
+  ir::ValueId operand(const Term& term, ir::DType wanted);
+  ir::DType common_type(std::span<const Term> terms) const;
   ir::Op build(ir::Opcode opcode, std::span<const Term> operands);
   ir::ValueId predicate() const { return predicates_.empty() ? ir::no_value : predicates_.back(); }
   ir::Shape checked_shape(const sf::Shape& shape) const;

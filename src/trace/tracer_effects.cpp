@@ -7,9 +7,9 @@
 
 namespace sfjit::trace {
 
+using ir::DType;
 using ir::no_value;
 using ir::Opcode;
-using ir::Scalar;
 using ir::ValueId;
 
 Address Tracer::buffer_parameter(std::string name) {
@@ -26,7 +26,7 @@ Address Tracer::shared(const sf::Shape& shape) {
 }
 
 void Tracer::check_offset(const Term& offset) const {
-  if (common_type({&offset, 1}) == Scalar::integer) return;
+  if (common_type({&offset, 1}) == DType::integer) return;
   fail(place_, "an offset must be int, not {}",
        is_traced(offset) ? to_string(type_of(offset)) : to_string(offset.literal));
 }
@@ -92,8 +92,8 @@ void Tracer::retract(const Term& load) {
 void Tracer::barrier() { append({.opcode = Opcode::barrier}); }
 
 void Tracer::enter_predicate(const Term& mask) {
-  ValueId id = operand(mask, Scalar::boolean);
-  if (kernel_[id].type.scalar != Scalar::boolean) {
+  ValueId id = operand(mask, DType::boolean);
+  if (kernel_[id].type.dtype != DType::boolean) {
     fail(place_, "a predicate must be bool, not {}", to_string(kernel_[id].type));
   }
   if (predicate() != no_value) {
@@ -133,7 +133,7 @@ std::vector<Term> Tracer::loop(const Term& lower, const Term& upper, const LoopB
   const auto control = [&](Opcode opcode, ValueId a, ValueId b = no_value) {
     return append({.opcode = opcode, .inputs = {a, b, no_value}});
   };
-  const ValueId from = operand(lower, Scalar::integer), to = operand(upper, Scalar::integer);
+  const ValueId from = operand(lower, DType::integer), to = operand(upper, DType::integer);
   std::vector<ValueId> starts;
   starts.reserve(initial.size());
   for (const Term& term : initial) starts.push_back(carry_start(term));
@@ -153,7 +153,7 @@ std::vector<Term> Tracer::loop(const Term& lower, const Term& upper, const LoopB
   }
   for (std::size_t at = 0; at < next.size(); ++at) {
     const ir::Type type = type_of(carries[at]);
-    if (!is_traced(next[at])) next[at] = broadcast(operand(next[at], type.scalar), type.shape);
+    if (!is_traced(next[at])) next[at] = broadcast(operand(next[at], type.dtype), type.shape);
   }
   for (std::size_t at = 0; at < next.size(); ++at) yield(carries[at], next[at]);
   control(Opcode::end, index.id);

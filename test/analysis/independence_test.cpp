@@ -11,7 +11,7 @@ std::string obstacle(const std::string& body, const sf::Dim3& grid, std::int64_t
   const std::string prelude =
       "p, q, k = sf.program_id(0), sf.program_id(1), sf.arange(0, 8)\ni = p * 8 + k\n";
   const sf::Trace trace = test::kernel("x, out, n", prelude + body).trace({}, memory, memory, 0);
-  const std::array<sfjit::ir::Argument, 3> arguments{
+  const std::array<sfjit::ir::RawArgument, 3> arguments{
       {{memory.data(), 1000}, {memory.data() + out_start, 1000}, {nullptr, 30}}};
   return sfjit::analysis::prove_independence(sfjit::ir::parse(trace.emit(sf::Form::ir), "ir"),
                                              {grid, arguments})

@@ -12,7 +12,7 @@ double excess(const std::string& bound) {
                                        "x[i] = sf.fori_loop(0, {}, lambda t, v: abs(v), x[i])",
                                        bound));
   const sf::Buffer x = test::zeros(32);
-  const std::array<sfjit::ir::Argument, 2> arguments{{{x.data(), 32}, {nullptr, 100}}};
+  const std::array<sfjit::ir::RawArgument, 2> arguments{{{x.data(), 32}, {nullptr, 100}}};
   const sfjit::ir::Kernel traced = test::sample_ir(kernel);
   return sfjit::analysis::WorkEstimate(traced).at_most({2, arguments}) /
          static_cast<double>(kernel.launch({.grid = 2}, x, 100).counters.lane_ops);

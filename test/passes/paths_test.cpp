@@ -134,7 +134,7 @@ const std::map<Route, std::string>& route_cases() {
 std::uint64_t routes_of(const sf::Kernel& kernel) {
   const ir::Kernel traced = test::sample_ir(kernel);
   std::array buffers{test::noise('x'), test::noise('y'), test::noise('o')};
-  std::vector<ir::Argument> arguments;
+  std::vector<ir::RawArgument> arguments;
   for (test::Codes& codes : buffers) arguments.push_back({codes.data(), std::ssize(codes)});
   arguments.push_back({nullptr, 100});
   std::uint64_t routes = 0;

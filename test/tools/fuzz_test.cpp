@@ -74,7 +74,7 @@ BOOST_AUTO_TEST_CASE(shards_add_up_to_the_whole_run) {
 BOOST_AUTO_TEST_CASE(a_difference_names_its_element_or_counter) {
   const ir::Kernel kernel{"f", {{"x"}}, {}, {}, {}};
   test::Codes right{1, 2, 3}, wrong{1, 5, 7};
-  const std::array<ir::Argument, 1> expected{{{right.data(), 3}}}, got{{{wrong.data(), 3}}};
+  const std::array<ir::RawArgument, 1> expected{{{right.data(), 3}}}, got{{{wrong.data(), 3}}};
   ir::Outcome plain, eventful;
   eventful.counters.underflow = 4;
   BOOST_TEST(runtime::first_difference(kernel, {plain, expected}, {plain, got}, sf::Backend::jit)

@@ -4,7 +4,7 @@
 namespace sfjit::fuzz {
 namespace {
 
-using ir::Scalar;
+using ir::DType;
 
 /// The tile's lanes, column by column.
 Term transposed_lane(Draft& d) {
@@ -50,14 +50,14 @@ Term bounded_offset(Draft& d) {
     case 1: return d.random.pick(d.indices);
     case 2: return d.random.percent(50) ? d.program : literal(0);
     case 3: return d.op(Opcode::floordiv, {d.own, literal(d.random.between(2, 5))});
-    case 4: return d.op(Opcode::mod, {d.value(Scalar::integer), literal(d.layout.lanes())});
+    case 4: return d.op(Opcode::mod, {d.value(DType::integer), literal(d.layout.lanes())});
     case 5:
       return d.op(Opcode::mul,
                   {d.indices.front(),
                    literal(d.layout.lanes() / (d.layout.tile.empty() ? 1 : d.layout.tile[0]))});
     case 6:
       return d.op(Opcode::mod,
-                  {d.op(Opcode::to_code, {d.value(Scalar::sf16)}), literal(d.layout.lanes())});
+                  {d.op(Opcode::to_code, {d.value(DType::sf16)}), literal(d.layout.lanes())});
     case 7: {
       // The product wraps to 0.
       const Term far = d.op(Opcode::mul, {d.op(Opcode::shl, {d.own, literal(62)}), literal(4)});
@@ -93,14 +93,14 @@ Target arbitrary(Draft& d) {
           d.op(Opcode::mul,
                {d.own, d.random.percent(60) ? d.stride : literal(d.random.between(-1, 3))}));
     case 3: return unmasked(d.op(Opcode::sub, {d.op(Opcode::sub, {d.count, literal(1)}), d.own}));
-    case 4: return unmasked(d.op(Opcode::add, {d.own, d.value(Scalar::integer)}));
+    case 4: return unmasked(d.op(Opcode::add, {d.own, d.value(DType::integer)}));
     case 5:
       return unmasked(d.op(d.random.pick({Opcode::minimum, Opcode::bit_xor, Opcode::bit_and}),
-                           {d.own, d.operand(Scalar::integer)}));
+                           {d.own, d.operand(DType::integer)}));
     case 6:
-      return unmasked(d.op(Opcode::shr, {d.op(Opcode::to_code, {d.value(Scalar::sf16)}),
+      return unmasked(d.op(Opcode::shr, {d.op(Opcode::to_code, {d.value(DType::sf16)}),
                                          literal(d.random.between(5, 13))}));
-    case 7: return unmasked(d.value(Scalar::integer));
+    case 7: return unmasked(d.value(DType::integer));
     default: return pitched(d);
   }
 }
@@ -122,9 +122,9 @@ Term generate_mask(Draft& d) {
     case 5:
       return d.op(
           comparison,
-          {d.op(Opcode::add, {d.op(Opcode::mul, {d.lane, d.operand(Scalar::integer)}), d.wild}),
-           d.operand(Scalar::integer)});
-    default: return d.value(Scalar::boolean);
+          {d.op(Opcode::add, {d.op(Opcode::mul, {d.lane, d.operand(DType::integer)}), d.wild}),
+           d.operand(DType::integer)});
+    default: return d.value(DType::boolean);
   }
 }
 
@@ -150,7 +150,7 @@ Term shared_offset(Draft& d) {
     case 0: return transposed_lane(d);
     case 1: return d.op(Opcode::sub, {literal(d.layout.lanes() - 1), d.lane});
     case 2:
-      return d.op(Opcode::mod, {d.op(Opcode::add, {d.lane, d.operand(Scalar::integer)}), size});
+      return d.op(Opcode::mod, {d.op(Opcode::add, {d.lane, d.operand(DType::integer)}), size});
     case 3: return d.random.pick(d.indices);
     default: return d.lane;
   }

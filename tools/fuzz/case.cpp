@@ -20,7 +20,7 @@ constexpr const char* format_name = "sfjit-fuzz reproducer";
 
 Json to_json(const Launch& launch) {
   Json arguments = Json::array();
-  for (const Argument& argument : launch.arguments) {
+  for (const CaseArgument& argument : launch.arguments) {
     arguments.push_back(
         argument.is_buffer()
             ? Json{{"memory", argument.block}, {"start", argument.start}, {"size", argument.value}}
@@ -73,7 +73,8 @@ class Reader {
     return word == second;
   }
 
-  Argument argument(const Json& json, const ir::Parameter& parameter, const Launch& launch) const {
+  CaseArgument argument(const Json& json, const ir::Parameter& parameter,
+                        const Launch& launch) const {
     const std::string what = fmt::format("the argument '{}'", parameter.name);
     if (parameter.kind == ir::ParameterKind::integer) return {integer(json, what)};
     if (parameter.kind == ir::ParameterKind::sf16)

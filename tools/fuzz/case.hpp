@@ -10,7 +10,7 @@
 namespace sfjit::fuzz {
 
 /// A scalar, or a buffer that lies within one of the launch's blocks of memory.
-struct Argument {
+struct CaseArgument {
   std::int64_t value = 0;  // a buffer's size
   std::int64_t block = -1, start = 0;
 
@@ -20,7 +20,7 @@ struct Argument {
 struct Launch {
   sf::Dim3 grid;
   std::vector<std::vector<std::int16_t>> memory{};
-  std::vector<Argument> arguments{};
+  std::vector<CaseArgument> arguments{};
   bool guard_after = true;  // whether a guard page follows each block directly, or precedes it
   int threads = 1;
 };

@@ -51,20 +51,20 @@ trace::Tracer& Draft::next() { return tracer.at({source_, ++line_, 1}); }
 void Draft::keep(const Term& value) {
   const ir::Type& type = tracer.type_of(value);
   if (type.shape.broadcasts_to(ir::Shape(layout.tile)))
-    scope[static_cast<std::size_t>(type.scalar)].push_back(value);
+    scope[static_cast<std::size_t>(type.dtype)].push_back(value);
 }
 
-Term Draft::value(ir::Scalar type) {
+Term Draft::value(ir::DType type) {
   const std::vector<Term>& values = scope[static_cast<std::size_t>(type)];
   if (values.empty()) return op(Opcode::lt, {own, count});  // only bools can be missing
   const std::int64_t last = std::ssize(values) - 1;
   return values[random.between(random.percent(60) ? std::max<std::int64_t>(0, last - 2) : 0, last)];
 }
 
-Term Draft::operand(ir::Scalar type) {
+Term Draft::operand(ir::DType type) {
   if (random.percent(75)) return value(type);
-  if (type == ir::Scalar::boolean) return literal(random.percent(70));
-  if (type == ir::Scalar::integer)
+  if (type == ir::DType::boolean) return literal(random.percent(70));
+  if (type == ir::DType::integer)
     return literal(random.percent(25) ? random.edge_int() : random.between(-9, 70));
   const std::int64_t chosen =
       random.percent(60) ? random.edge_code() : random.between(-sf::max_code, sf::max_code);

@@ -46,7 +46,7 @@ class Draft {
   Term lane;                  // within the tile, row-major
   Term own;                   // within the whole grid
 
-  /// By ir::Scalar.
+  /// By ir::DType.
   using Scope = std::array<std::vector<Term>, 4>;
   Scope scope;
 
@@ -57,9 +57,9 @@ class Draft {
   }
   void keep(const Term& value);
   /// A value in scope, often a recent one.
-  Term value(ir::Scalar type);
+  Term value(ir::DType type);
   /// The same, or a literal.
-  Term operand(ir::Scalar type);
+  Term operand(ir::DType type);
   /// `mask`, narrowed to the lanes where the offset lies in `0..size-1`.
   Term guarded(const Term& mask, const Term& offset, const Term& size);
 

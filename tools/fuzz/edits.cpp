@@ -12,10 +12,10 @@
 namespace sfjit::fuzz {
 namespace {
 
+using ir::DType;
 using ir::no_value;
 using ir::Op;
 using ir::Opcode;
-using ir::Scalar;
 using ir::ValueId;
 
 /// Builds a kernel anew from another, with types inferred afresh.
@@ -49,7 +49,7 @@ class Rewriter {
     return result.kernel.size() - 1;
   }
 
-  ValueId constant(Scalar type, std::int64_t value) {
+  ValueId constant(DType type, std::int64_t value) {
     return add({.type = {type, {}}, .immediate = value});
   }
 
@@ -75,7 +75,7 @@ class Rewriter {
   /// `start, start + 1, ...` in a shape.
   ValueId counting(const ir::Shape& shape, std::int64_t start) {
     const ValueId flat = add(
-        {.opcode = Opcode::arange, .type = {Scalar::integer, {shape.lanes()}}, .immediate = start});
+        {.opcode = Opcode::arange, .type = {DType::integer, {shape.lanes()}}, .immediate = start});
     return shape.rank() == 1 ? flat
                              : add({.opcode = Opcode::reshape,
                                     .type = {{}, shape},
@@ -115,9 +115,9 @@ std::optional<Case> replacing(const Case& from, const std::set<ValueId>& targets
   });
 }
 
-std::vector<ir::Argument> arguments_of(Launch& launch) {
-  std::vector<ir::Argument> arguments;
-  for (const Argument& each : launch.arguments) {
+std::vector<ir::RawArgument> arguments_of(Launch& launch) {
+  std::vector<ir::RawArgument> arguments;
+  for (const CaseArgument& each : launch.arguments) {
     arguments.push_back(
         {each.is_buffer() ? launch.memory[each.block].data() + each.start : nullptr, each.value});
   }
@@ -127,7 +127,7 @@ std::vector<ir::Argument> arguments_of(Launch& launch) {
 /// The last value of each lane of an op, in the first launch.
 std::vector<std::int64_t> observe(const Case& from, ValueId id) {
   Launch launch = from.launches[0];
-  const std::vector<ir::Argument> arguments = arguments_of(launch);
+  const std::vector<ir::RawArgument> arguments = arguments_of(launch);
   std::vector<std::int64_t> lanes(from.kernel[id].lanes());
   interp::run(from.kernel, {launch.grid, arguments}, [&](const interp::LaneReport& report) {
     if (report.op == id) lanes[report.lane] = report.result;
@@ -146,8 +146,8 @@ ValueId recorded(Rewriter& to, const ir::Shape& shape, const std::vector<std::in
     launch.memory.emplace_back(lanes.begin(), lanes.end());
   }
   return to.add({.opcode = Opcode::load,
-                 .inputs = {to.counting(shape, 0), to.constant(Scalar::boolean, 1),
-                            to.constant(Scalar::sf16, 0)},
+                 .inputs = {to.counting(shape, 0), to.constant(DType::boolean, 1),
+                            to.constant(DType::sf16, 0)},
                  .immediate = std::ssize(parameters) - 1});
 }
 
@@ -185,23 +185,23 @@ std::optional<Case> without_carry(const Case& from, ValueId carry) {
 
 void add_replacements(const Case& from, ValueId id, std::vector<Edit>& edits) {
   const Op& op = from.kernel[id];
-  const Scalar type = op.type.scalar;
+  const DType type = op.type.dtype;
   const auto replace = [&](const std::vector<ValueId>& still_used, const Rewriter::Rule& rule) {
     edits.emplace_back([=, &from] { return replacing(from, {id}, still_used, rule); });
   };
   const std::vector<std::int64_t> lanes = observe(from, id);
   for (const std::int64_t value : std::set<std::int64_t>{
-           type == Scalar::boolean ? 1 : 0, lanes.front(), lanes.back(), std::ranges::min(lanes)}) {
+           type == DType::boolean ? 1 : 0, lanes.front(), lanes.back(), std::ranges::min(lanes)}) {
     replace({}, [=](Rewriter& to, ValueId) { return to.constant(type, value); });
   }
   for (const ValueId operand : op.operands()) {
-    if (from.kernel[operand].type.scalar == type)
+    if (from.kernel[operand].type.dtype == type)
       replace({operand}, [=](Rewriter& to, ValueId) { return to.renamed(operand); });
   }
   if (op.lanes() == 1) return;
-  if (type == Scalar::sf16)
+  if (type == DType::sf16)
     replace({}, [=](Rewriter& to, ValueId) { return recorded(to, op.type.shape, lanes); });
-  if (type != Scalar::integer) return;
+  if (type != DType::integer) return;
   for (const std::int64_t start : std::set<std::int64_t>{0, lanes.front()}) {
     replace({}, [=](Rewriter& to, ValueId) { return to.counting(op.type.shape, start); });
     replace({}, [=](Rewriter& to, ValueId) {
@@ -211,7 +211,7 @@ void add_replacements(const Case& from, ValueId id, std::vector<Edit>& edits) {
   // Offsets that are there already cost no op.
   constexpr int most_reused = 4;
   for (ValueId earlier = id - 1, tried = 0; earlier >= 0 && tried < most_reused; --earlier) {
-    if (from.kernel[earlier].type.scalar != type || from.kernel[earlier].lanes() == 1) continue;
+    if (from.kernel[earlier].type.dtype != type || from.kernel[earlier].lanes() == 1) continue;
     replace({earlier}, [=](Rewriter& to, ValueId) { return to.renamed(earlier); });
     ++tried;
   }
@@ -223,7 +223,7 @@ void add_simplifications(const Case& from, ValueId id, std::vector<Edit>& edits)
   std::vector<ValueId> uses;
   op.for_each_use([&](ValueId use) { uses.push_back(use); });
   for (std::size_t at = 0; at < uses.size(); ++at) {
-    const Scalar type = from.kernel[uses[at]].type.scalar;
+    const DType type = from.kernel[uses[at]].type.dtype;
     if (!from.kernel[uses[at]].is_listed()) continue;
     std::vector<ValueId> others = uses;
     others.erase(others.begin() + static_cast<std::ptrdiff_t>(at));
@@ -233,9 +233,9 @@ void add_simplifications(const Case& from, ValueId id, std::vector<Edit>& edits)
         if (at == op.operands().size()) {
           changed.predicate = no_value;
         } else {
-          changed.inputs[at] = to.constant(type, type == Scalar::sf16      ? 12345
-                                                 : type == Scalar::boolean ? 1
-                                                                           : 0);
+          changed.inputs[at] = to.constant(type, type == DType::sf16      ? 12345
+                                                 : type == DType::boolean ? 1
+                                                                          : 0);
         }
         return to.add(changed);
       });
@@ -276,13 +276,13 @@ std::optional<Case> last_program_alone(Case from) {
   Launch& launch = from.launches[0];
   const std::int64_t last = launch.grid.x - 1;
   if (last == 0 || launch.grid.y * launch.grid.z > 1) return std::nullopt;
-  const std::vector<ir::Argument> arguments = arguments_of(launch);
+  const std::vector<ir::RawArgument> arguments = arguments_of(launch);
   interp::run(from.kernel, {sf::Dim3(last), arguments});
   launch.grid.x = 1;
   return Rewriter::apply(from, [&](Rewriter& to, ValueId id) {
     const Op& op = from.kernel[id];
     const bool is_index = op.opcode == Opcode::program_id && op.immediate == 0;
-    return is_index ? to.constant(Scalar::integer, last) : to.copy(id);
+    return is_index ? to.constant(DType::integer, last) : to.copy(id);
   });
 }
 
@@ -320,7 +320,7 @@ Case without_unused_inputs(Case from) {
   for (Launch& launch : from.launches) {
     launch.arguments = kept(launch.arguments);
     std::vector<std::int64_t> needed(launch.memory.size());
-    for (const Argument& each : launch.arguments) {
+    for (const CaseArgument& each : launch.arguments) {
       if (each.is_buffer())
         needed[each.block] = std::max(needed[each.block], each.start + each.value);
     }

@@ -42,7 +42,7 @@ void place_buffers(Random& random, const GeneratorLimits& limits,
   const bool overlap = random.percent(limits.overlap_chance);
   std::vector<std::int64_t> block_sizes;
   for (const std::int64_t size : sizes) {
-    Argument buffer{size, std::ssize(block_sizes), 0};
+    CaseArgument buffer{size, std::ssize(block_sizes), 0};
     if (overlap && buffer.block > 0 && random.percent(70))
       buffer.block = random.between(0, buffer.block - 1);
     if (overlap && random.percent(50))

@@ -3,7 +3,7 @@
 namespace sfjit::fuzz {
 namespace {
 
-using ir::Scalar;
+using ir::DType;
 
 class Idioms {
  public:
@@ -155,7 +155,7 @@ class Idioms {
       const Opcode opcode = random_.pick({Opcode::add, Opcode::sub, Opcode::mul, Opcode::maximum});
       const Term mixed = d_.op(
           opcode,
-          {codes[channel], random_.percent(80) ? random_.pick(codes) : d_.operand(Scalar::sf16)});
+          {codes[channel], random_.percent(80) ? random_.pick(codes) : d_.operand(DType::sf16)});
       d_.keep(mixed);
       if (random_.percent(92)) store(add(first, literal(count - 1 - channel)), mixed, live);
     }
@@ -171,7 +171,7 @@ class Idioms {
         random_.pick({d_.op(Opcode::mod, {moved, size}), clamp(moved, last),
                       d_.op(Opcode::maximum, {d_.op(Opcode::minimum, {moved, last}), d_.stride})});
     if (random_.percent(30))
-      store(at, d_.value(Scalar::sf16), random_.percent(30) ? generate_mask(d_) : literal(true));
+      store(at, d_.value(DType::sf16), random_.percent(30) ? generate_mask(d_) : literal(true));
     finish(load(0, at, random_.percent(30) ? generate_mask(d_) : literal(true)));
   }
 
@@ -207,8 +207,7 @@ class Idioms {
 
   /// A compiler sees through these, where the ranges of the passes do not.
   Term disguised(const Term& value) {
-    const Term other =
-        random_.percent(60) ? wide(d_.value(Scalar::sf16)) : d_.value(Scalar::integer);
+    const Term other = random_.percent(60) ? wide(d_.value(DType::sf16)) : d_.value(DType::integer);
     switch (random_.between(0, 4)) {
       case 0: return sub(add(add(value, other), literal(1)), add(other, literal(1)));
       case 1: return add(sub(value, other), other);
@@ -230,10 +229,10 @@ class Idioms {
   }
 
   void weighted_sum() {
-    Term sum = d_.operand(Scalar::integer);
+    Term sum = d_.operand(DType::integer);
     for (std::int64_t term = random_.between(2, 6); term > 0; --term) {
       const Term weight =
-          random_.pick({literal(random_.edge_code()), wide(d_.code), wide(d_.value(Scalar::sf16))});
+          random_.pick({literal(random_.edge_code()), wide(d_.code), wide(d_.value(DType::sf16))});
       sum = d_.op(random_.pick({Opcode::add, Opcode::sub}),
                   {sum, mul(wide(load(0, add(d_.own, literal(term)))), weight)});
     }
@@ -343,7 +342,7 @@ class Idioms {
   void tree() {
     if (d_.shared.empty()) return edge();
     const auto cell = [&](const Term& offset) { return d_.tracer.advance(d_.shared[0], offset); };
-    d_.next().store(cell(d_.lane), d_.value(Scalar::sf16));
+    d_.next().store(cell(d_.lane), d_.value(DType::sf16));
     for (std::int64_t half = d_.layout.lanes() / 2; half > 0; half /= 2) {
       const Term live = lt(d_.lane, literal(half));
       const Term lower = d_.next().load(cell(d_.lane), live),

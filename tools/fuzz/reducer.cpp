@@ -30,7 +30,7 @@ auto weight(const Case& candidate) {
   }
   for (const Launch& launch : candidate.launches) {
     data += launch.grid.x + launch.grid.y + launch.grid.z + launch.threads;
-    for (const Argument& argument : launch.arguments)
+    for (const CaseArgument& argument : launch.arguments)
       data += argument.is_buffer() ? argument.value : argument.value != 0 ? 2 : 1;
     for (const auto& codes : launch.memory)
       data += 2 * std::ssize(codes) - std::ranges::count(codes, 0);
@@ -40,9 +40,9 @@ auto weight(const Case& candidate) {
 
 bool is_affordable(const Case& candidate) {
   return std::ranges::all_of(candidate.launches, [&](const Launch& launch) {
-    std::vector<ir::Argument> arguments;
+    std::vector<ir::RawArgument> arguments;
     arguments.reserve(launch.arguments.size());
-    for (const Argument& each : launch.arguments) arguments.push_back({nullptr, each.value});
+    for (const CaseArgument& each : launch.arguments) arguments.push_back({nullptr, each.value});
     return analysis::prove_independence(candidate.kernel, {launch.grid, arguments}).work <
            most_work;
   });
@@ -128,7 +128,7 @@ class Reducer {
   void shrink_data() {
     try_case(without_unused_inputs(best_));
     for (std::size_t at = 0; at < best_.launches[0].arguments.size(); ++at) {
-      const Argument argument = best_.launches[0].arguments[at];
+      const CaseArgument argument = best_.launches[0].arguments[at];
       try_launch([&](Launch& launch) { launch.arguments[at].value = 0; });
       for (std::int64_t cut = argument.is_buffer() ? argument.value / 2 : 0; cut > 0;
            cut = cut == 1 ? 0 : (cut + 1) / 2) {

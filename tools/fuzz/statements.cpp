@@ -6,7 +6,7 @@
 namespace sfjit::fuzz {
 namespace {
 
-using ir::Scalar;
+using ir::DType;
 
 class Statements {
  public:
@@ -55,28 +55,27 @@ class Statements {
   }
 
   /// Any elementwise op from the table whose result can have this type.
-  void from_table(Scalar result) {
+  void from_table(DType result) {
     std::vector<const ir::OpInfo*> rows;
-    const auto allows = [](std::string_view letters, Scalar type) {
+    const auto allows = [](std::string_view letters, DType type) {
       return std::ranges::any_of(letters,
-                                 [&](char letter) { return ir::scalar_of(letter) == type; });
+                                 [&](char letter) { return ir::dtype_of(letter) == type; });
     };
     for (const ir::OpInfo& row : ir::op_table) {
       const char letter = row.signature.back();
-      const bool gives =
-          letter == 'T' ? allows(row.types, result) : ir::scalar_of(letter) == result;
+      const bool gives = letter == 'T' ? allows(row.types, result) : ir::dtype_of(letter) == result;
       if (row.op_class == ir::OpClass::elementwise && gives && !ir::Op{row.opcode}.is_division())
         rows.push_back(&row);
     }
     const ir::OpInfo& row = *random_.pick(rows);
-    const Scalar variable =
-        ir::is_comparison(row.opcode) ? random_.pick({Scalar::sf16, Scalar::integer}) : result;
+    const DType variable =
+        ir::is_comparison(row.opcode) ? random_.pick({DType::sf16, DType::integer}) : result;
     const std::size_t traced = row.opcode == Opcode::where
                                    ? 1
                                    : random_.between(0, static_cast<std::int64_t>(row.arity()) - 1);
     std::vector<Term> operands;
     for (std::size_t at = 0; at < row.arity(); ++at) {
-      const Scalar type = row.signature[at] == 'T' ? variable : ir::scalar_of(row.signature[at]);
+      const DType type = row.signature[at] == 'T' ? variable : ir::dtype_of(row.signature[at]);
       operands.push_back(at == traced ? d_.value(type) : d_.operand(type));
     }
     if (row.opcode == Opcode::shl || row.opcode == Opcode::shr)
@@ -84,19 +83,19 @@ class Statements {
     d_.keep(d_.next().apply(row.opcode, operands));
   }
 
-  void code_arithmetic() { from_table(Scalar::sf16); }
-  void logic() { from_table(Scalar::boolean); }
+  void code_arithmetic() { from_table(DType::sf16); }
+  void logic() { from_table(DType::boolean); }
 
   void int_arithmetic() {
-    if (random_.percent(40)) d_.keep(d_.op(Opcode::to_code, {d_.value(Scalar::sf16)}));
-    from_table(Scalar::integer);
+    if (random_.percent(40)) d_.keep(d_.op(Opcode::to_code, {d_.value(DType::sf16)}));
+    from_table(DType::integer);
     expose_int();
   }
 
   /// Brings the latest int's low or high bits into sf16, where a store can show them.
   void expose_int() {
     if (random_.percent(40)) return;
-    Term shown = d_.scope[static_cast<std::size_t>(Scalar::integer)].back();
+    Term shown = d_.scope[static_cast<std::size_t>(DType::integer)].back();
     if (random_.percent(50)) shown = d_.op(Opcode::mod, {shown, literal(32749)});
     d_.keep(d_.op(Opcode::from_code, {shown}));
   }
@@ -105,19 +104,19 @@ class Statements {
     Term divisor = literal(
         random_.pick<std::int64_t>({1, 2, 3, 7, 64, 1000, 32768, 100000, -1, -4, INT64_MAX}));
     if (random_.percent(45)) {
-      divisor = d_.value(Scalar::integer);
+      divisor = d_.value(DType::integer);
       if (!random_.percent(6 * d_.limits.unguarded_chance))
         divisor = d_.op(Opcode::bit_or, {divisor, literal(1)});
     }
     d_.keep(
-        d_.op(random_.pick({Opcode::floordiv, Opcode::mod}), {d_.value(Scalar::integer), divisor}));
+        d_.op(random_.pick({Opcode::floordiv, Opcode::mod}), {d_.value(DType::integer), divisor}));
     expose_int();
   }
 
   void load() {
     const std::int64_t buffer = random_.between(0, buffer_count - 1);
     const Target target = buffer_target(d_, d_.layout.independent && buffer == out_buffer);
-    const Term other = random_.percent(50) ? literal(0) : d_.operand(Scalar::sf16);
+    const Term other = random_.percent(50) ? literal(0) : d_.operand(DType::sf16);
     d_.keep(
         d_.next().load(d_.tracer.advance(d_.buffers[buffer], target.offset), target.mask, other));
   }
@@ -127,13 +126,13 @@ class Statements {
                                     ? out_buffer
                                     : random_.between(0, buffer_count - 1);
     const Target target = buffer_target(d_, d_.layout.independent || random_.percent(30));
-    const Term value = d_.value(Scalar::sf16);
+    const Term value = d_.value(DType::sf16);
     d_.next().store(d_.tracer.advance(d_.buffers[buffer], target.offset), value, target.mask);
   }
 
   void shared_access() {
     if (d_.shared.empty()) return code_arithmetic();
-    const Term value = d_.value(Scalar::sf16);
+    const Term value = d_.value(DType::sf16);
     if (random_.percent(70)) {
       const trace::Address cell = d_.tracer.advance(d_.shared[0], shared_offset(d_));
       d_.next().store(cell, value);
@@ -151,14 +150,14 @@ class Statements {
   /// The same lanes in another order.
   void rearrange() {
     const Term value =
-        d_.value(random_.pick({Scalar::sf16, Scalar::sf16, Scalar::integer, Scalar::boolean}));
+        d_.value(random_.pick({DType::sf16, DType::sf16, DType::integer, DType::boolean}));
     const sf::Shape shape = shape_of(value);
     const Term matrix = d_.next().reshape(value, {shape.empty() ? 1 : random_.pick(shape), -1});
     d_.keep(d_.tracer.reshape(d_.next().transpose(matrix), shape));
   }
 
   void reduce() {
-    const Scalar type = random_.percent(70) ? Scalar::sf16 : Scalar::integer;
+    const DType type = random_.percent(70) ? DType::sf16 : DType::integer;
     const Term value = d_.value(type);
     sf::Shape shape = shape_of(value);
     const Opcode opcode = random_.pick({Opcode::sum, Opcode::sum, Opcode::max, Opcode::min});
@@ -169,7 +168,7 @@ class Statements {
       shape[axis] = 1;
       d_.keep(d_.tracer.reshape(d_.next().reduce(opcode, value, axis), shape));
     }
-    if (type == Scalar::integer) expose_int();
+    if (type == DType::integer) expose_int();
   }
 
   /// A matrix straight from a buffer, by rows or by columns.
@@ -189,7 +188,7 @@ class Statements {
     constexpr std::int64_t most_macs = 1 << 17;
     const std::int64_t columns = d_.layout.columns(), rows = d_.layout.lanes() / columns;
     const auto matrix = [&] {
-      return d_.tracer.reshape(d_.next().full(d_.layout.tile, d_.value(Scalar::sf16)),
+      return d_.tracer.reshape(d_.next().full(d_.layout.tile, d_.value(DType::sf16)),
                                {rows, columns});
     };
     Term a, b;
@@ -204,7 +203,7 @@ class Statements {
       a = d_.op(Opcode::dot, {left, right, literal(0)});
       b = matrix();
     }
-    const Term start = d_.layout.tile.size() < 3 ? d_.operand(Scalar::sf16) : matrix();
+    const Term start = d_.layout.tile.size() < 3 ? d_.operand(DType::sf16) : matrix();
     d_.keep(d_.tracer.reshape(d_.op(Opcode::dot, {a, b, start}), d_.layout.tile));
   }
 
@@ -228,14 +227,14 @@ class Statements {
   /// A value of the carry's type and shape.
   Term next_carry(const Term& carry) {
     const ir::Type type = d_.tracer.type_of(carry);
-    if (type.scalar == Scalar::integer && random_.percent(60)) {
+    if (type.dtype == DType::integer && random_.percent(60)) {
       return d_.op(random_.pick({Opcode::add, Opcode::sub}),
                    {carry, random_.percent(50) ? d_.stride : literal(random_.between(0, 40))});
     }
-    const Term other = d_.value(type.scalar);
+    const Term other = d_.value(type.dtype);
     if (d_.tracer.type_of(other) == type && random_.percent(50)) return other;
     const bool fits = d_.tracer.type_of(other).shape.broadcasts_to(type.shape);
-    return d_.op(type.scalar == Scalar::boolean ? Opcode::bit_xor : Opcode::add,
+    return d_.op(type.dtype == DType::boolean ? Opcode::bit_xor : Opcode::add,
                  {carry, fits ? other : carry});
   }
 
@@ -248,7 +247,7 @@ class Statements {
     std::vector<Term> initial;
     for (std::int64_t count = random_.between(0, 3); count > 0; --count) {
       initial.push_back(d_.operand(random_.pick(
-          {Scalar::sf16, Scalar::sf16, Scalar::integer, Scalar::integer, Scalar::boolean})));
+          {DType::sf16, DType::sf16, DType::integer, DType::integer, DType::boolean})));
     }
     const Draft::Scope outside = d_.scope;
     const auto body = [&](const Term& index, const std::vector<Term>& carries) {
@@ -263,7 +262,7 @@ class Statements {
     };
     for (const Term& result : d_.next().loop(lower, upper, body, initial)) {
       d_.keep(result);
-      if (d_.tracer.type_of(result).scalar == Scalar::integer) expose_int();
+      if (d_.tracer.type_of(result).dtype == DType::integer) expose_int();
     }
   }
 

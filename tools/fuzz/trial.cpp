@@ -55,11 +55,11 @@ class GuardedBlock {
 /// One backend's own copy of a launch's memory.
 struct Memory {
   std::list<GuardedBlock> blocks;
-  std::vector<ir::Argument> arguments;
+  std::vector<ir::RawArgument> arguments;
 
   explicit Memory(const Launch& launch) {
     for (const auto& codes : launch.memory) blocks.emplace_back(codes, launch.guard_after);
-    for (const Argument& argument : launch.arguments) {
+    for (const CaseArgument& argument : launch.arguments) {
       arguments.push_back({argument.is_buffer()
                                ? std::next(blocks.begin(), argument.block)->data() + argument.start
                                : nullptr,

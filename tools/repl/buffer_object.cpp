@@ -5,7 +5,7 @@
 #include "lang/native.hpp"
 #include "runtime/buffer.hpp"
 #include "runtime/policy.hpp"
-#include "support/access.hpp"
+#include "support/internals.hpp"
 #include "tools/common/buffers.hpp"
 
 namespace sfjit::repl {
@@ -20,7 +20,7 @@ sf::Buffer section(const sf::Buffer& buffer, std::size_t axis, std::int64_t posi
   std::int16_t* const data = buffer.data() + position * strides[axis];
   shape.erase(shape.begin() + static_cast<std::ptrdiff_t>(axis));
   strides.erase(strides.begin() + static_cast<std::ptrdiff_t>(axis));
-  return runtime::make_buffer(buffer.device(), sf::Access::owner(buffer), data, shape, strides);
+  return runtime::make_buffer(buffer.device(), sf::Internals::owner(buffer), data, shape, strides);
 }
 
 sf::Buffer select(Context& context, sf::Buffer buffer, const Value& index) {

@@ -30,10 +30,8 @@ lang::Value apply_to_scalars(lang::Context& context, ir::Opcode opcode,
                       value = lane.result;
                     }).counters;
   runtime::apply_policy(kernel.name, launch);
-  if (kernel[id].type.scalar == ir::Scalar::sf16)
-    return lang::Code{static_cast<std::int16_t>(value)};
-  return kernel[id].type.scalar == ir::Scalar::boolean ? lang::Value(value != 0)
-                                                       : lang::Value(value);
+  if (kernel[id].type.dtype == ir::DType::sf16) return lang::Code{static_cast<std::int16_t>(value)};
+  return kernel[id].type.dtype == ir::DType::boolean ? lang::Value(value != 0) : lang::Value(value);
 }
 
 }  // namespace sfjit::repl

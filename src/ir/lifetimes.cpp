@@ -1,4 +1,4 @@
-#include "ir/liveness.hpp"
+#include "ir/lifetimes.hpp"
 
 #include <algorithm>
 #include <numeric>

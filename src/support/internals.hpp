@@ -12,7 +12,7 @@ namespace sf {
 
 // NOLINTEND(bugprone-macro-parentheses)
 
-struct Access {
+struct Internals {
   template <class T>
   static T make() {
     return T();
