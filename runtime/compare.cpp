@@ -2,8 +2,6 @@
 
 #include <algorithm>
 
-#include "support/counters.hpp"
-
 namespace sfjit::runtime {
 namespace {
 
@@ -36,7 +34,7 @@ std::optional<std::string> first_difference(const ir::Kernel& kernel, const Afte
         *right);
   }
 
-  for (const CounterField& field : counter_fields) {
+  for (const sf::CounterField& field : sf::counter_fields) {
     const std::uint64_t got = tested.outcome.counters.*field.member,
                         expected = oracle.outcome.counters.*field.member;
     if (got != expected && !oracle.outcome.trap)

@@ -9,11 +9,9 @@
 namespace sfjit::runtime {
 namespace {
 
-constexpr std::array event_names{"saturated", "underflow", "div0", "invalid"};  // by bit
-
 struct LineEvents {
-  std::array<std::uint64_t, event_names.size()> counts{};
-  std::array<std::optional<interp::LaneReport>, event_names.size()> first{};
+  std::array<std::uint64_t, sf::all_events.size()> counts{};
+  std::array<std::optional<interp::LaneReport>, sf::all_events.size()> first{};
   std::int64_t low = INT64_MAX, high = INT64_MIN;
 
   void add(const interp::LaneReport& lane, bool is_code) {
@@ -93,11 +91,11 @@ std::string report_events(const Prepared& launch) {
     table += row(count(events.counts[0]), count(events.counts[1]),
                  has_values ? value_text(events.low) : "",
                  has_values ? value_text(events.high) : "", line.number, line.text());
-    for (std::size_t bit = 0; bit < event_names.size(); ++bit) {
+    for (std::size_t bit = 0; bit < sf::all_events.size(); ++bit) {
       const auto& first = events.first[bit];
       if (!first) continue;
       offenders += fmt::format("line {}: {} {}, first in {}\n", line.number, events.counts[bit],
-                               event_names[bit], describe_lane(kernel, *first));
+                               to_string(sf::all_events[bit]), describe_lane(kernel, *first));
     }
   }
   if (const auto& trap = outcome.trap) {

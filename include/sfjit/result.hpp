@@ -1,6 +1,7 @@
 // What a launch reports: counters, status, timing and faults.
 #pragma once
 
+#include <array>
 #include <chrono>
 #include <cstdint>
 #include <functional>
@@ -39,6 +40,36 @@ struct Counters {
   std::uint64_t cycles() const;
   bool operator==(const Counters&) const = default;
 };
+
+struct CounterField {
+  const char* name;
+  std::uint64_t Counters::* member;
+};
+
+/// Each counter by its name. The events come last.
+inline constexpr auto counter_fields = std::to_array<CounterField>({
+    {"programs", &Counters::programs},
+    {"lane_ops", &Counters::lane_ops},
+    {"macs", &Counters::macs},
+    {"loads", &Counters::loads},
+    {"stores", &Counters::stores},
+    {"barriers", &Counters::barriers},
+    {"saturated", &Counters::saturated},
+    {"underflow", &Counters::underflow},
+    {"div0", &Counters::div0},
+    {"invalid", &Counters::invalid},
+});
+
+/// What can happen to a result of sf16 arithmetic.
+enum class Event { saturated, underflow, div0, invalid };
+
+inline constexpr std::array all_events{Event::saturated, Event::underflow, Event::div0,
+                                       Event::invalid};
+
+constexpr const CounterField& counter_of(Event event) {
+  return counter_fields[counter_fields.size() - all_events.size() +
+                        static_cast<std::size_t>(event)];
+}
 
 struct Status {
   std::uint64_t saturated = 0;
@@ -92,6 +123,7 @@ struct LaunchResult : LaunchInfo {
   Status status() const { return {counters.saturated, counters.div0, counters.invalid, exact}; }
 };
 
+constexpr const char* to_string(Event event) { return counter_of(event).name; }
 const char* to_string(FaultKind kind);
 const char* to_string(Backend backend);
 const char* to_string(CacheOutcome outcome);

@@ -5,3 +5,4 @@
 #include "runtime/builtins/portable.h"
 // The helpers use its types.
 #include "runtime/builtins/helpers.h"
+#include "runtime/builtins/workspaces.hpp"

@@ -15,19 +15,20 @@ namespace {
 template <class Codes>
 class Product {
  public:
-  Product(sf_context* cx, const Sizes& mnk, int16_t* result, const sf_view& start, void* workspace)
+  Product(sf_context* cx, const Sizes& mnk, int16_t* result, const sf_view& start,
+          int16_t* workspace, const DotWorkspace& layout)
       : cx_(cx),
         rows_(mnk.planes),
         columns_(mnk.rows),
         depth_(mnk.columns),
         result_(result),
         start_(start),
-        panel_(static_cast<int16_t*>(workspace)),
-        unit_lanes_(panel_ + depth_ * step_size),
-        doubled_(unit_lanes_ + depth_ * width),
-        row_weights_(reinterpret_cast<std::int32_t*>(doubled_ + 2 * (rows_ * depth_ + overhang))),
-        choices_(reinterpret_cast<int16_t*>(row_weights_ + rows_)),
-        unit_steps_(choices_ + rows_ * depth_ + overhang) {}
+        panel_(workspace + layout.panel),
+        unit_lanes_(workspace + layout.unit_lanes),
+        doubled_(workspace + layout.doubled),
+        row_weights_(reinterpret_cast<std::int32_t*>(workspace + layout.row_weights)),
+        choices_(workspace + layout.choices),
+        unit_steps_(workspace + layout.unit_steps) {}
 
   /// Counts the events of the outputs that `live` marks, or of all if it is null.
   sf16_events run(const sf_view& a, const sf_view& b, const int16_t* live) {
@@ -44,11 +45,11 @@ class Product {
   }
 
  private:
-  static constexpr int64_t width = lanes<Codes>, overhang = lanes<WidestCodes>;
+  static constexpr int64_t width = lanes<Codes>;
   // The panel holds four vectors for each k.
   static constexpr int16_t magnitudes = 0, signs = width, opposites = 2 * width,
                            zeros = signs | opposites;
-  static constexpr int64_t step_size = 4 * width;
+  static constexpr int64_t step_size = DotWorkspace::vectors_in_a_step * width;
 
   int64_t count() const { return std::min(width, columns_ - column_); }
 
@@ -195,7 +196,9 @@ void sf_dot(sf_context* cx, const int64_t* mnk, const sf_view* result, const sf_
     events = dot_by_rows(cx, sizes, out, *a, *b, *start, marks, row_of(*workspace, 0, 0));
   } else {
     with_vector_for(sizes.rows, [&]<class Codes>(Codes) {
-      events = Product<Codes>(cx, sizes, out, *start, workspace->data).run(*a, *b, marks);
+      const DotWorkspace layout{sizes.planes, sizes.columns, lanes<Codes>};
+      events = Product<Codes>(cx, sizes, out, *start, row_of(*workspace, 0, 0), layout)
+                   .run(*a, *b, marks);
     });
   }
   if (counts == 0) return;

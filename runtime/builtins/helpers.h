@@ -10,17 +10,6 @@ typedef struct {
 
 /* A narrow sum leaves room for a rounding term. */
 #define SF_NARROW_SUM 0x7F000000
-/* The most that a sliding window may move from one output to the next. */
-#define SF_LONGEST_HOP 8
-/* Sums of products are packed this deep at a time. */
-#define SF_PACKED_DEPTH 256
-
-/* The bytes of workspace that each helper needs. */
-#define SF_DOT_WORKSPACE(m, n, k) (2 * (161 * (k) + 3 * (m) * (k) + 2 * (m) + 256))
-#define SF_INT_DOT_WORKSPACE(m, n) (2 * (((m) + (n) + 40) * SF_PACKED_DEPTH))
-#define SF_SLIDING_STEP 32
-#define SF_SLIDING_WORKSPACE(n) \
-  ((SF_SLIDING_STEP + 8) * SF_PACKED_DEPTH + 4 * (SF_LONGEST_HOP + 1) * ((n) + 64))
 
 /* clang-format off */
 #define SF_HELPERS(HELPER)                                                                         \

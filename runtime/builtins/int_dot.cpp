@@ -28,18 +28,18 @@ class IntProduct {
         depth_(mnk.columns),
         totals_(totals),
         left_(workspace),
-        panels_(left_ + (rows_ + rows_at_once) * SF_PACKED_DEPTH) {}
+        panels_(workspace + IntDotWorkspace{rows_, columns_}.panels) {}
 
   bool run(const sf_view& a, const sf_view& b) {
     auto mode = Totals::Mode::first_wide;
-    for (int64_t done = 0; done == 0 || done < depth_; done += SF_PACKED_DEPTH) {
-      const int64_t count = std::min<int64_t>(SF_PACKED_DEPTH, depth_ - done),
+    for (int64_t done = 0; done == 0 || done < depth_; done += packed_depth) {
+      const int64_t count = std::min<int64_t>(packed_depth, depth_ - done),
                     even = count + count % 2;
       const int64_t largest =
           std::max<int64_t>(1, pack_rows(a, done, count) * pack_panels(b, done, count));
       if (count == depth_ && largest * count <= SF_NARROW_SUM) mode = Totals::Mode::narrow;
       const int64_t stretch =
-          mode == Totals::Mode::narrow ? SF_PACKED_DEPTH : INT32_MAX / (2 * largest) * 2;
+          mode == Totals::Mode::narrow ? packed_depth : INT32_MAX / (2 * largest) * 2;
       for (int64_t k = 0; k == 0 || k < even; k += stretch) {
         for (int64_t column = 0; column < columns_; column += width) {
           for (int64_t row = 0; row < rows_; row += rows_at_once)
@@ -53,19 +53,19 @@ class IntProduct {
   }
 
  private:
-  static constexpr int64_t width = lanes<Codes>, rows_at_once = 4;
+  static constexpr int64_t width = lanes<Codes>, rows_at_once = IntDotWorkspace::rows_at_once;
 
   int64_t pack_rows(const sf_view& a, int64_t first, int64_t count) {
     const int16_t* from = static_cast<const int16_t*>(a.data) + first * a.stride[2];
     int64_t step = a.stride[0], largest = 0;
     if (a.stride[2] != 1) {
-      copy_codes(rows_, count, left_, SF_PACKED_DEPTH, 1, from, step, a.stride[2]);
+      copy_codes(rows_, count, left_, packed_depth, 1, from, step, a.stride[2]);
       from = left_;
-      step = SF_PACKED_DEPTH;
+      step = packed_depth;
     }
     for (int64_t row = 0; row < rows_; ++row)
       largest =
-          std::max(largest, canonicalize(left_ + row * SF_PACKED_DEPTH, from + row * step, count));
+          std::max(largest, canonicalize(left_ + row * packed_depth, from + row * step, count));
     return largest;
   }
 
@@ -73,7 +73,7 @@ class IntProduct {
   int64_t pack_panels(const sf_view& b, int64_t first, int64_t count) {
     Codes largest{};
     for (int64_t column = 0; column < columns_; column += width) {
-      int16_t* const panel = panels_ + column * SF_PACKED_DEPTH;
+      int16_t* const panel = panels_ + column * packed_depth;
       const int16_t* from =
           static_cast<const int16_t*>(b.data) + column * b.stride[1] + first * b.stride[2];
       int64_t step = b.stride[2];
@@ -96,15 +96,14 @@ class IntProduct {
   }
 
   void multiply(Totals::Mode mode, int64_t row, int64_t column, int64_t first, int64_t stop) const {
-    const int16_t *const left = left_ + row * SF_PACKED_DEPTH, *const panel =
-                                                                   panels_ +
-                                                                   column * SF_PACKED_DEPTH;
+    const int16_t *const left = left_ + row * packed_depth, *const panel =
+                                                                panels_ + column * packed_depth;
     Pairs<Codes> sums[rows_at_once][2] = {};
     for (int64_t k = first; k < stop; k += 2) {
       const Codes lower = load<Codes>(panel + k * width),
                   upper = load<Codes>(panel + (k + 1) * width);
       for (int64_t r = 0; r < rows_at_once; ++r) {
-        const Codes pair = repeat_pair<Codes>(left + r * SF_PACKED_DEPTH + k);
+        const Codes pair = repeat_pair<Codes>(left + r * packed_depth + k);
         sums[r][0] += multiply_pairs(pair, lower);
         sums[r][1] += multiply_pairs(pair, upper);
       }

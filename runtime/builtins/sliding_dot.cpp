@@ -18,7 +18,7 @@ struct Step {
   std::int32_t count, magnitude;
   int64_t offset;  // of the first pair, for the first output
 };
-static_assert(sizeof(Step) <= SF_SLIDING_STEP);
+static_assert(sizeof(Step) <= SlidingDotWorkspace::step_bytes);
 
 class Window {
  public:
@@ -30,10 +30,10 @@ class Window {
         weights_(weights),
         signal_(signal),
         steps_(reinterpret_cast<Step*>(workspace)),
-        pairs_(workspace + SF_SLIDING_STEP / 2 * SF_PACKED_DEPTH) {}
+        pairs_(workspace + SlidingDotWorkspace{mnk.rows}.pairs) {}
 
   bool has_narrow_sums(int64_t row) const {
-    if (depth_ > SF_PACKED_DEPTH) return false;
+    if (depth_ > packed_depth) return false;
     const int16_t* const weights = row_of(weights_, row, 0);
     std::int32_t total = 0;
     for (int64_t k = 0; k < depth_; ++k) total += std::abs(weights[k * weights_.stride[2]]);
@@ -41,8 +41,8 @@ class Window {
   }
 
   void run(int64_t row, Totals::Mode mode) {
-    for (int64_t done = 0; done == 0 || done < depth_; done += SF_PACKED_DEPTH) {
-      const Step* const end = pack(row, done, std::min<int64_t>(SF_PACKED_DEPTH, depth_ - done));
+    for (int64_t done = 0; done == 0 || done < depth_; done += packed_depth) {
+      const Step* const end = pack(row, done, std::min<int64_t>(packed_depth, depth_ - done));
       const Step* first = steps_;
       do {
         const Step* stop = first;

@@ -2,7 +2,6 @@
 
 #include "analysis/cost.hpp"
 #include "emit/emit.hpp"
-#include "support/counters.hpp"
 
 namespace sfjit::emit {
 namespace {
@@ -47,7 +46,7 @@ void KernelWriter::finish_function() {
 }
 
 void KernelWriter::count(ir::ValueId region, const std::string& times) {
-  for (const CounterField& field : counter_fields) {
+  for (const sf::CounterField& field : sf::counter_fields) {
     const std::uint64_t each = costs_.at(region).*field.member;
     if (each != 0) out().line("cx->{} += {} * {};", field.name, times, each);
   }

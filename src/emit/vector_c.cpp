@@ -6,7 +6,6 @@
 #include "emit/vector_values.hpp"
 #include "loops/printer.hpp"
 #include "loops/walk.hpp"
-#include "support/counters.hpp"
 
 namespace sfjit::emit {
 namespace {
@@ -14,7 +13,7 @@ namespace {
 using namespace loops;
 
 /// The event, the lanes, and whether the total is subtracted.
-using TallyKind = std::tuple<ir::Event, int, bool>;
+using TallyKind = std::tuple<ir::EventBit, int, bool>;
 
 TallyKind tally_of(const Count& count) {
   return {count.event, count.amount->type.lanes, count.amount->is_vector() && count.weight < 0};
@@ -191,7 +190,7 @@ class FunctionWriter {
   }
 
   void write(const Charge& charge) {
-    for (const CounterField& field : counter_fields) {
+    for (const sf::CounterField& field : sf::counter_fields) {
       if (const std::uint64_t each = charge.each.*field.member)
         out_.line("cx->{} += {}{};", field.name, each,
                   charge.times->is(1) ? "" : " * " + name(charge.times));

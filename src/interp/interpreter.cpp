@@ -150,11 +150,9 @@ class Interpreter {
 
   void report(ValueId id, std::int64_t lane, const std::array<std::int64_t, 3>& operands,
               std::int64_t result, unsigned events) {
-    sf::Counters& counters = outcome_.counters;
-    if (events & ir::saturated) ++counters.saturated;
-    if (events & ir::underflow) ++counters.underflow;
-    if (events & ir::div0) ++counters.div0;
-    if (events & ir::invalid) ++counters.invalid;
+    for (const sf::Event event : sf::all_events) {
+      if (events & ir::bit_of(event)) ++(outcome_.counters.*counter_of(event).member);
+    }
     if (observer_) observer_({id, program_, lane, operands, result, events});
   }
 

@@ -26,8 +26,15 @@ enum class OpClass : std::uint8_t { source, shape, elementwise, reduction, dot, 
 /// What an op's immediate is: a plain number, or the index of a parameter or a shared tile.
 enum class Immediate : std::uint8_t { none, number, buffer, shared };
 
-/// Bits of a set of events.
-enum Event : std::uint8_t { saturated = 1, underflow = 2, div0 = 4, invalid = 8 };
+constexpr unsigned bit_of(sf::Event event) { return 1U << static_cast<unsigned>(event); }
+
+/// The members of a set of events.
+enum EventBit : std::uint8_t {
+  saturated = bit_of(sf::Event::saturated),
+  underflow = bit_of(sf::Event::underflow),
+  div0 = bit_of(sf::Event::div0),
+  invalid = bit_of(sf::Event::invalid),
+};
 
 struct OpInfo {
   Opcode opcode;

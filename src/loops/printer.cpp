@@ -3,7 +3,6 @@
 #include <fmt/format.h>
 
 #include "loops/walk.hpp"
-#include "support/counters.hpp"
 
 namespace sfjit::loops {
 namespace {
@@ -156,7 +155,7 @@ class Printer {
 
   void print(const Charge& charge) {
     std::string amounts;
-    for (const CounterField& field : counter_fields) {
+    for (const sf::CounterField& field : sf::counter_fields) {
       if (const std::uint64_t each = charge.each.*field.member)
         amounts += fmt::format(" {}={}", field.name, each);
     }
@@ -226,8 +225,8 @@ std::string to_string(Type type) {
   return type.lanes == 1 ? element : fmt::format("{}x{}", element, type.lanes);
 }
 
-std::string_view to_string(ir::Event event) {
-  return std::array{"saturated", "underflow", "div0", "invalid"}[std::countr_zero(unsigned{event})];
+std::string_view to_string(ir::EventBit event) {
+  return to_string(sf::all_events[std::countr_zero(unsigned{event})]);
 }
 
 std::string to_text(const Function& function, const ir::Kernel& kernel) {

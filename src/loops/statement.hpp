@@ -59,7 +59,7 @@ struct Reduce : Store {
 /// Adds `weight` times the amount to an event's count where the mask holds. The amount is a bool,
 /// or 0 or 1. A vector's weight is 1 or -1.
 struct Count {
-  ir::Event event;
+  ir::EventBit event;
   Expr amount, mask;
   int weight = 1;
 };

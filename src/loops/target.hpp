@@ -9,6 +9,10 @@ namespace sfjit::loops {
 /// No vector is narrower than this.
 inline constexpr int fewest_lanes = 8;
 
+/// x86 interleaves and packs within each 128 bits. This is the lane of a vector of codes that goes
+/// to lane `at` of its low (0) or high (1) widened half.
+constexpr int lane_in_half(int half, int at) { return at / 4 * 8 + half * 4 + at % 4; }
+
 /// What the passes need to know about the processor.
 struct Target {
   int lanes = 8;  // codes in its widest register

@@ -33,6 +33,8 @@ const Access* access_of(const Statement& statement);
 /// The blocks that a statement holds.
 std::vector<Block*> blocks_of(Statement& statement);
 std::vector<const Block*> blocks_of(const Statement& statement);
+/// Whether it holds no block.
+inline bool is_flat(const Statement& statement) { return blocks_of(statement).empty(); }
 
 /// Visits what a statement uses, apart from what its blocks and its carries' next values do.
 void for_each_use(Statement& statement, const std::function<void(Expr&)>& visit);

@@ -74,9 +74,7 @@ class Bounder {
   Expr condition_;
 };
 
-bool is_flat(const Statement& statement) {
-  return blocks_of(statement).empty() && !statement.as<Call>();
-}
+bool is_copyable(const Statement& statement) { return is_flat(statement) && !statement.as<Call>(); }
 
 /// `may_take_rest` says that nothing outside the block uses its values.
 void bound_in(Function& function, Block& block, bool may_take_rest) {
@@ -91,9 +89,9 @@ void bound_in(Function& function, Block& block, bool may_take_rest) {
     // An If cannot pass on a carry, so it has to hold all that follows.
     const auto end = has_carries ? block.end() : at + 1;
     const bool can_copy = !has_carries || (may_take_rest && end - at <= longest_rest &&
-                                           std::all_of(at + 1, end, is_flat));
+                                           std::all_of(at + 1, end, is_copyable));
     if (loop && !loop->is_at_edge && loop->kind != Loop::Kind::programs && can_copy &&
-        std::ranges::all_of(loop->body, is_flat)) {
+        std::ranges::all_of(loop->body, is_copyable)) {
       append(out,
              Bounder(function, {std::make_move_iterator(at), std::make_move_iterator(end)}).run());
       at = end;

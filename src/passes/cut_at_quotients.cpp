@@ -100,7 +100,6 @@ class Cutter {
 
 void cut_at_quotients(Function& function) {
   expand_each<Loop>(function.body, [&](Loop loop, Block& out) {
-    const auto is_flat = [](const Statement& each) { return blocks_of(each).empty(); };
     if (loop.kind == Loop::Kind::vector && loop.carries.empty() &&
         loop.most_trips() > Wide{2} * function.target.lanes &&
         std::ranges::all_of(loop.body, is_flat)) {

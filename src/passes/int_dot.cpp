@@ -44,7 +44,7 @@ class Caller {
     const bool is_short = !sum_.depth && extent(k_) <= short_window;
     const bool slides = b_.view && extent(n_) >= fewest_outputs &&
                         absolute(b_.view->strides[k_]->range) == Interval::of(1) &&
-                        b_.view->strides[n_]->range.within({1, SF_LONGEST_HOP});
+                        b_.view->strides[n_]->range.within({1, builtins::longest_hop});
     const bool hops = slides && !b_.view->strides[n_]->is(1);
     if (a_.value->is(1))
       return slides && !hops && !is_short ? std::optional(Helper::window_sum) : std::nullopt;
@@ -86,9 +86,10 @@ class Caller {
     call.arguments.emplace_back(in_order(view_of(b_, out)));
     if (helper == Helper::int_dot)
       call.arguments.emplace_back(
-          function_.workspace(SF_INT_DOT_WORKSPACE(extent(m_), extent(n_))));
+          function_.workspace(builtins::IntDotWorkspace{extent(m_), extent(n_)}.bytes));
     if (helper == Helper::sliding_dot)
-      call.arguments.emplace_back(function_.workspace(SF_SLIDING_WORKSPACE(extent(n_))));
+      call.arguments.emplace_back(
+          function_.workspace(builtins::SlidingDotWorkspace{extent(n_)}.bytes));
     out.emplace_back(std::move(call));
     return sums;
   }

@@ -93,7 +93,7 @@ class Lane {
     return graph_.make(op, a, b);
   }
 
-  void count(ir::Event event, Expr happens) {
+  void count(ir::EventBit event, Expr happens) {
     if (!happens->is(0) && !live_->is(0)) counts_.emplace_back(Count{event, happens, live_});
   }
 

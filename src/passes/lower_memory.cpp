@@ -162,7 +162,7 @@ void Lowering::dot(ValueId id) {
   out_->emplace_back(Call{
       Helper::dot,
       {function_.sizes(mnk), function_.view(tile, shape, /*is_written=*/true), views[0], views[1],
-       views[2], live, counts, function_.workspace(SF_DOT_WORKSPACE(mnk[0], mnk[1], mnk[2]))}});
+       views[2], live, counts, function_.workspace(builtins::DotWorkspace{mnk[0], mnk[2]}.bytes)}});
   function_.note(origins_[id], Path::dot);
   define(id, make_read(function_, tile, function_.position(shape)));
 }

@@ -56,7 +56,6 @@ class Orderer {
 
 void order_sums(Function& function) {
   expand_each<Loop>(function.body, [&](Loop loop, Block& out) {
-    const auto is_flat = [](const Statement& statement) { return blocks_of(statement).empty(); };
     Block one{std::move(loop)};
     const Loop& held = *one[0].as<Loop>();
     if (held.kind == Loop::Kind::trips && !held.carries.empty() &&

@@ -24,7 +24,7 @@ class Packer {
     Graph::Pattern in_order(lanes_);
     for (int lane = 0; lane < lanes_; ++lane) {
       const int half = lane / (lanes_ / 2), at = lane % (lanes_ / 2);
-      in_order[lane] = at / 4 * 8 + half * 4 + at % 4;
+      in_order[lane] = lane_in_half(half, at);
     }
     return graph_.shuffle(codes, codes, in_order);
   }

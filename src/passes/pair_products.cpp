@@ -145,7 +145,7 @@ class Pairer {
   /// The halves are the even and the odd lanes, for which a window's taps need no interleaving. Or
   /// else they are the halves of each 128 bits, which x86 interleaves in one instruction.
   int lane_of(int half, int at) const {
-    return by_parity_ ? 2 * at + half : at / 4 * 8 + half * 4 + at % 4;
+    return by_parity_ ? 2 * at + half : lane_in_half(half, at);
   }
 
   Expr interleave(int half, Expr first, Expr second) {

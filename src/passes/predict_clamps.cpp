@@ -17,8 +17,7 @@ constexpr int heaviest_recurrence = 200;
 
 bool is_scalar_recurrence(const Loop& loop) {
   const auto is_scalar = [](const Statement& statement) {
-    return blocks_of(statement).empty() &&
-           std::ranges::none_of(uses_of(statement), &Node::is_vector);
+    return is_flat(statement) && std::ranges::none_of(uses_of(statement), &Node::is_vector);
   };
   const auto is_vector = [](const Carry& carry) { return carry.variable->is_vector(); };
   return !loop.carries.empty() && std::ranges::none_of(loop.carries, is_vector) &&

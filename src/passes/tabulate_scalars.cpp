@@ -43,8 +43,7 @@ class Tabulator {
 
   bool is_shared(const Loop& loop) const {
     return loop.most_trips() <= most_trips && is_fixed(std::array{loop.begin, loop.end}) &&
-           std::ranges::none_of(loop.body,
-                                [](const Statement& each) { return !blocks_of(each).empty(); });
+           std::ranges::all_of(loop.body, is_flat);
   }
 
   void tabulate(Loop& loop, Block& fills) {

@@ -5,7 +5,6 @@
 #include <boost/algorithm/string/replace.hpp>
 #include <nlohmann/json.hpp>
 
-#include "support/counters.hpp"
 #include "tools/common/buffers.hpp"
 #include "tools/common/errors.hpp"
 
@@ -40,7 +39,7 @@ Json to_json(const Report& report) {
                       {"div0", status.div0},
                       {"invalid", status.invalid},
                       {"exact", status.exact}};
-    for (const CounterField& field : counter_fields)
+    for (const sf::CounterField& field : sf::counter_fields)
       json["counters"][field.name] = result->counters.*field.member;
     json["cycles"] = result->counters.cycles();
   }
@@ -85,7 +84,7 @@ void print_launch(const Report& report, const sf::LaunchInfo& launch) {
   }
   row("status", report.result ? tools::format_status(report.result->status()) : "faulted");
   if (report.result) {
-    for (const CounterField& field : counter_fields) {
+    for (const sf::CounterField& field : sf::counter_fields) {
       if (const std::uint64_t count = report.result->counters.*field.member)
         parts.push_back(fmt::format("{} {}", count, field.name));
     }

@@ -1,0 +1,54 @@
+// How each dot lays out its workspace. The passes reserve `bytes`, and the helpers use the offsets,
+// which count int16s.
+#pragma once
+
+#include <cstdint>
+
+namespace sfjit::builtins {
+
+inline constexpr std::int64_t widest_vector = 32;
+/// The steps of an int dot that are packed at a time.
+inline constexpr std::int64_t packed_depth = 256;
+/// The greatest stride between the outputs of a sliding dot.
+inline constexpr std::int64_t longest_hop = 8;
+
+/// For sf_dot of (m, k) by (k, n). The dot by rows needs less: four vectors for each of a column's.
+struct DotWorkspace {
+  /// The vectors in a step of the panel: b's magnitudes, signs, their opposites, and zeros.
+  static constexpr std::int64_t vectors_in_a_step = 4;
+  /// Whole vectors are written past the end of a row of `a`.
+  static constexpr std::int64_t overhang = widest_vector;
+
+  std::int64_t m, k, width = widest_vector;
+
+  std::int64_t panel = 0;
+  std::int64_t unit_lanes = panel + k * vectors_in_a_step * width;
+  std::int64_t doubled = unit_lanes + k * width;
+  std::int64_t row_weights = doubled + 2 * (m * k + overhang);
+  std::int64_t choices = row_weights + 2 * m;
+  std::int64_t unit_steps = choices + m * k + overhang;
+  std::int64_t bytes = 2 * (unit_steps + k);
+};
+
+/// For sf_int_dot with an (m, n) result: the rows of `a`, then the panels of `b`. Both are padded.
+struct IntDotWorkspace {
+  static constexpr std::int64_t rows_at_once = 4;
+
+  std::int64_t m, n;
+
+  std::int64_t panels = (m + rows_at_once) * packed_depth;
+  std::int64_t bytes = 2 * (panels + (n + rows_at_once + widest_vector) * packed_depth);
+};
+
+/// For sf_sliding_dot with n outputs in a row: the steps, then the pairs of samples.
+struct SlidingDotWorkspace {
+  static constexpr std::int64_t step_bytes = 32;
+
+  std::int64_t n;
+
+  std::int64_t pairs = step_bytes / 2 * packed_depth;
+  std::int64_t bytes =
+      2 * (pairs + 4 * packed_depth + 2 * (longest_hop + 1) * (n + 2 * widest_vector));
+};
+
+}  // namespace sfjit::builtins
