@@ -33,14 +33,20 @@ target_link_options(sfjit PRIVATE
   LINKER:--version-script=${PROJECT_SOURCE_DIR}/cmake/exports.map
   LINKER:--exclude-libs=ALL LINKER:--gc-sections LINKER:-Bsymbolic-functions LINKER:-z,nodelete)
 
-# What the library's own parts, the tools and the tests compile with.
+# What a tool that keeps to the public API compiles with.
+add_library(sfjit_public INTERFACE)
+target_include_directories(sfjit_public INTERFACE . include)
+target_compile_definitions(sfjit_public INTERFACE SFJIT_VERSION="${PROJECT_VERSION}")
+target_link_libraries(sfjit_public INTERFACE Boost::headers fmt::fmt Threads::Threads)
+
+# What the library's own parts, the other tools and the tests compile with.
 add_library(sfjit_internals INTERFACE)
-target_include_directories(sfjit_internals INTERFACE . include src)
-target_compile_definitions(sfjit_internals INTERFACE SFJIT_VERSION="${PROJECT_VERSION}")
-target_link_libraries(sfjit_internals INTERFACE Boost::headers fmt::fmt Threads::Threads)
+target_include_directories(sfjit_internals INTERFACE src)
+target_link_libraries(sfjit_internals INTERFACE sfjit_public sfjit_text)
 target_link_libraries(sfjit PRIVATE sfjit_internals)
 sfjit_precompile_headers(sfjit)
 
+add_subdirectory(text)
 add_subdirectory(src)
 add_subdirectory(jit)
 add_subdirectory(runtime)

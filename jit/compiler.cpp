@@ -18,9 +18,9 @@
 #include <future>
 #include <mutex>
 
-#include "jit/fork_gate.hpp"
 #include "jit/frontend.hpp"
 #include "sfjit/errors.hpp"
+#include "support/fork_gate.hpp"
 
 namespace sfjit::jit {
 namespace {

@@ -16,7 +16,7 @@
 
 #include "jit/hash.hpp"
 #include "support/place.hpp"
-#include "support/text.hpp"
+#include "text/text.hpp"
 
 namespace sfjit::jit {
 namespace {

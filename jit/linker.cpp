@@ -9,9 +9,9 @@
 #include <mutex>
 
 #include "jit/debug_info.hpp"
-#include "jit/fork_gate.hpp"
 #include "jit/jit.hpp"
 #include "sfjit/errors.hpp"
+#include "support/fork_gate.hpp"
 
 namespace sfjit::jit {
 namespace {

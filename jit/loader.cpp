@@ -4,8 +4,8 @@
 #include <set>
 
 #include "jit/disk_cache.hpp"
-#include "jit/fork_gate.hpp"
 #include "jit/jit.hpp"
+#include "support/fork_gate.hpp"
 
 namespace sfjit::jit {
 namespace {

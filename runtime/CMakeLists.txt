@@ -1,4 +1,4 @@
-file(GLOB sources CONFIGURE_DEPENDS *.cpp)
+file(GLOB sources CONFIGURE_DEPENDS api/*.cpp launch/*.cpp reports/*.cpp)
 target_sources(sfjit PRIVATE ${sources})
 
 # The JIT compiles against this text, so it needs no file at run time.
@@ -16,7 +16,7 @@ sfjit_add_helpers(sse2 -march=x86-64)
 sfjit_add_helpers(avx2 -march=x86-64 -mavx2)
 sfjit_add_helpers(avx512 -march=x86-64 -mavx512bw -mavx512vl -mprefer-vector-width=512)
 
-sfjit_calls_generated_code(sfjit executable.cpp)
+sfjit_calls_generated_code(sfjit launch/executable.cpp)
 if(SFJIT_SANITIZE MATCHES undefined)
   target_compile_definitions(sfjit PRIVATE SFJIT_CHECK_GENERATED_C)
 endif()

@@ -6,7 +6,8 @@
 #include "ir/text.hpp"
 #include "ir/typing.hpp"
 #include "ir/verifier.hpp"
-#include "support/text.hpp"
+#include "support/suggestion.hpp"
+#include "text/text.hpp"
 
 namespace sfjit::ir {
 namespace {

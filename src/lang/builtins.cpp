@@ -8,7 +8,7 @@
 #include "lang/library.hpp"
 #include "lang/native.hpp"
 #include "lang/numbers.hpp"
-#include "support/text.hpp"
+#include "text/text.hpp"
 
 namespace sfjit::lang {
 namespace {

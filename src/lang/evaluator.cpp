@@ -6,7 +6,8 @@
 #include "lang/environment.hpp"
 #include "lang/traced.hpp"
 #include "support/stack.hpp"
-#include "support/text.hpp"
+#include "support/suggestion.hpp"
+#include "text/text.hpp"
 
 namespace sfjit::lang {
 namespace {

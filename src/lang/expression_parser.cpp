@@ -7,7 +7,8 @@
 #include "lang/objects.hpp"
 #include "support/limits.hpp"
 #include "support/stack.hpp"
-#include "support/text.hpp"
+#include "support/suggestion.hpp"
+#include "text/text.hpp"
 
 namespace sfjit::lang {
 

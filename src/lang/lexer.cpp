@@ -7,7 +7,7 @@
 #include <charconv>
 
 #include "support/limits.hpp"
-#include "support/text.hpp"
+#include "text/text.hpp"
 
 namespace sfjit::lang {
 namespace {

@@ -2,7 +2,8 @@
 
 #include <algorithm>
 
-#include "support/text.hpp"
+#include "support/suggestion.hpp"
+#include "text/text.hpp"
 
 namespace sfjit::lang {
 

@@ -7,8 +7,9 @@
 
 #include "lang/context.hpp"
 #include "lang/native.hpp"
-#include "support/text.hpp"
+#include "support/suggestion.hpp"
 #include "support/wrapping.hpp"
+#include "text/text.hpp"
 
 namespace sfjit::lang {
 namespace {

@@ -1,7 +1,7 @@
 #include "lang/traced.hpp"
 
 #include "lang/native.hpp"
-#include "support/text.hpp"
+#include "support/suggestion.hpp"
 
 namespace sfjit::lang {
 namespace {

@@ -3,7 +3,7 @@
 #include "lang/context.hpp"
 #include "lang/objects.hpp"
 #include "number/quantize.hpp"
-#include "support/text.hpp"
+#include "support/suggestion.hpp"
 
 namespace sfjit::lang {
 

@@ -9,7 +9,7 @@
 #include "number/rational.hpp"
 #include "support/internals.hpp"
 #include "support/place.hpp"
-#include "support/text.hpp"
+#include "text/text.hpp"
 
 using sf::Internals;
 

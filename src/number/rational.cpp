@@ -9,7 +9,7 @@
 
 #include "number/quantize.hpp"
 #include "support/limits.hpp"
-#include "support/text.hpp"
+#include "text/text.hpp"
 
 namespace sfjit {
 namespace {

@@ -2,7 +2,7 @@
 
 #include <algorithm>
 
-#include "support/text.hpp"
+#include "text/text.hpp"
 
 namespace sfjit {
 namespace {

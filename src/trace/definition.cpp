@@ -2,7 +2,7 @@
 
 #include <algorithm>
 
-#include "support/text.hpp"
+#include "support/suggestion.hpp"
 
 namespace sfjit::trace {
 namespace {

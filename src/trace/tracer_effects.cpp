@@ -2,7 +2,7 @@
 #include <algorithm>
 
 #include "ir/verifier.hpp"
-#include "support/text.hpp"
+#include "text/text.hpp"
 #include "trace/tracer.hpp"
 
 namespace sfjit::trace {

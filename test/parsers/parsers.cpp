@@ -6,7 +6,7 @@
 #include "ir/text.hpp"
 #include "jit/disk_cache.hpp"
 #include "passes/pipeline.hpp"
-#include "runtime/kernel_state.hpp"
+#include "runtime/launch/kernel_state.hpp"
 #include "sfjit/sfjit.hpp"
 #include "tools/common/array_files.hpp"
 #include "tools/common/errors.hpp"

@@ -4,7 +4,7 @@
 
 #include "passes/pipeline.hpp"
 #include "runtime/builtins/routes.hpp"
-#include "runtime/executable.hpp"
+#include "runtime/launch/executable.hpp"
 #include "test/support/harness.hpp"
 #include "test/support/samples.hpp"
 

@@ -3,9 +3,9 @@
 #include <filesystem>
 
 #include "passes/pipeline.hpp"
-#include "support/text.hpp"
 #include "test/support/harness.hpp"
 #include "test/support/samples.hpp"
+#include "text/text.hpp"
 
 using namespace sfjit;
 

@@ -1,9 +1,9 @@
 #include <nlohmann/json.hpp>
 
 #include "loops/walk.hpp"
-#include "runtime/compare.hpp"
-#include "support/text.hpp"
+#include "runtime/reports/compare.hpp"
 #include "test/support/harness.hpp"
+#include "text/text.hpp"
 #include "tools/fuzz/campaign.hpp"
 #include "tools/fuzz/generator.hpp"
 

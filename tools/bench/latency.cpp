@@ -2,7 +2,7 @@
 
 #include <stdexcept>
 
-#include "support/text.hpp"
+#include "text/text.hpp"
 #include "tools/bench/suites.hpp"
 #include "tools/bench/workloads.hpp"
 #include "tools/common/cc_driver.hpp"

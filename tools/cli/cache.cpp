@@ -1,5 +1,5 @@
 #include "jit/disk_cache.hpp"
-#include "support/text.hpp"
+#include "text/text.hpp"
 #include "tools/cli/commands.hpp"
 #include "tools/common/errors.hpp"
 

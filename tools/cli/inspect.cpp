@@ -2,7 +2,7 @@
 #include <map>
 #include <nlohmann/json.hpp>
 
-#include "runtime/kernel_state.hpp"
+#include "runtime/launch/kernel_state.hpp"
 #include "tools/cli/commands.hpp"
 #include "tools/cli/job.hpp"
 #include "tools/common/errors.hpp"

@@ -1,7 +1,7 @@
 #include <algorithm>
 #include <set>
 
-#include "runtime/reports.hpp"
+#include "runtime/reports/reports.hpp"
 #include "tools/cli/commands.hpp"
 #include "tools/cli/job.hpp"
 #include "tools/cli/report.hpp"

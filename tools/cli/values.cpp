@@ -6,8 +6,8 @@
 #include "lang/environment.hpp"
 #include "lang/evaluator.hpp"
 #include "lang/parser.hpp"
-#include "runtime/policy.hpp"
-#include "support/text.hpp"
+#include "runtime/launch/policy.hpp"
+#include "text/text.hpp"
 #include "tools/common/buffers.hpp"
 #include "tools/common/errors.hpp"
 

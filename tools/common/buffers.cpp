@@ -6,10 +6,10 @@
 #include <random>
 
 #include "number/quantize.hpp"
-#include "runtime/shapes.hpp"
+#include "runtime/api/shapes.hpp"
 #include "support/limits.hpp"
 #include "support/place.hpp"
-#include "support/text.hpp"
+#include "text/text.hpp"
 
 namespace sfjit::tools {
 namespace {

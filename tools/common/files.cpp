@@ -9,7 +9,7 @@
 #include <cstdio>
 #include <cstring>
 
-#include "support/text.hpp"
+#include "text/text.hpp"
 #include "tools/common/errors.hpp"
 
 namespace sfjit::tools {

@@ -5,9 +5,9 @@
 #include <bit>
 #include <cmath>
 
-#include "runtime/policy.hpp"
+#include "runtime/launch/policy.hpp"
 #include "support/limits.hpp"
-#include "support/text.hpp"
+#include "text/text.hpp"
 #include "tools/common/array_files.hpp"
 #include "tools/common/errors.hpp"
 

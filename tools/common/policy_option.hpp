@@ -5,8 +5,8 @@
 #include <string>
 #include <vector>
 
-#include "runtime/policy.hpp"
-#include "support/text.hpp"
+#include "runtime/launch/policy.hpp"
+#include "text/text.hpp"
 #include "tools/common/errors.hpp"
 
 namespace sfjit::tools {

@@ -3,8 +3,8 @@
 #include <boost/algorithm/string/replace.hpp>
 #include <cctype>
 
-#include "runtime/policy.hpp"
-#include "support/text.hpp"
+#include "runtime/launch/policy.hpp"
+#include "text/text.hpp"
 #include "tools/common/array_files.hpp"
 #include "tools/common/buffers.hpp"
 #include "tools/common/errors.hpp"

@@ -6,8 +6,8 @@
 #include <cstring>
 #include <memory>
 
-#include "runtime/policy.hpp"
-#include "support/text.hpp"
+#include "runtime/launch/policy.hpp"
+#include "text/text.hpp"
 #include "tools/common/array_files.hpp"
 #include "tools/common/errors.hpp"
 

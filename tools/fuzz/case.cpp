@@ -7,7 +7,7 @@
 #include <sstream>
 
 #include "ir/text.hpp"
-#include "support/text.hpp"
+#include "text/text.hpp"
 #include "tools/common/errors.hpp"
 
 namespace sfjit::fuzz {

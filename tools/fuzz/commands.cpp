@@ -5,7 +5,7 @@
 #include <cmath>
 #include <csignal>
 
-#include "support/text.hpp"
+#include "text/text.hpp"
 #include "tools/common/errors.hpp"
 #include "tools/common/files.hpp"
 #include "tools/fuzz/report.hpp"

@@ -10,8 +10,8 @@
 
 #include "interp/interpreter.hpp"
 #include "loops/verifier.hpp"
-#include "runtime/compare.hpp"
-#include "runtime/executable.hpp"
+#include "runtime/launch/executable.hpp"
+#include "runtime/reports/compare.hpp"
 #include "sfjit/kernel.hpp"
 #include "support/wrapping.hpp"
 

@@ -3,8 +3,8 @@
 #include <fmt/format.h>
 
 #include "lang/native.hpp"
-#include "runtime/buffer.hpp"
-#include "runtime/policy.hpp"
+#include "runtime/api/buffer.hpp"
+#include "runtime/launch/policy.hpp"
 #include "support/internals.hpp"
 #include "tools/common/buffers.hpp"
 

@@ -5,6 +5,7 @@
 #include <algorithm>
 
 #include "lang/native.hpp"
+#include "support/suggestion.hpp"
 #include "tools/common/files.hpp"
 #include "tools/common/policy_option.hpp"
 #include "tools/repl/buffer_object.hpp"

@@ -4,7 +4,7 @@
 #include <cctype>
 #include <utility>
 
-#include "support/text.hpp"
+#include "text/text.hpp"
 
 namespace sfjit::repl {
 namespace {

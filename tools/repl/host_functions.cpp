@@ -4,7 +4,7 @@
 
 #include "lang/native.hpp"
 #include "lang/numbers.hpp"
-#include "runtime/policy.hpp"
+#include "runtime/launch/policy.hpp"
 #include "tools/common/array_files.hpp"
 #include "tools/common/buffers.hpp"
 #include "tools/repl/buffer_object.hpp"

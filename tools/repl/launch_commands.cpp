@@ -1,8 +1,8 @@
 // The commands that look at a launch. None of them changes its buffers.
 #include <algorithm>
 
-#include "runtime/reports.hpp"
-#include "support/text.hpp"
+#include "runtime/reports/reports.hpp"
+#include "text/text.hpp"
 #include "tools/common/buffers.hpp"
 #include "tools/common/errors.hpp"
 #include "tools/repl/commands.hpp"

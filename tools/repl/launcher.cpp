@@ -2,7 +2,7 @@
 
 #include <utility>
 
-#include "runtime/kernel_state.hpp"
+#include "runtime/launch/kernel_state.hpp"
 #include "sfjit/errors.hpp"
 #include "tools/common/buffers.hpp"
 #include "tools/repl/buffer_object.hpp"

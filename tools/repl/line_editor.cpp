@@ -10,7 +10,7 @@
 #include <cstdlib>
 #include <filesystem>
 
-#include "support/text.hpp"
+#include "text/text.hpp"
 #include "tools/repl/console.hpp"
 
 namespace sfjit::repl {

@@ -3,7 +3,7 @@
 #include <csignal>
 #include <iostream>
 
-#include "support/text.hpp"
+#include "text/text.hpp"
 #include "tools/common/files.hpp"
 #include "tools/repl/console.hpp"
 #include "tools/repl/entries.hpp"

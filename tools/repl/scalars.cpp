@@ -1,6 +1,6 @@
 // Arithmetic on sf16 scalars: a kernel of one op, traced and interpreted on the spot.
 #include "interp/interpreter.hpp"
-#include "runtime/policy.hpp"
+#include "runtime/launch/policy.hpp"
 #include "tools/repl/buffer_object.hpp"
 
 namespace sfjit::repl {

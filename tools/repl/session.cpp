@@ -5,8 +5,8 @@
 
 #include "lang/evaluator.hpp"
 #include "lang/parser.hpp"
-#include "runtime/policy.hpp"
-#include "support/text.hpp"
+#include "runtime/launch/policy.hpp"
+#include "text/text.hpp"
 #include "tools/common/errors.hpp"
 #include "tools/repl/commands.hpp"
 #include "tools/repl/console.hpp"

@@ -1,4 +1,4 @@
-#include "runtime/compare.hpp"
+#include "runtime/reports/compare.hpp"
 
 #include <algorithm>
 

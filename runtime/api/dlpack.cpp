@@ -1,7 +1,7 @@
 #include <dlpack/dlpack.h>
 
-#include "runtime/buffer.hpp"
-#include "runtime/shapes.hpp"
+#include "runtime/api/buffer.hpp"
+#include "runtime/api/shapes.hpp"
 #include "support/place.hpp"
 
 namespace sf {

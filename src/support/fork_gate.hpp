@@ -1,6 +1,6 @@
 #pragma once
 
-namespace sfjit::jit {
+namespace sfjit {
 
 /// Holds a `fork` back while any thread is compiling, linking or changing a cache, so that the
 /// child never inherits a lock that nobody will release.
@@ -16,4 +16,4 @@ class ForkGate {
   };
 };
 
-}  // namespace sfjit::jit
+}  // namespace sfjit

@@ -2,12 +2,12 @@
 #include <set>
 
 #include "ir/text.hpp"
-#include "runtime/compare.hpp"
-#include "runtime/kernel_state.hpp"
-#include "runtime/policy.hpp"
-#include "runtime/reports.hpp"
-#include "runtime/snapshot.hpp"
-#include "support/text.hpp"
+#include "runtime/launch/kernel_state.hpp"
+#include "runtime/launch/policy.hpp"
+#include "runtime/launch/snapshot.hpp"
+#include "runtime/reports/compare.hpp"
+#include "runtime/reports/reports.hpp"
+#include "text/text.hpp"
 
 namespace sf {
 

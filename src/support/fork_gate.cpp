@@ -1,10 +1,10 @@
-#include "jit/fork_gate.hpp"
+#include "support/fork_gate.hpp"
 
 #include <pthread.h>
 
 #include <mutex>
 
-namespace sfjit::jit {
+namespace sfjit {
 namespace {
 
 // It prefers the writer, or busy threads could keep a fork waiting for ever.
@@ -34,4 +34,4 @@ ForkGate::Pass::~Pass() {
   if (--passes == 0) pthread_rwlock_unlock(&gate);
 }
 
-}  // namespace sfjit::jit
+}  // namespace sfjit

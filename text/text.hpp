@@ -1,3 +1,4 @@
+// Plumbing that knows nothing of sfjit. The library and each tool link a copy of their own.
 #pragma once
 
 #include <cstdint>
@@ -5,7 +6,6 @@
 #include <optional>
 #include <string>
 #include <string_view>
-#include <vector>
 
 namespace sfjit {
 
@@ -21,9 +21,6 @@ std::string_view trim(std::string_view text);
 std::optional<std::int64_t> parse_integer(std::string_view text);
 /// The float that is all of the text; "nan" and "inf" are floats.
 std::optional<double> parse_float(std::string_view text);
-
-/// "; did you mean 'x'?" for the candidate nearest to a misspelt name, or nothing.
-std::string suggestion(std::string_view name, const std::vector<std::string>& candidates);
 
 /// "1 lane", "2 lanes".
 std::string counted(std::uint64_t count, std::string_view noun);

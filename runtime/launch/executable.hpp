@@ -7,7 +7,7 @@
 
 #include "analysis/work.hpp"
 #include "ir/execution.hpp"
-#include "runtime/compilation.hpp"
+#include "runtime/launch/compilation.hpp"
 
 namespace sfjit::runtime {
 

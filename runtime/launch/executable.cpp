@@ -1,4 +1,4 @@
-#include "runtime/executable.hpp"
+#include "runtime/launch/executable.hpp"
 
 #include <atomic>
 #include <cstdlib>
@@ -7,11 +7,11 @@
 
 #include "analysis/independence.hpp"
 #include "interp/interpreter.hpp"
-#include "jit/fork_gate.hpp"
 #include "runtime/builtins/abi.hpp"
 #include "runtime/builtins/routes.hpp"
-#include "runtime/thread_pool.hpp"
+#include "runtime/launch/thread_pool.hpp"
 #include "support/counters.hpp"
+#include "support/fork_gate.hpp"
 #include "support/internals.hpp"
 
 namespace sfjit::runtime {
@@ -111,7 +111,7 @@ Executable::Executable(const ir::Kernel& kernel, sf::Backend backend, passes::Ob
 }
 
 const Compiled& Executable::slow_path() const {
-  const jit::ForkGate::Pass pass;
+  const ForkGate::Pass pass;
   const std::scoped_lock lock(slow_path_->mutex);
   Compiled& compiled = slow_path_->compiled;
   if (!compiled.code)

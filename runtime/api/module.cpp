@@ -5,8 +5,9 @@
 
 #include "ir/text.hpp"
 #include "lang/environment.hpp"
-#include "runtime/kernel_state.hpp"
-#include "support/text.hpp"
+#include "runtime/launch/kernel_state.hpp"
+#include "support/suggestion.hpp"
+#include "text/text.hpp"
 
 namespace sf {
 

@@ -1,11 +1,12 @@
-#include "runtime/binding.hpp"
+#include "runtime/launch/binding.hpp"
 
 #include <algorithm>
 
 #include "ir/verifier.hpp"
-#include "runtime/policy.hpp"
+#include "runtime/launch/policy.hpp"
 #include "support/internals.hpp"
-#include "support/text.hpp"
+#include "support/suggestion.hpp"
+#include "text/text.hpp"
 
 namespace sfjit::runtime {
 namespace {

@@ -1,14 +1,14 @@
-#include "runtime/kernel_state.hpp"
+#include "runtime/launch/kernel_state.hpp"
 
 #include <algorithm>
 #include <chrono>
 
-#include "runtime/autotune.hpp"
-#include "runtime/buffer.hpp"
-#include "runtime/policy.hpp"
-#include "runtime/snapshot.hpp"
+#include "runtime/api/buffer.hpp"
+#include "runtime/launch/autotune.hpp"
+#include "runtime/launch/policy.hpp"
+#include "runtime/launch/snapshot.hpp"
 #include "support/internals.hpp"
-#include "support/text.hpp"
+#include "text/text.hpp"
 
 namespace sfjit::runtime {
 namespace {

@@ -8,8 +8,8 @@
 #include <mutex>
 #include <optional>
 
-#include "runtime/binding.hpp"
-#include "runtime/executable.hpp"
+#include "runtime/launch/binding.hpp"
+#include "runtime/launch/executable.hpp"
 
 namespace sfjit::runtime {
 

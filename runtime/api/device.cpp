@@ -2,11 +2,11 @@
 #include <cstdlib>
 #include <mutex>
 
-#include "jit/fork_gate.hpp"
-#include "runtime/buffer.hpp"
-#include "runtime/policy.hpp"
-#include "runtime/shapes.hpp"
-#include "support/text.hpp"
+#include "runtime/api/buffer.hpp"
+#include "runtime/api/shapes.hpp"
+#include "runtime/launch/policy.hpp"
+#include "support/fork_gate.hpp"
+#include "text/text.hpp"
 
 namespace {
 
@@ -32,7 +32,7 @@ sf::Buffer uploaded(const sf::Device& device, std::span<const Number> numbers,
 }  // namespace
 
 std::shared_ptr<sf::Driver> sfjit::runtime::attached_driver() {
-  const jit::ForkGate::Pass pass;
+  const ForkGate::Pass pass;
   const std::scoped_lock lock(driver_mutex);
   return driver;
 }
@@ -93,7 +93,7 @@ void Device::attach(std::shared_ptr<Driver> replacement) const {
   if (!hardware_)
     throw DeviceError(
         fmt::format("{} takes no driver; attach it to {}", simulator_name, hardware_name));
-  const sfjit::jit::ForkGate::Pass pass;
+  const sfjit::ForkGate::Pass pass;
   const std::scoped_lock lock(driver_mutex);
   driver.swap(replacement);
 }

@@ -1,8 +1,8 @@
 // sf::Scalar and sf::HostArray.
 #include <cmath>
 
-#include "runtime/policy.hpp"
-#include "runtime/shapes.hpp"
+#include "runtime/api/shapes.hpp"
+#include "runtime/launch/policy.hpp"
 
 namespace sf {
 namespace {

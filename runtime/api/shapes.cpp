@@ -1,4 +1,4 @@
-#include "runtime/shapes.hpp"
+#include "runtime/api/shapes.hpp"
 
 #include <fmt/format.h>
 

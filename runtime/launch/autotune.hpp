@@ -1,6 +1,6 @@
 #pragma once
 
-#include "runtime/kernel_state.hpp"
+#include "runtime/launch/kernel_state.hpp"
 
 namespace sfjit::runtime {
 

@@ -1,4 +1,4 @@
-#include "runtime/thread_pool.hpp"
+#include "runtime/launch/thread_pool.hpp"
 
 #include <sched.h>
 #include <unistd.h>
@@ -11,7 +11,7 @@
 #include <mutex>
 #include <shared_mutex>
 
-#include "jit/fork_gate.hpp"
+#include "support/fork_gate.hpp"
 
 namespace sfjit::runtime {
 namespace {
@@ -23,7 +23,7 @@ boost::asio::thread_pool* pool() {
   static std::mutex mutex;
   static boost::asio::thread_pool* current = nullptr;
   static pid_t owner = 0;
-  const jit::ForkGate::Pass pass;
+  const ForkGate::Pass pass;
   const std::scoped_lock lock(mutex);
   if (std::exchange(owner, getpid()) == getpid()) return current;
   try {

@@ -1,4 +1,4 @@
-#include "runtime/snapshot.hpp"
+#include "runtime/launch/snapshot.hpp"
 
 #include <algorithm>
 

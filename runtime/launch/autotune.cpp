@@ -1,4 +1,4 @@
-#include "runtime/autotune.hpp"
+#include "runtime/launch/autotune.hpp"
 
 #include <exception>
 

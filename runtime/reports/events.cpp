@@ -1,10 +1,10 @@
 #include <fmt/format.h>
 
 #include "interp/interpreter.hpp"
-#include "runtime/reports.hpp"
-#include "runtime/snapshot.hpp"
-#include "runtime/source_lines.hpp"
-#include "support/text.hpp"
+#include "runtime/launch/snapshot.hpp"
+#include "runtime/reports/reports.hpp"
+#include "runtime/reports/source_lines.hpp"
+#include "text/text.hpp"
 
 namespace sfjit::runtime {
 namespace {

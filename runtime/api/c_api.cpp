@@ -2,8 +2,8 @@
 #include <algorithm>
 #include <string>
 
-#include "runtime/binding.hpp"
-#include "runtime/policy.hpp"
+#include "runtime/launch/binding.hpp"
+#include "runtime/launch/policy.hpp"
 #include "sfjit/sfjit.h"
 #include "sfjit/sfjit.hpp"
 

@@ -1,11 +1,11 @@
-#include "runtime/buffer.hpp"
+#include "runtime/api/buffer.hpp"
 
 #include <fmt/format.h>
 
 #include <algorithm>
 
 #include "number/quantize.hpp"
-#include "runtime/shapes.hpp"
+#include "runtime/api/shapes.hpp"
 #include "support/internals.hpp"
 #include "support/place.hpp"
 

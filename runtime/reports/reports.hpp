@@ -3,7 +3,7 @@
 
 #include <string>
 
-#include "runtime/kernel_state.hpp"
+#include "runtime/launch/kernel_state.hpp"
 
 namespace sfjit::runtime {
 

@@ -1,12 +1,12 @@
-#include "runtime/policy.hpp"
+#include "runtime/launch/policy.hpp"
 
 #include <cstdio>
 #include <memory>
 #include <mutex>
 #include <utility>
 
-#include "jit/fork_gate.hpp"
-#include "support/text.hpp"
+#include "support/fork_gate.hpp"
+#include "text/text.hpp"
 
 namespace {
 
@@ -51,7 +51,7 @@ PolicyScope::PolicyScope(const Policy& policy) : outer_(std::exchange(thread_pol
 PolicyScope::~PolicyScope() { thread_policy = outer_; }
 
 WarningHandler set_warning_handler(WarningHandler replacement) {
-  const sfjit::jit::ForkGate::Pass pass;
+  const sfjit::ForkGate::Pass pass;
   const std::scoped_lock lock(handler_mutex);
   return std::exchange(handler(), std::move(replacement));
 }
@@ -63,7 +63,7 @@ namespace sfjit::runtime {
 void warn(const std::string& message) {
   sf::WarningHandler current;
   {
-    const jit::ForkGate::Pass pass;
+    const ForkGate::Pass pass;
     const std::scoped_lock lock(handler_mutex);
     current = handler();
   }

@@ -1,7 +1,7 @@
-#include "runtime/compilation.hpp"
+#include "runtime/launch/compilation.hpp"
 
 #include "runtime/builtins/exports.hpp"
-#include "runtime/policy.hpp"
+#include "runtime/launch/policy.hpp"
 #include "sfjit/kernel.hpp"
 
 std::string_view sf::builtins_header() {

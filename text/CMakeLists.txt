@@ -1,0 +1,2 @@
+add_library(sfjit_text STATIC text.cpp)
+target_link_libraries(sfjit_text PRIVATE sfjit_public)
