@@ -70,7 +70,8 @@ Value round_number(Call& call) {
   context.charge(scale.bits() + 32);
   const Rational rounded = (to_rational(context, number) * scale).round() / scale;
   if (const auto* exact = number.object<Exact>()) return make<Exact>(rounded, exact->is_decimal);
-  return number.integer() ? Value(context.fit(rounded.to_integer())) : Value(rounded.to_double());
+  if (number.integer()) return context.fit(rounded.to_integer());
+  return std::copysign(rounded.to_double(), to_double(context, number));
 }
 
 Value sum(Call& call) {

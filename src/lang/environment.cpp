@@ -1,9 +1,12 @@
 #include "lang/environment.hpp"
 
+#include <thread>
+
 #include "lang/evaluator.hpp"
 #include "lang/library.hpp"
 #include "lang/parser.hpp"
 #include "lang/traced.hpp"
+#include "support/fork_gate.hpp"
 #include "support/limits.hpp"
 
 namespace sfjit::lang {
@@ -52,19 +55,23 @@ trace::Definition Environment::define(const Function& kernel) {
   const Closure& closure = kernel.closure;
   trace::Definition definition{closure.syntax->name, kernel_parameters(closure),
                                closure.style == Style::thread_kernel, closure.tuning};
-  trace::set_body(definition, [self = shared_from_this(), closure](
-                                  trace::Tracer& tracer, std::span<const trace::Symbol> symbols,
-                                  const trace::Request& request) {
-    const std::scoped_lock lock(self->tracing_);
-    Context context(*self, request.cancellation, &tracer);
-    context.place = closure.syntax->place;
-    Arguments arguments;
-    for (const trace::Symbol& symbol : symbols)
-      arguments.positional.push_back(symbolic_value(symbol));
-    if (!make<Function>(closure)->call(context, arguments).is_none()) {
-      context.fail("a kernel returns nothing; store its results into a buffer");
-    }
-  });
+  trace::set_body(definition,
+                  [self = shared_from_this(), closure](trace::Recording& recording,
+                                                       std::span<const trace::Symbol> symbols,
+                                                       const trace::Request& request) {
+                    Context context(*self, request.cancellation, &recording);
+                    context.place = closure.syntax->place;
+                    const LongWork long_work;
+                    std::unique_lock lock(self->tracing_, std::defer_lock);
+                    for (; !lock.try_lock(); context.charge(0))
+                      std::this_thread::sleep_for(std::chrono::milliseconds(1));
+                    Arguments arguments;
+                    for (const trace::Symbol& symbol : symbols)
+                      arguments.positional.push_back(symbolic_value(symbol));
+                    if (!make<Function>(closure)->call(context, arguments).is_none()) {
+                      context.fail("a kernel returns nothing; store its results into a buffer");
+                    }
+                  });
   return definition;
 }
 

@@ -59,7 +59,8 @@ class Environment : public std::enable_shared_from_this<Environment> {
   std::uint64_t generation_ = 0;
   std::map<const Object*, std::weak_ptr<Object>> watched_;
   std::size_t next_sweep_ = 64;
-  std::recursive_mutex tracing_;  // a kernel may change a global list
+  /// A kernel may change a global list. No code of the host runs during a trace.
+  std::mutex tracing_;
 };
 
 }  // namespace sfjit::lang

@@ -4,9 +4,10 @@
 #include <stdexcept>
 
 #include "lang/environment.hpp"
+#include "lang/misspelling.hpp"
+#include "lang/predicated_jump.hpp"
 #include "lang/traced.hpp"
 #include "support/stack.hpp"
-#include "support/suggestion.hpp"
 #include "text/text.hpp"
 
 namespace sfjit::lang {
@@ -23,8 +24,11 @@ class Evaluator {
   Value value_of(const Expression& expression) { return visit<Value>(expression); }
 
   Jump run(std::span<const ast::Statement> statements) {
-    for (const ast::Statement& statement : statements) {
-      if (const Jump jump = visit<Jump>(statement); jump != Jump::none) return jump;
+    for (std::size_t at = 0; at < statements.size(); ++at) {
+      const Jump jump = visit<Jump>(statements[at]);
+      if (jump == Jump::none) continue;
+      jump_.leaves_block(statements[at], statements.subspan(at + 1));
+      return jump;
     }
     return Jump::none;
   }
@@ -82,7 +86,7 @@ class Evaluator {
       std::ranges::move(frame->attribute_names(), std::back_inserter(known));
     }
     const std::string hint = context_.environment.hint_for(name);
-    context_.fail("'{}' is not defined{}", name, hint.empty() ? suggestion(name, known) : hint);
+    context_.fail("'{}' is not defined{}", name, hint.empty() ? near_name(name, known) : hint);
   }
 
   Value on(const ast::Unary& node, const Place& place) {
@@ -180,7 +184,7 @@ class Evaluator {
       items.push_back(value_of(item));
       return context_.check_size(std::ssize(items));
     }
-    const auto rest = [&] {
+    const auto rest = [&](bool /*is_last*/ = false) {
       collect(item, clauses.subspan(1), items);
       return true;
     };
@@ -188,14 +192,14 @@ class Evaluator {
     if (holds(*clauses[0].source)) rest();
   }
 
-  /// Runs `body` for each item until it gives false.
+  /// Runs `body`, which is told whether it has the last item, until it gives false.
   template <class Body>
   void iterate(const Expression& target, const Expression& source, Body body) {
     const Value items = value_of(source);
     Object& sequence = at(source.place).iterable(items);
     for (std::int64_t position = 0; position < sequence.length(); ++position) {
       assign(target, sequence.at(at(source.place), position));
-      if (!body()) return;
+      if (!body(position + 1 == sequence.length())) return;
     }
   }
 
@@ -257,9 +261,15 @@ class Evaluator {
   Value updated(const Value& old, const ast::Update& node, const Place& place) {
     const Value operand = value_of(node.value);
     auto* list = old.object<Sequence>();
-    if (!list || !list->is_list || node.op != Operator::add)
+    if (!list || !list->is_list || (node.op != Operator::add && node.op != Operator::multiply))
       return binary(at(place), node.op, old, operand);
-    for (const Value& item : at(place).items(operand)) list->append(context_, item);
+    // A list changes in place, so that all its names see the change.
+    if (node.op == Operator::add) {
+      for (const Value& item : at(place).items(operand)) list->append(context_, item);
+    } else {
+      list->items = context_.items(binary(at(place), node.op, old, operand));
+      context_.note_change(*list, Value());
+    }
     return old;
   }
 
@@ -282,6 +292,12 @@ class Evaluator {
 
   static bool goes_on(Jump jump) { return jump == Jump::none || jump == Jump::continue_loop; }
 
+  Jump trip(const ast::Block& body, bool ends_loop) {
+    const Jump jump = run(body);
+    jump_.leaves_trip(jump, ends_loop);
+    return jump;
+  }
+
   Jump after_loop(Jump last, const ast::Block& otherwise) {
     if (goes_on(last)) return run(otherwise);
     return last == Jump::break_loop ? Jump::none : last;
@@ -289,13 +305,15 @@ class Evaluator {
 
   Jump on(const ast::While& loop, const Place&) {
     Jump jump = Jump::none;
-    while (goes_on(jump) && holds(loop.condition)) jump = run(loop.body);
+    while (goes_on(jump) && holds(loop.condition)) jump = trip(loop.body, /*ends_loop=*/false);
     return after_loop(jump, loop.otherwise);
   }
 
   Jump on(const ast::For& loop, const Place&) {
     Jump jump = Jump::none;
-    iterate(loop.target, loop.source, [&] { return goes_on(jump = run(loop.body)); });
+    iterate(loop.target, loop.source, [&](bool is_last) {
+      return goes_on(jump = trip(loop.body, is_last && loop.otherwise.empty()));
+    });
     return after_loop(jump, loop.otherwise);
   }
 
@@ -319,7 +337,10 @@ class Evaluator {
     if (!scope.object())
       context_.fail("'with' needs sf.predicate(mask), not {}", scope.type_name());
     const std::shared_ptr<void> entered = scope.object()->enter(context_);
-    return within(scopes.subspan(1), body);
+    const Jump jump = within(scopes.subspan(1), body);
+    if (const auto* predicate = scope.object<Predicate>(); predicate && predicate->is_selective())
+      jump_.leaves_predicate();
+    return jump;
   }
 
   Jump on(const ast::With& node, const Place&) { return within(node.scopes, node.body); }
@@ -342,6 +363,7 @@ class Evaluator {
   Context& context_;
   std::shared_ptr<Frame> frame_;
   Value returned_;
+  PredicatedJump jump_;
 };
 
 }  // namespace

@@ -203,16 +203,25 @@ class Lexer {
     constexpr std::string_view letters = "ntrabfv\\'\"", meanings = "\n\t\r\a\b\f\v\\'\"";
     const Place start = place();
     const char c = peek(1);
+    if (c >= '0' && c <= '7') {
+      take(1);
+      std::uint32_t code = 0;
+      for (int count = 0; count < 3 && peek() >= '0' && peek() <= '7'; ++count)
+        code = 8 * code + (take(1)[0] - '0');
+      Utf8::encode(code, std::back_inserter(text));
+      return;
+    }
     take(2);
     if (const std::size_t at = letters.find(c); at != std::string_view::npos) {
       text += meanings[at];
-    } else if (c == 'x' || c == 'u') {
-      const std::size_t count = c == 'x' ? 2 : 4;
+    } else if (c == 'x' || c == 'u' || c == 'U') {
+      const std::size_t count = c == 'x' ? 2 : c == 'u' ? 4 : 8;
       const std::string_view digits = take(count);
       std::uint32_t code = 0;
       if (std::from_chars(digits.begin(), digits.end(), code, 16).ptr != digits.begin() + count) {
         fail(start, "'\\{}' needs {} hexadecimal digits", c, count);
       }
+      if (code > 0x10FFFF) fail(start, "'\\U{}' is no character", digits);
       Utf8::encode(code, std::back_inserter(text));
     } else if (c != '\n') {
       text += {'\\', c};

@@ -33,7 +33,9 @@ std::optional<Value> on_floats(Context& context, Operator op, double a, double b
       const double rest = std::fmod(a, b);
       const bool adjust = rest != 0 && (rest < 0) != (b < 0);
       if (op == Operator::modulo) return adjust ? rest + b : std::copysign(rest, b);
-      return std::nearbyint((a - rest) / b - (adjust ? 1 : 0));
+      const double quotient = (a - rest) / b - (adjust ? 1 : 0), floor = std::floor(quotient);
+      if (quotient == 0) return std::copysign(0.0, a / b);
+      return quotient - floor > 0.5 ? floor + 1 : floor;  // it may be just below an integer
     }
     case Operator::power: {
       const double result = std::pow(a, b);
@@ -153,6 +155,10 @@ std::optional<Value> arithmetic(Context& context, Operator op, const Value& a, c
   const bool decimal = is_decimal(a) || is_decimal(b);
   if (decimal && !((x || is_decimal(a)) && (y || is_decimal(b)))) return std::nullopt;
   if (a.as<double>() || b.as<double>()) return as_floats();
+  if (x && op == Operator::power && !decimal) {
+    const std::int64_t exponent = to_rational(context, b).to_integer().value_or(-1);
+    if (exponent >= 0) return integer_power(context, *x, exponent);
+  }
   const auto result =
       on_rationals(context, op, to_rational(context, a), to_rational(context, b), decimal);
   if (!result) return decimal ? std::nullopt : as_floats();

@@ -51,12 +51,20 @@ std::int64_t position_of(Context& context, const Value& index, std::int64_t leng
 }
 
 std::string String::repr(Context&) const {
-  std::string quoted = "'";
+  const char quote =
+      text.find('\'') != std::string::npos && text.find('"') == std::string::npos ? '"' : '\'';
+  constexpr std::string_view escaped = "\n\t\r\\", letters = "ntr\\";
+  std::string quoted(1, quote);
   for (const char c : text) {
-    if (c == '\'' || c == '\\' || c == '\n') quoted += '\\';
-    quoted += c == '\n' ? 'n' : c;
+    if (const std::size_t at = escaped.find(c); at != std::string_view::npos || c == quote) {
+      quoted += {'\\', c == quote ? c : letters[at]};
+    } else if ((c >= 0 && c < ' ') || c == '\x7F') {
+      quoted += fmt::format("\\x{:02x}", int{c});
+    } else {
+      quoted += c;
+    }
   }
-  return quoted + "'";
+  return quoted + quote;
 }
 
 std::optional<std::int64_t> String::length() const {
@@ -205,15 +213,21 @@ void Dict::clear() {
 
 Progression Progression::between(std::int64_t start, std::int64_t stop, std::int64_t step) {
   const __int128_t count = (__int128_t{stop} - start + step - (step > 0 ? 1 : -1)) / step;
-  return {start, step, static_cast<std::int64_t>(std::clamp<__int128_t>(count, 0, INT64_MAX))};
+  return {start, step, static_cast<std::int64_t>(std::clamp<__int128_t>(count, 0, INT64_MAX)),
+          stop};
 }
 
 std::int64_t Progression::operator[](std::int64_t position) const {
   return wrapping_add(start, wrapping_mul(position, step));
 }
 
+bool Progression::operator==(const Progression& other) const {
+  return count == other.count && (count == 0 || start == other.start) &&
+         (count < 2 || step == other.step);
+}
+
 std::string Range::repr(Context&) const {
-  return fmt::format("range({}, {}{})", numbers.start, numbers[numbers.count],
+  return fmt::format("range({}, {}{})", numbers.start, numbers.stop,
                      numbers.step == 1 ? "" : fmt::format(", {}", numbers.step));
 }
 
@@ -221,8 +235,8 @@ Value Range::item(Context& context, const Value& index) {
   const auto* slice = index.object<Slice>();
   if (!slice) return numbers[position_of(context, index, numbers.count)];
   const Progression picked = slice->positions(context, numbers.count);
-  return make<Range>(
-      Progression{numbers[picked.start], wrapping_mul(numbers.step, picked.step), picked.count});
+  return make<Range>(Progression{numbers[picked.start], wrapping_mul(numbers.step, picked.step),
+                                 picked.count, numbers[picked.stop]});
 }
 
 Progression Slice::positions(Context& context, std::int64_t length) const {

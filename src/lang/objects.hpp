@@ -78,9 +78,12 @@ class Dict final : public Object {
 /// `count` integers, `step` apart.
 struct Progression {
   std::int64_t start, step, count;
+  std::int64_t stop = 0;  // as it was given, for showing
 
   static Progression between(std::int64_t start, std::int64_t stop, std::int64_t step);
   std::int64_t operator[](std::int64_t position) const;
+  /// Whether they are the same integers.
+  bool operator==(const Progression& other) const;
 };
 
 struct Range final : Object {

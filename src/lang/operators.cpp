@@ -83,6 +83,14 @@ bool equal_dicts(Context& context, const Dict& a, const Dict& b) {
          });
 }
 
+bool equal_unordered(Context& context, const Value& a, const Value& b) {
+  if (const auto *x = a.object<Dict>(), *y = b.object<Dict>(); x && y)
+    return equal_dicts(context, *x, *y);
+  if (const auto *x = a.object<Range>(), *y = b.object<Range>(); x && y)
+    return x->numbers == y->numbers;
+  return identical(context, a, b);
+}
+
 bool compare(Context& context, Operator op, const Value& a, const Value& b) {
   if (is_number(a) && is_number(b)) return holds(op, compare_numbers(context, a, b));
   if (const auto *x = a.object<String>(), *y = b.object<String>(); x && y) {
@@ -94,9 +102,7 @@ bool compare(Context& context, Operator op, const Value& a, const Value& b) {
     return compare_sequences(context, op, x->items, y->items);
   }
   if (op != Operator::equal && op != Operator::not_equal) mismatch(context, op, a, b);
-  const auto *x = a.object<Dict>(), *y = b.object<Dict>();
-  return (x && y ? equal_dicts(context, *x, *y) : identical(context, a, b)) ==
-         (op == Operator::equal);
+  return equal_unordered(context, a, b) == (op == Operator::equal);
 }
 
 bool contains(Context& context, const Value& container, const Value& item) {
@@ -142,24 +148,6 @@ std::optional<Value> join_or_repeat(Context& context, Operator op, const Value& 
   return std::nullopt;
 }
 
-std::optional<Value> pointer_arithmetic(Context& context, Operator op, const Value& a,
-                                        const Value& b) {
-  const auto *left = a.object<Memory>(), *right = b.object<Memory>();
-  if (!left && !right) return std::nullopt;
-  if ((left ? left : right)->address.shared) {
-    context.fail("a shared tile is no pointer: index it as t[k], and mask it with sf.predicate");
-  }
-  if (op == Operator::add && !(left && right)) {
-    return make<Memory>(
-        context.tracer().advance((left ? left : right)->address, context.term(left ? b : a)));
-  }
-  if (op == Operator::subtract && !right) {
-    return make<Memory>(context.tracer().retreat(left->address, context.term(b)));
-  }
-  context.fail("'{}' cannot take {} and {}; read a pointer with p[offset] or sf.load",
-               info(op).spelling, a.type_name(), b.type_name());
-}
-
 }  // namespace
 
 const OperatorInfo& info(Operator op) { return operator_table[static_cast<std::size_t>(op)]; }
@@ -175,7 +163,9 @@ Value binary(Context& context, Operator op, const Value& a, const Value& b) {
     return identical(context, a, b) == (op == Operator::is);
   if (op == Operator::in || op == Operator::not_in)
     return contains(context, b, a) == (op == Operator::in);
-  if (const auto pointer = pointer_arithmetic(context, op, a, b)) return *pointer;
+  if (const auto opcode = info(op).opcode; opcode && (a.object<Memory>() || b.object<Memory>()))
+    return make<Memory>(
+        context.builder().pointer_arithmetic(*opcode, context.item(a), context.item(b)));
   if (on_device(a) || on_device(b)) {
     const auto opcode = info(op).opcode;
     const auto usable = [](const Value& value) { return on_device(value) || is_number(value); };

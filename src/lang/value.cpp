@@ -1,9 +1,9 @@
 #include "lang/value.hpp"
 
 #include "lang/context.hpp"
+#include "lang/misspelling.hpp"
 #include "lang/objects.hpp"
 #include "number/quantize.hpp"
-#include "support/suggestion.hpp"
 
 namespace sfjit::lang {
 
@@ -31,8 +31,7 @@ std::string Value::type_name() const {
 std::string Object::repr(Context&) const { return fmt::format("<{}>", type_name()); }
 
 Value Object::attribute(Context& context, const std::string& name) {
-  context.fail("{} has no attribute '{}'{}", type_name(), name,
-               suggestion(name, attribute_names()));
+  context.fail("{} has no attribute '{}'{}", type_name(), name, near_name(name, attribute_names()));
 }
 
 Value Object::item(Context& context, const Value&) {
@@ -52,17 +51,12 @@ std::shared_ptr<void> Object::enter(Context& context) {
 }
 
 void dispose(Object* object) {
-  thread_local std::vector<Object*>* waiting = nullptr;
-  if (waiting) return waiting->push_back(object);
-  std::vector<Object*> queue;
-  waiting = &queue;
-  delete object;
-  while (!queue.empty()) {
-    const Object* next = queue.back();
-    queue.pop_back();
-    delete next;
-  }
-  waiting = nullptr;
+  static thread_local Object* waiting = nullptr;
+  static thread_local bool is_deleting = false;
+  object->next_to_delete_ = std::exchange(waiting, object);
+  if (std::exchange(is_deleting, true)) return;
+  while (waiting) delete std::exchange(waiting, waiting->next_to_delete_);
+  is_deleting = false;
 }
 
 std::string repr(Context& context, const Value& value) {
@@ -73,7 +67,7 @@ std::string repr(Context& context, const Value& value) {
     return text;
   }
   if (value.as<Traced>()) {
-    return fmt::format("<traced {}>", to_string(context.tracer().type_of(context.term(value))));
+    return fmt::format("<traced {}>", to_string(context.builder().type_of(context.term(value))));
   }
   if (const auto* scalar = value.as<Code>()) return format_code(scalar->code);
   const auto number = value.literal();

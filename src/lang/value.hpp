@@ -92,9 +92,14 @@ class Object : public std::enable_shared_from_this<Object> {
   virtual std::shared_ptr<void> enter(Context& context);
   /// Drops references, to break cycles.
   virtual void clear() {}
+
+ private:
+  friend void dispose(Object* object);
+  Object* next_to_delete_ = nullptr;
 };
 
-/// Deletes without recursion, since a loop can build a chain of any depth.
+/// Deletes without recursion, since a loop can build a chain of any depth, and without
+/// allocating, since memory may have run out.
 void dispose(Object* object);
 
 template <std::derived_from<Object> T, class... Args>

@@ -61,4 +61,10 @@ BOOST_AUTO_TEST_CASE(buffers) {
   CHECK_CONTAINS(refusal("pass", "random:1000000000000"), "over the limit of 2^28");
 }
 
+BOOST_AUTO_TEST_CASE(many_literals_that_underflow_are_one_warning_for_their_line) {
+  const test::Warnings warnings;
+  test::kernel("", "for k in range(1, 90000): sf.sf16(k * 1e-12)").trace({});
+  BOOST_TEST(warnings.messages.size() == 1);
+}
+
 BOOST_AUTO_TEST_SUITE_END()
