@@ -1,26 +1,25 @@
 // From Clang's IR to machine code.
 #include <llvm/IR/DiagnosticInfo.h>
 #include <llvm/IR/DiagnosticPrinter.h>
+#include <llvm/IR/InstIterator.h>
 #include <llvm/IR/LegacyPassManager.h>
 #include <llvm/IR/Module.h>
 #include <llvm/MC/TargetRegistry.h>
 #include <llvm/Passes/PassBuilder.h>
 #include <llvm/Support/TargetSelect.h>
 #include <llvm/Target/TargetMachine.h>
-#include <llvm/Transforms/IPO/AlwaysInliner.h>
 #include <llvm/Transforms/Scalar/EarlyCSE.h>
 #include <llvm/Transforms/Scalar/LowerExpectIntrinsic.h>
 #include <llvm/Transforms/Scalar/SROA.h>
 #include <llvm/Transforms/Scalar/SimplifyCFG.h>
-#include <pthread.h>
+#include <llvm/Transforms/Utils/Cloning.h>
 
-#include <cstring>
-#include <future>
 #include <mutex>
 
+#include "jit/compile_job.hpp"
 #include "jit/frontend.hpp"
+#include "jit/memory_reserve.hpp"
 #include "sfjit/errors.hpp"
-#include "support/fork_gate.hpp"
 
 namespace sfjit::jit {
 namespace {
@@ -28,9 +27,35 @@ namespace {
 constexpr const char* triple = "x86_64-unknown-linux-gnu";
 
 // Part of the cache key: raise it with any change to the passes or the code generator's options.
-constexpr const char* pipeline_version = "sfjit pipeline 3";
+constexpr const char* pipeline_version = "sfjit pipeline 4";
 
-constexpr std::size_t compiler_stack_bytes = 16 << 20;
+/// What the code generator may need for one function, which the writers of C keep short.
+std::size_t reserve_for(const Unit& unit) {
+  constexpr std::size_t least = 2 << 20, for_each_byte = 128, most = 24 << 20;
+  return std::min(least + for_each_byte * unit.source.size(), most);
+}
+
+bool is_builtin(const llvm::Function& function) {
+  return !function.isDeclaration() && function.hasFnAttribute(llvm::Attribute::AlwaysInline);
+}
+
+/// LLVM's own inliner would do the whole module at once, with no safe point.
+void inline_builtins(llvm::Function& function) {
+  std::vector<llvm::CallBase*> calls;
+  for (llvm::Instruction& instruction : llvm::instructions(function)) {
+    if (auto* call = llvm::dyn_cast<llvm::CallBase>(&instruction)) calls.push_back(call);
+  }
+  // From the last to the first, since inlining splits a block and moves all that follows the call.
+  while (!calls.empty()) {
+    llvm::CallBase& call = *calls.back();
+    calls.pop_back();
+    if (!call.getCalledFunction() || !is_builtin(*call.getCalledFunction())) continue;
+    llvm::InlineFunctionInfo inlined;
+    llvm::InlineFunction(call, inlined, /*MergeAttributes=*/true, nullptr,
+                         /*InsertLifetime=*/false);
+    calls.insert(calls.end(), inlined.InlinedCallSites.begin(), inlined.InlinedCallSites.end());
+  }
+}
 
 /// The C is already vectorised, so these few passes give the code of -O2 in a third of its time.
 void optimise(llvm::Module& module, llvm::TargetMachine& machine) {
@@ -49,10 +74,50 @@ void optimise(llvm::Module& module, llvm::TargetMachine& machine) {
   clean_up.addPass(llvm::EarlyCSEPass());
   clean_up.addPass(llvm::SimplifyCFGPass());
 
-  llvm::ModulePassManager passes;
-  passes.addPass(llvm::AlwaysInlinerPass(/*InsertLifetime=*/false));
-  passes.addPass(llvm::createModuleToFunctionPassAdaptor(std::move(clean_up)));
-  passes.run(module, modules);
+  std::vector<llvm::Function*> builtins;
+  for (llvm::Function& function : module) {
+    if (is_builtin(function)) builtins.push_back(&function);
+    if (is_builtin(function) || function.isDeclaration()) continue;
+    safe_point();
+    inline_builtins(function);
+    clean_up.run(function, functions);
+    functions.clear();
+  }
+  for (llvm::Function* builtin : builtins) builtin->dropAllReferences();
+  for (llvm::Function* builtin : builtins) builtin->eraseFromParent();
+}
+
+/// The code generator cannot be stopped, so a job that has to stop empties every function.
+class SafePointPass final : public llvm::FunctionPass {
+ public:
+  explicit SafePointPass(bool& has_stopped) : FunctionPass(id), has_stopped_(has_stopped) {}
+
+  bool runOnFunction(llvm::Function& current) override {
+    if (has_stopped_ || !stop_at_safe_point()) return false;
+    for (llvm::Function& function : *current.getParent()) {
+      if (function.isDeclaration()) continue;
+      function.dropAllReferences();
+      llvm::LLVMContext& context = function.getContext();
+      new llvm::UnreachableInst(context, llvm::BasicBlock::Create(context, "", &function));
+    }
+    return has_stopped_ = true;
+  }
+
+ private:
+  static inline char id = 0;
+  bool& has_stopped_;
+};
+
+void generate_code(llvm::Module& module, llvm::TargetMachine& machine, llvm::CodeGenFileType kind,
+                   llvm::raw_pwrite_stream& stream) {
+  bool has_stopped = false;
+  llvm::legacy::PassManager passes;
+  // All functions go through the first few passes before any goes through the rest.
+  passes.add(new SafePointPass(has_stopped));
+  if (machine.addPassesToEmitFile(passes, stream, nullptr, kind))
+    throw sf::InternalError("LLVM cannot emit code");
+  passes.add(new SafePointPass(has_stopped));
+  passes.run(module);
 }
 
 std::unique_ptr<llvm::TargetMachine> make_machine() {
@@ -62,6 +127,7 @@ std::unique_ptr<llvm::TargetMachine> make_machine() {
     LLVMInitializeX86Target();
     LLVMInitializeX86TargetMC();
     LLVMInitializeX86AsmPrinter();
+    llvm::install_fatal_error_handler([](void*, const char* reason, bool) { halt_job(reason); });
   });
   std::string error;
   const llvm::Triple parsed(triple);
@@ -79,32 +145,6 @@ void collect_error(const llvm::DiagnosticInfo* info, void* errors) {
   llvm::raw_string_ostream stream(*static_cast<std::string*>(errors));
   llvm::DiagnosticPrinterRawOStream printer(stream);
   info->print(printer);
-}
-
-std::string compile_here(const Unit& unit, Output output) {
-  const std::unique_ptr<llvm::TargetMachine> machine = make_machine();
-  std::string errors;
-  llvm::LLVMContext context;
-  const std::unique_ptr<llvm::Module> module = run_frontend(unit, context, errors);
-  if (!module) throw sf::InternalError("Clang refused the generated C:\n" + errors);
-  errors.clear();
-  context.setDiagnosticHandlerCallBack(collect_error, &errors);
-  optimise(*module, *machine);
-
-  llvm::SmallString<0> bytes;
-  llvm::raw_svector_ostream stream(bytes);
-  if (output == Output::llvm) {
-    module->print(stream, nullptr);
-  } else {
-    llvm::legacy::PassManager passes;
-    const auto kind = output == Output::object ? llvm::CodeGenFileType::ObjectFile
-                                               : llvm::CodeGenFileType::AssemblyFile;
-    if (machine->addPassesToEmitFile(passes, stream, nullptr, kind))
-      throw sf::InternalError("LLVM cannot emit code");
-    passes.run(*module);
-  }
-  if (!errors.empty()) throw sf::InternalError("LLVM could not generate code: " + errors);
-  return std::string(bytes);
 }
 
 }  // namespace
@@ -142,25 +182,29 @@ Unit make_unit(std::string source, std::string_view header, const Target& target
 }
 
 std::string compile(const Unit& unit, Output output) {
-  const ForkGate::Pass pass;
-  // The host's thread may have little stack, and Clang recurses.
-  std::packaged_task<std::string()> task([&] { return compile_here(unit, output); });
-  const auto run = [](void* argument) -> void* {
-    (*static_cast<decltype(task)*>(argument))();
-    return nullptr;
-  };
-  pthread_attr_t attributes;
-  pthread_attr_init(&attributes);
-  pthread_attr_setstacksize(&attributes, compiler_stack_bytes);
-  pthread_t thread{};
-  const int error = pthread_create(&thread, &attributes, run, &task);
-  pthread_attr_destroy(&attributes);
-  if (error != 0) {
-    throw sf::LaunchError(std::string("cannot start a thread to compile on: ") +
-                          std::strerror(error));
+  const MemoryReserve reserve(reserve_for(unit));
+  const std::unique_ptr<llvm::TargetMachine> machine = make_machine();
+  std::string errors;
+  llvm::LLVMContext context;
+  const std::unique_ptr<llvm::Module> module = run_frontend(unit, context, errors);
+  safe_point();
+  if (!module) throw sf::InternalError("Clang refused the generated C:\n" + errors);
+  errors.clear();
+  context.setDiagnosticHandlerCallBack(collect_error, &errors);
+  optimise(*module, *machine);
+
+  llvm::SmallString<0> bytes;
+  llvm::raw_svector_ostream stream(bytes);
+  if (output == Output::llvm) {
+    module->print(stream, nullptr);
+  } else {
+    using Kind = llvm::CodeGenFileType;
+    generate_code(*module, *machine,
+                  output == Output::object ? Kind::ObjectFile : Kind::AssemblyFile, stream);
   }
-  pthread_join(thread, nullptr);
-  return task.get_future().get();
+  safe_point();
+  if (!errors.empty()) throw sf::InternalError("LLVM could not generate code: " + errors);
+  return std::string(bytes);
 }
 
 }  // namespace sfjit::jit

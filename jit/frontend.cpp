@@ -3,10 +3,13 @@
 #include <clang/Basic/Version.h>
 #include <clang/CodeGen/CodeGenAction.h>
 #include <clang/Frontend/CompilerInstance.h>
+#include <clang/Frontend/MultiplexConsumer.h>
 #include <clang/Frontend/TextDiagnosticPrinter.h>
 #include <llvm/IR/Module.h>
 #include <llvm/Plugins/PassPlugin.h>
 #include <llvm/Support/VirtualFileSystem.h>
+
+#include "jit/compile_job.hpp"
 
 // Debian's LLVM expects Polly to be linked in, and we want none of it.
 llvm::PassPluginLibraryInfo getPollyPluginInfo() {  // NOLINT(readability-identifier-naming)
@@ -14,6 +17,28 @@ llvm::PassPluginLibraryInfo getPollyPluginInfo() {  // NOLINT(readability-identi
 }
 
 namespace sfjit::jit {
+namespace {
+
+/// Has a safe point after each function.
+class StoppableAction final : public clang::EmitLLVMOnlyAction {
+ public:
+  using EmitLLVMOnlyAction::EmitLLVMOnlyAction;
+
+ private:
+  struct Stopper final : clang::ASTConsumer {
+    bool HandleTopLevelDecl(clang::DeclGroupRef) override { return !stop_at_safe_point(); }
+  };
+
+  std::unique_ptr<clang::ASTConsumer> CreateASTConsumer(clang::CompilerInstance& compiler,
+                                                        llvm::StringRef file) override {
+    std::vector<std::unique_ptr<clang::ASTConsumer>> consumers;
+    consumers.push_back(EmitLLVMOnlyAction::CreateASTConsumer(compiler, file));
+    consumers.push_back(std::make_unique<Stopper>());
+    return std::make_unique<clang::MultiplexConsumer>(std::move(consumers));
+  }
+};
+
+}  // namespace
 
 std::string compiler_banner() { return clang::getClangFullVersion(); }
 
@@ -41,7 +66,7 @@ std::unique_ptr<llvm::Module> run_frontend(const Unit& unit, llvm::LLVMContext& 
   compiler.createVirtualFileSystem(files, &printer);
   compiler.createDiagnostics(&printer, false);
   compiler.setVerboseOutputStream(messages);
-  clang::EmitLLVMOnlyAction action(&context);
+  StoppableAction action(&context);
   return compiler.ExecuteAction(action) ? action.takeModule() : nullptr;
 }
 

@@ -1,4 +1,4 @@
-// C text in, function pointer out. This header shows nothing of LLVM.
+// C text in, function pointer out. This header shows nothing of LLVM. See also compile_job.hpp.
 #pragma once
 
 #include <array>
@@ -23,7 +23,8 @@ struct Target {
 /// The host's processor, or the lower one that SFJIT_CPU names. One that the host cannot run is
 /// a LaunchError.
 const Target& target();
-Target named_target(const std::string& cpu);
+/// The highest level of x86-64 that a processor, or "native", has. `host` must be able to run it.
+Target named_target(const std::string& cpu, const Target& host);
 
 /// All that decides the machine code.
 struct Unit {
@@ -41,7 +42,7 @@ Key key_of(const Unit& unit);
 
 enum class Output { object, assembly, llvm };
 
-/// Runs Clang in this process, on a stack of its own. A failure is an InternalError.
+/// Runs Clang in this process, as part of a job. C that it refuses is an InternalError.
 std::string compile(const Unit& unit, Output output);
 
 /// A function of the host that the code may call.
@@ -80,8 +81,8 @@ struct Loaded {
   std::string warning;  // about the disk cache; given once in a process
 };
 
-/// From memory, else from disk, else from the compiler. However many threads ask for a unit, it
-/// is compiled once, and it stays in memory for as long as anyone holds its code.
+/// From memory, else from disk, else from the compiler. However many jobs ask for a unit, it is
+/// compiled once, and it stays in memory for as long as anyone holds its code.
 Loaded load(const Request& request);
 
 }  // namespace sfjit::jit

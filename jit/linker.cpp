@@ -10,6 +10,8 @@
 
 #include "jit/debug_info.hpp"
 #include "jit/jit.hpp"
+#include "jit/memory_reserve.hpp"
+#include "jit/refusals.hpp"
 #include "sfjit/errors.hpp"
 #include "support/fork_gate.hpp"
 
@@ -17,6 +19,9 @@ namespace sfjit::jit {
 namespace {
 
 namespace orc = llvm::orc;
+
+// Linking and unloading have no safe point, so their reserves hold all that they need.
+constexpr std::size_t least_reserve = 200 << 10, reserve_for_each_byte = 8;
 
 template <class T>
 T checked(llvm::Expected<T> result) {
@@ -61,17 +66,21 @@ struct Session {
   orc::ObjectLinkingLayer layer{orc};
   std::shared_ptr<FunctionRecorder> recorder = std::make_shared<FunctionRecorder>();
   std::string reported;
+  std::error_code refusal;  // by the system, in the last link
   std::uint64_t modules = 0;
 
   Session() {
     layer.addPlugin(recorder);
-    orc.setErrorReporter([this](llvm::Error error) { reported = toString(std::move(error)); });
+    orc.setErrorReporter([this](llvm::Error error) {
+      reported = toString(llvm::handleErrors(std::move(error), [&](const llvm::ECError& failed) {
+        refusal = failed.convertToErrorCode();
+      }));
+    });
   }
 
-  /// Never destroyed, since a host may keep kernels in its own static objects.
   static Session& get() {
-    static auto* const session = new Session;
-    return *session;
+    static Session session;
+    return session;
   }
 };
 
@@ -99,9 +108,18 @@ struct Code::Module {
   Module(const Module&) = delete;
   Module& operator=(const Module&) = delete;
 
-  ~Module() {  // NOLINT(bugprone-exception-escape): the session exists, so getting it cannot throw.
-    if (!library) return;
-    const ForkGate::Pass pass;
+  ~Module() {
+    try {
+      if (library) unload();
+    } catch (const std::bad_alloc&) {
+      // ORC allocates even to unload. Without memory the code stays, and so does gdb's entry.
+      std::ignore = debug_info.release();
+    }
+  }
+
+  void unload() {
+    const LongWork long_work;
+    const MemoryReserve reserve(least_reserve);
     Session& session = Session::get();
     const std::scoped_lock lock(session.mutex);
     debug_info.reset();
@@ -112,16 +130,22 @@ struct Code::Module {
 Code::Code(std::string_view object, std::span<const Import> imports, const std::string& entry,
            const std::string& label)
     : module_(std::make_unique<Module>()) {
-  const ForkGate::Pass pass;
+  const LongWork long_work;
+  const MemoryReserve reserve(least_reserve + reserve_for_each_byte * object.size());
   Session& session = Session::get();
   const std::scoped_lock lock(session.mutex);
+  session.refusal.clear();
   orc::JITDylib& library =
       session.orc.createBareJITDylib(fmt::format("kernel{}", session.modules++));
   module_->library = &library;
   check(library.define(orc::absoluteSymbols(host_symbols(session.orc, imports))));
   check(session.layer.add(library, llvm::MemoryBuffer::getMemBufferCopy(object)));
   auto symbol = session.orc.lookup({&library}, entry);
-  if (!symbol) throw sf::InternalError(toString(symbol.takeError()) + ": " + session.reported);
+  if (!symbol) {
+    const std::string failure = toString(symbol.takeError());
+    if (session.refusal) refuse_code(session.refusal);
+    throw sf::InternalError(failure + ": " + session.reported);
+  }
   entry_ = symbol->getAddress().toPtr<void*>();
 
   for (Function& function : session.recorder->functions) {

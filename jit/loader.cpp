@@ -1,8 +1,10 @@
 // The memory cache, in front of the disk cache and the compiler.
+#include <chrono>
 #include <map>
-#include <mutex>
 #include <set>
+#include <thread>
 
+#include "jit/compile_job.hpp"
 #include "jit/disk_cache.hpp"
 #include "jit/jit.hpp"
 #include "support/fork_gate.hpp"
@@ -10,39 +12,53 @@
 namespace sfjit::jit {
 namespace {
 
-/// One unit's code. The first thread to lock it loads the code, and the others wait.
-struct Slot {
-  std::mutex mutex;
-  std::optional<Code> code;
-};
-
 class MemoryCache {
  public:
-  /// Never destroyed, since a host may keep kernels in its own static objects.
-  static MemoryCache& get() {
-    static auto* const cache = new MemoryCache;
-    return *cache;
+  /// The unit's code. If there is none, the calling job must load it, and others wait for that.
+  std::shared_ptr<const Code> find_or_claim(const Key& key) {
+    for (;; std::this_thread::sleep_for(std::chrono::milliseconds(1))) {
+      safe_point();
+      const ShortLock lock(mutex_);
+      sweep();
+      Entry& entry = entries_[key];
+      if (auto code = entry.code.lock()) return code;
+      if (entry.is_loading()) continue;
+      entry.loader = current_job();
+      return nullptr;
+    }
   }
 
-  std::shared_ptr<Slot> slot(const Key& key) {
-    const std::scoped_lock lock(mutex_);
-    if (slots_.size() >= next_sweep_) {
-      std::erase_if(slots_, [](const auto& entry) { return entry.second.expired(); });
-      next_sweep_ = 2 * slots_.size() + 16;
-    }
-    std::shared_ptr<Slot> slot = slots_[key].lock();
-    if (!slot) slots_[key] = slot = std::make_shared<Slot>();
-    return slot;
+  void insert(const Key& key, const std::shared_ptr<const Code>& code) {
+    const ShortLock lock(mutex_);
+    entries_[key] = {code, {}};
   }
 
   bool is_first_warning_about(const std::filesystem::path& folder) {
-    const std::scoped_lock lock(mutex_);
+    const ShortLock lock(mutex_);
     return warned_.insert(folder).second;
   }
 
  private:
+  struct Entry {
+    std::weak_ptr<const Code> code;
+    std::weak_ptr<const CompileJob> loader;
+
+    bool is_loading() const {
+      const auto job = loader.lock();
+      return job && is_under_way(*job);
+    }
+  };
+
+  void sweep() {
+    if (entries_.size() < next_sweep_) return;
+    std::erase_if(entries_, [](const auto& entry) {
+      return entry.second.code.expired() && entry.second.loader.expired();
+    });
+    next_sweep_ = 2 * entries_.size() + 16;
+  }
+
   std::mutex mutex_;
-  std::map<Key, std::weak_ptr<Slot>> slots_;
+  std::map<Key, Entry> entries_;
   std::size_t next_sweep_ = 0;
   std::set<std::filesystem::path> warned_;
 };
@@ -50,23 +66,20 @@ class MemoryCache {
 }  // namespace
 
 Loaded load(const Request& request) {
-  const ForkGate::Pass pass;
+  static MemoryCache memory;
   const Key key = key_of(request.unit);
-  const std::shared_ptr<Slot> slot = MemoryCache::get().slot(key);
-  const std::scoped_lock lock(slot->mutex);
-  if (slot->code) return {{slot, &*slot->code}, sf::CacheOutcome::memory, {}};
+  if (auto code = memory.find_or_claim(key)) return {std::move(code), sf::CacheOutcome::memory, {}};
 
   const CacheSettings settings = CacheSettings::from_environment();
   DiskCache disk(settings);
   const std::optional<std::string> stored = disk.read(key);
   const std::string object = stored ? *stored : compile(request.unit, Output::object);
-  const Code& code = slot->code.emplace(object, request.imports, request.entry, request.label);
+  auto code = std::make_shared<const Code>(object, request.imports, request.entry, request.label);
+  memory.insert(key, code);
   if (!stored) disk.write(key, object);
 
-  const bool warn =
-      !disk.problem().empty() && MemoryCache::get().is_first_warning_about(settings.folder);
-  return {{slot, &code},
-          stored ? sf::CacheOutcome::disk : sf::CacheOutcome::miss,
+  const bool warn = !disk.problem().empty() && memory.is_first_warning_about(settings.folder);
+  return {std::move(code), stored ? sf::CacheOutcome::disk : sf::CacheOutcome::miss,
           warn ? disk.problem() : ""};
 }
 

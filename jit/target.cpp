@@ -7,22 +7,14 @@
 #include <cstdlib>
 
 #include "jit/jit.hpp"
+#include "jit/memory_reserve.hpp"
+#include "support/fork_gate.hpp"
 #include "support/place.hpp"
 
 namespace sfjit::jit {
 namespace {
 
 constexpr std::array levels{"x86-64-v4", "x86-64-v3", "x86-64-v2", "x86-64"};
-
-/// The first feature of the target that the host lacks, or nothing.
-std::string missing_feature(const Target& target) {
-  static const llvm::StringMap<bool> host = llvm::sys::getHostCPUFeatures();
-  for (const std::string& feature : target.features) {
-    const auto found = host.find(feature.substr(1));
-    if (found != host.end() && !found->second) return feature.substr(1);
-  }
-  return {};
-}
 
 Target describe(const std::string& cpu) {
   llvm::SmallVector<llvm::StringRef> names;
@@ -32,13 +24,32 @@ Target describe(const std::string& cpu) {
   return target;
 }
 
-/// The highest level that the host runs. The code uses nothing beyond the levels, and a cache
-/// keyed by level serves every machine that shares a home folder.
-Target host_target() {
-  for (const char* level : levels) {
-    if (Target target = describe(level); missing_feature(target).empty()) return target;
+/// The first feature of the level that a processor lacks, or nothing.
+std::string missing_feature(const Target& level, const Target& processor) {
+  // LLVM does not always list what every x86-64 has.
+  const Target baseline = describe(levels.back());
+  for (const std::string& feature : level.features) {
+    const std::string name = feature.substr(1);
+    if (!processor.has(name) && !baseline.has(name)) return name;
+  }
+  return {};
+}
+
+/// The code uses nothing beyond the levels, and a cache keyed by level serves every machine that
+/// shares a home folder.
+Target highest_level(const Target& processor) {
+  for (const char* name : levels) {
+    if (Target level = describe(name); missing_feature(level, processor).empty()) return level;
   }
   return describe(levels.back());
+}
+
+Target host_processor() {
+  Target host;
+  for (const auto& feature : llvm::sys::getHostCPUFeatures()) {
+    if (feature.getValue()) host.features.push_back("+" + feature.getKey().str());
+  }
+  return host;
 }
 
 }  // namespace
@@ -47,21 +58,25 @@ bool Target::has(std::string_view feature) const {
   return std::ranges::count(features, "+" + std::string(feature)) > 0;
 }
 
-Target named_target(const std::string& cpu) {
+Target named_target(const std::string& cpu, const Target& host) {
+  if (cpu == "native") return highest_level(host);
   if (llvm::X86::parseArchX86(cpu, /*Only64Bit=*/true) == llvm::X86::CK_None) {
-    refuse("SFJIT_CPU={} names no processor; try x86-64, x86-64-v2, x86-64-v3 or x86-64-v4", cpu);
+    refuse("SFJIT_CPU={} names no processor; try native, x86-64, x86-64-v2, x86-64-v3 or x86-64-v4",
+           cpu);
   }
-  Target target = describe(cpu);
-  if (const std::string missing = missing_feature(target); !missing.empty()) {
+  Target level = highest_level(describe(cpu));
+  if (const std::string missing = missing_feature(level, host); !missing.empty()) {
     refuse("SFJIT_CPU={} needs {}, which this host cannot run", cpu, missing);
   }
-  return target;
+  return level;
 }
 
 const Target& target() {
+  const LongWork long_work;
   static const Target chosen = [] {
+    const MemoryReserve reserve(64 << 10);
     const char* cpu = std::getenv("SFJIT_CPU");
-    return cpu && *cpu ? named_target(cpu) : host_target();
+    return named_target(cpu && *cpu ? cpu : "native", host_processor());
   }();
   return chosen;
 }

@@ -1,5 +1,7 @@
 file(GLOB sources CONFIGURE_DEPENDS api/*.cpp launch/*.cpp reports/*.cpp)
 target_sources(sfjit PRIVATE ${sources})
+# A prepared launch must not be the first to call a function that the loader has yet to find.
+target_link_options(sfjit PRIVATE LINKER:-z,now)
 
 # The JIT compiles against this text, so it needs no file at run time.
 sfjit_embed_text(sfjit sf16_builtins.inc builtins/portable.h builtins/helpers.h builtins/vectors.h)

@@ -4,7 +4,7 @@
 
 namespace sf {
 
-/// Stops the traces and launches that were given it, which then throw CancelledError.
+/// Stops the traces, compiles and launches that were given it, which then throw CancelledError.
 class Cancellation {
  public:
   /// Safe from any thread and from a signal handler.

@@ -37,7 +37,7 @@ class CompileError : public Error {
   const char* type() const noexcept override { return "SFCompileError"; }
 };
 
-/// A broken limit, or a wrong argument or buffer. Nothing was launched.
+/// A broken limit, a wrong argument or buffer, or a refusal by the system. Nothing was launched.
 class LaunchError : public Error {
  public:
   using Error::Error;
@@ -98,7 +98,8 @@ class InvalidError : public NumericError {
   const char* type() const noexcept override { return "SFInvalidError"; }
 };
 
-/// A trace or a launch was stopped through its Cancellation. Writes made until then stay.
+/// A trace, a compile or a launch was stopped through its Cancellation. Writes made until then
+/// stay.
 class CancelledError : public Error {
  public:
   using Error::Error;

@@ -6,6 +6,7 @@
 #include <cstdint>
 #include <filesystem>
 #include <functional>
+#include <limits>
 #include <memory>
 #include <optional>
 #include <span>
@@ -18,72 +19,38 @@
 
 #include "sfjit/cancellation.hpp"
 #include "sfjit/device.hpp"
+#include "sfjit/events.hpp"
+#include "sfjit/launch.hpp"
 #include "sfjit/number.hpp"
+#include "sfjit/prepared.hpp"
 #include "sfjit/result.hpp"
 #include "sfjit/trace.hpp"
 
 namespace sf {
 
-/// A grid or a block: a size, or a function of the integer arguments and the tuned config.
-class Extent {
- public:
-  /// Not given: a grid of one program, or no block.
-  Extent() = default;
-  Extent(std::int64_t x, std::int64_t y = 1, std::int64_t z = 1) : size_(Dim3(x, y, z)) {}
-  Extent(const Dim3& size) : size_(size) {}
-  template <std::invocable<const Config&> Function>
-  Extent(Function function) : function_(std::move(function)) {}
-
-  explicit operator bool() const { return size_ || function_; }
-
- private:
-  friend struct Internals;
-  std::optional<Dim3> size_;
-  std::function<Dim3(const Config&)> function_;
-};
-
-struct Launch {
-  Extent grid{};
-  Extent block{};  ///< For thread kernels only.
-  Backend backend = Backend::jit;
-  int threads = 0;  ///< The most threads to use; 0 means one for each core.
-  const Cancellation* cancellation = nullptr;
-};
-
-/// One argument of a launch. It refers to its buffer and its name, and does not own them.
-class Argument {
- public:
-  /// An int, or a constexpr.
-  template <std::integral T>
-  Argument(T value) : value_(static_cast<std::int64_t>(value)) {}
-  /// An sf16 scalar, quantized through the policy at the launch.
-  Argument(double value) : value_(Literal(value)) {}
-  Argument(const Literal& value) : value_(value) {}
-  Argument(const Scalar& value) : value_(value) {}
-  Argument(const Buffer& buffer) : value_(&buffer) {}
-  /// The launch refuses it, and says to upload it.
-  Argument(const HostArray& array) : value_(&array) {}
-
- private:
-  friend struct Internals;
-  friend Argument arg(std::string_view name, Argument value);
-
-  std::string_view name_;
-  std::variant<std::int64_t, Literal, Scalar, const Buffer*, const HostArray*> value_;
-};
-
-/// An argument by name.
-inline Argument arg(std::string_view name, Argument value) {
-  value.name_ = name;
-  return value;
-}
-
 enum class Form { ir, c, portable_c, llvm, assembly, loops };
+
+/// What a traced kernel takes.
+struct Signature {
+  struct Parameter {
+    enum class Kind { buffer, integer, sf16 };
+
+    std::string name;
+    Kind kind = Kind::buffer;
+    bool is_loaded = false, is_stored = false;  ///< Whether any op does that to the buffer.
+  };
+
+  std::string name;
+  std::vector<Parameter> parameters;  ///< In order, without the constexprs.
+  std::optional<Dim3> block;          ///< For a thread kernel.
+};
 
 /// The SF IR of a kernel, for one set of argument kinds, constexpr values and block.
 class Trace {
  public:
+  Signature signature() const;
   std::string emit(Form form) const;
+  std::string emit(Form form, const Cancellation* cancellation) const;
   /// The loop IR as one of the JIT's passes leaves it. It is for reading: its text and the passes'
   /// names may change in any release.
   std::string loops_after(std::string_view pass) const;
@@ -112,17 +79,27 @@ class Kernel {
 
   /// Runs the kernel, then applies the policy to its events.
   LaunchResult launch(const Launch& how, std::span<const Argument> arguments) const;
+  /// Traces, tunes and compiles all that the launch could need, and does not run it.
+  PreparedLaunch prepare(const Launch& how, std::span<const Argument> arguments) const;
   /// Runs copies of the buffers on `how.backend` and on the interpreter, and describes the first
   /// element, counter or fault in which they differ.
   std::optional<std::string> check(const Launch& how, std::span<const Argument> arguments) const;
   /// Says by source line how the JIT would run this launch.
   std::string explain(const Launch& how, std::span<const Argument> arguments) const;
+  /// Runs copies of the buffers on the interpreter, and gives each source line's events.
+  EventReport events(const Launch& how, std::span<const Argument> arguments) const;
   /// Traces and launches nothing. An autotuned kernel takes its first config.
   Trace trace(const Launch& how, std::span<const Argument> arguments) const;
+  /// The trace that the launch would run, for which an autotuned kernel is tuned.
+  Trace tune(const Launch& how, std::span<const Argument> arguments) const;
 
   template <std::convertible_to<Argument>... Arguments>
   LaunchResult launch(const Launch& how, const Arguments&... arguments) const {
     return launch(how, pack(arguments...));
+  }
+  template <std::convertible_to<Argument>... Arguments>
+  PreparedLaunch prepare(const Launch& how, const Arguments&... arguments) const {
+    return prepare(how, pack(arguments...));
   }
   template <std::convertible_to<Argument>... Arguments>
   std::optional<std::string> check(const Launch& how, const Arguments&... arguments) const {
@@ -133,8 +110,16 @@ class Kernel {
     return explain(how, pack(arguments...));
   }
   template <std::convertible_to<Argument>... Arguments>
+  EventReport events(const Launch& how, const Arguments&... arguments) const {
+    return events(how, pack(arguments...));
+  }
+  template <std::convertible_to<Argument>... Arguments>
   Trace trace(const Launch& how, const Arguments&... arguments) const {
     return trace(how, pack(arguments...));
+  }
+  template <std::convertible_to<Argument>... Arguments>
+  Trace tune(const Launch& how, const Arguments&... arguments) const {
+    return tune(how, pack(arguments...));
   }
 
  private:
@@ -181,14 +166,23 @@ inline constexpr ParameterKind kind_of = std::same_as<T, Pointer> ? ParameterKin
                                          : std::same_as<T, Value> ? ParameterKind::value
                                                                   : ParameterKind::constant;
 
+[[noreturn]] void refuse_constexpr(std::span<const std::string> names, std::size_t position,
+                                   std::int64_t value, std::int64_t least, std::uint64_t greatest);
+
 template <class T>
-T unpack(const Bound& bound) {
+T unpack(std::span<const Bound> bound, std::span<const std::string> names, std::size_t position) {
   if constexpr (kind_of<T> == ParameterKind::constant) {
     static_assert(std::integral<T>,
                   "a kernel's parameter is an sf::Pointer, an sf::Value or a constexpr integer");
-    return static_cast<T>(std::get<std::int64_t>(bound));
+    const auto value = std::get<std::int64_t>(bound[position]);
+    if (!std::same_as<T, bool> && !fits<T>(value)) {
+      refuse_constexpr(names, position, value,
+                       static_cast<std::int64_t>(std::numeric_limits<T>::min()),
+                       static_cast<std::uint64_t>(std::numeric_limits<T>::max()));
+    }
+    return static_cast<T>(value);
   } else {
-    return std::get<T>(bound);
+    return std::get<T>(bound[position]);
   }
 }
 
@@ -196,9 +190,9 @@ template <class Result, class... Parameters>
 Kernel make_kernel(std::string name, std::vector<std::string> names, bool thread_style,
                    std::function<Result(Parameters...)> body) {
   static_assert(std::is_void_v<Result>, "a kernel returns nothing: store its results");
-  auto call = [body = std::move(body)](std::span<const Bound> bound) {
+  auto call = [names, body = std::move(body)](std::span<const Bound> bound) {
     [&]<std::size_t... I>(std::index_sequence<I...>) {
-      body(unpack<std::decay_t<Parameters>>(bound[I])...);
+      body(unpack<std::decay_t<Parameters>>(bound, names, I)...);
     }(std::index_sequence_for<Parameters...>{});
   };
   return make_kernel(std::move(name), std::move(names), {kind_of<std::decay_t<Parameters>>...},

@@ -1,9 +1,11 @@
 // Numbers on the host: exact literals, and scalars and arrays that are 4 to 16 bits wide.
 #pragma once
 
+#include <array>
 #include <concepts>
 #include <cstdint>
 #include <span>
+#include <string>
 #include <string_view>
 #include <vector>
 
@@ -11,8 +13,21 @@ namespace sf {
 
 /// The largest sf16 code. The range is symmetric, so -32768 is no code.
 inline constexpr int max_code = 32767;
+/// The most elements that a buffer of a launch may have.
+inline constexpr std::int64_t max_buffer_size = std::int64_t{1} << 28;
 
 using Shape = std::vector<std::int64_t>;
+
+namespace detail {
+
+/// Whether an integer keeps its value as a `To`.
+template <class To, class From>
+constexpr bool fits(From value) {
+  const auto narrowed = static_cast<To>(value);
+  return static_cast<From>(narrowed) == value && (narrowed > To{}) == (value > From{});
+}
+
+}  // namespace detail
 
 /// A host number, kept exactly enough to quantize it and to compare it with any code.
 class Literal {
@@ -21,9 +36,7 @@ class Literal {
   Literal(double value);
   template <std::integral T>
   Literal(T value) : Literal(whole(static_cast<std::int64_t>(value), std::same_as<T, bool>)) {
-    if constexpr (std::unsigned_integral<T> && sizeof(T) == sizeof(std::int64_t)) {
-      if (integer_ < 0) *this = Literal(static_cast<double>(value));
-    }
+    if (!detail::fits<std::int64_t>(value)) *this = Literal(static_cast<double>(value));
   }
 
  private:
@@ -61,6 +74,34 @@ class Scalar {
  private:
   std::int16_t code_ = 0;
   int bits_ = 16;
+};
+
+/// The shortest decimal that quantizes to the same sf16 code.
+std::string to_string(const Scalar& scalar);
+
+/// Turns a run of numbers into codes, so that the policy hears of each kind of event once.
+class Quantizer {
+ public:
+  explicit Quantizer(int bits = 16);
+
+  std::int16_t quantize(const Literal& value);
+  /// Holds a code within the range.
+  std::int16_t clamp(std::int64_t code);
+  /// Raises or warns, with the index of each kind's first number. `source` starts the message.
+  void apply_policy(std::string_view source = {}) const;
+
+ private:
+  struct Tally {
+    std::size_t count = 0;
+    std::string first;
+  };
+
+  template <class Quantized>
+  void note(const Quantized& result, const char* what, const Literal& number);
+
+  int bits_;
+  std::size_t size_ = 0;
+  std::array<Tally, 4> tallies_;
 };
 
 /// sfN values in host memory. Kernels run on buffers: see Device::upload.

@@ -3,10 +3,13 @@
 
 #include <functional>
 #include <string>
+#include <string_view>
 
 namespace sf {
 
 enum class Action { raise, warn, ignore };
+
+const char* to_string(Action action);
 
 struct Policy {
   Action invalid = Action::raise;
@@ -15,6 +18,9 @@ struct Policy {
   Action under = Action::warn;  ///< Applies only to quantizing host numbers.
 
   static constexpr Policy all(Action action) { return {action, action, action, action}; }
+  /// By the names that users write: a member's or "all", and an action's. A wrong one is a
+  /// LaunchError.
+  void set(std::string_view kind, std::string_view action);
   bool operator==(const Policy&) const = default;
 };
 
@@ -36,7 +42,9 @@ class PolicyScope {
 using WarningHandler = std::function<void(const std::string& message)>;
 
 /// Replaces the process's handler and returns the old one. An empty one prints to standard error.
-/// The handler runs on the thread that met the warning.
+/// The handler runs on the thread that met the warning, under no lock of the library.
 WarningHandler set_warning_handler(WarningHandler replacement);
+/// Hands a warning to that handler, as a driver or a reader of files may.
+void warn(const std::string& message);
 
 }  // namespace sf

@@ -2,7 +2,11 @@
 
    A function that can fail returns a status. After a failure sfjit_error_message() says why, and
    a handle that the function would have made is null. Any handle may be used from several threads
-   at once, and freeing a null handle does nothing. */
+   at once, but for a prepared launch, and freeing a null handle does nothing.
+
+   No struct here ever changes, unless its first member is `size`. Set that to the struct's sizeof,
+   and zero what you do not use. Later releases add members to those at the end, with zero as their
+   default, so a program keeps working with the header that it was built with. */
 #ifndef SFJIT_H
 #define SFJIT_H
 
@@ -63,8 +67,8 @@ void sfjit_buffer_free(sfjit_buffer* buffer);
 typedef struct sfjit_cancellation sfjit_cancellation;
 
 sfjit_status sfjit_cancellation_create(sfjit_cancellation** cancellation);
-/* Non-zero stops the launches that were given it, and 0 lets them run again. Safe in a signal
-   handler. */
+/* Non-zero stops the compiles and launches that were given it, and 0 lets them run again. Safe in a
+   signal handler. */
 void sfjit_cancellation_set(sfjit_cancellation* cancellation, int requested);
 void sfjit_cancellation_free(sfjit_cancellation* cancellation);
 
@@ -123,6 +127,55 @@ typedef struct {
 /* `result` may be null. */
 sfjit_status sfjit_launch(const sfjit_kernel* kernel, const sfjit_launch_options* options,
                           const sfjit_argument* arguments, size_t count, sfjit_result* result);
+
+/* A launch, with room to grow. */
+typedef struct {
+  size_t size;
+  sfjit_launch_options options;
+  const sfjit_argument* arguments;
+  size_t count;
+  /* If not null, these stand for the options' own: "X[,Y[,Z]]" over the integer arguments and the
+     tuned config, as in "cdiv(n, BLOCK)". */
+  const char* grid;
+  const char* block;
+} sfjit_request;
+
+/* What came of one, with room to grow. */
+typedef struct {
+  size_t size;
+  sfjit_result result;
+  int64_t grid[3]; /* as it was evaluated */
+  int64_t threads;
+} sfjit_report;
+
+/* `report` may be null. */
+sfjit_status sfjit_launch_request(const sfjit_kernel* kernel, const sfjit_request* request,
+                                  sfjit_report* report);
+
+/* ---- Prepared launches, for a real-time thread ---- */
+
+typedef struct sfjit_prepared sfjit_prepared;
+
+/* Traces, tunes and compiles all that the launch could need, and does not run it. The prepared
+   launch keeps the arguments, the grid and the calling thread's policy, in which warning means
+   ignoring. It may outlive the kernel and the buffers' handles. */
+sfjit_status sfjit_prepare(const sfjit_kernel* kernel, const sfjit_request* request,
+                           sfjit_prepared** prepared);
+void sfjit_prepared_free(sfjit_prepared* prepared);
+
+/* The functions below do not allocate, lock or make a system call, unless a setter has to report a
+   mistake. Memory is borrowed, and may have any size. */
+sfjit_status sfjit_prepared_set_memory(sfjit_prepared* prepared, const char* name, int16_t* codes,
+                                       size_t size);
+/* For a buffer that the kernel never stores to. */
+sfjit_status sfjit_prepared_set_input(sfjit_prepared* prepared, const char* name,
+                                      const int16_t* codes, size_t size);
+/* By its name, and of the kind that it was prepared with. A constexpr cannot change. */
+sfjit_status sfjit_prepared_set(sfjit_prepared* prepared, const sfjit_argument* argument);
+sfjit_status sfjit_prepared_set_grid(sfjit_prepared* prepared, int64_t x, int64_t y, int64_t z);
+/* Runs on the calling thread alone. `cancellation` and `report` may be null. */
+sfjit_status sfjit_prepared_run(sfjit_prepared* prepared, const sfjit_cancellation* cancellation,
+                                sfjit_report* report);
 
 /* ---- The policy, which belongs to the calling thread ---- */
 

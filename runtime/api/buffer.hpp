@@ -10,7 +10,4 @@ namespace sfjit::runtime {
 sf::Buffer make_buffer(sf::Device device, std::shared_ptr<void> owner, std::int16_t* data,
                        sf::Shape shape, sf::Shape strides = {});
 
-/// The driver that is attached to `atreides-hw`, or null.
-std::shared_ptr<sf::Driver> attached_driver();
-
 }  // namespace sfjit::runtime

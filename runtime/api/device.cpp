@@ -1,11 +1,12 @@
 #include <algorithm>
 #include <cstdlib>
-#include <mutex>
+#include <functional>
 
 #include "runtime/api/buffer.hpp"
 #include "runtime/api/shapes.hpp"
-#include "runtime/launch/policy.hpp"
-#include "support/fork_gate.hpp"
+#include "runtime/launch/driver.hpp"
+#include "support/float_mode.hpp"
+#include "support/place.hpp"
 #include "text/text.hpp"
 
 namespace {
@@ -15,27 +16,18 @@ using sfjit::runtime::shape_for;
 
 constexpr const char *simulator_name = "atreides-sim", *hardware_name = "atreides-hw";
 
-std::mutex driver_mutex;
-std::shared_ptr<sf::Driver> driver;
-
 template <class Number, class Convert>
 sf::Buffer uploaded(const sf::Device& device, std::span<const Number> numbers,
                     const sf::Shape& shape, Convert convert) {
+  const sfjit::DefaultFloatMode float_mode;
   sf::Buffer buffer = device.alloc(shape_for(numbers.size(), shape));
-  sfjit::runtime::EventTally tally;
-  for (std::size_t at = 0; at < numbers.size(); ++at)
-    buffer.data()[at] = tally.note(convert(numbers[at], 16), numbers[at], at);
-  tally.apply_policy();
+  sf::Quantizer quantizer;
+  std::ranges::transform(numbers, buffer.data(), std::bind_front(convert, &quantizer));
+  quantizer.apply_policy();
   return buffer;
 }
 
 }  // namespace
-
-std::shared_ptr<sf::Driver> sfjit::runtime::attached_driver() {
-  const ForkGate::Pass pass;
-  const std::scoped_lock lock(driver_mutex);
-  return driver;
-}
 
 namespace sf {
 
@@ -62,11 +54,11 @@ Buffer Device::alloc(const Shape& shape) const {
 }
 
 Buffer Device::upload(std::span<const double> values, const Shape& shape) const {
-  return uploaded(*this, values, shape, sfjit::quantize);
+  return uploaded(*this, values, shape, &Quantizer::quantize);
 }
 
 Buffer Device::upload(std::span<const float> values, const Shape& shape) const {
-  return uploaded(*this, values, shape, sfjit::quantize);
+  return uploaded(*this, values, shape, &Quantizer::quantize);
 }
 
 Buffer Device::upload(std::initializer_list<double> values, const Shape& shape) const {
@@ -78,13 +70,11 @@ Buffer Device::upload(const HostArray& array) const {
 }
 
 Buffer Device::upload_codes(std::span<const std::int16_t> codes, const Shape& shape) const {
-  return uploaded(*this, codes, shape, sfjit::clamp_code);
+  return uploaded(*this, codes, shape, &Quantizer::clamp);
 }
 
 Buffer Device::wrap(std::span<std::int16_t> memory, const Shape& shape) const {
-  if (!memory.data() && !memory.empty()) refuse("the memory to wrap is a null pointer");
-  if (reinterpret_cast<std::uintptr_t>(memory.data()) % 2 != 0)
-    refuse("the memory to wrap is not aligned to 2 bytes");
+  sfjit::runtime::check_memory(memory);
   return sfjit::runtime::make_buffer(*this, nullptr, memory.data(),
                                      shape_for(memory.size(), shape));
 }
@@ -93,9 +83,7 @@ void Device::attach(std::shared_ptr<Driver> replacement) const {
   if (!hardware_)
     throw DeviceError(
         fmt::format("{} takes no driver; attach it to {}", simulator_name, hardware_name));
-  const sfjit::ForkGate::Pass pass;
-  const std::scoped_lock lock(driver_mutex);
-  driver.swap(replacement);
+  sfjit::runtime::attached_driver.exchange(std::move(replacement));
 }
 
 void Device::detach() const { attach(nullptr); }

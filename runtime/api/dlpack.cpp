@@ -33,7 +33,8 @@ Buffer Device::from_dlpack(DLManagedTensor* managed) const {
       tensor.strides ? Shape(tensor.strides, tensor.strides + tensor.ndim) : Shape();
   auto* const data =
       reinterpret_cast<std::int16_t*>(static_cast<char*>(tensor.data) + tensor.byte_offset);
-  wrap({data, static_cast<std::size_t>(sfjit::runtime::element_count(shape))});  // for its checks
+  sfjit::runtime::check_memory(
+      {data, static_cast<std::size_t>(sfjit::runtime::element_count(shape))});
   const std::shared_ptr<DLManagedTensor> owner(managed, [](DLManagedTensor* self) {
     if (self->deleter) self->deleter(self);
   });

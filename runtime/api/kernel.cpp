@@ -1,4 +1,3 @@
-// sf::Kernel and sf::Trace.
 #include <set>
 
 #include "ir/text.hpp"
@@ -7,6 +6,7 @@
 #include "runtime/launch/snapshot.hpp"
 #include "runtime/reports/compare.hpp"
 #include "runtime/reports/reports.hpp"
+#include "support/float_mode.hpp"
 #include "text/text.hpp"
 
 namespace sf {
@@ -14,23 +14,14 @@ namespace sf {
 using namespace sfjit;
 using runtime::KernelState;
 
-std::string Trace::emit(Form form) const {
-  const auto& kernel = *static_cast<const ir::Kernel*>(ir_.get());
-  if (form == Form::ir) return ir::print(kernel);
-  if (form == Form::loops) return loops_after("");
-  const emit::Emitted emitted =
-      form == Form::portable_c ? emit::portable_c(kernel) : runtime::vector_c(kernel);
-  if (form == Form::c || form == Form::portable_c) return emitted.source;
-  return jit::compile(runtime::unit_of(emitted),
-                      form == Form::llvm ? jit::Output::llvm : jit::Output::assembly);
-}
+namespace {
 
-std::string Trace::loops_after(std::string_view pass) const {
-  return passes::loops_after(*static_cast<const ir::Kernel*>(ir_.get()), runtime::loop_target(),
-                             pass);
-}
+std::string unnamed(std::size_t position) { return fmt::format("arg{}", position); }
+
+}  // namespace
 
 Kernel Kernel::from_ir(std::string_view text, const std::string& file) {
+  const DefaultFloatMode float_mode;
   return KernelState::wrap(trace::define(ir::parse(text, file)));
 }
 
@@ -47,15 +38,17 @@ Kernel detail::make_kernel(std::string name, std::vector<std::string> names,
   for (std::size_t at = 0; at < kinds.size(); ++at) {
     constexpr std::array accepted{trace::kinds(Kind::integer, Kind::sf16),
                                   trace::kinds(Kind::buffer), trace::kinds(Kind::constant)};
-    definition.parameters.push_back(
-        {names.empty() ? fmt::format("arg{}", at) : std::move(names[at]),
-         accepted[static_cast<std::size_t>(kinds[at])]});
+    definition.parameters.push_back({names.empty() ? unnamed(at) : std::move(names[at]),
+                                     accepted[static_cast<std::size_t>(kinds[at])]});
   }
-  trace::set_body(definition,
-                  [body = std::move(body)](
-                      trace::Tracer& tracer, std::span<const trace::Symbol> symbols,
-                      const trace::Request&) { trace::run_cpp_body(tracer, symbols, body); });
+  trace::set_body(definition, trace::cpp_body(std::move(body)));
   return KernelState::wrap(std::move(definition));
+}
+
+void detail::refuse_constexpr(std::span<const std::string> names, std::size_t position,
+                              std::int64_t value, std::int64_t least, std::uint64_t greatest) {
+  refuse("the argument '{}' is {}, and the type of its C++ parameter holds only {} to {}",
+         names.empty() ? unnamed(position) : names[position], value, least, greatest);
 }
 
 const std::string& Kernel::name() const { return KernelState::of(*this).definition().name; }
@@ -74,17 +67,19 @@ Kernel Kernel::autotune(std::vector<Config> configs, std::vector<std::string> ke
 }
 
 LaunchResult Kernel::launch(const Launch& how, std::span<const Argument> arguments) const {
-  LaunchResult result = runtime::execute(KernelState::of(*this).prepare(how, arguments), how);
+  const DefaultFloatMode float_mode;
+  LaunchResult result = runtime::execute(KernelState::of(*this).resolve(how, arguments), how);
   runtime::apply_policy(name(), result);
   return result;
 }
 
 std::optional<std::string> Kernel::check(const Launch& how,
                                          std::span<const Argument> arguments) const {
-  runtime::Prepared launch = KernelState::of(*this).prepare(how, arguments);
+  const DefaultFloatMode float_mode;
+  runtime::ResolvedLaunch launch = KernelState::of(*this).resolve(how, arguments);
   const auto run = [&](Backend backend, const runtime::Snapshot& copies) {
     const ir::Outcome outcome =
-        launch.specialization.executable(backend, launch.info)
+        launch.specialization->executable(backend, how.cancellation, launch.info)
             .run({launch.info.grid, copies.arguments(), how.cancellation}, {.most = how.threads});
     if (outcome.cancelled) throw CancelledError("the check was cancelled");
     return outcome;
@@ -97,14 +92,26 @@ std::optional<std::string> Kernel::check(const Launch& how,
 }
 
 std::string Kernel::explain(const Launch& how, std::span<const Argument> arguments) const {
-  return runtime::explain(KernelState::of(*this).prepare(how, arguments), how.threads);
+  const DefaultFloatMode float_mode;
+  return runtime::explain(KernelState::of(*this).resolve(how, arguments), how.threads);
+}
+
+EventReport Kernel::events(const Launch& how, std::span<const Argument> arguments) const {
+  const DefaultFloatMode float_mode;
+  return runtime::gather_events(KernelState::of(*this).resolve(how, arguments));
+}
+
+Trace Kernel::tune(const Launch& how, std::span<const Argument> arguments) const {
+  const DefaultFloatMode float_mode;
+  return KernelState::of(*this).resolve(how, arguments).trace();
 }
 
 Trace Kernel::trace(const Launch& how, std::span<const Argument> arguments) const {
+  const DefaultFloatMode float_mode;
   KernelState& state = KernelState::of(*this);
   const auto& tuning = state.definition().tuning;
   const auto config = tuning ? std::make_shared<const Config>(tuning->configs.front()) : nullptr;
-  return state.prepare(how, {state.definition(), arguments}, config).trace();
+  return state.resolve(how, {state.definition(), arguments}, config).trace();
 }
 
 }  // namespace sf

@@ -6,6 +6,7 @@
 #include "ir/text.hpp"
 #include "lang/environment.hpp"
 #include "runtime/launch/kernel_state.hpp"
+#include "support/float_mode.hpp"
 #include "support/suggestion.hpp"
 #include "text/text.hpp"
 
@@ -14,6 +15,7 @@ namespace sf {
 using namespace sfjit;
 
 Module Module::from_source(std::string_view text, const std::string& file) {
+  const DefaultFloatMode float_mode;
   Module module;
   module.file_ = file;
   if (ir::looks_like_ir(text)) {

@@ -26,4 +26,10 @@ sf::Shape shape_for(std::size_t size, const sf::Shape& shape) {
   return shape;
 }
 
+void check_memory(std::span<const std::int16_t> memory) {
+  if (!memory.data() && !memory.empty()) refuse("the memory to wrap is a null pointer");
+  if (reinterpret_cast<std::uintptr_t>(memory.data()) % 2 != 0)
+    refuse("the memory to wrap is not aligned to 2 bytes");
+}
+
 }  // namespace sfjit::runtime

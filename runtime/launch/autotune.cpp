@@ -21,7 +21,7 @@ sf::LaunchInfo tune(KernelState& kernel, std::span<const sf::Config> configs, co
   for (const sf::Config& config : configs) {
     try {
       sf::LaunchResult result =
-          execute_on_copies(kernel.prepare(how, binding, std::make_shared<const sf::Config>(config),
+          execute_on_copies(kernel.resolve(how, binding, std::make_shared<const sf::Config>(config),
                                            /*is_trial=*/true),
                             how);
       if (!best || cost(result) < cost(*best)) best = std::move(result);

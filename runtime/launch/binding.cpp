@@ -26,6 +26,57 @@ std::string describe_kinds(unsigned kinds) {
 
 }  // namespace
 
+void check_buffer_size(std::string_view name, std::int64_t size) {
+  if (size > limits::buffer_elements)
+    refuse("the argument '{}' has {} elements, over the limit of 2^28", name, size);
+}
+
+void check_grid(const sf::Dim3& grid) {
+  if (std::min({grid.x, grid.y, grid.z}) < 1 ||
+      std::max({grid.x, grid.y, grid.z}) > limits::grid_axis) {
+    refuse("the grid ({}, {}, {}) has an axis outside 1..{}", grid.x, grid.y, grid.z,
+           limits::grid_axis);
+  }
+}
+
+BoundArgument bind(const trace::Parameter& declared, const sf::Argument& argument,
+                   const sf::Policy& policy) {
+  const auto& value = Internals::value(argument);
+  BoundArgument bound{Kind::sf16};
+  Quantized quantized;
+  if (const auto* integer = std::get_if<std::int64_t>(&value)) {
+    bound = {declared.is_constexpr() ? Kind::constant : Kind::integer, *integer};
+  } else if (const auto* buffer = std::get_if<const sf::Buffer*>(&value)) {
+    if (!(*buffer)->contiguous())
+      refuse("the argument '{}' is a view that is not contiguous; copy it first", declared.name);
+    check_buffer_size(declared.name, (*buffer)->size());
+    bound = {Kind::buffer, (*buffer)->size(), *buffer};
+  } else if (const auto* scalar = std::get_if<sf::Scalar>(&value)) {
+    if (scalar->bits() != 16)
+      refuse("the argument '{}' is sf{}, and only sf16 launches; widen it", declared.name,
+             scalar->bits());
+    bound.value = scalar->code();
+  } else if (const auto* literal = std::get_if<sf::Literal>(&value)) {
+    quantized = quantize(*literal);
+    bound.value = quantized.code;
+  } else if (std::holds_alternative<const sf::HostArray*>(value)) {
+    refuse("the argument '{}' is a host array; copy it to a device with upload", declared.name);
+  } else {
+    refuse("the argument '{}' does not fit into a 64-bit signed integer", declared.name);
+  }
+  if ((declared.accepts & trace::kinds(bound.kind)) == 0) {
+    refuse("the argument '{}' must be {}, not {}", declared.name, describe_kinds(declared.accepts),
+           describe_kinds(trace::kinds(bound.kind)));
+  }
+  if (action_for(quantized.event, policy) != sf::Action::ignore) {
+    const sf::PolicyScope scope(policy);
+    const std::string number = sfjit::to_string(std::get<sf::Literal>(value));
+    apply_policy(quantized.event,
+                 describe(quantized, fmt::format("the argument {}={}", declared.name, number)));
+  }
+  return bound;
+}
+
 Binding::Binding(const trace::Definition& definition, std::span<const sf::Argument> arguments)
     : definition_(definition), slots_(definition.parameters.size()) {
   const std::vector<trace::Parameter>& parameters = definition.parameters;
@@ -49,54 +100,18 @@ Binding::Binding(const trace::Definition& definition, std::span<const sf::Argume
   }
 }
 
-void Binding::check_buffer(std::size_t parameter, const sf::Buffer& buffer) const {
-  const std::string& name = definition_.parameters[parameter].name;
-  if (!buffer.contiguous())
-    refuse("the argument '{}' is a view that is not contiguous; copy it first", name);
-  if (buffer.size() > limits::buffer_elements) {
-    refuse("the argument '{}' has {} elements, over the limit of 2^28", name, buffer.size());
-  }
-  for (std::size_t other = 0; other < slots_.size(); ++other) {
-    if (const sf::Buffer* known = slots_[other].buffer;
-        known && known->device() != buffer.device()) {
-      refuse("the arguments '{}' and '{}' are on different devices, {} and {}",
-             definition_.parameters[other].name, name, known->device().name(),
-             buffer.device().name());
-    }
-  }
-}
-
 void Binding::fill(std::size_t parameter, const sf::Argument& argument) {
   const trace::Parameter& declared = definition_.parameters[parameter];
-  const auto& value = Internals::value(argument);
-  Slot slot{true, Kind::sf16};
-  Quantized quantized;
-  if (const auto* integer = std::get_if<std::int64_t>(&value)) {
-    slot = {true, declared.is_constexpr() ? Kind::constant : Kind::integer, *integer};
-  } else if (const auto* buffer = std::get_if<const sf::Buffer*>(&value)) {
-    check_buffer(parameter, **buffer);
-    slot = {true, Kind::buffer, (*buffer)->size(), *buffer};
-  } else if (const auto* scalar = std::get_if<sf::Scalar>(&value)) {
-    if (scalar->bits() != 16)
-      refuse("the argument '{}' is sf{}, and only sf16 launches; widen it", declared.name,
-             scalar->bits());
-    slot.value = scalar->code();
-  } else if (const auto* literal = std::get_if<sf::Literal>(&value)) {
-    quantized = quantize(*literal);
-    slot.value = quantized.code;
-  } else {
-    refuse("the argument '{}' is a host array; copy it to a device with upload", declared.name);
+  const BoundArgument bound = bind(declared, argument, sf::current_policy());
+  for (std::size_t other = 0; bound.buffer && other < slots_.size(); ++other) {
+    if (const sf::Buffer* known = slots_[other].buffer;
+        known && known->device() != bound.buffer->device()) {
+      refuse("the arguments '{}' and '{}' are on different devices, {} and {}",
+             definition_.parameters[other].name, declared.name, known->device().name(),
+             bound.buffer->device().name());
+    }
   }
-  if ((declared.accepts & trace::kinds(slot.kind)) == 0) {
-    refuse("the argument '{}' must be {}, not {}", declared.name, describe_kinds(declared.accepts),
-           describe_kinds(trace::kinds(slot.kind)));
-  }
-  if (action_for(quantized.event) != sf::Action::ignore) {
-    const std::string number = sfjit::to_string(std::get<sf::Literal>(value));
-    apply_policy(quantized.event,
-                 describe(quantized, fmt::format("the argument {}={}", declared.name, number)));
-  }
-  slots_[parameter] = slot;
+  slots_[parameter] = {bound, true};
 }
 
 void Binding::complete(const sf::Config* config) {
@@ -188,11 +203,7 @@ sf::Dim3 Binding::size_of(const sf::Extent& extent) const {
 
 sf::Dim3 Binding::grid(const sf::Launch& how) const {
   const sf::Dim3 grid = size_of(how.grid);
-  if (std::min({grid.x, grid.y, grid.z}) < 1 ||
-      std::max({grid.x, grid.y, grid.z}) > limits::grid_axis) {
-    refuse("the grid ({}, {}, {}) has an axis outside 1..{}", grid.x, grid.y, grid.z,
-           limits::grid_axis);
-  }
+  check_grid(grid);
   return grid;
 }
 

@@ -6,6 +6,7 @@
 
 #include "ir/execution.hpp"
 #include "sfjit/kernel.hpp"
+#include "sfjit/policy.hpp"
 #include "trace/definition.hpp"
 
 namespace sfjit::runtime {
@@ -13,6 +14,18 @@ namespace sfjit::runtime {
 /// Holds a usual kernel's arguments without allocating.
 template <class T>
 using PerParameter = boost::container::small_vector<T, 24>;
+
+struct BoundArgument {
+  trace::Kind kind = trace::Kind::integer;
+  std::int64_t value = 0;  // a buffer's size, an int, or an sf16 code
+  const sf::Buffer* buffer = nullptr;
+};
+
+/// Checks an argument, and quantizes it. Only an error or a warning allocates.
+BoundArgument bind(const trace::Parameter& declared, const sf::Argument& argument,
+                   const sf::Policy& policy);
+void check_buffer_size(std::string_view name, std::int64_t size);
+void check_grid(const sf::Dim3& grid);
 
 class Binding {
  public:
@@ -38,15 +51,11 @@ class Binding {
   std::optional<sf::Dim3> block(const sf::Launch& how) const;
 
  private:
-  struct Slot {
+  struct Slot : BoundArgument {
     bool filled = false;
-    trace::Kind kind = trace::Kind::integer;
-    std::int64_t value = 0;
-    const sf::Buffer* buffer = nullptr;
   };
 
   void fill(std::size_t parameter, const sf::Argument& argument);
-  void check_buffer(std::size_t parameter, const sf::Buffer& buffer) const;
   sf::Dim3 size_of(const sf::Extent& extent) const;
 
   const trace::Definition& definition_;

@@ -1,8 +1,9 @@
 #include "runtime/launch/compilation.hpp"
 
+#include "emit/emit.hpp"
+#include "ir/text.hpp"
+#include "jit/compile_job.hpp"
 #include "runtime/builtins/exports.hpp"
-#include "runtime/launch/policy.hpp"
-#include "sfjit/kernel.hpp"
 
 std::string_view sf::builtins_header() {
   static constexpr char text[] =
@@ -23,20 +24,17 @@ std::vector<jit::Import> helpers_for(const loops::Target& target) {
   return imports;
 }
 
-}  // namespace
-
-loops::Target loop_target() {
-  const jit::Target& target = jit::target();
-  const bool has_masks = target.has("avx512bw");
-  return {has_masks            ? 32
-          : target.has("avx2") ? 16
-                               : 8,
-          has_masks, target.has("ssse3") || target.has("sse4.2")};
+std::unique_ptr<loops::Function> run_passes(const Recipe& recipe) {
+  const auto after_pass = [&](std::string_view pass, loops::Function& function) {
+    jit::safe_point();
+    if (recipe.observer) recipe.observer(pass, function);
+  };
+  return passes::run_pipeline(*recipe.kernel, loop_target(), recipe.outlook, after_pass);
 }
 
-emit::Emitted vector_c(const ir::Kernel& kernel, loops::Outlook outlook,
-                       const passes::Observer& observer) {
-  return emit::vector_c(*passes::run_pipeline(kernel, loop_target(), outlook, observer));
+emit::Emitted write_c(const Recipe& recipe) {
+  return recipe.backend == sf::Backend::jit ? emit::vector_c(*run_passes(recipe))
+                                            : emit::portable_c(*recipe.kernel);
 }
 
 jit::Unit unit_of(const emit::Emitted& emitted) {
@@ -53,11 +51,58 @@ jit::Unit unit_of(const emit::Emitted& emitted) {
   return unit;
 }
 
-Compiled compile(const emit::Emitted& emitted, const std::string& name) {
-  static const std::vector<jit::Import> helpers = helpers_for(loop_target());
-  const jit::Loaded loaded = jit::load({unit_of(emitted), helpers, emit::entry_name, name});
-  if (!loaded.warning.empty()) warn(loaded.warning);
-  return {loaded.code, loaded.outcome, emitted.scratch_bytes};
+}  // namespace
+
+loops::Target loop_target() {
+  const jit::Target& target = jit::target();
+  const bool has_masks = target.has("avx512bw");
+  return {has_masks            ? 32
+          : target.has("avx2") ? 16
+                               : 8,
+          has_masks, target.has("ssse3") || target.has("sse4.2")};
+}
+
+Compiled compile(const Recipe& recipe, const sf::Cancellation* cancellation) {
+  return jit::run_job_for_result(
+      [recipe] {
+        static const std::vector<jit::Import> helpers = helpers_for(loop_target());
+        const emit::Emitted emitted = write_c(recipe);
+        return Compiled{
+            jit::load({unit_of(emitted), helpers, emit::entry_name, recipe.kernel->name}),
+            emitted.scratch_bytes, emitted.has_guards};
+      },
+      cancellation);
+}
+
+std::string emit_form(const SharedKernel& kernel, sf::Form form,
+                      const sf::Cancellation* cancellation) {
+  if (form == sf::Form::ir) return ir::print(*kernel);
+  if (form == sf::Form::loops) return loops_after(kernel, "", cancellation);
+  // A driver asks for this at each launch, and it takes less time than starting a job.
+  if (form == sf::Form::portable_c) return emit::portable_c(*kernel).source;
+  return jit::run_job_for_result(
+      [kernel, form] {
+        const emit::Emitted emitted = write_c({kernel});
+        if (form == sf::Form::c) return emitted.source;
+        return jit::compile(unit_of(emitted),
+                            form == sf::Form::llvm ? jit::Output::llvm : jit::Output::assembly);
+      },
+      cancellation);
+}
+
+std::string loops_after(const SharedKernel& kernel, std::string_view pass,
+                        const sf::Cancellation* cancellation) {
+  return jit::run_job_for_result(
+      [kernel, pass = std::string(pass)] {
+        return passes::loops_after(*kernel, loop_target(), pass,
+                                   [](auto&&...) { jit::safe_point(); });
+      },
+      cancellation);
+}
+
+std::set<loops::Note> notes_of_passes(const SharedKernel& kernel,
+                                      const sf::Cancellation* cancellation) {
+  return jit::run_job_for_result([kernel] { return run_passes({kernel})->notes; }, cancellation);
 }
 
 }  // namespace sfjit::runtime

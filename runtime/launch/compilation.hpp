@@ -1,25 +1,42 @@
-// From SF IR to code in this process, for the processor that it runs on.
+// From SF IR to code or text, for the processor that this process runs on. Each of these runs as a
+// compile job, so that it can be cancelled and can run out of memory.
 #pragma once
 
-#include "emit/emit.hpp"
 #include "jit/jit.hpp"
 #include "passes/pipeline.hpp"
+#include "runtime/builtins/grid.hpp"
+#include "sfjit/kernel.hpp"
 
 namespace sfjit::runtime {
 
-loops::Target loop_target();
+/// A job may outlive its caller, so it shares the kernel.
+using SharedKernel = std::shared_ptr<const ir::Kernel>;
 
-emit::Emitted vector_c(const ir::Kernel& kernel, loops::Outlook outlook = loops::Outlook::hopeful,
-                       const passes::Observer& observer = {});
-
-jit::Unit unit_of(const emit::Emitted& emitted);
-
-struct Compiled {
-  std::shared_ptr<const jit::Code> code;
-  sf::CacheOutcome outcome = sf::CacheOutcome::none;
-  std::int64_t scratch_bytes = 0;
+struct Recipe {
+  SharedKernel kernel;
+  sf::Backend backend = sf::Backend::jit;
+  loops::Outlook outlook = loops::Outlook::hopeful;
+  passes::Observer observer{};
 };
 
-Compiled compile(const emit::Emitted& emitted, const std::string& name);
+struct Compiled : jit::Loaded {
+  std::int64_t scratch_bytes = 0;
+  bool has_guards = false;
+
+  builtins::Entry entry() const { return reinterpret_cast<builtins::Entry>(code->entry()); }
+};
+
+Compiled compile(const Recipe& recipe, const sf::Cancellation* cancellation);
+
+std::string emit_form(const SharedKernel& kernel, sf::Form form,
+                      const sf::Cancellation* cancellation);
+/// The loop IR as the last run of a pass leaves it, or as the last pass does if none is named.
+std::string loops_after(const SharedKernel& kernel, std::string_view pass,
+                        const sf::Cancellation* cancellation = nullptr);
+/// What the passes say that they did.
+std::set<loops::Note> notes_of_passes(const SharedKernel& kernel,
+                                      const sf::Cancellation* cancellation);
+
+loops::Target loop_target();
 
 }  // namespace sfjit::runtime

@@ -1,49 +1,35 @@
 #include "runtime/launch/executable.hpp"
 
 #include <atomic>
-#include <cstdlib>
 #include <mutex>
 #include <numeric>
 
 #include "analysis/independence.hpp"
 #include "interp/interpreter.hpp"
-#include "runtime/builtins/abi.hpp"
-#include "runtime/builtins/routes.hpp"
+#include "runtime/launch/cores.hpp"
 #include "runtime/launch/thread_pool.hpp"
+#include "sfjit/policy.hpp"
 #include "support/counters.hpp"
-#include "support/fork_gate.hpp"
 #include "support/internals.hpp"
+#include "support/per_thread.hpp"
 
 namespace sfjit::runtime {
-namespace {
 
 static_assert(sizeof(ir::RawArgument) == sizeof(sf_argument) &&
               offsetof(ir::RawArgument, value) == offsetof(sf_argument, value));
 
-/// The calling thread's block, which only grows, so that a warm launch allocates nothing.
-char* thread_scratch(std::size_t bytes) {
-  // Loops read whole vectors past a tile's end.
-  constexpr std::size_t alignment = 64, margin = 4096;
-  thread_local std::unique_ptr<void, void (*)(void*)> block(nullptr, std::free);
-  thread_local std::size_t size = 0;
-  if (bytes + margin > size) {
-    block.reset(std::calloc(bytes + margin + alignment, 1));
-    size = block ? bytes + margin : 0;
-    if (!block) refuse("there is not enough memory for {} bytes of scratch", bytes);
-  }
-  void* start = block.get();
-  std::size_t room = size + alignment;
-  return static_cast<char*>(std::align(alignment, size, start, room));
-}
-
-}  // namespace
+struct Executable::Totals {
+  ir::Outcome outcome;
+  std::uint64_t routes = 0;
+  std::string warning{};  // for the caller's thread to give
+};
 
 /// Runs ranges of programs on one thread.
 class Executable::Worker {
  public:
-  Worker(const Executable& executable, const ir::Invocation& invocation)
-      : executable_(executable), grid_(invocation.grid) {
-    static const sf::Cancellation never;
+  Worker(const Executable& executable, const ir::Invocation& invocation) noexcept
+      : executable_(executable), invocation_(invocation) {
+    static constexpr sf::Cancellation never;
     const sf::Cancellation& cancellation =
         invocation.cancellation ? *invocation.cancellation : never;
     context_.arguments = reinterpret_cast<const sf_argument*>(invocation.arguments.data());
@@ -51,36 +37,31 @@ class Executable::Worker {
   }
 
   /// Returns whether they all ran to their end.
-  bool run(std::int64_t first, std::int64_t stop) {
-    while (first < stop && status_ == SF_DONE) {
-      const std::int64_t row = first / grid_.x, x = first % grid_.x,
-                         count = std::min(stop - first, grid_.x - x);
-      context_.program[0] = x;
-      context_.program[1] = row % grid_.y;
-      context_.program[2] = row / grid_.y;
-      context_.stop = x + count;
-      call(executable_.compiled_);
-      if (status_ == SF_SLOW_PATH) {
-        context_.stop = context_.program[0] + 1;
-        context_.routes |= 1U << static_cast<unsigned>(builtins::Route::slow_path);
-        call(executable_.slow_path());
-      }
-      first += context_.stop - x;
+  bool run(std::int64_t first, std::int64_t stop, Scratch& scratch) {
+    builtins::ProgramRange programs{invocation_.grid.x, invocation_.grid.y, first, stop};
+    for (;; warning_ = executable_.compile_slow_path(invocation_.cancellation)) {
+      const Compiled &hopeful = executable_.hopeful_, *careful = executable_.careful_.get();
+      context_.scratch =
+          scratch.reserve(std::max(hopeful.scratch_bytes, careful ? careful->scratch_bytes : 0));
+      status_ = builtins::run_programs({hopeful.entry(), careful ? careful->entry() : nullptr},
+                                       context_, programs);
+      if (status_ != SF_SLOW_PATH) return status_ == SF_DONE;
     }
-    return status_ == SF_DONE;
   }
 
-  void report(ir::Outcome& outcome, std::uint64_t& routes) const {
+  void add_to(Totals& totals) noexcept {
     const sf_context& cx = context_;
     const auto total = [](std::uint64_t scalar, const auto& lanes) {
       return std::accumulate(std::begin(lanes), std::end(lanes), scalar);
     };
+    ir::Outcome& outcome = totals.outcome;
     accumulate(outcome.counters,
                {cx.programs, cx.lane_ops, cx.macs, cx.loads, cx.stores, cx.barriers,
                 total(cx.events.saturated, cx.lanes.saturated),
                 total(cx.events.underflow, cx.lanes.underflow),
                 total(cx.events.div0, cx.lanes.div0), total(cx.events.invalid, cx.lanes.invalid)});
-    routes |= cx.routes;
+    totals.routes |= cx.routes;
+    if (!warning_.empty()) totals.warning = std::move(warning_);
     outcome.cancelled = outcome.cancelled || status_ == SF_CANCELLED;
     if (status_ == SF_FAULT) {
       outcome.trap = {static_cast<ir::ValueId>(cx.fault_op),
@@ -90,45 +71,39 @@ class Executable::Worker {
   }
 
  private:
-  void call(const Compiled& compiled) {
-    context_.scratch = thread_scratch(compiled.scratch_bytes);
-    status_ = reinterpret_cast<decltype(&sf_kernel)>(compiled.code->entry())(&context_);
-  }
-
   alignas(64) sf_context context_{};
   const Executable& executable_;
-  sf::Dim3 grid_;
+  const ir::Invocation& invocation_;
   int status_ = SF_DONE;
+  std::string warning_;
 };
 
-Executable::Executable(const ir::Kernel& kernel, sf::Backend backend, passes::Observer observer)
-    : kernel_(kernel), observer_(std::move(observer)), work_(kernel) {
-  if (backend == sf::Backend::interp) return;
-  compiled_ =
-      compile(backend == sf::Backend::jit ? vector_c(kernel, loops::Outlook::hopeful, observer_)
-                                          : emit::portable_c(kernel),
-              kernel.name);
+Executable::Executable(Recipe recipe, const sf::Cancellation* cancellation)
+    : recipe_(std::move(recipe)), work_(*recipe_.kernel) {
+  if (recipe_.backend == sf::Backend::interp) return;
+  hopeful_ = compile(recipe_, cancellation);
+  if (!hopeful_.warning.empty()) sf::warn(hopeful_.warning);
 }
 
-const Compiled& Executable::slow_path() const {
-  const ForkGate::Pass pass;
-  const std::scoped_lock lock(slow_path_->mutex);
-  Compiled& compiled = slow_path_->compiled;
-  if (!compiled.code)
-    compiled = compile(vector_c(kernel_, loops::Outlook::careful, observer_), kernel_.name);
-  return compiled;
+std::string Executable::compile_slow_path(const sf::Cancellation* cancellation) const {
+  Recipe recipe = recipe_;
+  recipe.outlook = loops::Outlook::careful;
+  const Compiled compiled = compile(recipe, cancellation);
+  careful_.set(std::make_unique<const Compiled>(compiled));
+  return compiled.warning;
 }
 
 Schedule Executable::schedule(const ir::Invocation& invocation, const Threading& threading) const {
-  constexpr const char* too_small = "it is too small to gain from threads";
+  constexpr const char *too_small = "it is too small to gain from threads",
+                       *alone = "it has one thread";
   const std::int64_t programs = invocation.programs();
-  if (!compiled_.code) return {1, "the interpreter runs in order"};
+  if (!hopeful_.code) return {1, "the interpreter runs in order"};
   if (programs == 1) return {1, "it has one program"};
-  const int most =
-      threading.most > 0 ? std::min(threading.most, std::max(core_count(), 2)) : core_count();
-  if (most == 1) return {1, "it has one thread"};
+  if (threading.most == 1) return {1, alone};
   if (work_.at_most(invocation) < threading.least_work) return {1, too_small};
-  analysis::Independence proof = analysis::prove_independence(kernel_, invocation);
+  const int most = thread_count(threading.most);
+  if (most == 1) return {1, alone};
+  analysis::Independence proof = analysis::prove_independence(*recipe_.kernel, invocation);
   if (!proof.obstacle.empty()) return {1, "", std::move(proof.obstacle)};
   if (proof.work < threading.least_work) return {1, too_small};
   return {static_cast<int>(std::min<std::int64_t>(most, programs))};
@@ -136,20 +111,42 @@ Schedule Executable::schedule(const ir::Invocation& invocation, const Threading&
 
 ir::Outcome Executable::run(const ir::Invocation& invocation, const Threading& threading,
                             std::uint64_t* routes) const {
-  if (!compiled_.code) return interp::run(kernel_, invocation);
-  std::uint64_t unwanted = 0;
-  if (const int threads = schedule(invocation, threading).threads; threads > 1) {
-    return run_in_parallel(invocation, threads, routes ? *routes : unwanted);
-  }
-  ir::Outcome outcome;
-  Worker worker(*this, invocation);
-  worker.run(0, invocation.programs());
-  worker.report(outcome, routes ? *routes : unwanted);
-  return outcome;
+  if (!hopeful_.code) return interp::run(*recipe_.kernel, invocation);
+  const int threads = schedule(invocation, threading).threads;
+  const Totals totals = threads > 1 ? run_in_parallel(invocation, threads)
+                                    : run_in_order(invocation, per_thread<Scratch>());
+  if (routes) *routes |= totals.routes;
+  if (!totals.warning.empty()) sf::warn(totals.warning);
+  return totals.outcome;
 }
 
-ir::Outcome Executable::run_in_parallel(const ir::Invocation& invocation, int threads,
-                                        std::uint64_t& routes) const {
+Scratch Executable::prepare(const sf::Cancellation* cancellation) const {
+  if (hopeful_.has_guards && !careful_.get()) {
+    if (const std::string warning = compile_slow_path(cancellation); !warning.empty())
+      sf::warn(warning);
+  }
+  Scratch scratch;
+  scratch.reserve(hopeful_.scratch_bytes);
+  if (const Compiled* careful = careful_.get()) scratch.reserve(careful->scratch_bytes);
+  scratch.touch();
+  return scratch;
+}
+
+ir::Outcome Executable::run_prepared(const ir::Invocation& invocation, Scratch& scratch) const {
+  return run_in_order(invocation, scratch).outcome;
+}
+
+Executable::Totals Executable::run_in_order(const ir::Invocation& invocation,
+                                            Scratch& scratch) const {
+  Totals totals;
+  Worker worker(*this, invocation);
+  worker.run(0, invocation.programs(), scratch);
+  worker.add_to(totals);
+  return totals;
+}
+
+Executable::Totals Executable::run_in_parallel(const ir::Invocation& invocation,
+                                               int threads) const {
   // Enough shares that a thread which starts late, or runs slowly, leaves little to wait for.
   constexpr std::int64_t shares_per_thread = 32;
   const std::int64_t programs = invocation.programs();
@@ -157,26 +154,27 @@ ir::Outcome Executable::run_in_parallel(const ir::Invocation& invocation, int th
   // Shares go out from the last to the first, so a wrong proof shows even if one thread takes all.
   std::atomic<std::int64_t> left{programs};
   std::mutex mutex;
-  ir::Outcome outcome;
-  outcome.threads = threads;
+  Totals totals;
   std::exception_ptr failure;
-  run_on_threads(threads - 1, [&] {
+  const int helpers = run_on_threads(threads - 1, [&] {
     Worker worker(*this, invocation);
     std::exception_ptr own;
     try {
       for (bool going = true; going;) {
         const std::int64_t stop = left.fetch_sub(share, std::memory_order_relaxed);
-        going = stop > 0 && worker.run(std::max<std::int64_t>(stop - share, 0), stop);
+        going = stop > 0 &&
+                worker.run(std::max<std::int64_t>(stop - share, 0), stop, per_thread<Scratch>());
       }
     } catch (...) {
       own = std::current_exception();
     }
     const std::scoped_lock lock(mutex);
-    worker.report(outcome, routes);
+    worker.add_to(totals);
     if (own) failure = own;
   });
   if (failure) std::rethrow_exception(failure);
-  return outcome;
+  totals.outcome.threads = 1 + helpers;
+  return totals;
 }
 
 }  // namespace sfjit::runtime

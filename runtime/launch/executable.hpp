@@ -1,13 +1,13 @@
 // A traced kernel, ready to run on one backend.
 #pragma once
 
-#include <memory>
-#include <mutex>
 #include <string>
 
 #include "analysis/work.hpp"
 #include "ir/execution.hpp"
 #include "runtime/launch/compilation.hpp"
+#include "runtime/launch/scratch.hpp"
+#include "support/write_once.hpp"
 
 namespace sfjit::runtime {
 
@@ -25,32 +25,32 @@ struct Schedule {
 
 class Executable {
  public:
-  /// `kernel` must outlive it. The observer sees the JIT's passes.
-  Executable(const ir::Kernel& kernel, sf::Backend backend, passes::Observer observer = {});
+  explicit Executable(Recipe recipe, const sf::Cancellation* cancellation = nullptr);
 
-  sf::CacheOutcome cache_outcome() const { return compiled_.outcome; }
+  sf::CacheOutcome cache_outcome() const { return hopeful_.outcome; }
   Schedule schedule(const ir::Invocation& invocation, const Threading& threading) const;
   /// Adds the bits of the helpers' routes to `routes`, if it is given.
   ir::Outcome run(const ir::Invocation& invocation, const Threading& threading = {},
                   std::uint64_t* routes = nullptr) const;
 
+  /// Compiles all that a run could need, and gives scratch that is enough for any.
+  Scratch prepare(const sf::Cancellation* cancellation) const;
+  /// With that scratch, on the calling thread, and with no allocation, lock or system call.
+  ir::Outcome run_prepared(const ir::Invocation& invocation, Scratch& scratch) const;
+
  private:
+  struct Totals;
   class Worker;
-  struct SlowPath {
-    std::mutex mutex;
-    Compiled compiled;
-  };
 
-  /// The careful version, which is compiled when a program first fails its guard.
-  const Compiled& slow_path() const;
-  ir::Outcome run_in_parallel(const ir::Invocation& invocation, int threads,
-                              std::uint64_t& routes) const;
+  /// Gives the disk cache's warning, if there is one.
+  std::string compile_slow_path(const sf::Cancellation* cancellation) const;
+  Totals run_in_order(const ir::Invocation& invocation, Scratch& scratch) const;
+  Totals run_in_parallel(const ir::Invocation& invocation, int threads) const;
 
-  const ir::Kernel& kernel_;
-  passes::Observer observer_;
+  Recipe recipe_;
   analysis::WorkEstimate work_;
-  Compiled compiled_;  // without code for the interpreter
-  std::unique_ptr<SlowPath> slow_path_ = std::make_unique<SlowPath>();
+  Compiled hopeful_{};                   // without code for the interpreter
+  mutable WriteOnce<Compiled> careful_;  // compiled when a program first fails its guard
 };
 
 }  // namespace sfjit::runtime

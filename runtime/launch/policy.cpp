@@ -2,43 +2,62 @@
 
 #include <cstdio>
 #include <memory>
-#include <mutex>
 #include <utility>
 
-#include "support/fork_gate.hpp"
+#include "support/shared_slot.hpp"
 #include "text/text.hpp"
 
 namespace {
 
 thread_local sf::Policy thread_policy;
 
-std::mutex handler_mutex;
-
-/// Never destroyed, since a host's static objects may still warn.
-sf::WarningHandler& handler() {
-  static auto* const current = new sf::WarningHandler;
-  return *current;
-}
-
-struct KindName {
-  const char* name;
-  sf::Action sf::Policy::* action;
-};
-
-constexpr KindName invalid{"invalid", &sf::Policy::invalid}, divide{"divide", &sf::Policy::divide},
-    over{"over", &sf::Policy::over}, under{"under", &sf::Policy::under};
+constinit sfjit::SharedSlot<const sf::WarningHandler> handler;
 
 template <class Error>
-void act(const KindName& kind, const std::string& cause, const sfjit::Place& place,
+[[noreturn]] void throw_as(const std::string& message, const sfjit::Place& place,
+                           const sf::LaunchResult* result) {
+  throw Error(message, place.location(), result ? std::optional(*result) : std::nullopt);
+}
+
+struct Kind {
+  const char* name;
+  sf::Action sf::Policy::* action;
+  void (*raise)(const std::string&, const sfjit::Place&, const sf::LaunchResult*);
+};
+
+constexpr Kind invalid{"invalid", &sf::Policy::invalid, throw_as<sf::InvalidError>},
+    divide{"divide", &sf::Policy::divide, throw_as<sf::ZeroDivisionError>},
+    over{"over", &sf::Policy::over, throw_as<sf::OverflowError>},
+    under{"under", &sf::Policy::under, throw_as<sf::UnderflowError>};
+
+struct LaunchEvent {
+  sf::Event event;
+  Kind kind;
+  const char* what;
+};
+
+/// In the order in which the policy hears of them.
+constexpr auto launch_events = std::to_array<LaunchEvent>({
+    {sf::Event::invalid, invalid, "came from the square root of a negative value"},
+    {sf::Event::div0, divide, "came from a division by zero"},
+    {sf::Event::saturated, over, "saturated"},
+});
+
+const Kind& kind_of(sfjit::HostEvent event) {
+  using enum sfjit::HostEvent;
+  return event == overflow ? over : event == underflow ? under : ::invalid;
+}
+
+void act(const Kind& kind, const std::string& cause, const sfjit::Place& place,
          const sf::LaunchResult* result) {
   const sf::Action action = thread_policy.*kind.action;
-  if (action == sf::Action::warn) sfjit::runtime::warn(place.describe(cause));
+  if (action == sf::Action::warn) sf::warn(place.describe(cause));
   if (action != sf::Action::raise) return;
   const std::string message = fmt::format(
       "{0}\nTo allow it, set the policy for '{1}' to warn or ignore (--errors {1}=warn, "
       "sf.errstate or sf::PolicyScope).",
       place.describe(cause), kind.name);
-  throw Error(message, place.location(), result ? std::optional(*result) : std::nullopt);
+  kind.raise(message, place, result);
 }
 
 }  // namespace
@@ -50,92 +69,67 @@ Policy current_policy() { return thread_policy; }
 PolicyScope::PolicyScope(const Policy& policy) : outer_(std::exchange(thread_policy, policy)) {}
 PolicyScope::~PolicyScope() { thread_policy = outer_; }
 
+const char* to_string(Action action) {
+  return action == Action::raise ? "raise" : action == Action::warn ? "warn" : "ignore";
+}
+
+void Policy::set(std::string_view kind, std::string_view action) {
+  constexpr std::array actions{Action::raise, Action::warn, Action::ignore};
+  const auto* const chosen =
+      std::ranges::find(actions, action, [](Action each) { return to_string(each); });
+  if (chosen == actions.end())
+    sfjit::refuse("the action '{}' is none of raise, warn and ignore", action);
+  bool is_known = false;
+  for (const Kind& name : {::invalid, ::divide, ::over, ::under}) {
+    if (kind != name.name && kind != "all") continue;
+    this->*name.action = *chosen;
+    is_known = true;
+  }
+  if (!is_known)
+    sfjit::refuse("the kind '{}' is none of all, over, under, divide and invalid", kind);
+}
+
 WarningHandler set_warning_handler(WarningHandler replacement) {
-  const sfjit::ForkGate::Pass pass;
-  const std::scoped_lock lock(handler_mutex);
-  return std::exchange(handler(), std::move(replacement));
+  const auto old = handler.exchange(std::make_shared<const WarningHandler>(std::move(replacement)));
+  return old ? *old : nullptr;
+}
+
+void warn(const std::string& message) {
+  // Each call has a copy of its own, so that threads do not share what the handler captured.
+  const auto current = handler.get();
+  if (current && *current) return WarningHandler(*current)(message);
+  std::fprintf(stderr, "sfjit: warning: %s\n", message.c_str());
 }
 
 }  // namespace sf
 
 namespace sfjit::runtime {
 
-void warn(const std::string& message) {
-  sf::WarningHandler current;
-  {
-    const ForkGate::Pass pass;
-    const std::scoped_lock lock(handler_mutex);
-    current = handler();
-  }
-  if (current) return current(message);
-  std::fprintf(stderr, "sfjit: warning: %s\n", message.c_str());
-}
-
 void set_policy(const sf::Policy& policy) { thread_policy = policy; }
 
-sf::Action action_for(HostEvent event) {
-  switch (event) {
-    case HostEvent::overflow: return thread_policy.over;
-    case HostEvent::underflow: return thread_policy.under;
-    case HostEvent::invalid: return thread_policy.invalid;
-    default: return sf::Action::ignore;
-  }
+sf::Action action_for(HostEvent event, const sf::Policy& policy) {
+  return event == HostEvent::none ? sf::Action::ignore : policy.*kind_of(event).action;
 }
 
 void apply_policy(HostEvent event, const std::string& cause, const Place& place) {
-  if (event == HostEvent::overflow) act<sf::OverflowError>(over, cause, place, nullptr);
-  if (event == HostEvent::underflow) act<sf::UnderflowError>(under, cause, place, nullptr);
-  if (event == HostEvent::invalid) act<sf::InvalidError>(invalid, cause, place, nullptr);
+  if (event != HostEvent::none) act(kind_of(event), cause, place, nullptr);
 }
 
 void apply_policy(std::string_view kernel, const sf::LaunchResult& result) {
-  const auto check = [&]<class Error>(const KindName& kind, std::uint64_t count, const char* what) {
-    if (count == 0 || thread_policy.*kind.action == sf::Action::ignore) return;
-    act<Error>(kind, fmt::format("in '{}', {} {}", kernel, counted(count, "result"), what), {},
-               &result);
-  };
-  check.operator()<sf::InvalidError>(invalid, result.counters.invalid,
-                                     "came from the square root of a negative value");
-  check.operator()<sf::ZeroDivisionError>(divide, result.counters.div0,
-                                          "came from a division by zero");
-  check.operator()<sf::OverflowError>(over, result.counters.saturated, "saturated");
-}
-
-const char* to_string(sf::Action action) {
-  return action == sf::Action::raise ? "raise" : action == sf::Action::warn ? "warn" : "ignore";
-}
-
-std::string set_action(sf::Policy& policy, std::string_view kind, std::string_view action) {
-  for (const sf::Action each : {sf::Action::raise, sf::Action::warn, sf::Action::ignore}) {
-    if (action != to_string(each)) continue;
-    bool known = false;
-    for (const KindName& name : {invalid, divide, over, under}) {
-      if (kind != name.name && kind != "all") continue;
-      policy.*name.action = each;
-      known = true;
-    }
-    return known
-               ? ""
-               : fmt::format("the kind '{}' is none of all, over, under, divide and invalid", kind);
+  for (const auto& [event, kind, what] : launch_events) {
+    const std::uint64_t count = result.counters.*counter_of(event).member;
+    if (count == 0 || thread_policy.*kind.action == sf::Action::ignore) continue;
+    act(kind, fmt::format("in '{}', {} {}", kernel, counted(count, "result"), what), {}, &result);
   }
-  return fmt::format("the action '{}' is none of raise, warn and ignore", action);
 }
 
-void EventTally::add(const Quantized& result, const sf::Literal& number, std::size_t index) {
-  Kind& kind = kinds_[static_cast<int>(result.event)];
-  if (kind.count++ > 0) return;
-  const char* what = is_integer(number) ? "the code" : "the value";
-  kind.first = describe(
-      result, fmt::format("{} {} at index {}", what, sfjit::to_string(number), index), bits_);
-}
-
-void EventTally::apply_policy(std::string_view source) const {
-  for (const HostEvent event : {HostEvent::invalid, HostEvent::overflow, HostEvent::underflow}) {
-    const Kind& kind = kinds_[static_cast<int>(event)];
-    if (kind.count == 0) continue;
-    const std::string more = kind.count > 1 ? fmt::format(" ({} in all)", kind.count) : "";
-    runtime::apply_policy(event, fmt::format("{}{}{}", source, kind.first, more));
+std::optional<sf::Event> raised_event(const sf::Policy& policy, const sf::Counters& counters) {
+  for (const LaunchEvent& each : launch_events) {
+    if (counters.*counter_of(each.event).member > 0 &&
+        policy.*each.kind.action == sf::Action::raise)
+      return each.event;
   }
+  return std::nullopt;
 }
 
 }  // namespace sfjit::runtime

@@ -68,10 +68,11 @@ std::string general_notes(const std::set<Note>& notes) {
   return facts + advice;
 }
 
-std::string threading(const Prepared& launch, int threads) {
+std::string threading(const ResolvedLaunch& launch, int threads) {
   sf::LaunchInfo unused;
-  const Schedule schedule = launch.specialization.executable(sf::Backend::jit, unused)
-                                .schedule(launch.invocation(), {.most = threads});
+  const Schedule schedule =
+      launch.specialization->executable(sf::Backend::jit, launch.cancellation, unused)
+          .schedule(launch.invocation(), {.most = threads});
   if (schedule.threads > 1) {
     return fmt::format(
         "The launch is parallel, on {} threads: no program can fault or touch what another "
@@ -83,11 +84,12 @@ std::string threading(const Prepared& launch, int threads) {
 
 }  // namespace
 
-std::string explain(const Prepared& launch, int threads) {
+std::string explain(const ResolvedLaunch& launch, int threads) {
   const ir::Kernel& kernel = launch.kernel();
-  const std::unique_ptr<loops::Function> function = passes::run_pipeline(kernel, loop_target());
+  const std::set<Note> notes =
+      notes_of_passes(launch.specialization->kernel(), launch.cancellation);
   std::map<SourceLine, Counted> lines;
-  for (const auto& [id, remark] : remarks_by_op(kernel, function->notes))
+  for (const auto& [id, remark] : remarks_by_op(kernel, notes))
     lines[SourceLine(kernel[id].place)].add(remark);
 
   std::string text =
@@ -97,7 +99,7 @@ std::string explain(const Prepared& launch, int threads) {
     for (const std::string& remark : remarks.items())
       text += fmt::format("     |     {}\n", remark);
   }
-  return text + general_notes(function->notes) + threading(launch, threads);
+  return text + general_notes(notes) + threading(launch, threads);
 }
 
 }  // namespace sfjit::runtime

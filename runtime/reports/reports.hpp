@@ -3,14 +3,14 @@
 
 #include <string>
 
-#include "runtime/launch/kernel_state.hpp"
+#include "runtime/launch/resolved_launch.hpp"
 
 namespace sfjit::runtime {
 
 /// How the JIT lowers each line, and whether the programs run in parallel.
-std::string explain(const Prepared& launch, int threads);
+std::string explain(const ResolvedLaunch& launch, int threads);
 
 /// Each line's events and range of values, and the operands of its first offending lane.
-std::string report_events(const Prepared& launch);
+sf::EventReport gather_events(const ResolvedLaunch& launch);
 
 }  // namespace sfjit::runtime

@@ -19,10 +19,10 @@ struct SourceLine {
     return std::tie(file, number) < std::tie(other.file, other.number);
   }
 
+  bool has_text() const { return source && !source->text.empty(); }
   /// Its text, or its place where only that is known.
   std::string text() const {
-    return source && !source->text.empty() ? std::string(source->line(number))
-                                           : fmt::format("{}:{}", file, number);
+    return has_text() ? std::string(source->line(number)) : fmt::format("{}:{}", file, number);
   }
 };
 

@@ -2,6 +2,7 @@
 
 #include "analysis/cost.hpp"
 #include "analysis/interval.hpp"
+#include "support/per_thread.hpp"
 
 namespace sfjit::analysis {
 
@@ -9,6 +10,10 @@ using ir::Opcode;
 using ir::ValueId;
 
 namespace {
+
+struct Ranges {
+  std::vector<Interval> all;
+};
 
 /// Nothing is known of a code or a carry, whatever it comes from.
 bool follows_operands(const ir::Op& op) {
@@ -48,8 +53,7 @@ WorkEstimate::WorkEstimate(const ir::Kernel& kernel) : kernel_(kernel) {
 
 double WorkEstimate::at_most(const ir::Invocation& invocation) const {
   // It only grows, so that a warm launch allocates nothing.
-  thread_local std::vector<Interval> memory;
-  const std::span<Interval> ranges = memory = fixed_ranges_;
+  const std::span<Interval> ranges = per_thread<Ranges>().all = fixed_ranges_;
   for (const auto& [op, result, operands] : steps_) {
     const sf::Dim3& grid = invocation.grid;
     if (op->opcode == Opcode::parameter) {

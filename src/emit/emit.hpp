@@ -14,7 +14,8 @@ inline constexpr const char* entry_name = "sf_kernel";
 struct Emitted {
   std::string source;
   std::int64_t scratch_bytes = 0;
-  bool wraps = false;  // whether it needs -fwrapv and -fwrapv-pointer
+  bool wraps = false;       // whether it needs -fwrapv and -fwrapv-pointer
+  bool has_guards = false;  // whether it can give SF_SLOW_PATH
 };
 
 /// C99: one int64_t array for each value, and one loop for each op.

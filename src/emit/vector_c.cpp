@@ -23,14 +23,14 @@ TallyKind tally_of(const Count& count) {
 class FunctionWriter {
  public:
   /// The functions that it calls, and then it, are added to `source`.
-  FunctionWriter(const Function& function, std::string& source, int& parts)
-      : function_(function), source_(source), parts_(parts) {}
+  FunctionWriter(const Function& function, Emitted& emitted, int& parts)
+      : function_(function), emitted_(emitted), parts_(parts) {}
 
   void run(const std::string& name, const Block& body) {
     write(body);
     out_.line("return SF_DONE;");
-    source_ += fmt::format("\nint {}(sf_context* cx) {{\n  SF_PROLOGUE;\n{}{}}}\n", name,
-                           prologue_.text(), out_.text());
+    emitted_.source += fmt::format("\nint {}(sf_context* cx) {{\n  SF_PROLOGUE;\n{}{}}}\n", name,
+                                   prologue_.text(), out_.text());
   }
 
  private:
@@ -250,17 +250,18 @@ class FunctionWriter {
 
   void write(const Guard& guard) {
     out_.line("if (SF_RARELY(!{})) return SF_SLOW_PATH;", name(guard.condition));
+    emitted_.has_guards = true;
   }
   void write(const Poll&) { out_.line("if (SF_RARELY(*cancelled)) return SF_CANCELLED;"); }
 
   void write(const Part& part) {
     const std::string name = fmt::format("sf_part{}", parts_++);
-    FunctionWriter(function_, source_, parts_).run(name, part.body);
+    FunctionWriter(function_, emitted_, parts_).run(name, part.body);
     out_.line("SF_TRY({}(cx));", name);
   }
 
   const Function& function_;
-  std::string& source_;
+  Emitted& emitted_;
   int& parts_;
   CWriter prologue_{1}, out_{1};
   std::unordered_map<Expr, std::string> names_;
@@ -272,11 +273,11 @@ class FunctionWriter {
 }  // namespace
 
 Emitted vector_c(const Function& function) {
-  std::string source =
-      "/* Vector C from sfjit. */\n#define SF_VECTOR\n#include \"sf16_builtins.h\"\n";
+  Emitted emitted{"/* Vector C from sfjit. */\n#define SF_VECTOR\n#include \"sf16_builtins.h\"\n",
+                  function.scratch_bytes, /*wraps=*/true};
   int parts = 0;
-  FunctionWriter(function, source, parts).run(entry_name, function.body);
-  return {source, function.scratch_bytes, /*wraps=*/true};
+  FunctionWriter(function, emitted, parts).run(entry_name, function.body);
+  return emitted;
 }
 
 }  // namespace sfjit::emit

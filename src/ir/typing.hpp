@@ -1,4 +1,4 @@
-// The type and shape rules of each op. The tracer builds by them and the verifier checks by them.
+// The type and shape rules of each op. The builder and the verifier both go by them.
 #pragma once
 
 #include "ir/ir.hpp"

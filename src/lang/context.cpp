@@ -2,6 +2,7 @@
 
 #include "lang/environment.hpp"
 #include "lang/objects.hpp"
+#include "lang/traced.hpp"
 #include "support/limits.hpp"
 #include "support/stack.hpp"
 
@@ -37,18 +38,16 @@ Context::Descent::Descent(Context& context) : context_(context) {
   ++context.data_depth_;
 }
 
-trace::Tracer& Context::tracer() const {
-  if (!tracer_) fail("this works only inside a kernel");
-  return tracer_->at(place);
+trace::Recording& Context::recording() const {
+  if (!recording_) fail("this works only inside a kernel");
+  return *recording_;
 }
 
-trace::Term Context::term(const Value& value) const {
-  if (const auto* traced = value.as<Traced>()) return {traced->trace, traced->id, {}};
+trace::Item Context::item(const Value& value) const {
+  if (const auto* traced = value.as<Traced>()) return trace::Term{traced->trace, traced->id, {}};
+  if (const auto* memory = value.object<Memory>()) return memory->address;
   const auto number = value.literal();
-  if (!number) {
-    fail("expected a traced value or a number, not {}{}", value.type_name(),
-         value.type_name() == "pointer" ? "; read it with p[offset] or sf.load" : "");
-  }
+  if (!number) fail("expected a traced value or a number, not {}", value.type_name());
   return trace::literal(*number);
 }
 
@@ -62,7 +61,7 @@ Value Context::apply(ir::Opcode opcode, std::span<const Value> operands) {
     return environment.host()->apply(*this, opcode, operands);
   std::vector<trace::Term> terms;
   for (const Value& operand : operands) terms.push_back(term(operand));
-  return to_value(tracer().apply(opcode, terms));
+  return to_value(builder().apply(opcode, terms));
 }
 
 bool Context::truth(const Value& value) const {

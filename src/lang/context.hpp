@@ -7,7 +7,7 @@
 #include "lang/value.hpp"
 #include "sfjit/cancellation.hpp"
 #include "support/place.hpp"
-#include "trace/tracer.hpp"
+#include "trace/builder.hpp"
 
 namespace sfjit::lang {
 
@@ -16,8 +16,8 @@ class Environment;
 class Context {
  public:
   Context(Environment& environment, const sf::Cancellation* cancellation,
-          trace::Tracer* tracer = nullptr)
-      : environment(environment), cancellation(cancellation), tracer_(tracer) {}
+          trace::Recording* recording = nullptr)
+      : environment(environment), cancellation(cancellation), recording_(recording) {}
 
   Environment& environment;
   const sf::Cancellation* const cancellation;
@@ -49,11 +49,14 @@ class Context {
     Context& context_;
   };
 
-  bool is_tracing() const { return tracer_ != nullptr; }
-  /// The tracer, set to the current place.
-  trace::Tracer& tracer() const;
+  bool is_tracing() const { return recording_ != nullptr; }
+  trace::Recording& recording() const;
+  /// For the current place.
+  trace::Builder builder() const { return {recording(), place}; }
+  /// A traced value, a host number, a pointer or a shared tile.
+  trace::Item item(const Value& value) const;
   /// A traced value or a host number.
-  trace::Term term(const Value& value) const;
+  trace::Term term(const Value& value) const { return trace::value_of(place, item(value)); }
   /// One elementwise op: traced in a kernel, and left to the host outside one.
   Value apply(ir::Opcode opcode, std::span<const Value> operands);
 
@@ -71,7 +74,7 @@ class Context {
   Value call(const Value& callee, const Arguments& arguments);
 
  private:
-  trace::Tracer* tracer_;
+  trace::Recording* recording_;
   std::int64_t steps_ = 0;
   int data_depth_ = 0;
 };

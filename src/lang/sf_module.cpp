@@ -1,4 +1,4 @@
-// The `sf.` names: each hands its arguments to the tracer.
+// The `sf.` names: each hands its arguments to the builder.
 #include "lang/environment.hpp"
 #include "lang/library.hpp"
 #include "lang/native.hpp"
@@ -10,39 +10,17 @@ namespace {
 using ir::Opcode;
 using trace::Term;
 
-class Predicate final : public Object {
- public:
-  explicit Predicate(const Term& mask) : mask_(mask) {}
-  std::string type_name() const override { return "predicate"; }
-
-  std::shared_ptr<void> enter(Context& context) override {
-    context.tracer().enter_predicate(mask_);
-    return std::shared_ptr<trace::Tracer>(&context.tracer(),
-                                          [](auto* tracer) { tracer->leave_predicate(); });
-  }
-
- private:
-  Term mask_;
-};
-
 Term term(Call& call, std::size_t parameter, const sf::Literal& fallback = 0) {
   return call.has(parameter) ? call.context.term(call[parameter]) : trace::literal(fallback);
 }
 
-/// A mask's place demands a bool, so 0 and 1 serve as well.
+/// None is the default of a mask.
 Term mask(Call& call, std::size_t parameter) {
-  const Value value = call[parameter];
-  if (value.is_none()) return trace::literal(true);
-  const auto integer = value.integer();
-  return integer == 0 || integer == 1 ? trace::literal(integer == 1) : call.context.term(value);
+  return call[parameter].is_none() ? trace::literal(true) : term(call, parameter);
 }
 
 trace::Address pointer(Call& call) {
-  const Value value = call[0];
-  const auto* memory = value.object<Memory>();
-  if (memory && !memory->address.shared) return memory->address;
-  call.context.fail("expected a pointer, such as x + offsets, not {}{}", value.type_name(),
-                    memory ? "; index it as t[k], and mask it with sf.predicate" : "");
+  return call.context.builder().pointer(call.context.item(call[0]));
 }
 
 Closure decorated(Context& context, const Value& value) {
@@ -91,13 +69,10 @@ Value autotune(Call& call) {
 Value cdiv(Call& call) {
   Context& context = call.context;
   if (call[0].as<Traced>() || call[1].as<Traced>()) {
-    return to_value(context.tracer().cdiv(term(call, 0), term(call, 1)));
+    return to_value(context.builder().cdiv(term(call, 0), term(call, 1)));
   }
-  const Value a = call.integer(0, "an argument of cdiv"),
-              b = call.integer(1, "an argument of cdiv");
-  const Value sum = binary(context, Operator::add, a, b);
-  return binary(context, Operator::floor_divide,
-                binary(context, Operator::subtract, sum, std::int64_t{1}), b);
+  const std::int64_t a = call.integer(0, "an argument of cdiv");
+  return trace::cdiv(context.place, a, call.integer(1, "an argument of cdiv"));
 }
 
 Value fori_loop(Call& call) {
@@ -105,14 +80,12 @@ Value fori_loop(Call& call) {
   const auto is_several = [](const Value& carry) {
     return carry.is_none() || carry.object<Sequence>();
   };
-  const auto terms_of = [&](const Value& carry) {
-    std::vector<Term> terms;
-    if (carry.is_none()) return terms;
-    for (const Value& item : is_several(carry) ? context.items(carry) : Values{carry}) {
-      if (item.object<Memory>()) context.fail("a loop's carry holds no pointers; carry the offset");
-      terms.push_back(context.term(item));
-    }
-    return terms;
+  const auto items_of = [&](const Value& carry) {
+    std::vector<trace::Item> items;
+    if (carry.is_none()) return items;
+    for (const Value& each : is_several(carry) ? context.items(carry) : Values{carry})
+      items.push_back(context.item(each));
+    return items;
   };
   const bool several = is_several(call[3]);
   const auto carry_of = [&](const std::vector<Term>& terms) {
@@ -126,9 +99,9 @@ Value fori_loop(Call& call) {
       context.fail("the loop carries {}, but its body returns {}",
                    several ? "a tuple" : "one value", next.type_name());
     }
-    return terms_of(next);
+    return items_of(next);
   };
-  return carry_of(context.tracer().loop(term(call, 0), term(call, 1), body, terms_of(call[3])));
+  return carry_of(context.builder().loop(term(call, 0), term(call, 1), body, items_of(call[3])));
 }
 
 void add_decorators(Scope& sf) {
@@ -152,26 +125,26 @@ void add_decorators(Scope& sf) {
 
 void add_generators(Scope& sf) {
   const auto program_id = [](Call& call) {
-    return to_value(call.context.tracer().program_id(call.integer(0, "the axis")));
+    return to_value(call.context.builder().program_id(call.integer(0, "the axis")));
   };
   define(sf, "sf.program_id(axis=0)", "This program's index along an axis of the grid.",
          program_id);
   define(sf, "sf.block_idx(axis=0)", "The same as sf.program_id.", program_id);
   define(sf, "sf.thread_idx(axis=0)",
          "In a thread kernel, the lane indices: (bx,), (by, 1) or (bz, 1, 1).", [](Call& call) {
-           return to_value(call.context.tracer().thread_idx(call.integer(0, "the axis")));
+           return to_value(call.context.builder().thread_idx(call.integer(0, "the axis")));
          });
   define(sf, "sf.block_dim(axis=0)", "In a thread kernel, the block's size as a host integer.",
          [](Call& call) {
-           return Value(call.context.tracer().block_dim(call.integer(0, "the axis")));
+           return Value(call.context.builder().block_dim(call.integer(0, "the axis")));
          });
   define(sf, "sf.arange(start, end)", "The ints start..end-1, for host integers.", [](Call& call) {
     const std::int64_t start = call.integer(0, "the start of sf.arange");
-    return to_value(call.context.tracer().arange(start, call.integer(1, "the end of sf.arange")));
+    return to_value(call.context.builder().arange(start, call.integer(1, "the end of sf.arange")));
   });
   const auto full = [](Call& call) {
-    return to_value(call.context.tracer().full(call.context.shape(call[0]),
-                                               call.given.size() > 1 ? term(call, 1) : Term{}));
+    return to_value(call.context.builder().full(call.context.shape(call[0]),
+                                                call.given.size() > 1 ? term(call, 1) : Term{}));
   };
   define(sf, "sf.full(shape, value)", "An sf16 tile that holds one value throughout.", full);
   define(sf, "sf.zeros(shape)", "An sf16 tile of zeros.", full);
@@ -179,7 +152,7 @@ void add_generators(Scope& sf) {
          [](Call& call) {
            if (!call.context.is_tracing())
              return call.context.apply(Opcode::constant, std::array{call[0]});
-           return to_value(call.context.tracer().full({}, term(call, 0)));
+           return to_value(call.context.builder().full({}, term(call, 0)));
          });
 }
 
@@ -189,9 +162,6 @@ void add_arithmetic(Scope& sf) {
       Values operands;
       for (std::size_t at = 0; at < call.given.size(); ++at) {
         operands.push_back(call.has(at) ? call[at] : Value(std::int64_t{0}));
-      }
-      if (opcode == Opcode::where && (call[0].integer() == 0 || call[0].integer() == 1)) {
-        operands[0] = call[0].integer() == 1;
       }
       return call.context.apply(opcode, operands);
     });
@@ -214,7 +184,7 @@ void add_arithmetic(Scope& sf) {
     define(sf, signature, help, [opcode](Call& call) {
       const auto axis =
           call[1].is_none() ? std::nullopt : std::optional(call.integer(1, "the axis"));
-      return to_value(call.context.tracer().reduce(opcode, term(call, 0), axis));
+      return to_value(call.context.builder().reduce(opcode, term(call, 0), axis));
     });
   };
   reduction("sf.sum(x, axis=None)", "Adds in index order, clamping at every step.", Opcode::sum);
@@ -223,21 +193,22 @@ void add_arithmetic(Scope& sf) {
 }
 
 void add_effects(Scope& sf) {
-  define(sf, "sf.load(pointer, mask=True, other=0)",
-         "Live lanes read the buffer, and the others get `other`.", [](Call& call) {
-           return to_value(call.context.tracer().load(pointer(call), mask(call, 1), term(call, 2)));
-         });
+  define(
+      sf, "sf.load(pointer, mask=True, other=0)",
+      "Live lanes read the buffer, and the others get `other`.", [](Call& call) {
+        return to_value(call.context.builder().load(pointer(call), mask(call, 1), term(call, 2)));
+      });
   define(sf, "sf.store(pointer, value, mask=True)", "Live lanes write to the buffer.",
          [](Call& call) {
-           call.context.tracer().store(pointer(call), term(call, 1), mask(call, 2));
+           call.context.builder().store(pointer(call), term(call, 1), mask(call, 2));
            return Value();
          });
   define(sf, "sf.shared(shape)", "Scratch for one program, zero at its start: t[k] or t[r, c].",
          [](Call& call) {
-           return Value(make<Memory>(call.context.tracer().shared(call.context.shape(call[0]))));
+           return Value(make<Memory>(call.context.builder().shared(call.context.shape(call[0]))));
          });
   define(sf, "sf.barrier()", "Counted; lockstep already satisfies it.", [](Call& call) {
-    call.context.tracer().barrier();
+    call.context.builder().barrier();
     return Value();
   });
   define(sf, "sf.predicate(mask)",

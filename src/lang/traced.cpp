@@ -1,7 +1,7 @@
 #include "lang/traced.hpp"
 
+#include "lang/misspelling.hpp"
 #include "lang/native.hpp"
-#include "support/suggestion.hpp"
 
 namespace sfjit::lang {
 namespace {
@@ -15,60 +15,53 @@ Values index_parts(const Value& index) {
 trace::Address element(Context& context, const trace::Address& base, const Value& index) {
   std::vector<trace::Term> terms;
   for (const Value& part : index_parts(index)) terms.push_back(context.term(part));
-  return context.tracer().element(base, terms);
+  return context.builder().element(base, terms);
 }
 
 sf::Shape shape_of(Context& context, const Value& value) {
-  const auto sizes = context.tracer().type_of(context.term(value)).shape.sizes();
+  const auto sizes = context.builder().type_of(context.term(value)).shape.sizes();
   return {sizes.begin(), sizes.end()};
-}
-
-Value reshaped(Context& context, const Value& value, sf::Shape shape) {
-  return to_value(context.tracer().reshape(context.term(value), std::move(shape)));
 }
 
 }  // namespace
 
 Value Memory::item(Context& context, const Value& index) {
-  return to_value(context.tracer().load(element(context, address, index)));
+  return to_value(context.builder().load(element(context, address, index)));
 }
 
 void Memory::set_item(Context& context, const Value& index, const Value& value) {
-  context.tracer().store(element(context, address, index), context.term(value));
+  context.builder().store(element(context, address, index), context.term(value));
+}
+
+std::shared_ptr<void> Predicate::enter(Context& context) {
+  is_selective_ = !context.builder().enter_predicate(mask_);
+  return {&context.recording(), [](trace::Recording* ended) { ended->leave_predicate(); }};
 }
 
 Value traced_attribute(Context& context, const Value& value, const std::string& name) {
   if (name == "shape") return tuple_of(shape_of(context, value));
-  if (name == "T") return to_value(context.tracer().transpose(context.term(value)));
+  if (name == "T") return to_value(context.builder().transpose(context.term(value)));
   if (name != "reshape") {
     context.fail("a traced value has no attribute '{}'{}", name,
-                 suggestion(name, {"shape", "T", "reshape"}));
+                 near_name(name, {"shape", "T", "reshape"}));
   }
   return make<Native>("reshape(*shape)", "", [value](Call& call) {
     const Value shape = call.rest.size() == 1 ? call.rest[0] : tuple_of(call.rest);
-    return reshaped(call.context, value, call.context.shape(shape));
+    Context& caller = call.context;
+    return to_value(caller.builder().reshape(caller.term(value), caller.shape(shape)));
   });
 }
 
 Value traced_item(Context& context, const Value& value, const Value& index) {
-  const sf::Shape old = shape_of(context, value);
-  auto next = old.begin();
-  sf::Shape shape;
+  using trace::Subscript;
+  std::vector<Subscript> parts;
   for (const Value& part : index_parts(index)) {
     const auto* slice = part.object<Slice>();
-    if (part.is_none()) {
-      shape.push_back(1);
-    } else if (!slice || !slice->is_whole()) {
-      context.fail(
-          "only ':' and None index a traced value; pick lanes with sf.where and a reduction");
-    } else if (next == old.end()) {
-      context.fail("there are more ':' than the value's rank of {}", old.size());
-    } else {
-      shape.push_back(*next++);
-    }
+    parts.push_back(part.is_none()               ? Subscript::new_axis
+                    : slice && slice->is_whole() ? Subscript::whole_axis
+                                                 : Subscript::other);
   }
-  shape.insert(shape.end(), next, old.end());
-  return reshaped(context, value, std::move(shape));
+  return to_value(context.builder().subscript(context.term(value), parts));
 }
 
 }  // namespace sfjit::lang

@@ -2,7 +2,7 @@
 #pragma once
 
 #include "lang/value.hpp"
-#include "trace/tracer.hpp"
+#include "trace/builder.hpp"
 
 namespace sfjit::lang {
 
@@ -14,6 +14,20 @@ struct Memory final : Object {
   void set_item(Context& context, const Value& index, const Value& value) override;
 
   const trace::Address address;
+};
+
+/// `sf.predicate(mask)`, for a `with`.
+class Predicate final : public Object {
+ public:
+  explicit Predicate(const trace::Term& mask) : mask_(mask) {}
+  std::string type_name() const override { return "predicate"; }
+  std::shared_ptr<void> enter(Context& context) override;
+  /// Once it has been entered: whether it may hold some lanes back.
+  bool is_selective() const { return is_selective_; }
+
+ private:
+  trace::Term mask_;
+  bool is_selective_ = true;
 };
 
 Value traced_attribute(Context& context, const Value& value, const std::string& name);

@@ -3,10 +3,12 @@
 #include <fmt/core.h>
 
 #include <algorithm>
+#include <bit>
 #include <cmath>
 #include <stdexcept>
 
 #include "number/rational.hpp"
+#include "support/float_mode.hpp"
 #include "support/internals.hpp"
 #include "support/place.hpp"
 #include "text/text.hpp"
@@ -38,7 +40,9 @@ std::int64_t integer_value(const sf::Literal& literal) { return Internals::integ
 std::string to_string(const sf::Literal& literal) {
   if (is_bool(literal)) return integer_value(literal) != 0 ? "True" : "False";
   if (is_integer(literal)) return std::to_string(integer_value(literal));
-  const std::string text = fmt::format("{}", Internals::approximation(literal));
+  const DefaultFloatMode float_mode;
+  const double value = Internals::approximation(literal);
+  const std::string text = std::isnan(value) ? "nan" : fmt::format("{}", value);
   return text.find_first_of(".en") == std::string::npos ? text + ".0" : text;
 }
 
@@ -63,6 +67,7 @@ Quantized clamp_code(std::int64_t code, int bits) {
 }
 
 std::string format_code(std::int16_t code) {
+  const DefaultFloatMode float_mode;
   code = std::max<std::int16_t>(code, -sf::max_code);
   const double value = static_cast<double>(code) / code_scale;
   // A short exact value, such as 0.1875, is shown whole.
@@ -76,6 +81,7 @@ std::string format_code(std::int16_t code) {
 }
 
 std::string describe(const Quantized& result, const std::string& number, int bits) {
+  const DefaultFloatMode float_mode;
   if (result.event == HostEvent::overflow) {
     return fmt::format("{} is outside the sf{} range and clamps to {:.5f}", number, bits,
                        std::ldexp(result.code, 1 - bits));
@@ -96,31 +102,41 @@ std::optional<CodeBracket> bracket(const sf::Literal& literal) {
 
 namespace sf {
 
+// In integers alone, so that the host's floating-point mode can neither change it nor trap.
 Literal::Literal(double value) : kind_(Kind::real), approximation_(value) {
-  if (std::isnan(value)) {
+  constexpr int fraction_bits = 52, bias = 1023, special = 2047;
+  constexpr std::int64_t leading_one = std::int64_t{1} << fraction_bits;
+  const auto bits = std::bit_cast<std::int64_t>(value);
+  const int exponent = static_cast<int>(bits >> fraction_bits & special);
+  const std::int64_t fraction = bits & (leading_one - 1);
+  if (exponent == special && fraction != 0) {
     kind_ = Kind::nan;
     return;
   }
-  // Scaling by a power of two is exact.
-  const double halves = std::clamp<double>(value * sfjit::half_code_scale, -sfjit::half_code_bound,
-                                           sfjit::half_code_bound);
-  half_codes_ = static_cast<std::int32_t>(std::floor(halves));
-  inexact_ = half_codes_ != halves;
+  const std::int64_t size = exponent == 0 ? fraction : leading_one + fraction;
+  const int scale_bits = std::countr_zero(unsigned{sfjit::half_code_scale});
+  const int dropped = std::clamp(bias + fraction_bits - scale_bits - exponent, 0, 62);
+  half_codes_ = static_cast<std::int32_t>(std::clamp<std::int64_t>(
+      (bits < 0 ? -size : size) >> dropped, -sfjit::half_code_bound, sfjit::half_code_bound));
+  inexact_ = (size & ((std::int64_t{1} << dropped) - 1)) != 0;
 }
 
 Literal Literal::whole(std::int64_t value, bool is_bool) {
-  Literal literal(static_cast<double>(value));
+  constexpr std::int64_t largest = sfjit::half_code_bound / sfjit::half_code_scale;
+  Literal literal(static_cast<double>(std::clamp(value, -largest, largest)));
   literal.kind_ = is_bool ? Kind::boolean : Kind::integer;
   literal.integer_ = value;
   return literal;
 }
 
 Literal fraction(std::int64_t numerator, std::int64_t denominator) {
+  const sfjit::DefaultFloatMode float_mode;
   if (denominator == 0) sfjit::fail({}, "the fraction {}/0 has no value", numerator);
   return (sfjit::Rational(numerator) / sfjit::Rational(denominator)).to_literal();
 }
 
 Literal decimal(std::string_view text) {
+  const sfjit::DefaultFloatMode float_mode;
   try {
     if (const auto value = sfjit::Rational::parse(text)) return value->to_literal();
   } catch (const std::overflow_error& error) {

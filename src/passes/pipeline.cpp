@@ -96,14 +96,15 @@ std::unique_ptr<loops::Function> run_pipeline(const ir::Kernel& kernel, const lo
 }
 
 std::string loops_after(const ir::Kernel& kernel, const loops::Target& target,
-                        std::string_view pass) {
+                        std::string_view pass, const Observer& observer) {
   const std::vector<std::string_view> names = pass_names();
   if (pass.empty()) pass = names.back();
   if (std::ranges::find(names, pass) == names.end())
     refuse("there is no pass named '{}'; they are {}", pass, fmt::join(names, ", "));
   std::string text;
   run_pipeline(kernel, target, loops::Outlook::hopeful,
-               [&](std::string_view name, const loops::Function& function) {
+               [&](std::string_view name, loops::Function& function) {
+                 if (observer) observer(name, function);
                  loops::verify(function, name);
                  if (name == pass) text = loops::to_text(function, kernel);
                });

@@ -18,8 +18,8 @@ std::unique_ptr<loops::Function> run_pipeline(const ir::Kernel& kernel, const lo
                                               loops::Outlook outlook = loops::Outlook::hopeful,
                                               const Observer& observer = {});
 
-/// The loop IR as the last run of a pass leaves it, or as the last pass does if none is named.
+/// The text of the loop IR after the last run of a pass, or with no name after all of them.
 std::string loops_after(const ir::Kernel& kernel, const loops::Target& target,
-                        std::string_view pass);
+                        std::string_view pass, const Observer& observer = {});
 
 }  // namespace sfjit::passes

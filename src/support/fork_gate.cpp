@@ -2,36 +2,72 @@
 
 #include <pthread.h>
 
-#include <mutex>
+#include <utility>
 
 namespace sfjit {
 namespace {
 
-// It prefers the writer, or busy threads could keep a fork waiting for ever.
-pthread_rwlock_t gate = PTHREAD_RWLOCK_WRITER_NONRECURSIVE_INITIALIZER_NP;
-thread_local int passes = 0;
+// They prefer the writer, or busy threads could keep a fork waiting for ever.
+constexpr pthread_rwlock_t open_gate = PTHREAD_RWLOCK_WRITER_NONRECURSIVE_INITIALIZER_NP;
+pthread_rwlock_t long_gate = open_gate, short_gate = open_gate;
 
-void close_gate() { pthread_rwlock_wrlock(&gate); }
-void open_in_parent() { pthread_rwlock_unlock(&gate); }
+thread_local int long_depth = 0;
+std::uint64_t generation = 0;
 
-/// The lock records its owner, and the child's thread has another id, so the lock is made anew.
-/// The unlock is for tools that track locks.
-void open_in_child() {
-  pthread_rwlock_unlock(&gate);
-  const pthread_rwlock_t fresh = PTHREAD_RWLOCK_WRITER_NONRECURSIVE_INITIALIZER_NP;
-  gate = fresh;
+void close_gates() {
+  pthread_rwlock_wrlock(&long_gate);
+  pthread_rwlock_wrlock(&short_gate);
+}
+
+void open_gates() {
+  pthread_rwlock_unlock(&short_gate);
+  pthread_rwlock_unlock(&long_gate);
+}
+
+/// A lock records its owner, and the child's thread has another id, so the locks are made anew.
+/// The unlocking is for tools that track locks.
+void open_gates_in_child() {
+  open_gates();
+  long_gate = short_gate = open_gate;
+  ++generation;
+}
+
+/// Handlers that are registered early close last. So the host's own handlers can take a mutex that
+/// another of its threads holds during a launch.
+[[gnu::constructor]] void register_handlers() {
+  pthread_atfork(close_gates, open_gates, open_gates_in_child);
 }
 
 }  // namespace
 
-ForkGate::Pass::Pass() {
-  static std::once_flag registered;
-  std::call_once(registered, [] { pthread_atfork(close_gate, open_in_parent, open_in_child); });
-  if (passes++ == 0) pthread_rwlock_rdlock(&gate);
+ShortLock::ShortLock(std::mutex& mutex) : mutex_(mutex) {
+  pthread_rwlock_rdlock(&short_gate);
+  mutex_.lock();
 }
 
-ForkGate::Pass::~Pass() {
-  if (--passes == 0) pthread_rwlock_unlock(&gate);
+ShortLock::~ShortLock() {
+  mutex_.unlock();
+  pthread_rwlock_unlock(&short_gate);
 }
+
+LongWork::LongWork() {
+  if (long_depth++ == 0) pthread_rwlock_rdlock(&long_gate);
+}
+
+LongWork::~LongWork() {
+  if (--long_depth == 0) pthread_rwlock_unlock(&long_gate);
+}
+
+int LongWork::suspend() {
+  if (long_depth > 0) pthread_rwlock_unlock(&long_gate);
+  return std::exchange(long_depth, 0);
+}
+
+void LongWork::resume(int depth) {
+  if (depth > 0) pthread_rwlock_rdlock(&long_gate);
+  long_depth = depth;
+}
+
+std::uint64_t fork_generation() { return generation; }
 
 }  // namespace sfjit

@@ -4,6 +4,8 @@
 #include <cstddef>
 #include <cstdint>
 
+#include "sfjit/number.hpp"
+
 namespace sfjit::limits {
 
 // The device's.
@@ -12,7 +14,7 @@ inline constexpr std::int64_t block_lanes = 1024;
 inline constexpr std::int64_t value_lanes = 16384;
 inline constexpr std::int64_t grid_axis = 65535;
 inline constexpr std::int64_t shared_bytes = 32 << 10;
-inline constexpr std::int64_t buffer_elements = std::int64_t{1} << 28;
+inline constexpr std::int64_t buffer_elements = sf::max_buffer_size;
 
 // These keep a mistake from taking the host's time or memory.
 inline constexpr std::size_t source_bytes = 4 << 20;
@@ -26,5 +28,9 @@ inline constexpr std::size_t kernel_ops = 100'000;
 inline constexpr std::size_t kernel_parameters = 1024;
 inline constexpr int loop_depth = 32;
 inline constexpr std::int64_t scratch_bytes = 256 << 20;
+
+// What a kernel keeps. Beyond these, the one that was used longest ago goes.
+inline constexpr std::size_t specializations = 256;
+inline constexpr std::size_t tunings = 65536;
 
 }  // namespace sfjit::limits

@@ -32,14 +32,11 @@ std::string excerpt(std::string_view line, int column) {
 }  // namespace
 
 std::string_view Source::lines(int first, int last) const {
-  if (first < first_line || last < first || text.empty()) return {};
-  std::size_t start = 0, end = text.find('\n');
-  if (end == std::string::npos && first > first_line) return {};
-  for (int number = first_line; number < last && end != std::string::npos; ++number) {
-    if (number < first) start = end + 1;
-    end = text.find('\n', end + 1);
-    if (end == std::string::npos && number + 1 < first) return {};
-  }
+  const std::int64_t count = std::ssize(line_starts), from = std::int64_t{first} - first_line,
+                     after = std::int64_t{last} - first_line + 1;
+  if (from < 0 || from >= count || last < first) return {};
+  const std::size_t start = line_starts[from];
+  const std::size_t end = after < count ? line_starts[after] - 1 : text.size();
   return std::string_view(text).substr(start, end - start);
 }
 
@@ -52,6 +49,10 @@ std::shared_ptr<const Source> make_source(std::string name, std::string_view tex
   if (const std::size_t nul = source->text.find('\0'); nul != std::string::npos) {
     source->text.clear();
     fail(start, "this is no text: byte {} is NUL; save it as UTF-8", nul);
+  }
+  for (std::size_t start = 0; start <= source->text.size();) {
+    source->line_starts.push_back(start);
+    start = std::min(source->text.find('\n', start), source->text.size()) + 1;
   }
   return source;
 }

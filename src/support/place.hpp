@@ -7,6 +7,7 @@
 #include <string>
 #include <string_view>
 #include <utility>
+#include <vector>
 
 #include "sfjit/errors.hpp"
 
@@ -16,6 +17,7 @@ struct Source {
   std::string name;
   std::string text;  // empty where only the name is known, as for C++
   int first_line = 1;
+  std::vector<std::size_t> line_starts{};
 
   /// Both ends included, without the last line end; empty if there are no such lines.
   std::string_view lines(int first, int last) const;

@@ -1,5 +1,6 @@
-// sfjit/trace.hpp: each call goes to the tracer of the calling thread.
+// sfjit/trace.hpp: each call goes to a builder for the trace of the calling thread.
 #include <map>
+#include <set>
 #include <utility>
 
 #include "support/internals.hpp"
@@ -8,27 +9,32 @@
 using sf::Internals;
 using sfjit::ir::Opcode;
 using sfjit::trace::Address;
+using sfjit::trace::Builder;
+using sfjit::trace::Item;
+using sfjit::trace::Recording;
+using sfjit::trace::Subscript;
 using sfjit::trace::Term;
-using sfjit::trace::Tracer;
 
 namespace {
 
 /// The trace under way on this thread.
 class ActiveTrace {
  public:
-  explicit ActiveTrace(Tracer& tracer) : tracer_(tracer), outer_(std::exchange(innermost, this)) {}
+  explicit ActiveTrace(Recording& recording)
+      : recording_(recording), outer_(std::exchange(innermost, this)) {}
   ~ActiveTrace() { innermost = outer_; }
   ActiveTrace(const ActiveTrace&) = delete;
   ActiveTrace& operator=(const ActiveTrace&) = delete;
 
-  static Tracer* tracer() { return innermost ? &innermost->tracer_ : nullptr; }
+  static Recording* recording() { return innermost ? &innermost->recording_ : nullptr; }
 
-  static Tracer& at(const sf::Here& here) {
+  static Builder at(const sf::Here& here) {
     if (!innermost)
       sfjit::fail(place(here, {}), "sf:: operations work only inside a kernel's body");
     auto& source = innermost->sources_[here.file_name()];
-    source = innermost->tracer_.at(place(here, source)).place().source;
-    return innermost->tracer_;
+    const sfjit::Place found = place(here, source);
+    source = found.source;
+    return {innermost->recording_, found};
   }
 
  private:
@@ -38,13 +44,13 @@ class ActiveTrace {
   }
 
   static inline thread_local ActiveTrace* innermost = nullptr;
-  Tracer& tracer_;
+  Recording& recording_;
   ActiveTrace* outer_;
   std::map<const char*, std::shared_ptr<const sfjit::Source>> sources_;
 };
 
-Tracer& at(const sf::Here& here) { return ActiveTrace::at(here); }
-Tracer& at(const sf::Operand& operand) { return at(Internals::here(operand)); }
+Builder at(const sf::Here& here) { return ActiveTrace::at(here); }
+Builder at(const sf::Operand& operand) { return at(Internals::here(operand)); }
 
 template <class T>
 const Term& term(const T& value) {
@@ -64,10 +70,11 @@ std::vector<sf::Value> values_of(const std::vector<Term>& terms) {
   return values;
 }
 
-std::vector<Term> terms_of(const std::vector<sf::Operand>& operands) {
-  std::vector<Term> terms;
+template <class T = Term>
+std::vector<T> terms_of(const std::vector<sf::Operand>& operands) {
+  std::vector<T> terms;
   terms.reserve(operands.size());
-  for (const sf::Operand& each : operands) terms.push_back(term(each));
+  for (const sf::Operand& each : operands) terms.emplace_back(term(each));
   return terms;
 }
 
@@ -88,29 +95,30 @@ sf::Value reduce(Opcode opcode, const sf::Operand& a, std::optional<int> axis) {
 }
 
 sf::Element element(const Address& base, const std::vector<sf::Operand>& indices) {
-  Tracer& tracer = at(indices[0]);
+  Builder builder = at(indices[0]);
   auto result = Internals::make<sf::Element>();
   Internals::here(result) = Internals::here(indices[0]);
   Internals::base(result) = base;
   Internals::indices(result) = terms_of(indices);
-  Internals::address(result) = tracer.element(base, Internals::indices(result));
-  Internals::term(result) = tracer.load(Internals::address(result));
+  Internals::address(result) = builder.element(base, Internals::indices(result));
+  Internals::term(result) = builder.load(Internals::address(result));
   return result;
 }
 
 /// As in the language, the store of `p[k] += v` forms its own address.
 void store_again(const sf::Element& target, const sf::Value& value) {
-  Tracer& tracer = at(Internals::here(target));
-  tracer.store(tracer.element(Internals::base(target), Internals::indices(target)), term(value));
+  Builder builder = at(Internals::here(target));
+  builder.store(builder.element(Internals::base(target), Internals::indices(target)), term(value));
 }
 
-}  // namespace
+sf::Pointer moved(Opcode opcode, const sf::Pointer& pointer, const sf::Operand& offset) {
+  return memory_at<sf::Pointer>(
+      at(offset).pointer_arithmetic(opcode, Internals::address(pointer), term(offset)));
+}
 
-void sfjit::trace::run_cpp_body(
-    Tracer& tracer, std::span<const Symbol> symbols,
-    const std::function<void(std::span<const sf::detail::Bound>)>& body) {
+std::vector<sf::detail::Bound> bind(std::span<const sfjit::trace::Symbol> symbols) {
   std::vector<sf::detail::Bound> bound;
-  for (const Symbol& symbol : symbols) {
+  for (const sfjit::trace::Symbol& symbol : symbols) {
     if (const auto* traced = std::get_if<Term>(&symbol)) {
       bound.emplace_back(value_of(*traced));
     } else if (const auto* address = std::get_if<Address>(&symbol)) {
@@ -119,8 +127,31 @@ void sfjit::trace::run_cpp_body(
       bound.emplace_back(std::get<std::int64_t>(symbol));
     }
   }
-  const ActiveTrace active(tracer);
-  body(bound);
+  return bound;
+}
+
+/// C++ cannot refuse a `return` that leaves a predicate early, but such a predicate is often empty.
+void warn_of_unused_predicates(const Recording& recording, const sfjit::trace::Request& request) {
+  std::set<std::string> seen;
+  for (const sfjit::Place& place : recording.unused_predicates()) {
+    std::string warning = place.describe(
+        "nothing was traced under this predicate, so it has no effect. It masks the operations in "
+        "its scope, and not an assignment, return, break or continue; to skip code, put that code "
+        "under the opposite mask");
+    if (seen.insert(warning).second) request.on_warning(std::move(warning));
+  }
+}
+
+}  // namespace
+
+sfjit::trace::Body sfjit::trace::cpp_body(
+    std::function<void(std::span<const sf::detail::Bound>)> function) {
+  return [function = std::move(function)](Recording& recording, std::span<const Symbol> symbols,
+                                          const Request& request) {
+    const ActiveTrace active(recording);
+    function(bind(symbols));
+    warn_of_unused_predicates(recording, request);
+  };
 }
 
 namespace sf {
@@ -135,15 +166,13 @@ Value Value::reshape(const Shape& shape, Here here) const {
 }
 
 Value Value::column(Here here) const {
-  Shape sizes = shape(here);
-  sizes.insert(sizes.begin() + (sizes.empty() ? 0 : 1), 1);
-  return reshape(sizes, here);
+  if (shape(here).empty()) return row(here);
+  return value_of(
+      at(here).subscript(term_, std::array{Subscript::whole_axis, Subscript::new_axis}));
 }
 
 Value Value::row(Here here) const {
-  Shape sizes = shape(here);
-  sizes.insert(sizes.begin(), 1);
-  return reshape(sizes, here);
+  return value_of(at(here).subscript(term_, std::array{Subscript::new_axis}));
 }
 
 Value Value::transpose(Here here) const { return value_of(at(here).transpose(term_)); }
@@ -180,11 +209,11 @@ Value& operator/=(Value& a, const Operand& b) { return a = Operand(a, Internals:
 
 // NOLINTNEXTLINE(misc-unconventional-assign-operator): a store has no result.
 void Element::operator=(const Operand& value) && {
-  Tracer& tracer = at(here_);
+  Builder builder = at(here_);
   if (term(value).trace != term(*this).trace || term(value).id != term(*this).id) {
-    tracer.retract(term(*this));
+    builder.retract(term(*this));
   }
-  tracer.store(address_, term(value));
+  builder.store(address_, term(value));
 }
 
 void Element::operator+=(const Operand& value) && {
@@ -208,11 +237,11 @@ Element Shared::operator()(const Operand& row, const Operand& column) const {
 }
 
 Pointer operator+(const Pointer& pointer, const Operand& offset) {
-  return memory_at<Pointer>(at(offset).advance(Internals::address(pointer), term(offset)));
+  return moved(Opcode::add, pointer, offset);
 }
 
 Pointer operator-(const Pointer& pointer, const Operand& offset) {
-  return memory_at<Pointer>(at(offset).retreat(Internals::address(pointer), term(offset)));
+  return moved(Opcode::sub, pointer, offset);
 }
 
 Pointer& operator+=(Pointer& pointer, const Operand& offset) { return pointer = pointer + offset; }
@@ -221,7 +250,7 @@ Pointer& operator-=(Pointer& pointer, const Operand& offset) { return pointer = 
 Predicate::Predicate(const Operand& mask) { at(mask).enter_predicate(term(mask)); }
 
 Predicate::~Predicate() {
-  if (Tracer* tracer = ActiveTrace::tracer()) tracer->leave_predicate();
+  if (Recording* recording = ActiveTrace::recording()) recording->leave_predicate();
 }
 
 Value program_id(int axis, Here here) { return value_of(at(here).program_id(axis)); }
@@ -277,9 +306,9 @@ Value dot(const Operand& a, const Operand& b, const Operand& acc) {
 std::vector<Value> detail::loop(const Operand& lower, const Operand& upper, const LoopBody& body,
                                 const std::vector<Operand>& initial) {
   const auto step = [&](const Term& index, const std::vector<Term>& carry) {
-    return terms_of(body(value_of(index), values_of(carry)));
+    return terms_of<Item>(body(value_of(index), values_of(carry)));
   };
-  return values_of(at(lower).loop(term(lower), term(upper), step, terms_of(initial)));
+  return values_of(at(lower).loop(term(lower), term(upper), step, terms_of<Item>(initial)));
 }
 
 }  // namespace sf

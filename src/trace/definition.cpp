@@ -7,38 +7,35 @@
 namespace sfjit::trace {
 namespace {
 
-Symbol declare(Tracer& tracer, const std::string& name, const StaticArgument& argument) {
+Symbol declare(Builder builder, const std::string& name, const StaticArgument& argument) {
   switch (argument.kind) {
-    case Kind::buffer: return tracer.buffer_parameter(name);
-    case Kind::integer: return tracer.scalar_parameter(name, ir::ParameterKind::integer);
-    case Kind::sf16: return tracer.scalar_parameter(name, ir::ParameterKind::sf16);
+    case Kind::buffer: return builder.buffer_parameter(name);
+    case Kind::integer: return builder.scalar_parameter(name, ir::ParameterKind::integer);
+    case Kind::sf16: return builder.scalar_parameter(name, ir::ParameterKind::sf16);
     default: return argument.constant;
   }
 }
 
 }  // namespace
 
-void set_body(Definition& definition,
-              std::function<void(Tracer&, std::span<const Symbol>, const Request&)> body) {
+void set_body(Definition& definition, Body body) {
   definition.trace = [name = definition.name, names = names_of(definition.parameters),
                       body = std::move(body)](const Request& request) {
-    Tracer tracer(name, request.block, request.on_literal);
+    Recording recording(name, request.block, request.on_literal);
     std::vector<Symbol> symbols;
     symbols.reserve(names.size());
     for (std::size_t at = 0; at < names.size(); ++at) {
-      symbols.push_back(declare(tracer, names[at], request.arguments[at]));
+      symbols.push_back(declare({recording, {}}, names[at], request.arguments[at]));
     }
-    body(tracer, symbols, request);
-    return std::move(tracer).finish();
+    body(recording, symbols, request);
+    return std::move(recording).finish();
   };
 }
 
 Definition define(ir::Kernel kernel) {
   Definition definition{kernel.name, {}, kernel.block.has_value()};
-  for (const auto& [name, kind] : kernel.parameters) {
-    constexpr std::array accepted{Kind::buffer, Kind::integer, Kind::sf16};
-    definition.parameters.push_back({name, kinds(accepted[static_cast<std::size_t>(kind)])});
-  }
+  for (const auto& [name, kind] : kernel.parameters)
+    definition.parameters.push_back({name, kinds(kind_of(kind))});
   definition.trace = [kernel = std::move(kernel)](const Request& request) {
     if (const auto& block = kernel.block; block && request.block != block) {
       refuse("the IR of '{}' was traced for the block ({}, {}, {}), and takes no other",

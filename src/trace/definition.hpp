@@ -11,7 +11,7 @@
 #include "ir/ir.hpp"
 #include "sfjit/cancellation.hpp"
 #include "sfjit/kernel.hpp"
-#include "trace/tracer.hpp"
+#include "trace/builder.hpp"
 
 namespace sfjit::trace {
 
@@ -20,6 +20,10 @@ enum class Kind : std::uint8_t { buffer = 1, integer = 2, sf16 = 4, constant = 8
 template <class... Kinds>
 constexpr unsigned kinds(Kinds... each) {
   return (static_cast<unsigned>(each) | ...);
+}
+
+constexpr Kind kind_of(ir::ParameterKind kind) {
+  return std::array{Kind::buffer, Kind::integer, Kind::sf16}[static_cast<std::size_t>(kind)];
 }
 
 struct Parameter {
@@ -42,6 +46,7 @@ struct Request {
   std::span<const StaticArgument> arguments;
   std::optional<sf::Dim3> block;
   LiteralHandler on_literal;
+  std::function<void(std::string)> on_warning;
   const sf::Cancellation* cancellation = nullptr;
 };
 
@@ -61,9 +66,10 @@ struct Definition {
 /// What a kernel's body receives for one parameter.
 using Symbol = std::variant<Term, Address, std::int64_t>;
 
+using Body = std::function<void(Recording&, std::span<const Symbol>, const Request&)>;
+
 /// Makes a Definition's `trace` from a body that takes symbolic arguments.
-void set_body(Definition& definition,
-              std::function<void(Tracer&, std::span<const Symbol>, const Request&)> body);
+void set_body(Definition& definition, Body body);
 
 /// A definition that is already traced.
 Definition define(ir::Kernel kernel);
@@ -74,8 +80,7 @@ std::optional<std::string> tuning_problem(const Tuning& tuning,
 
 std::vector<std::string> names_of(std::span<const Parameter> parameters);
 
-/// Runs a C++ kernel's body, with `tracer` recording the calling thread's sf:: operations.
-void run_cpp_body(Tracer& tracer, std::span<const Symbol> symbols,
-                  const std::function<void(std::span<const sf::detail::Bound>)>& body);
+/// A body that records the sf:: operations that a C++ function makes on the calling thread.
+Body cpp_body(std::function<void(std::span<const sf::detail::Bound>)> function);
 
 }  // namespace sfjit::trace

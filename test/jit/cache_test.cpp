@@ -3,6 +3,7 @@
 
 #include <set>
 
+#include "jit/compile_job.hpp"
 #include "jit/jit.hpp"
 #include "test/support/harness.hpp"
 
@@ -122,8 +123,11 @@ BOOST_AUTO_TEST_CASE(nothing_that_others_could_write_is_loaded) {
 BOOST_AUTO_TEST_CASE(each_part_of_the_key_causes_a_miss) {
   using namespace sfjit::jit;
   setenv("SFJIT_CACHE_DIR", (folder / "cache").c_str(), 1);
+  const auto load = [](const Request& request) {
+    return run_job_for_result([=] { return sfjit::jit::load(request); }, nullptr);
+  };
   const Unit base = make_unit("#include \"sf16_builtins.h\"\nint entry(void) { return ANSWER; }",
-                              "#define ANSWER 42", named_target("x86-64"));
+                              "#define ANSWER 42", named_target("x86-64", target()));
   std::vector<Unit> units(6, base);
   units[1].source += " ";
   units[2].header = "#define ANSWER (42)";
@@ -138,7 +142,7 @@ BOOST_AUTO_TEST_CASE(each_part_of_the_key_causes_a_miss) {
       BOOST_TEST((load({unit, {}, "entry", "entry"}).outcome == sf::CacheOutcome::memory));
     }
   }
-  CHECK_FAILS(compile(make_unit("#include <stdio.h>", "", target()), Output::object),
+  CHECK_FAILS(load({make_unit("#include <stdio.h>", "", target()), {}, "entry", ""}),
               "SFInternalError");
   CHECK_FAILS(load({make_unit("int f(void); int entry(void) { return f(); }", "", target()),
                     {},
@@ -176,6 +180,20 @@ BOOST_AUTO_TEST_CASE(perf_learns_the_kernels_name) {
               command(), map))
           .output;
   BOOST_TEST(output.ends_with(" f\n"));
+}
+
+BOOST_AUTO_TEST_CASE(a_named_processor_needs_only_what_the_code_uses) {
+  // A virtual machine may hide features of its processor that no kernel needs.
+  using namespace sfjit::jit;
+  Target host = {"",
+                 {"+sse4.2", "+crc32", "+popcnt", "+cx16", "+sahf", "+avx2", "+bmi", "+bmi2",
+                  "+f16c", "+fma", "+lzcnt", "+movbe", "+xsave"}};
+  BOOST_TEST(named_target("znver2", host).cpu == "x86-64-v3");
+  BOOST_TEST(named_target("native", host).cpu == "x86-64-v3");
+  CHECK_FAILS(named_target("znver4", host), "needs avx512");
+  for (const char* feature : {"+avx512f", "+avx512bw", "+avx512cd", "+avx512dq", "+avx512vl"})
+    host.features.emplace_back(feature);
+  BOOST_TEST(named_target("znver4", host).cpu == "x86-64-v4");
 }
 
 BOOST_AUTO_TEST_SUITE_END()

@@ -138,7 +138,8 @@ std::uint64_t routes_of(const sf::Kernel& kernel) {
   for (test::Codes& codes : buffers) arguments.push_back({codes.data(), std::ssize(codes)});
   arguments.push_back({nullptr, 100});
   std::uint64_t routes = 0;
-  runtime::Executable(traced, sf::Backend::jit).run({{}, arguments}, {}, &routes);
+  runtime::Executable({std::make_shared<const ir::Kernel>(traced)})
+      .run({{}, arguments}, {}, &routes);
   return routes;
 }
 

@@ -62,4 +62,38 @@ BOOST_AUTO_TEST_CASE(a_launch_reports_counters_faults_and_warnings) {
   sfjit_kernel_free(kernel);
 }
 
+BOOST_AUTO_TEST_CASE(released_structs_keep_their_layout) {
+  BOOST_TEST((sizeof(sfjit_argument) == 40 && offsetof(sfjit_argument, value) == 32));
+  BOOST_TEST((sizeof(sfjit_launch_options) == 64 && offsetof(sfjit_launch_options, threads) == 52));
+  BOOST_TEST((sizeof(sfjit_counters) == 88 && offsetof(sfjit_counters, saturated) == 48));
+  BOOST_TEST((sizeof(sfjit_result) == 128 && offsetof(sfjit_result, fault.offset) == 120));
+  BOOST_TEST(sizeof(sfjit_policy) == 16);
+  BOOST_TEST((offsetof(sfjit_request, block) == 96 && offsetof(sfjit_report, threads) == 160));
+}
+
+BOOST_AUTO_TEST_CASE(a_later_headers_structs_work_until_a_new_member_is_set) {
+  struct {
+    sfjit_request known;
+    int added;
+    int padding;
+  } request{{.size = sizeof request, .grid = "2, 1 + 2"}};
+  struct {
+    sfjit_report known;
+    std::int64_t added;
+  } report{{sizeof report}, -1};
+  sfjit_kernel* kernel = nullptr;
+  BOOST_REQUIRE(sfjit_kernel_from_source("@sf.jit\ndef f(): pass", "", "", &kernel) == SFJIT_OK);
+  const auto launch = [&] { return sfjit_launch_request(kernel, &request.known, &report.known); };
+  BOOST_TEST(launch() == SFJIT_OK);
+  BOOST_TEST((report.known.result.counters.programs == 6 && report.known.grid[1] == 3));
+  BOOST_TEST(report.added == 0);
+  request.added = 1;
+  BOOST_TEST(launch() == SFJIT_LAUNCH_ERROR);
+  CHECK_CONTAINS(sfjit_error_message(), "does not know");
+  request.known.size = 0;
+  BOOST_TEST(launch() == SFJIT_LAUNCH_ERROR);
+  CHECK_CONTAINS(sfjit_error_message(), "set it to sizeof(sfjit_request)");
+  sfjit_kernel_free(kernel);
+}
+
 BOOST_AUTO_TEST_SUITE_END()

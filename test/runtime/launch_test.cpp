@@ -116,4 +116,14 @@ BOOST_AUTO_TEST_CASE(tuning_passes_over_configs_that_fault) {
   CHECK_FAILS(kernel("n", "pass").autotune({{}}, {"m"}), "the key 'm' is no parameter");
 }
 
+BOOST_AUTO_TEST_CASE(no_integer_narrows_silently) {
+  const sf::Kernel takes_int = test::kernel("n", "pass");
+  CHECK_FAILS(takes_int.launch({}, std::uint64_t{1} << 63), "SFLaunchError: the argument 'n'");
+  BOOST_CHECK_NO_THROW(takes_int.launch({}, std::uint64_t{INT64_MAX}));
+  const sf::Kernel narrow = sf::jit("f", {"A", "B"}, [](int, std::size_t) {});
+  CHECK_FAILS(narrow.launch({}, std::int64_t{1} << 32, 0), "'A' is 4294967296");
+  CHECK_FAILS(narrow.launch({}, 0, -1), "'B' is -1");
+  BOOST_CHECK_NO_THROW(narrow.launch({}, INT32_MIN, INT64_MAX));
+}
+
 BOOST_AUTO_TEST_SUITE_END()

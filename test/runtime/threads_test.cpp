@@ -6,6 +6,7 @@
 #include <latch>
 #include <thread>
 
+#include "runtime/launch/cores.hpp"
 #include "test/support/harness.hpp"
 #include "tools/common/buffers.hpp"
 
@@ -66,6 +67,23 @@ BOOST_AUTO_TEST_CASE(a_parallel_launch_gives_the_result_of_running_in_order) {
   BOOST_TEST((one.counters == two.counters));
   BOOST_TEST(
       (serial.out.codes() == parallel.out.codes() && serial.out.codes() == concurrent.out.codes()));
+}
+
+BOOST_AUTO_TEST_CASE(the_tightest_control_group_limits_the_cores) {
+  const test::Workspace root;
+  const auto limit_after = [&](const std::string& file, const char* text) {
+    std::filesystem::create_directories((root.folder.path() / file).parent_path());
+    root.write(file, text);
+    return sfjit::runtime::cgroup_cpu_limit(root.folder.path()).value_or(0);
+  };
+  BOOST_TEST(limit_after("proc/self/cgroup", "0::/pod/app\n") == 0);
+  BOOST_TEST(limit_after("sys/fs/cgroup/pod/app/cpu.max", "max 100000\n") == 0);
+  BOOST_TEST(limit_after("sys/fs/cgroup/pod/app/cpu.max", "450000 100000\n") == 5);
+  BOOST_TEST(limit_after("sys/fs/cgroup/pod/cpu.max", "300000 100000\n") == 3);
+  // Version 1, in a container that sees its own group as the root.
+  BOOST_TEST(limit_after("proc/self/cgroup", "3:cpuset:/\n2:cpu,cpuacct:/docker/1f\n") == 0);
+  BOOST_TEST(limit_after("sys/fs/cgroup/cpu/cpu.cfs_period_us", "100000\n") == 0);
+  BOOST_TEST(limit_after("sys/fs/cgroup/cpu/cpu.cfs_quota_us", "50000\n") == 1);
 }
 
 TEST_ON_EACH_BACKEND(an_endless_launch_can_be_cancelled) {

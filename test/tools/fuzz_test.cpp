@@ -65,7 +65,7 @@ BOOST_AUTO_TEST_CASE(shards_add_up_to_the_whole_run) {
   workspace.write("case.json", to_reproducer(fuzz::generate(9, 0)));
   BOOST_TEST(workspace.run("sfjit-fuzz --replay case.json").output == "case.json: no mismatch\n");
   BOOST_TEST(workspace.run("sfjit-fuzz --shard 3/2").status == 2);
-  BOOST_TEST(workspace.run("SFJIT_CPU=bdver2 sfjit-fuzz").status == 2);
+  BOOST_TEST(workspace.run("SFJIT_CPU=pentium9 sfjit-fuzz").status == 2);
   CHECK_FAILS(
       fuzz::from_reproducer(R"({"format": "sfjit-fuzz reproducer", "version": 2})", "new.json"),
       "new.json: this is version 2");

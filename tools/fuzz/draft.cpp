@@ -15,13 +15,13 @@ Draft::Draft(Random& random, const GeneratorLimits& limits, const Layout& layout
     : random(random),
       limits(limits),
       layout(layout),
-      tracer("fuzzed", block_of(layout), [](const trace::LiteralEvent&) {}) {
-  for (const char* name : {"x", "y", "out"}) buffers.push_back(tracer.buffer_parameter(name));
-  count = tracer.scalar_parameter("n", ir::ParameterKind::integer);
-  stride = tracer.scalar_parameter("stride", ir::ParameterKind::integer);
-  pitch = tracer.scalar_parameter("pitch", ir::ParameterKind::integer);
-  wild = tracer.scalar_parameter("wild", ir::ParameterKind::integer);
-  code = tracer.scalar_parameter("a", ir::ParameterKind::sf16);
+      recording("fuzzed", block_of(layout), [](const trace::LiteralEvent&) {}) {
+  for (const char* name : {"x", "y", "out"}) buffers.push_back(here().buffer_parameter(name));
+  count = here().scalar_parameter("n", ir::ParameterKind::integer);
+  stride = here().scalar_parameter("stride", ir::ParameterKind::integer);
+  pitch = here().scalar_parameter("pitch", ir::ParameterKind::integer);
+  wild = here().scalar_parameter("wild", ir::ParameterKind::integer);
+  code = here().scalar_parameter("a", ir::ParameterKind::sf16);
   declare_indices();
   for (const Term& term : {wild, stride, count, code, program, lane, own}) keep(term);
 }
@@ -37,7 +37,7 @@ void Draft::declare_indices() {
     sf::Shape shape(rank - axis, 1);
     shape[0] = layout.tile[axis];
     indices.push_back(layout.thread_style ? next().thread_idx(rank - 1 - axis)
-                                          : tracer.reshape(next().arange(0, shape[0]), shape));
+                                          : here().reshape(next().arange(0, shape[0]), shape));
     keep(indices.back());
     lane = axis == 0 ? indices[0]
                      : op(Opcode::add, {op(Opcode::mul, {lane, literal(shape[0])}), indices[axis]});
@@ -46,10 +46,13 @@ void Draft::declare_indices() {
   own = op(Opcode::add, {op(Opcode::mul, {program, literal(layout.lanes())}), lane});
 }
 
-trace::Tracer& Draft::next() { return tracer.at({source_, ++line_, 1}); }
+trace::Builder Draft::next() {
+  ++line_;
+  return here();
+}
 
 void Draft::keep(const Term& value) {
-  const ir::Type& type = tracer.type_of(value);
+  const ir::Type& type = here().type_of(value);
   if (type.shape.broadcasts_to(ir::Shape(layout.tile)))
     scope[static_cast<std::size_t>(type.dtype)].push_back(value);
 }

@@ -6,7 +6,7 @@
 
 #include "tools/fuzz/generator.hpp"
 #include "tools/fuzz/random.hpp"
-#include "trace/tracer.hpp"
+#include "trace/builder.hpp"
 
 namespace sfjit::fuzz {
 
@@ -37,7 +37,7 @@ class Draft {
   Random& random;
   const GeneratorLimits& limits;
   const Layout& layout;
-  trace::Tracer tracer;
+  trace::Recording recording;
 
   std::vector<trace::Address> buffers, shared;
   Term count, stride, pitch, wild, code;
@@ -51,7 +51,9 @@ class Draft {
   Scope scope;
 
   /// Each op gets a line of its own, so a fault's line tells which op raised it.
-  trace::Tracer& next();
+  trace::Builder next();
+  /// The same, on the line that it last gave.
+  trace::Builder here() { return {recording, {source_, line_, 1}}; }
   Term op(Opcode opcode, std::initializer_list<Term> operands) {
     return next().apply(opcode, operands);
   }

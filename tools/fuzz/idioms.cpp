@@ -36,11 +36,11 @@ class Idioms {
   }
 
   Term load(int buffer, const Term& offset, const Term& mask = literal(true)) {
-    return d_.next().load(d_.tracer.advance(d_.buffers[buffer], offset), mask, literal(0));
+    return d_.next().load(d_.here().advance(d_.buffers[buffer], offset), mask, literal(0));
   }
 
   void store(const Term& offset, const Term& value, const Term& mask = literal(true)) {
-    d_.next().store(d_.tracer.advance(d_.buffers[out_buffer], offset), value, mask);
+    d_.next().store(d_.here().advance(d_.buffers[out_buffer], offset), value, mask);
   }
 
   Term narrow(const Term& sum) {
@@ -58,7 +58,7 @@ class Idioms {
   Term along(int axis, int rank, std::int64_t size) {
     sf::Shape shape(rank - axis, 1);
     shape[0] = size;
-    return d_.tracer.reshape(d_.next().arange(0, size), shape);
+    return d_.here().reshape(d_.next().arange(0, size), shape);
   }
 
   /// Under a predicate a computed bound would have lanes.
@@ -76,7 +76,7 @@ class Idioms {
     }
     const Term upper = trips(steps);
     const auto body = [&](const Term& index, const std::vector<Term>& carry) {
-      return std::vector{step(index, carry[0])};
+      return std::vector<trace::Item>{step(index, carry[0])};
     };
     return d_.next().loop(literal(0), upper, body, {value})[0];
   }
@@ -126,7 +126,7 @@ class Idioms {
     };
     const Term sum = repeat(random_.pick({1, 1, 3, 4, 12}),
                             wide(d_.next().full({rows, columns}, literal(0))), step);
-    finish(d_.tracer.reshape(narrow(sum), d_.layout.tile));
+    finish(d_.here().reshape(narrow(sum), d_.layout.tile));
   }
 
   void window_sums() {
@@ -141,7 +141,7 @@ class Idioms {
                            : window;
     const Opcode opcode =
         random_.pick({Opcode::sum, Opcode::sum, Opcode::sum, Opcode::max, Opcode::min});
-    finish(d_.tracer.reshape(narrow(d_.next().reduce(opcode, terms, 1)), d_.layout.tile));
+    finish(d_.here().reshape(narrow(d_.next().reduce(opcode, terms, 1)), d_.layout.tile));
   }
 
   void channels() {
@@ -199,7 +199,7 @@ class Idioms {
       }
       const Term output = narrow(sum);
       if (random_.percent(80)) store(at, output);
-      return std::vector{input, wide(output), past[1]};
+      return std::vector<trace::Item>{input, wide(output), past[1]};
     };
     d_.keep(d_.op(Opcode::from_code,
                   {d_.next().loop(literal(0), trips(6), step, {zeros, zeros, zeros})[2]}));
@@ -269,13 +269,13 @@ class Idioms {
     const Term live = lt(column, random_.pick({d_.count, d_.pitch, d_.stride}));
     const Term other = literal(random_.percent(75) ? 0 : -1);
     const Term codes = d_.next().load(
-        d_.tracer.advance(d_.buffers[0], add(mul(row, d_.pitch), column)), live, other);
+        d_.here().advance(d_.buffers[0], add(mul(row, d_.pitch), column)), live, other);
     const Term weights = load(1, column, live), distance = sub(wide(codes), wide(weights));
     const Term terms = random_.pick(
         {wide(mul(codes, weights)), mul(wide(codes), wide(weights)), mul(distance, distance),
          d_.op(Opcode::where, {live, literal(1), mul(row, literal(0))})});
     const Opcode opcode = random_.pick({Opcode::sum, Opcode::sum, Opcode::max, Opcode::min});
-    store(d_.tracer.reshape(row, {-1}), narrow(d_.next().reduce(opcode, terms, 1)));
+    store(d_.here().reshape(row, {-1}), narrow(d_.next().reduce(opcode, terms, 1)));
   }
 
   void flat_image() {
@@ -295,9 +295,9 @@ class Idioms {
     const std::int64_t rows = random_.pick({3, 16, 40}), columns = random_.pick({4, 10, 13, 70});
     const Term row = along(0, 2, rows), column = along(1, 2, columns);
     const Term codes = load(0, add(mul(row, random_.pick({literal(columns), d_.pitch})), column));
-    const Term top = d_.next().reduce(Opcode::max, codes, 1), each = d_.tracer.reshape(row, {-1});
+    const Term top = d_.next().reduce(Opcode::max, codes, 1), each = d_.here().reshape(row, {-1});
     if (random_.percent(30)) store(each, top);
-    const Term is_top = d_.op(Opcode::eq, {codes, d_.tracer.reshape(top, {rows, 1})});
+    const Term is_top = d_.op(Opcode::eq, {codes, d_.here().reshape(top, {rows, 1})});
     const Term places = d_.op(Opcode::where, {is_top, column, literal(columns)});
     store(each, d_.op(Opcode::from_code, {d_.next().reduce(Opcode::min, places, 1)}));
   }
@@ -341,7 +341,7 @@ class Idioms {
 
   void tree() {
     if (d_.shared.empty()) return edge();
-    const auto cell = [&](const Term& offset) { return d_.tracer.advance(d_.shared[0], offset); };
+    const auto cell = [&](const Term& offset) { return d_.here().advance(d_.shared[0], offset); };
     d_.next().store(cell(d_.lane), d_.value(DType::sf16));
     for (std::int64_t half = d_.layout.lanes() / 2; half > 0; half /= 2) {
       const Term live = lt(d_.lane, literal(half));

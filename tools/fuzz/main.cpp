@@ -1,7 +1,7 @@
 #include <CLI/CLI.hpp>
 
 #include "jit/jit.hpp"
-#include "runtime/launch/thread_pool.hpp"
+#include "runtime/launch/cores.hpp"
 #include "tools/common/program.hpp"
 #include "tools/fuzz/commands.hpp"
 

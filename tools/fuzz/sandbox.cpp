@@ -49,6 +49,7 @@ std::optional<std::string> receive(int socket) {
 [[noreturn]] void serve(int socket, const Tamper& tamper) {
   prctl(PR_SET_PDEATHSIG, SIGKILL);
   std::signal(SIGINT, SIG_IGN);
+  for (const int crash : {SIGILL, SIGSEGV, SIGBUS, SIGFPE, SIGABRT}) std::signal(crash, SIG_DFL);
   const rlimit no_core_files{0, 0};
   setrlimit(RLIMIT_CORE, &no_core_files);
   setenv("SFJIT_CACHE", "off", 1);

@@ -118,7 +118,7 @@ class Statements {
     const Target target = buffer_target(d_, d_.layout.independent && buffer == out_buffer);
     const Term other = random_.percent(50) ? literal(0) : d_.operand(DType::sf16);
     d_.keep(
-        d_.next().load(d_.tracer.advance(d_.buffers[buffer], target.offset), target.mask, other));
+        d_.next().load(d_.here().advance(d_.buffers[buffer], target.offset), target.mask, other));
   }
 
   void store() {
@@ -127,23 +127,23 @@ class Statements {
                                     : random_.between(0, buffer_count - 1);
     const Target target = buffer_target(d_, d_.layout.independent || random_.percent(30));
     const Term value = d_.value(DType::sf16);
-    d_.next().store(d_.tracer.advance(d_.buffers[buffer], target.offset), value, target.mask);
+    d_.next().store(d_.here().advance(d_.buffers[buffer], target.offset), value, target.mask);
   }
 
   void shared_access() {
     if (d_.shared.empty()) return code_arithmetic();
     const Term value = d_.value(DType::sf16);
     if (random_.percent(70)) {
-      const trace::Address cell = d_.tracer.advance(d_.shared[0], shared_offset(d_));
+      const trace::Address cell = d_.here().advance(d_.shared[0], shared_offset(d_));
       d_.next().store(cell, value);
     }
     if (random_.percent(40)) d_.next().barrier();
-    const trace::Address cell = d_.tracer.advance(d_.shared[0], shared_offset(d_));
+    const trace::Address cell = d_.here().advance(d_.shared[0], shared_offset(d_));
     d_.keep(d_.next().load(cell));
   }
 
   sf::Shape shape_of(const Term& value) const {
-    const auto sizes = d_.tracer.type_of(value).shape.sizes();
+    const auto sizes = d_.here().type_of(value).shape.sizes();
     return {sizes.begin(), sizes.end()};
   }
 
@@ -153,7 +153,7 @@ class Statements {
         d_.value(random_.pick({DType::sf16, DType::sf16, DType::integer, DType::boolean}));
     const sf::Shape shape = shape_of(value);
     const Term matrix = d_.next().reshape(value, {shape.empty() ? 1 : random_.pick(shape), -1});
-    d_.keep(d_.tracer.reshape(d_.next().transpose(matrix), shape));
+    d_.keep(d_.here().reshape(d_.next().transpose(matrix), shape));
   }
 
   void reduce() {
@@ -166,7 +166,7 @@ class Statements {
     } else {
       const std::int64_t axis = random_.between(0, std::ssize(shape) - 1);
       shape[axis] = 1;
-      d_.keep(d_.tracer.reshape(d_.next().reduce(opcode, value, axis), shape));
+      d_.keep(d_.here().reshape(d_.next().reduce(opcode, value, axis), shape));
     }
     if (type == DType::integer) expose_int();
   }
@@ -175,12 +175,12 @@ class Statements {
   Term loaded_matrix(std::int64_t rows, std::int64_t columns) {
     const bool by_columns = random_.percent(30);
     if (by_columns) std::swap(rows, columns);
-    const Term row = d_.tracer.reshape(d_.next().arange(0, rows), {rows, 1});
+    const Term row = d_.here().reshape(d_.next().arange(0, rows), {rows, 1});
     const Term start = d_.op(Opcode::mul, {row, random_.percent(50) ? d_.pitch : literal(columns)});
     const Term offset = d_.op(Opcode::add, {start, d_.next().arange(0, columns)});
     const Term mask = d_.guarded(literal(true), offset, d_.count);
     const Term matrix =
-        d_.next().load(d_.tracer.advance(d_.buffers[random_.between(0, 1)], offset), mask);
+        d_.next().load(d_.here().advance(d_.buffers[random_.between(0, 1)], offset), mask);
     return by_columns ? d_.next().transpose(matrix) : matrix;
   }
 
@@ -188,7 +188,7 @@ class Statements {
     constexpr std::int64_t most_macs = 1 << 17;
     const std::int64_t columns = d_.layout.columns(), rows = d_.layout.lanes() / columns;
     const auto matrix = [&] {
-      return d_.tracer.reshape(d_.next().full(d_.layout.tile, d_.value(DType::sf16)),
+      return d_.here().reshape(d_.next().full(d_.layout.tile, d_.value(DType::sf16)),
                                {rows, columns});
     };
     Term a, b;
@@ -199,12 +199,12 @@ class Statements {
       b = loaded_matrix(depth, columns);
     } else {
       if (rows * d_.layout.lanes() > most_macs) return;
-      const Term left = matrix(), right = d_.tracer.transpose(matrix());
+      const Term left = matrix(), right = d_.here().transpose(matrix());
       a = d_.op(Opcode::dot, {left, right, literal(0)});
       b = matrix();
     }
     const Term start = d_.layout.tile.size() < 3 ? d_.operand(DType::sf16) : matrix();
-    d_.keep(d_.tracer.reshape(d_.op(Opcode::dot, {a, b, start}), d_.layout.tile));
+    d_.keep(d_.here().reshape(d_.op(Opcode::dot, {a, b, start}), d_.layout.tile));
   }
 
   void nested_block() {
@@ -221,19 +221,19 @@ class Statements {
     nested_block();
     if (random_.percent(50)) store();
     --predicates_;
-    d_.tracer.leave_predicate();
+    d_.recording.leave_predicate();
   }
 
   /// A value of the carry's type and shape.
   Term next_carry(const Term& carry) {
-    const ir::Type type = d_.tracer.type_of(carry);
+    const ir::Type type = d_.here().type_of(carry);
     if (type.dtype == DType::integer && random_.percent(60)) {
       return d_.op(random_.pick({Opcode::add, Opcode::sub}),
                    {carry, random_.percent(50) ? d_.stride : literal(random_.between(0, 40))});
     }
     const Term other = d_.value(type.dtype);
-    if (d_.tracer.type_of(other) == type && random_.percent(50)) return other;
-    const bool fits = d_.tracer.type_of(other).shape.broadcasts_to(type.shape);
+    if (d_.here().type_of(other) == type && random_.percent(50)) return other;
+    const bool fits = d_.here().type_of(other).shape.broadcasts_to(type.shape);
     return d_.op(type.dtype == DType::boolean ? Opcode::bit_xor : Opcode::add,
                  {carry, fits ? other : carry});
   }
@@ -244,9 +244,9 @@ class Statements {
     const Term lower = random_.percent(25) ? d_.stride : literal(random_.between(-1, 1));
     const Term upper =
         random_.percent(35) ? d_.stride : literal(random_.between(0, d_.limits.most_trips - 1));
-    std::vector<Term> initial;
+    std::vector<trace::Item> initial;
     for (std::int64_t count = random_.between(0, 3); count > 0; --count) {
-      initial.push_back(d_.operand(random_.pick(
+      initial.emplace_back(d_.operand(random_.pick(
           {DType::sf16, DType::sf16, DType::integer, DType::integer, DType::boolean})));
     }
     const Draft::Scope outside = d_.scope;
@@ -254,15 +254,15 @@ class Statements {
       d_.keep(index);
       for (const Term& carry : carries) d_.keep(carry);
       nested_block();
-      std::vector<Term> next;
+      std::vector<trace::Item> next;
       next.reserve(carries.size());
-      for (const Term& carry : carries) next.push_back(next_carry(carry));
+      for (const Term& carry : carries) next.emplace_back(next_carry(carry));
       d_.scope = outside;
       return next;
     };
     for (const Term& result : d_.next().loop(lower, upper, body, initial)) {
       d_.keep(result);
-      if (d_.tracer.type_of(result).dtype == DType::integer) expose_int();
+      if (d_.here().type_of(result).dtype == DType::integer) expose_int();
     }
   }
 
@@ -278,7 +278,7 @@ ir::Kernel generate_kernel(Random& random, const GeneratorLimits& limits, const 
   const bool is_long = layout.lanes() <= limits.usual_lanes && random.percent(limits.long_chance);
   Statements(draft).kernel(is_long ? limits.long_statements
                                    : random.between(1, limits.most_statements));
-  return std::move(draft.tracer).finish();
+  return std::move(draft.recording).finish();
 }
 
 }  // namespace sfjit::fuzz

@@ -122,8 +122,10 @@ Verdict run_trial(const Case& tested, const Tamper& tamper) {
       for (const loops::Note& note : function.notes)
         verdict.coverage.paths[static_cast<std::size_t>(note.path)] = 1;
     };
-    auto executable =
-        std::make_shared<const runtime::Executable>(tested.kernel, tested.backend, observe);
+    auto executable = std::make_shared<const runtime::Executable>(
+        runtime::Recipe{.kernel = std::make_shared<const ir::Kernel>(tested.kernel),
+                        .backend = tested.backend,
+                        .observer = observe});
     previous = executable;
     for (const Launch& launch : tested.launches) {
       verdict.finding = compare(tested, *executable, launch, verdict.coverage);

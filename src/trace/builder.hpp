@@ -1,14 +1,15 @@
-// Records a kernel's ops. The C++ API and the kernel language are both thin layers over it.
+// Every rule of the surface: literals, masks, subscripts, pointers and loops. A front end only
+// turns its own values into terms and addresses, and says where in the user's source it is.
 #pragma once
 
 #include <functional>
 #include <span>
 #include <string>
+#include <variant>
 #include <vector>
 
-#include "ir/ir.hpp"
-#include "number/quantize.hpp"
 #include "sfjit/trace.hpp"
+#include "trace/recording.hpp"
 
 namespace sfjit::trace {
 
@@ -18,32 +19,29 @@ using sf::detail::Term;
 inline Term literal(const sf::Literal& value) { return {0, 0, value}; }
 inline bool is_traced(const Term& term) { return term.trace != 0; }
 
-/// A literal that did not fit into sf16.
-struct LiteralEvent {
-  HostEvent event;
-  std::string cause;
-  Place place;
-};
+/// Anything that a kernel can hold in a variable.
+using Item = std::variant<Term, Address>;
 
-using LiteralHandler = std::function<void(const LiteralEvent&)>;
+/// A part of a traced value's subscript.
+enum class Subscript { whole_axis, new_axis, other };
+
 using LoopBody =
-    std::function<std::vector<Term>(const Term& index, const std::vector<Term>& carry)>;
+    std::function<std::vector<Item>(const Term& index, const std::vector<Term>& carry)>;
 
 inline constexpr std::string_view lockstep_rule =
     "By the lockstep rule all lanes run the same ops, so host control flow cannot depend on a "
     "traced value. Choose with sf.where, mask with sf.predicate, or loop with sf.fori_loop";
 
-class Tracer {
- public:
-  /// `block` makes it a thread kernel. `on_literal` may throw, which ends the trace.
-  Tracer(std::string name, std::optional<sf::Dim3> block, LiteralHandler on_literal);
+/// The item as a value, which a pointer or a shared tile is not.
+const Term& value_of(const Place& place, const Item& item);
+/// sf.cdiv on host integers, which needs no kernel.
+std::int64_t cdiv(const Place& place, std::int64_t a, std::int64_t b);
 
-  /// Sets the place of the ops and errors that follow.
-  Tracer& at(Place place) {
-    place_ = std::move(place);
-    return *this;
-  }
-  const Place& place() const { return place_; }
+/// Adds the ops of one place in the source to a recording. Errors name that place too.
+class Builder {
+ public:
+  Builder(Recording& recording, Place place)
+      : recording_(recording), kernel_(recording.kernel_), place_(std::move(place)) {}
 
   Address buffer_parameter(std::string name);
   Term scalar_parameter(std::string name, ir::ParameterKind kind);
@@ -57,6 +55,8 @@ class Tracer {
   const ir::Type& type_of(const Term& traced) const { return kernel_[resolve(traced)].type; }
   /// One size may be -1.
   Term reshape(const Term& value, sf::Shape shape);
+  /// `value[:, None]` and the like.
+  Term subscript(const Term& value, std::span<const Subscript> parts);
   Term transpose(const Term& value);
 
   /// Any elementwise op, or a dot.
@@ -68,8 +68,11 @@ class Tracer {
   Term reduce(ir::Opcode opcode, const Term& value, std::optional<std::int64_t> axis);
 
   Address shared(const sf::Shape& shape);
+  /// The item as the pointer that sf.load and sf.store take.
+  Address pointer(const Item& item) const;
+  /// An operator with a pointer on either side.
+  Address pointer_arithmetic(ir::Opcode opcode, const Item& a, const Item& b);
   Address advance(Address pointer, const Term& offset);
-  Address retreat(const Address& pointer, const Term& offset);
   /// `base[indices...]`: one index, or one for each axis of a shared tile.
   Address element(const Address& base, std::span<const Term> indices);
   Term load(const Address& address, const Term& mask = literal(true), const Term& other = {});
@@ -78,13 +81,10 @@ class Tracer {
   void retract(const Term& load);
   void barrier();
 
-  void enter_predicate(const Term& mask);
-  void leave_predicate() noexcept;
+  /// Until Recording::leave_predicate. Returns whether every lane is known to pass the mask.
+  bool enter_predicate(const Term& mask);
   std::vector<Term> loop(const Term& lower, const Term& upper, const LoopBody& body,
-                         const std::vector<Term>& initial);
-
-  /// The verified kernel.
-  ir::Kernel finish() &&;
+                         const std::vector<Item>& initial);
 
  private:
   Term append(ir::Op op);
@@ -93,7 +93,8 @@ class Tracer {
   ir::ValueId operand(const Term& term, ir::DType wanted);
   ir::DType common_type(std::span<const Term> terms) const;
   ir::Op build(ir::Opcode opcode, std::span<const Term> operands);
-  ir::ValueId predicate() const { return predicates_.empty() ? ir::no_value : predicates_.back(); }
+  /// Where the place demands a mask, 0 and 1 serve as bools.
+  ir::ValueId mask_operand(const Term& mask);
   ir::Shape checked_shape(const sf::Shape& shape) const;
   Term broadcast(ir::ValueId value, const ir::Shape& shape);
   Term compare_with_literal(ir::Opcode opcode, const Term& value, const sf::Literal& number);
@@ -101,19 +102,13 @@ class Tracer {
   Term index_arithmetic(ir::Opcode opcode, const Term& a, const Term& b);
   void check_offset(const Term& offset) const;
   Term access(const Address& address, bool is_store, const Term& mask, const Term& data);
+  const Term& carried(const Item& item) const;
   ir::ValueId carry_start(const Term& initial);
   void yield(const Term& carry, const Term& next);
 
-  const std::uint64_t serial_;
-  LiteralHandler on_literal_;
-  ir::Kernel kernel_;
-  Place place_;
-  std::size_t listed_ops_ = 0;
-  std::vector<bool> expired_;  // by op: whether it belongs to a loop body that has ended
-  std::vector<ir::ValueId> predicates_;
-  std::vector<ir::Shape> shared_shapes_;
-  std::vector<LiteralEvent> unreported_;  // held until their op is known to be well typed
-  int loop_depth_ = 0;
+  Recording& recording_;
+  ir::Kernel& kernel_;
+  const Place place_;
 };
 
 }  // namespace sfjit::trace

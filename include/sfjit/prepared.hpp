@@ -1,0 +1,60 @@
+// Launches for a real-time thread, such as an audio callback.
+#pragma once
+
+#include <cstdint>
+#include <memory>
+#include <optional>
+#include <span>
+#include <string_view>
+
+#include "sfjit/launch.hpp"
+
+namespace sf {
+
+/// What a launch would have returned or thrown.
+struct RunResult {
+  Counters counters;            ///< Zero unless it ran to its end.
+  std::optional<Event> raised;  ///< The event that the policy makes an error.
+  std::optional<Fault> fault;
+  bool cancelled = false;
+
+  bool ok() const { return !raised && !fault && !cancelled; }
+};
+
+/// A launch whose tracing, tuning and compiling are done: see Kernel::prepare. It keeps its code,
+/// its arguments, its grid and the policy that it was prepared under, in which warning means
+/// ignoring. One thread at a time may use it.
+///
+/// Its setters and `run` do not allocate, lock or make a system call, unless a setter throws.
+class PreparedLaunch {
+ public:
+  PreparedLaunch(PreparedLaunch&&) noexcept;
+  PreparedLaunch& operator=(PreparedLaunch&&) noexcept;
+  ~PreparedLaunch();
+
+  /// Borrows the host's memory, of any size, for a buffer parameter.
+  void set_memory(std::string_view name, std::span<std::int16_t> memory);
+  /// The same, for a buffer that the kernel never stores to.
+  void set_input(std::string_view name, std::span<const std::int16_t> memory);
+  /// An int, an sf16 scalar or a borrowed Buffer, as it was prepared. A constexpr cannot change.
+  void set(std::string_view name, const Argument& value);
+  /// A grid that was given as a function is evaluated only once, when it is prepared.
+  void set_grid(const Dim3& grid);
+
+  /// Runs on the calling thread alone.
+  [[nodiscard]] RunResult run(const Cancellation* cancellation = nullptr) noexcept;
+
+  /// Its grid, block and tuned config, and what preparing it took.
+  const LaunchInfo& info() const;
+
+ private:
+  friend class Kernel;
+  class State;
+
+  explicit PreparedLaunch(std::unique_ptr<State> state);
+  State& state() const;
+
+  std::unique_ptr<State> state_;
+};
+
+}  // namespace sf

@@ -1,0 +1,204 @@
+// The launches of sfjit.h, plain and prepared.
+#include <algorithm>
+#include <cstring>
+
+#include "number/quantize.hpp"
+#include "runtime/api/c_boundary.hpp"
+#include "runtime/launch/binding.hpp"
+
+namespace {
+
+using namespace sfjit::c_api;
+using sfjit::refuse;
+
+/// Its first release's size is the least that a struct may claim.
+template <class Sized>
+void check_size(const Sized& sized, const char* name) {
+  constexpr std::size_t largest = 4096;
+  if (sized.size < sizeof(Sized) || sized.size > largest)
+    refuse("the {0}'s size is {1}; set it to sizeof(sfjit_{0})", name, sized.size);
+}
+
+/// The bytes that a later release's header has added.
+template <class Sized>
+auto unknown_members(Sized& sized) {
+  using Byte = std::conditional_t<std::is_const_v<Sized>, const char, char>;
+  return std::span(reinterpret_cast<Byte*>(&sized), sized.size).subspan(sizeof(Sized));
+}
+
+const sfjit_request& known(const sfjit_request* request) {
+  check_size(*given(request, "request"), "request");
+  if (std::ranges::any_of(unknown_members(*request), std::identity()))
+    refuse("the request sets a member that sfjit {} does not know", SFJIT_VERSION);
+  return *request;
+}
+
+sfjit_report& emptied(sfjit_report& report) {
+  check_size(report, "report");
+  std::ranges::fill(unknown_members(report), 0);
+  return report = {report.size};
+}
+
+sf::Argument convert(const sfjit_argument& argument) {
+  switch (argument.kind) {
+    case SFJIT_ARG_BUFFER: return given(argument.buffer, "an argument's buffer")->buffer;
+    case SFJIT_ARG_INT: return argument.integer;
+    case SFJIT_ARG_VALUE: return argument.value;
+    case SFJIT_ARG_CODE: return sf::Scalar::from_code(argument.integer);
+    default: refuse("{} is no kind of argument", argument.kind);
+  }
+}
+
+const sf::Cancellation* convert(const sfjit_cancellation* cancellation) {
+  return cancellation ? &cancellation->cancellation : nullptr;
+}
+
+/// A request in the terms of the C++ API.
+class Request {
+ public:
+  explicit Request(const sfjit_request& request) {
+    for (const sfjit_argument& each :
+         std::span(given(request.arguments, "arguments", request.count > 0), request.count)) {
+      arguments_.push_back(sf::arg(each.name ? each.name : "", convert(each)));
+    }
+    const sfjit_launch_options& options = request.options;
+    const auto size = [](const auto& axes) {
+      return sf::Extent(axes[0], axes[1] == 0 ? 1 : axes[1], axes[2] == 0 ? 1 : axes[2]);
+    };
+    const bool has_block = std::ranges::count(options.block, 0) < 3;
+    how = {size(options.grid), has_block ? size(options.block) : sf::Extent(),
+           checked(options.backend, sf::Backend::interp, "backend"), options.threads,
+           convert(options.cancellation)};
+    if (request.grid) how.grid = sf::parse_extent(request.grid, "grid");
+    if (request.block) how.block = sf::parse_extent(request.block, "block");
+  }
+
+  std::span<const sf::Argument> arguments() const { return {arguments_.data(), arguments_.size()}; }
+
+  sf::Launch how;
+
+ private:
+  sfjit::runtime::PerParameter<sf::Argument> arguments_;
+};
+
+void fill(sfjit_report& report, const sf::LaunchInfo& info) {
+  std::ranges::copy(std::array{info.grid.x, info.grid.y, info.grid.z}, report.grid);
+  report.threads = info.threads;
+}
+
+void fill(sfjit_report& report, const sf::Counters& c) {
+  report.result.counters = {c.programs,  c.lane_ops,  c.macs, c.loads,   c.stores,  c.barriers,
+                            c.saturated, c.underflow, c.div0, c.invalid, c.cycles()};
+}
+
+void fill(sfjit_report& report, const sf::Fault& fault) {
+  report.result.fault = {static_cast<int>(fault.kind) + 1,
+                         fault.line,
+                         {fault.program.x, fault.program.y, fault.program.z},
+                         fault.offset.value_or(0)};
+}
+
+void launch(const sfjit_kernel* kernel, const sfjit_request& request, sfjit_report& report) {
+  const auto finish = [&](const sf::LaunchResult& result) {
+    fill(report, result);
+    fill(report, result.counters);
+  };
+  const Request converted(request);
+  try {
+    finish(given(kernel, "kernel")->kernel.launch(converted.how, converted.arguments()));
+  } catch (const sf::NumericError& error) {
+    if (const auto& finished = error.result()) finish(*finished);
+    throw;
+  } catch (const sf::DeviceError& error) {
+    if (const auto& started = error.launch()) fill(report, *started);
+    if (const auto& fault = error.fault()) fill(report, *fault);
+    throw;
+  }
+}
+
+sfjit_status status_of(const sf::RunResult& result) {
+  if (result.fault) return failed(SFJIT_DEVICE_ERROR, to_string(result.fault->kind));
+  if (result.cancelled) return failed(SFJIT_CANCELLED, "the launch was cancelled");
+  if (!result.raised) return SFJIT_OK;
+  switch (*result.raised) {
+    case sf::Event::invalid:
+      return failed(SFJIT_INVALID_ERROR, "a result came from the square root of a negative value");
+    case sf::Event::div0:
+      return failed(SFJIT_ZERO_DIVISION_ERROR, "a result came from a division by zero");
+    default: return failed(SFJIT_OVERFLOW_ERROR, "a result saturated");
+  }
+}
+
+sf::PreparedLaunch& launch_of(sfjit_prepared* prepared) {
+  return given(prepared, "prepared")->launch;
+}
+
+}  // namespace
+
+sfjit_status sfjit_launch(const sfjit_kernel* kernel, const sfjit_launch_options* options,
+                          const sfjit_argument* arguments, size_t count, sfjit_result* result) {
+  sfjit_report report{};
+  const sfjit_status status =
+      guarded([&] { launch(kernel, {0, *given(options, "options"), arguments, count}, report); });
+  if (result) *result = report.result;
+  return status;
+}
+
+sfjit_status sfjit_launch_request(const sfjit_kernel* kernel, const sfjit_request* request,
+                                  sfjit_report* report) {
+  return guarded([&] {
+    sfjit_report unwanted;
+    sfjit_report& out = report ? emptied(*report) : unwanted;
+    launch(kernel, known(request), out);
+  });
+}
+
+sfjit_status sfjit_prepare(const sfjit_kernel* kernel, const sfjit_request* request,
+                           sfjit_prepared** prepared) {
+  return create(prepared, [&] {
+    const Request converted(known(request));
+    return given(kernel, "kernel")->kernel.prepare(converted.how, converted.arguments());
+  });
+}
+
+void sfjit_prepared_free(sfjit_prepared* prepared) { delete prepared; }
+
+sfjit_status sfjit_prepared_set_memory(sfjit_prepared* prepared, const char* name, int16_t* codes,
+                                       size_t size) {
+  return guarded([&] { launch_of(prepared).set_memory(given(name, "name"), {codes, size}); });
+}
+
+sfjit_status sfjit_prepared_set_input(sfjit_prepared* prepared, const char* name,
+                                      const int16_t* codes, size_t size) {
+  return guarded([&] { launch_of(prepared).set_input(given(name, "name"), {codes, size}); });
+}
+
+sfjit_status sfjit_prepared_set(sfjit_prepared* prepared, const sfjit_argument* argument) {
+  return guarded([&] {
+    const char* name = given(given(argument, "argument")->name, "the argument's name");
+    // As a value, a code that is out of range meets the prepared policy, and not this thread's.
+    constexpr std::int64_t exact = std::int64_t{1} << 53;
+    const auto code = static_cast<double>(std::clamp(argument->integer, -exact, exact));
+    launch_of(prepared).set(name, argument->kind == SFJIT_ARG_CODE
+                                      ? sf::Argument(code / sfjit::code_scale)
+                                      : convert(*argument));
+  });
+}
+
+sfjit_status sfjit_prepared_set_grid(sfjit_prepared* prepared, int64_t x, int64_t y, int64_t z) {
+  return guarded([&] { launch_of(prepared).set_grid({x, y, z}); });
+}
+
+sfjit_status sfjit_prepared_run(sfjit_prepared* prepared, const sfjit_cancellation* cancellation,
+                                sfjit_report* report) {
+  sf::RunResult result;
+  const sfjit_status status = guarded([&] {
+    sfjit_report unwanted;
+    sfjit_report& out = report ? emptied(*report) : unwanted;
+    result = launch_of(prepared).run(convert(cancellation));
+    fill(out, prepared->launch.info());
+    fill(out, result.counters);
+    if (result.fault) fill(out, *result.fault);
+  });
+  return status == SFJIT_OK ? status_of(result) : status;
+}

@@ -1,0 +1,81 @@
+#include "runtime/launch/resolved_launch.hpp"
+
+#include <chrono>
+
+#include "runtime/launch/driver.hpp"
+#include "runtime/launch/snapshot.hpp"
+#include "support/internals.hpp"
+#include "text/text.hpp"
+
+namespace sfjit::runtime {
+namespace {
+
+using Clock = std::chrono::steady_clock;
+
+[[noreturn]] void raise_fault(const ResolvedLaunch& launch, const ir::Trap& trap,
+                              const sf::LaunchInfo& info) {
+  const ir::Kernel& kernel = launch.kernel();
+  const ir::Op& op = kernel[trap.op];
+  std::string cause = "an integer is divided by zero";
+  if (!op.is_division()) {
+    const std::int64_t size =
+        op.is_shared() ? kernel.shared[op.immediate] : launch.arguments[op.immediate].value;
+    cause =
+        fmt::format("{} at offset {} is outside {}, which has {}", op.info().spelling, trap.offset,
+                    op.is_shared() ? "its shared tile" : "'" + kernel.memory_name(op) + "'",
+                    counted(size, "element"));
+  }
+  const sf::Fault fault = to_fault(kernel, trap);
+  const std::string message = fmt::format("{} in program ({}, {}, {}): {}", to_string(fault.kind),
+                                          trap.program.x, trap.program.y, trap.program.z, cause);
+  throw sf::DeviceError(op.place.describe(message), op.place.location(), fault, info);
+}
+
+void run_on_hardware(const ResolvedLaunch& launch, sf::LaunchResult& result) {
+  const std::shared_ptr<sf::Driver> driver = attached_driver.get();
+  if (!driver) throw sf::DeviceError("atreides-hw has no driver; attach one, or use atreides-sim");
+  const Clock::time_point start = Clock::now();
+  result.counters = driver->launch(launch.trace(), result.grid, result.block,
+                                   launch.binding.buffers(), launch.binding.scalars());
+  result.time.launch = Clock::now() - start;
+  result.exact = driver->exact();
+}
+
+}  // namespace
+
+sf::Trace ResolvedLaunch::trace() const {
+  auto result = sf::Internals::make<sf::Trace>();
+  sf::Internals::ir(result) = specialization->kernel();
+  return result;
+}
+
+sf::LaunchResult execute(const ResolvedLaunch& launch, const sf::Launch& how) {
+  sf::LaunchResult result{launch.info, {}};
+  if (launch.binding.device() != sf::Device()) {
+    run_on_hardware(launch, result);
+    return result;
+  }
+  const Executable& executable =
+      launch.specialization->executable(how.backend, how.cancellation, result);
+  const Clock::time_point start = Clock::now();
+  const ir::Outcome outcome = executable.run(launch.invocation(), {.most = how.threads});
+  result.time.launch = Clock::now() - start;
+  result.threads = outcome.threads;
+  result.counters = outcome.counters;
+  if (outcome.trap) raise_fault(launch, *outcome.trap, result);
+  if (outcome.cancelled)
+    throw sf::CancelledError("the launch was cancelled; the buffers hold what it had written");
+  return result;
+}
+
+sf::LaunchResult execute_on_copies(ResolvedLaunch launch, const sf::Launch& how) {
+  const Snapshot snapshot(launch.invocation().arguments, launch.binding.device());
+  std::vector<sf::Buffer> copies;
+  for (const sf::Buffer& buffer : launch.binding.buffers())
+    copies.push_back(snapshot.copy_of(buffer));
+  launch.binding.replace_buffers(copies);
+  launch.arguments = launch.binding.dynamic_arguments();
+  return execute(launch, how);
+}
+
+}  // namespace sfjit::runtime

@@ -1,0 +1,28 @@
+#pragma once
+
+#include "runtime/launch/binding.hpp"
+#include "runtime/launch/specialization.hpp"
+
+namespace sfjit::runtime {
+
+/// A launch that has passed every check, and is tuned and traced.
+struct ResolvedLaunch {
+  Binding binding;
+  std::shared_ptr<Specialization> specialization;
+  PerParameter<ir::RawArgument> arguments;
+  sf::LaunchInfo info;
+  const sf::Cancellation* cancellation;
+
+  const ir::Kernel& kernel() const { return *specialization->kernel(); }
+  sf::Trace trace() const;
+  ir::Invocation invocation() const {
+    return {info.grid, {arguments.data(), arguments.size()}, cancellation};
+  }
+};
+
+/// Runs it on its device, with no policy. A fault or a cancellation is thrown.
+sf::LaunchResult execute(const ResolvedLaunch& launch, const sf::Launch& how);
+/// The same on copies of its buffers, which overlap as they do.
+sf::LaunchResult execute_on_copies(ResolvedLaunch launch, const sf::Launch& how);
+
+}  // namespace sfjit::runtime

@@ -1,0 +1,26 @@
+#include "runtime/launch/scratch.hpp"
+
+#include <cstring>
+
+#include "support/place.hpp"
+
+namespace sfjit::runtime {
+
+char* Scratch::reserve(std::size_t bytes) {
+  // Loops read whole vectors past a tile's end.
+  constexpr std::size_t alignment = 64, margin = 4096;
+  const std::size_t size = bytes + margin;
+  if (size <= size_) return data_;
+  *this = {};
+  std::size_t room = size + alignment;
+  block_.reset(std::calloc(room, 1));
+  if (!block_) refuse("there is not enough memory for {} bytes of scratch", bytes);
+  void* start = block_.get();
+  data_ = static_cast<char*>(std::align(alignment, size, start, room));
+  size_ = size;
+  return data_;
+}
+
+void Scratch::touch() { std::memset(data_, 0, size_); }
+
+}  // namespace sfjit::runtime

@@ -1,0 +1,37 @@
+#pragma once
+
+#include <array>
+#include <atomic>
+
+#include "runtime/launch/executable.hpp"
+#include "trace/definition.hpp"
+
+namespace sfjit::runtime {
+
+/// The kernel for one set of argument kinds, constexpr values and block.
+class Specialization {
+ public:
+  /// Traces. A literal that the policy makes an error ends the trace; other events wait.
+  Specialization(const trace::Definition& definition,
+                 std::span<const trace::StaticArgument> arguments, std::optional<sf::Dim3> block,
+                 const sf::Cancellation* cancellation);
+
+  const SharedKernel& kernel() const { return kernel_; }
+
+  /// For each use. It warns the first time that it may, and raises every time, so that a trace made
+  /// under a lenient policy does not get past a strict one.
+  void apply_policy(bool may_warn);
+
+  /// Compiles it the first time, and says in `info` what that took.
+  const Executable& executable(sf::Backend backend, const sf::Cancellation* cancellation,
+                               sf::LaunchInfo& info);
+
+ private:
+  SharedKernel kernel_;
+  std::vector<trace::LiteralEvent> literal_events_;
+  std::vector<std::string> warnings_;
+  std::atomic<bool> has_warned_ = false;
+  std::array<WriteOnce<Executable>, 3> executables_;  // by backend
+};
+
+}  // namespace sfjit::runtime

@@ -1,0 +1,188 @@
+// The builder's memory accesses, predicates and loops.
+#include <algorithm>
+
+#include "ir/verifier.hpp"
+#include "text/text.hpp"
+#include "trace/builder.hpp"
+
+namespace sfjit::trace {
+
+using ir::DType;
+using ir::no_value;
+using ir::Opcode;
+using ir::ValueId;
+
+Address Builder::buffer_parameter(std::string name) {
+  kernel_.parameters.push_back({std::move(name), ir::ParameterKind::buffer});
+  return {recording_.serial_, static_cast<std::int32_t>(kernel_.parameters.size() - 1), false, {}};
+}
+
+Address Builder::shared(const sf::Shape& shape) {
+  if (recording_.loop_depth_ > 0) fail(place_, "sf.shared cannot be declared inside a loop's body");
+  recording_.shared_shapes_.push_back(checked_shape(shape));
+  kernel_.shared.push_back(recording_.shared_shapes_.back().lanes());
+  ir::check_shared_memory(kernel_, place_);
+  return {recording_.serial_, static_cast<std::int32_t>(kernel_.shared.size() - 1), true, {}};
+}
+
+void Builder::check_offset(const Term& offset) const {
+  if (common_type({&offset, 1}) == DType::integer) return;
+  fail(place_, "an offset must be int, not {}",
+       is_traced(offset) ? to_string(type_of(offset)) : to_string(offset.literal));
+}
+
+Address Builder::advance(Address pointer, const Term& offset) {
+  check_offset(offset);
+  pointer.offset = pointer.offset ? index_arithmetic(Opcode::add, *pointer.offset, offset) : offset;
+  return pointer;
+}
+
+Address Builder::pointer(const Item& item) const {
+  const auto* address = std::get_if<Address>(&item);
+  if (!address) {
+    fail(place_, "expected a pointer, such as x + offsets, not {}",
+         is_traced(std::get<Term>(item)) ? "a traced value" : "a number");
+  }
+  if (address->shared)
+    fail(place_, "a shared tile is no pointer: index it as t[k], and mask it with sf.predicate");
+  return *address;
+}
+
+Address Builder::pointer_arithmetic(Opcode opcode, const Item& a, const Item& b) {
+  const bool is_left = std::holds_alternative<Address>(a);
+  const Address base = pointer(is_left ? a : b);
+  const auto* offset = std::get_if<Term>(is_left ? &b : &a);
+  if (!offset || (opcode != Opcode::add && (opcode != Opcode::sub || !is_left))) {
+    fail(place_,
+         "{} cannot take {}; add an offset to a pointer, or read it with p[offset] or sf.load",
+         ir::info(opcode).spelling, offset ? "a pointer here" : "two pointers");
+  }
+  if (opcode == Opcode::add) return advance(base, *offset);
+  check_offset(*offset);
+  return advance(base, is_traced(*offset) ? apply(Opcode::neg, {*offset})
+                                          : index_arithmetic(Opcode::sub, literal(0), *offset));
+}
+
+Address Builder::element(const Address& base, std::span<const Term> indices) {
+  if (indices.size() == 1) return advance(base, indices[0]);
+  if (!base.shared || base.trace != recording_.serial_) {
+    fail(place_, "a pointer takes one offset, not {}; write p[row * columns + column]",
+         indices.size());
+  }
+  const ir::Shape shape = recording_.shared_shapes_[base.memory];
+  if (indices.empty() || std::ssize(indices) != shape.rank()) {
+    fail(place_, "a shared tile of shape {} takes one offset or one index for each axis, not {}",
+         to_string(shape), indices.size());
+  }
+  for (const Term& index : indices) check_offset(index);
+  Term flat = indices[0];
+  for (int axis = 1; axis < shape.rank(); ++axis) {
+    flat = index_arithmetic(Opcode::mul, flat, literal(shape[axis]));
+    flat = index_arithmetic(Opcode::add, flat, indices[axis]);
+  }
+  return advance(base, flat);
+}
+
+Term Builder::access(const Address& address, bool is_store, const Term& mask, const Term& data) {
+  if (address.trace != recording_.serial_) {
+    fail(place_, "this memory does not belong to the kernel that is being traced");
+  }
+  const Opcode opcode = address.shared ? (is_store ? Opcode::shared_store : Opcode::shared_load)
+                                       : (is_store ? Opcode::store : Opcode::load);
+  ir::Op op = build(opcode, std::array{address.offset.value_or(Term{}), mask, data});
+  op.immediate = address.memory;
+  return append(op);
+}
+
+Term Builder::load(const Address& address, const Term& mask, const Term& other) {
+  return access(address, false, mask, other);
+}
+
+void Builder::store(const Address& address, const Term& value, const Term& mask) {
+  access(address, true, mask, value);
+}
+
+void Builder::retract(const Term& load) {
+  if (resolve(load) != kernel_.size() - 1 || !kernel_.ops.back().is_load()) return;
+  kernel_.ops.pop_back();
+  recording_.expired_.pop_back();
+  --recording_.listed_ops_;
+}
+
+void Builder::barrier() { append({.opcode = Opcode::barrier}); }
+
+bool Builder::enter_predicate(const Term& mask) {
+  ValueId id = mask_operand(mask);
+  if (kernel_[id].type.dtype != DType::boolean) {
+    fail(place_, "a predicate must be bool, not {}", to_string(kernel_[id].type));
+  }
+  if (recording_.predicate() != no_value) {
+    id = append({.opcode = Opcode::bit_and, .inputs = {recording_.predicate(), id, no_value}}).id;
+  }
+  recording_.enter_predicate(id, place_);
+  return !is_traced(mask) && integer_value(mask.literal) != 0;
+}
+
+const Term& Builder::carried(const Item& item) const {
+  if (std::holds_alternative<Address>(item))
+    fail(place_, "a loop's carry holds no pointers; carry the offset");
+  return std::get<Term>(item);
+}
+
+ValueId Builder::carry_start(const Term& initial) {
+  const ValueId id = operand(initial, common_type({&initial, 1}));
+  if (recording_.predicate() == no_value) return id;
+  const ir::Shape own = kernel_[id].type.shape, lanes = kernel_[recording_.predicate()].type.shape;
+  const auto shape = ir::broadcast(own, lanes);
+  if (!shape) {
+    fail(place_, "a loop's carry of shape {} cannot broadcast with the predicate's shape {}",
+         to_string(own), to_string(lanes));
+  }
+  return broadcast(id, *shape).id;
+}
+
+void Builder::yield(const Term& carry, const Term& next) {
+  const ir::Type start = type_of(carry), end = type_of(next);
+  if (start != end) {
+    fail(place_, "a loop's carry keeps its type and shape: it starts as {} and the body returns {}",
+         to_string(start), to_string(end));
+  }
+  append({.opcode = Opcode::yield, .inputs = {carry.id, next.id, no_value}});
+}
+
+std::vector<Term> Builder::loop(const Term& lower, const Term& upper, const LoopBody& body,
+                                const std::vector<Item>& initial) {
+  const auto control = [&](Opcode opcode, ValueId a, ValueId b = no_value) {
+    return append({.opcode = opcode, .inputs = {a, b, no_value}});
+  };
+  const ValueId from = operand(lower, DType::integer), to = operand(upper, DType::integer);
+  std::vector<ValueId> starts;
+  starts.reserve(initial.size());
+  for (const Item& item : initial) starts.push_back(carry_start(carried(item)));
+
+  const Term index = control(Opcode::loop, from, to);
+  std::vector<Term> carries;
+  carries.reserve(starts.size());
+  for (const ValueId start : starts) carries.push_back(control(Opcode::carry, start));
+
+  ++recording_.loop_depth_;
+  std::vector<Term> next;
+  for (const Item& item : body(index, carries)) next.push_back(carried(item));
+  --recording_.loop_depth_;
+  if (next.size() != carries.size()) {
+    fail(place_, "the loop carries {}, but its body returns {}", counted(carries.size(), "value"),
+         next.size());
+  }
+  for (std::size_t at = 0; at < next.size(); ++at) {
+    const ir::Type type = type_of(carries[at]);
+    if (!is_traced(next[at])) next[at] = broadcast(operand(next[at], type.dtype), type.shape);
+  }
+  for (std::size_t at = 0; at < next.size(); ++at) yield(carries[at], next[at]);
+  control(Opcode::end, index.id);
+  std::fill(recording_.expired_.begin() + index.id, recording_.expired_.end(), true);
+
+  for (Term& carry : carries) carry = control(Opcode::result, carry.id);
+  return carries;
+}
+
+}  // namespace sfjit::trace

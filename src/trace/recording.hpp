@@ -1,0 +1,60 @@
+// A kernel that is being traced. Only a Builder adds to it.
+#pragma once
+
+#include <functional>
+#include <string>
+#include <vector>
+
+#include "ir/ir.hpp"
+#include "number/quantize.hpp"
+
+namespace sfjit::trace {
+
+/// A literal that did not fit into sf16.
+struct LiteralEvent {
+  HostEvent event;
+  std::string cause;
+  Place place;
+};
+
+using LiteralHandler = std::function<void(const LiteralEvent&)>;
+
+class Recording {
+ public:
+  /// `block` makes it a thread kernel. `on_literal` may throw, which ends the trace.
+  Recording(std::string name, std::optional<sf::Dim3> block, LiteralHandler on_literal);
+
+  /// Ends the innermost predicate. It needs no place, since a destructor calls it.
+  void leave_predicate() noexcept;
+  /// Of the predicates under which nothing was traced.
+  std::vector<Place> unused_predicates() const;
+
+  /// The verified kernel.
+  ir::Kernel finish() &&;
+
+ private:
+  friend class Builder;
+
+  struct PredicateScope {
+    ir::ValueId mask;
+    Place place;
+    std::size_t ops_before;
+    bool is_unused = false;
+  };
+
+  ir::ValueId predicate() const;
+  void enter_predicate(ir::ValueId mask, const Place& place);
+
+  const std::uint64_t serial_;
+  LiteralHandler on_literal_;
+  ir::Kernel kernel_;
+  std::size_t listed_ops_ = 0;
+  std::vector<bool> expired_;  // by op: whether it belongs to a loop body that has ended
+  std::vector<PredicateScope> predicates_;
+  std::vector<std::size_t> open_predicates_;
+  std::vector<ir::Shape> shared_shapes_;
+  std::vector<LiteralEvent> unreported_;  // held until their op is known to be well typed
+  int loop_depth_ = 0;
+};
+
+}  // namespace sfjit::trace
