@@ -2,6 +2,7 @@ find_package(CLI11 CONFIG REQUIRED)
 find_package(nlohmann_json CONFIG REQUIRED)
 find_package(PkgConfig REQUIRED)
 pkg_check_modules(SFJIT_SNDFILE REQUIRED IMPORTED_TARGET sndfile)
+pkg_check_modules(SFJIT_ZIP REQUIRED IMPORTED_TARGET libzip)
 pkg_check_modules(SFJIT_EDIT REQUIRED IMPORTED_TARGET libedit)
 
 # Each folder is a library, which the tests link too, and a main.cpp that only calls it.
@@ -9,7 +10,7 @@ function(sfjit_add_tool folder program)
   file(GLOB sources CONFIGURE_DEPENDS ${folder}/*.cpp)
   list(FILTER sources EXCLUDE REGEX "/main.cpp$")
   add_library(sfjit_${folder} STATIC ${sources})
-  target_link_libraries(sfjit_${folder} PUBLIC sfjit sfjit_internals ${ARGN})
+  target_link_libraries(sfjit_${folder} PUBLIC sfjit sfjit_public sfjit_text ${ARGN})
   if(NOT program)
     return()
   endif()
@@ -20,17 +21,19 @@ function(sfjit_add_tool folder program)
     INSTALL_RPATH "$ORIGIN/../${CMAKE_INSTALL_LIBDIR}")
 endfunction()
 
-sfjit_add_tool(common "" PkgConfig::SFJIT_SNDFILE ${CMAKE_DL_LIBS})
+# These two keep to the public API.
+sfjit_add_tool(common "" PkgConfig::SFJIT_SNDFILE PkgConfig::SFJIT_ZIP ${CMAKE_DL_LIBS})
 sfjit_add_tool(cli sfjit sfjit_common nlohmann_json::nlohmann_json)
-sfjit_add_tool(fuzz sfjit-fuzz sfjit_common nlohmann_json::nlohmann_json)
-sfjit_add_tool(repl sfjit-repl sfjit_common PkgConfig::SFJIT_EDIT)
+
+sfjit_add_tool(fuzz sfjit-fuzz sfjit_common sfjit_internals nlohmann_json::nlohmann_json)
+sfjit_add_tool(repl sfjit-repl sfjit_common sfjit_internals PkgConfig::SFJIT_EDIT)
 foreach(folder common cli fuzz repl)
   sfjit_precompile_headers(sfjit_${folder})
 endforeach()
 install(TARGETS sfjit_cli_main sfjit_fuzz_main sfjit_repl_main)
 
 # The peers are built for this machine's processor, so the benchmark is not installed.
-sfjit_add_tool(bench sfjit-bench sfjit_common nlohmann_json::nlohmann_json)
+sfjit_add_tool(bench sfjit-bench sfjit_common sfjit_internals nlohmann_json::nlohmann_json)
 set_source_files_properties(bench/peers_plain.cpp bench/peers_applications.cpp bench/peers_further.cpp
   PROPERTIES COMPILE_OPTIONS "-O3;-march=native")
 set_source_files_properties(bench/peers_avx2.cpp PROPERTIES COMPILE_OPTIONS "-O3;-march=native;-mavx2")

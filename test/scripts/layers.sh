@@ -20,6 +20,11 @@ forbid 'passes/' "the writers of C decide nothing" src/emit
 forbid '(?!runtime/builtins/)\w+/' "generated code needs nothing but runtime/builtins" runtime/builtins
 forbid 'ir/|trace/|lang/|interp/|analysis/|loops/|passes/|emit/|runtime/|tools/' "jit/ knows nothing of the IR" jit
 forbid 'tools/' "the library uses nothing from tools/" runtime
+forbid 'runtime/(api|reports)/' "a launch knows nothing of the API or of the reports" runtime/launch
+forbid '(?!fmt/|boost/|sys/|text/)\w+/' "text/ knows nothing of sfjit" text
+forbid '(?!sfjit/|text/|tools/(cli|common)/|fmt/|boost/|sys/|CLI/|nlohmann/)\w+/' \
+  "sfjit and the example driver use the public API alone" tools/cli tools/common
+forbid 'lang/' "the builder is for every front end" src/trace
 forbid 'llvm|clang' "only jit/ sees LLVM" include src runtime tools test examples
 forbid 'interp/' "generated code shares nothing with the oracle" src/{analysis,emit,loops,passes}
 forbid 'support/wrapping|number/|loops/|passes/|emit/|runtime/' "the oracle shares no arithmetic" src/interp

@@ -118,7 +118,6 @@ BOOST_AUTO_TEST_CASE(the_other_commands_take_the_same_arguments) {
                  "x (2) = [0.5, 0.0]");
   CHECK_CONTAINS(run("SFJIT_CPU=pentium9 sfjit run " + words).output,
                  "SFJIT_CPU=pentium9 names no processor");
-  CHECK_CONTAINS(run("SFJIT_CPU=bdver2 sfjit run " + words).output, "which this host cannot run");
 }
 
 BOOST_AUTO_TEST_CASE(the_repl_runs_files_and_pipes_without_prompts) {
@@ -139,6 +138,23 @@ BOOST_AUTO_TEST_CASE(the_repls_input_may_end_inside_a_block) {
   BOOST_TEST(status == 1);
   CHECK_CONTAINS(output, "'[' is never closed");
   CHECK_CONTAINS(run("printf 'def f():' | sfjit-repl").output, "expected an indented block");
+}
+
+BOOST_AUTO_TEST_CASE(output_that_cannot_be_written_is_an_error) {
+  const std::string words = launch + std::string("a=0.125 n=3");
+  for (const std::string& command :
+       std::vector<std::string>{"sfjit run " + words, "sfjit run --json " + words,
+                                "sfjit emit --form header", "sfjit cache info", "sfjit --help",
+                                "echo 'print(1)' | sfjit-repl", "sfjit-fuzz --count 1 --jobs 1"}) {
+    const auto [status, output] = run(command + " > /dev/full");
+    BOOST_TEST(status == 2, command);
+    CHECK_CONTAINS(output, "cannot write standard output");
+  }
+}
+
+BOOST_AUTO_TEST_CASE(the_hosts_own_processor_may_be_named) {
+  BOOST_TEST(run("SFJIT_CPU=native sfjit run " + (launch + std::string("a=0.125 n=3"))).status ==
+             0);
 }
 
 BOOST_AUTO_TEST_SUITE_END()

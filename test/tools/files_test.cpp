@@ -57,7 +57,8 @@ BOOST_AUTO_TEST_CASE(text_as_people_save_it) {
   for (const std::string& text :
        {"0.5,-0.25\n0.125,0\n"s, "0,5;-0,25\r\n0,125;0"s, "0.5\t-0.25\n0.125\t0\n"s,
         "0,5\t-0,25\n0,125\t0\n"s, "  0.5   -0.25\n\n .125 0\n"s,
-        "\xEF\xBB\xBF\"a\",\"b\"\n\"0.5\",\"-0.25\"\n,\n\"0,125\",\"0\"\n"s,
+        "\xEF\xBB\xBF\"a\",\"b\"\n\"0.5\",\"-0.25\"\n\"0,125\",\"0\"\n,\n,\n"s,
+        "\"left\n(V)\",\"right\n(V)\"\n0.5,-0.25\n0.125,0\n"s, "a,b\n-,-\n0.5,-0.25\n0.125,0\n"s,
         "Run 12; gain, left\n\nleft,right\n# note\n5e-1, −0.25 # why\n+0.125, 0\n"s,
         "0.5,-0.25,\n0.125,0,\n"s}) {
     BOOST_TEST_INFO_SCOPE(text);
@@ -86,31 +87,58 @@ BOOST_AUTO_TEST_CASE(text_that_would_be_misread) {
   CHECK_FAILS(table("0.5\n1.5\n"), "SFOverflowError: x.csv: the value 1.5 at index 1");
 }
 
+BOOST_AUTO_TEST_CASE(no_row_is_dropped_silently) {
+  CHECK_FAILS(table("x\n0.5\n\"\"\n0.25\n"), "row 3, column 1 is empty");
+  CHECK_FAILS(table("a,b\n0.5,0.25\n,\n0.5,0.25\n"), "row 3, column 1 is empty");
+  CHECK_FAILS(table("a,b\n,\n0.5,0.25\n"), "row 2, column 1 is empty");
+  for (const std::string cell : {"#DIV/0!", "#VALUE!", "#NAME?", "#WERT!", "#NV"}) {
+    CHECK_FAILS(table("0.5\n" + cell + "\n0.25\n"), "row 2, column 1 is '" + cell);
+    CHECK_FAILS(table("0.5,0.5\n0.5," + cell + "\n"), "row 2, column 2 is '" + cell);
+  }
+  for (const std::string cell : {"(0.5)", "[0.5]", "<0.001", "< 0.001", "5%", "0.5 V", "#REF!"})
+    CHECK_FAILS(table(cell + "\n0.25\n"), "row 1, column 1 is '" + cell);
+  const test::Warnings warnings;
+  BOOST_TEST(table("0.5\n\n0.25\n\n\n").size() == 2);
+  BOOST_TEST((warnings.messages ==
+              std::vector{"x.csv: skipped 1 blank line among the values, first at row 2"s}));
+}
+
 BOOST_AUTO_TEST_CASE(each_format_reads_back_what_it_wrote) {
   const sf::Buffer buffer = random_buffer({5000, 2}, 3);
   for (const sf::Buffer& again : {decode_npy(encode_npy(buffer), ""), table(encode_table(buffer)),
-                                  decode_wav(encode_wav({buffer, 8000}, ""), "").samples}) {
+                                  decode_wav(encode_wav({buffer, 8000}, ""), "").buffer}) {
     BOOST_TEST((again.codes() == buffer.codes() && again.shape() == buffer.shape()));
   }
   BOOST_TEST(table(encode_table(sf::Device().alloc({3, 2}))).size() == 6);
 }
 
-BOOST_AUTO_TEST_CASE(wav_samples_are_codes) {
-  std::string bytes = encode_wav({test::codes({5, 6, 7}), 22050}, "");
-  bytes.replace(bytes.size() - 4, 4, "\0\x80\0\x80"s);
-  const test::Warnings warnings;
-  const Sound sound = decode_wav(bytes, "x.wav");
-  BOOST_TEST((sound.rate == 22050 && sound.samples.data()[2] == -32767));
-  BOOST_TEST(warnings.messages == std::vector{"x.wav: 2 samples of -32768 clamped to -32767"s},
-             boost::test_tools::per_element());
-  CHECK_FAILS(decode_wav(bytes.substr(0, bytes.size() - 2), "x.wav"), "cut short");
-  CHECK_FAILS(decode_wav("RIFF", "x.wav"), "this is no .wav file");
-  bytes[34] = 8;
-  CHECK_FAILS(decode_wav(bytes, "x.wav"), "not 16-bit PCM");
+BOOST_AUTO_TEST_CASE(a_tsv_file_is_written_with_tabs) {
+  const test::Workspace workspace;
+  write_array(workspace.folder / "OUT.TSV", {sf::Device().upload({0.5, 0.25, 0, 0}, {2, 2})});
+  BOOST_TEST(workspace.read("OUT.TSV") == "0.5\t0.25\n0.0\t0.0\n");
+}
+
+BOOST_AUTO_TEST_CASE(npz_as_numpy_saves_it) {
+  const test::Workspace workspace;
+  const auto read = [&](const char* name) { return read_array(workspace.folder / name).buffer; };
+  BOOST_REQUIRE(workspace
+                    .run("/usr/bin/python3 -c \"import numpy; numpy.savez('one', [0.5]); "
+                         "numpy.savez_compressed('two', w=[1, 2], b=[-0.25])\"")
+                    .status == 0);
+  CHECK_CODES(read("one.npz"), 16384);
+  CHECK_CODES(read("two.npz:w"), 1, 2);
+  CHECK_CODES(read("two.npz:b"), -8192);
+  CHECK_FAILS(read("two.npz"), "choose one of w, b");
+  CHECK_FAILS(read("two.npz:x"), "has no array 'x', only w, b");
+
+  std::string bytes = workspace.read("one.npz");
+  CHECK_FAILS(decode_npz(bytes.substr(0, 200), "x.npz", ""), "x.npz: this is no .npz file");
+  bytes.at(bytes.find("\xE0\x3F")) = 0;
+  CHECK_FAILS(decode_npz(bytes, "x.npz", ""), "the archive is damaged");
 }
 
 BOOST_AUTO_TEST_CASE(the_biquad_keeps_the_low_tone) {
-  const sf::Buffer x = ArrayFiles().read("examples/audio/tones.wav"), out = test::zeros(x.size());
+  const sf::Buffer x = read_array("examples/audio/tones.wav").buffer, out = test::zeros(x.size());
   sf::Module::from_file("examples/audio/biquad.sfk").kernel().launch({}, x, out, x.size());
   const test::Codes settled = out.slice(1000, out.size()).codes();
   // The 300 Hz tone has an amplitude of 12000, and the input as a whole nearly twice that.

@@ -1,4 +1,4 @@
-#include "jit/disk_cache.hpp"
+#include "sfjit/cache.hpp"
 #include "text/text.hpp"
 #include "tools/cli/commands.hpp"
 #include "tools/common/errors.hpp"
@@ -6,23 +6,19 @@
 namespace sfjit::cli {
 
 int cache_info() {
-  const jit::CacheSettings settings = jit::CacheSettings::from_environment();
-  jit::DiskCache cache(settings);
-  const jit::DiskCache::Usage usage = cache.usage();
+  const sf::CacheInfo cache = sf::cache_info();
   fmt::print("folder   {}\nstate    {}\nentries  {}\nbytes    {}\ncap      {}\n",
-             settings.folder.string(), settings.enabled ? "on" : "off", usage.entries, usage.bytes,
-             settings.max_bytes);
-  if (!cache.problem().empty()) fmt::print("problem  {}\n", cache.problem());
+             cache.folder.string(), cache.enabled ? "on" : "off", cache.entries, cache.bytes,
+             cache.max_bytes);
+  if (!cache.problem.empty()) fmt::print("problem  {}\n", cache.problem);
   return 0;
 }
 
 int cache_clear() {
-  const jit::CacheSettings settings = jit::CacheSettings::from_environment();
-  jit::DiskCache cache(settings);
-  const jit::DiskCache::Usage removed = cache.clear();
-  if (!cache.problem().empty()) tools::reject("{}", cache.problem());
+  const sf::CacheInfo removed = sf::clear_cache();
+  if (!removed.problem.empty()) tools::reject("{}", removed.problem);
   fmt::print("removed {} ({}) from {}\n", counted(removed.entries, "kernel"),
-             counted(removed.bytes, "byte"), settings.folder.string());
+             counted(removed.bytes, "byte"), removed.folder.string());
   return 0;
 }
 

@@ -2,7 +2,6 @@
 #include <map>
 #include <nlohmann/json.hpp>
 
-#include "runtime/launch/kernel_state.hpp"
 #include "tools/cli/commands.hpp"
 #include "tools/cli/job.hpp"
 #include "tools/common/errors.hpp"
@@ -22,10 +21,8 @@ int emit(const Options& options) {
       {"llvm", sf::Form::llvm}, {"asm", sf::Form::assembly}};
   const Job job(options);
   // Tuning needs a grid. Without one, an autotuned kernel shows its first config.
-  const sf::Trace trace =
-      options.grid.empty()
-          ? job.kernel.trace(job.how, job.values.arguments())
-          : runtime::KernelState::of(job.kernel).prepare(job.how, job.values.arguments()).trace();
+  const sf::Trace trace = options.grid.empty() ? job.kernel.trace(job.how, job.values.arguments())
+                                               : job.kernel.tune(job.how, job.values.arguments());
   fmt::print("{}", options.after.empty() ? trace.emit(forms.at(options.form))
                                          : trace.loops_after(options.after));
   return 0;

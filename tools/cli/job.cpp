@@ -2,7 +2,6 @@
 
 #include <algorithm>
 
-#include "support/limits.hpp"
 #include "tools/common/files.hpp"
 #include "tools/common/policy_option.hpp"
 
@@ -41,8 +40,10 @@ sf::Kernel kernel_of(const Options& options) {
   if (files.empty()) reject("a kernel's FILE is required");
   if (files.size() > 1)
     reject("'{}' is neither NAME=VALUE nor the one FILE, which is {}", files[1], files[0]);
+  // More than the library takes, so that it is the one to say what its limit is.
+  constexpr std::size_t most_bytes = 64 << 20;
   const sf::Module module =
-      sf::Module::from_source(tools::read_input(files[0], limits::ir_bytes), files[0]);
+      sf::Module::from_source(tools::read_input(files[0], most_bytes), files[0]);
   try {
     return module.kernel(options.kernel);
   } catch (const sf::LaunchError& error) {
@@ -56,6 +57,6 @@ Job::Job(const Options& options)
     : policy(policy_of(options)),
       how(launch_of(options)),
       kernel(kernel_of(options)),
-      values(words_where(options, true), files) {}
+      values(words_where(options, true), options.rates) {}
 
 }  // namespace sfjit::cli

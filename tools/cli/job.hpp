@@ -16,7 +16,6 @@ struct Job {
   sf::PolicyScope policy;
   sf::Launch how;
   sf::Kernel kernel;
-  tools::ArrayFiles files;
   Values values;
 };
 

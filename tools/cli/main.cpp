@@ -4,6 +4,7 @@
 #include "tools/cli/commands.hpp"
 #include "tools/cli/report.hpp"
 #include "tools/common/errors.hpp"
+#include "tools/common/program.hpp"
 
 namespace {
 
@@ -12,9 +13,9 @@ using namespace sfjit::cli;
 constexpr const char* values_help = R"(VALUE is one of:
   20, -3                  an int, or a constexpr
   0.5, 1e-3, code:-123    an sf16 scalar, quantized or by its code
-  x.npy                   a buffer: integer arrays are codes, float arrays are quantized
+  x.npy, x.npz:NAME       a buffer: integer arrays are codes, float arrays are quantized
   x.csv, x.txt, [0.5, 0]  a buffer of values, quantized
-  x.wav                   a buffer of 16-bit PCM samples, which are codes
+  x.wav                   a buffer of sound: 16-bit samples are codes, others are quantized
   zeros:N, zeros:RxC, random:N[:SEED]
                           a new buffer
   @x                      the same buffer as the argument x
@@ -24,7 +25,7 @@ Example:
       n=1000 BLOCK=256 --save out=out.npy
 
 The exit status is 0 for success, 1 for an error in the kernel or its launch, and 2 for a wrong
-command line or a file that cannot be read or written.)";
+command line, or a file or output that cannot be read or written.)";
 
 CLI::App* add_launch_command(CLI::App& app, const char* name, const char* purpose, Options& options,
                              bool needs_grid = true) {
@@ -71,6 +72,12 @@ void add_run_options(CLI::App& command, Options& options, const char* group) {
       .add_option("--save", options.saves,
                   "Write a buffer to a .npy, .csv or .wav file after the launch")
       ->type_name("NAME=PATH")
+      ->allow_extra_args(false)
+      ->group(group);
+  command
+      .add_option("--rate", options.rates,
+                  "A buffer's sample rate, or every buffer's (default: its file's, or the inputs')")
+      ->type_name("[NAME=]HZ")
       ->allow_extra_args(false)
       ->group(group);
   command.add_option("--repeat", options.repeat, "Launch N times, and report the fastest")
@@ -135,12 +142,15 @@ int dispatch(int argc, char** argv, Options& options) {
 }  // namespace
 
 int main(int argc, char** argv) {
-  Options options;
-  try {
-    return dispatch(argc, argv, options);
-  } catch (const std::exception&) {
-    Report report;
-    report.failure = Failure::current();
-    return print(report, std::count(argv, argv + argc, std::string_view("--json")) > 0);
-  }
+  return sfjit::tools::run_program("sfjit", 1, [&] {
+    Options options;
+    try {
+      return dispatch(argc, argv, options);
+    } catch (const std::exception&) {
+      if (std::ferror(stdout) != 0) throw;
+      Report report;
+      report.failure = Failure::current();
+      return print(report, std::count(argv, argv + argc, std::string_view("--json")) > 0);
+    }
+  });
 }

@@ -1,7 +1,5 @@
 #include <algorithm>
-#include <set>
 
-#include "runtime/reports/reports.hpp"
 #include "tools/cli/commands.hpp"
 #include "tools/cli/job.hpp"
 #include "tools/cli/report.hpp"
@@ -11,7 +9,7 @@ namespace sfjit::cli {
 namespace {
 
 struct Save {
-  sf::Buffer buffer;
+  tools::Array array;
   std::string path;
 };
 
@@ -20,17 +18,13 @@ std::vector<Save> checked_saves(const Options& options, const Job& job) {
   for (const std::string& request : options.saves) {
     const std::size_t equals = request.find('=');
     if (equals == std::string::npos) tools::reject("--save {} should be NAME=PATH", request);
-    const auto buffer = job.values.buffers().find(request.substr(0, equals));
-    if (buffer == job.values.buffers().end())
-      tools::reject("--save {}: '{}' is no buffer argument", request, request.substr(0, equals));
-    saves.push_back({buffer->second, request.substr(equals + 1)});
-    tools::ArrayFiles::check_writable(saves.back().path, saves.back().buffer);
+    const std::string name = request.substr(0, equals), path = request.substr(equals + 1);
+    if (!job.values.buffers().contains(name))
+      tools::reject("--save {}: '{}' is no buffer argument", request, name);
+    saves.push_back({job.values.to_save(name, path), path});
+    tools::check_array_writable(path, saves.back().array.buffer);
   }
   return saves;
-}
-
-runtime::Prepared prepare(const Job& job) {
-  return runtime::KernelState::of(job.kernel).prepare(job.how, job.values.arguments());
 }
 
 /// The report keeps the first launch's cache and compile time, and the fastest launch time.
@@ -60,12 +54,10 @@ void launch(const Options& options, const Job& job, Report& report) {
 
 void list_written(const Job& job, Report& report) {
   const sf::PolicyScope quiet(sf::Policy::all(sf::Action::ignore));
-  const runtime::Prepared prepared = prepare(job);
-  std::set<std::string> seen;
-  for (const ir::Op& op : prepared.kernel().ops) {
-    if (op.opcode != ir::Opcode::store) continue;
-    const std::string name = prepared.kernel().memory_name(op);
-    if (seen.insert(name).second) report.written.emplace_back(name, job.values.buffers().at(name));
+  const sf::Signature signature = job.kernel.tune(job.how, job.values.arguments()).signature();
+  for (const sf::Signature::Parameter& parameter : signature.parameters) {
+    if (parameter.is_stored)
+      report.written.emplace_back(parameter.name, job.values.buffers().at(parameter.name));
   }
 }
 
@@ -80,15 +72,15 @@ int run(const Options& options) {
     const std::vector<Save> saves = checked_saves(options, job);
     sf::Timing spent_early;
     if (options.events) {
-      const runtime::Prepared prepared = prepare(job);
-      spent_early = prepared.info.time;
-      report.events = runtime::report_events(prepared);
+      const sf::EventReport events = job.kernel.events(job.how, job.values.arguments());
+      spent_early = events.launch.time;
+      report.events = to_string(events);
     }
     launch(options, job, report);
     if (report.launch) {
       report.launch->time.trace += spent_early.trace;
       report.launch->time.compile += spent_early.compile;
-      for (const Save& save : saves) job.files.write(save.path, save.buffer);
+      for (const Save& save : saves) tools::write_array(save.path, save.array);
       if (!options.json && !report.fault) list_written(job, report);
     }
   } catch (const std::exception&) {

@@ -3,10 +3,7 @@
 #include <boost/algorithm/string/classification.hpp>
 #include <boost/algorithm/string/split.hpp>
 
-#include "lang/environment.hpp"
-#include "lang/evaluator.hpp"
-#include "lang/parser.hpp"
-#include "runtime/launch/policy.hpp"
+#include "sfjit/errors.hpp"
 #include "text/text.hpp"
 #include "tools/common/buffers.hpp"
 #include "tools/common/errors.hpp"
@@ -45,30 +42,25 @@ sf::Buffer listed(const std::string& name, std::string_view text) {
   std::vector<std::string> items = split(text.substr(1, text.size() - 2), ",");
   if (trim(items.back()).empty()) items.pop_back();
   std::vector<std::int16_t> codes;
-  runtime::EventTally tally;
+  sf::Quantizer quantizer;
   for (const std::string& item : items) {
     const auto value = tools::parse_value(trim(item));
     if (!value)
       reject("{}: the item '{}' at index {} is no number", name, trim(item), codes.size());
-    codes.push_back(tally.note(quantize(*value), *value, codes.size()));
+    codes.push_back(quantizer.quantize(*value));
   }
-  tally.apply_policy(name + ": ");
+  quantizer.apply_policy(name + ": ");
   return sf::Device().upload_codes(codes);
 }
 
-sf::Dim3 evaluate_extent(const lang::ast::Block& syntax, const sf::Config& integers) {
-  lang::Environment environment;
-  auto& variables = environment.globals()->variables;
-  variables["cdiv"] = environment.sf().variables.at("cdiv");
-  for (const auto& [name, value] : integers) variables[name] = value;
-  lang::Context context(environment, nullptr);
-  const lang::ast::Expression& expression = std::get<lang::ast::Evaluate>(syntax[0].node).value;
-  sf::Shape sizes =
-      context.shape(lang::evaluate(context, environment.globals(), expression), "the size");
-  if (sizes.empty() || sizes.size() > 3)
-    fail(expression.place, "there are 1 to 3 axes, not {}", sizes.size());
-  sizes.resize(3, 1);
-  return {sizes[0], sizes[1], sizes[2]};
+sf::Scalar coded(const std::string& name, std::string_view text) {
+  const auto code = parse_integer(text.substr(text.find(':') + 1));
+  if (!code) reject("{}={} needs an integer after 'code:'", name, text);
+  try {
+    return sf::Scalar::from_code(*code);
+  } catch (const sf::OverflowError& error) {
+    throw sf::OverflowError(fmt::format("the argument {}={}: {}", name, text, error.what()));
+  }
 }
 
 /// An error in an expression of the command line is a wrong command line.
@@ -83,7 +75,7 @@ auto as_option(Body body) {
 
 }  // namespace
 
-Values::Values(std::span<const std::string> assignments, tools::ArrayFiles& files) {
+Values::Values(std::span<const std::string> assignments, std::span<const std::string> rates) {
   for (const std::string& assignment : assignments) {
     const std::size_t equals = assignment.find('=');
     const std::string name = assignment.substr(0, equals);
@@ -91,63 +83,73 @@ Values::Values(std::span<const std::string> assignments, tools::ArrayFiles& file
       reject("the argument '{}' is given twice", name);
   }
   for (const auto& [name, text] : texts_)
-    arguments_.push_back(sf::arg(name, parse(name, trim(text), files)));
+    arguments_.push_back(sf::arg(name, parse(name, trim(text))));
   for (const auto& [name, text] : texts_) {
-    if (text.starts_with('@')) resolve_alias(name);
+    if (text.starts_with('@')) buffers_.at(name) = buffers_.at(original(name));
   }
+  for (const std::string& request : rates) set_rate(request);
 }
 
-sf::Argument Values::parse(const std::string& name, std::string_view text,
-                           tools::ArrayFiles& files) {
+sf::Argument Values::parse(const std::string& name, std::string_view text) {
   if (const auto integer = parse_integer(text)) return *integer;
   if (const auto value = tools::parse_value(text)) {
     if (text.find_first_not_of("+-0123456789") == std::string_view::npos)
       reject("{}={} does not fit into a 64-bit integer", name, text);
     return *value;
   }
-  if (text.starts_with("code:")) {
-    const auto code = parse_integer(text.substr(5));
-    if (!code) reject("{}={} needs an integer after 'code:'", name, text);
-    const Quantized held = clamp_code(*code);
-    runtime::apply_policy(held.event,
-                          describe(held, fmt::format("the argument {}={}", name, text)));
-    return sf::Scalar::from_code(held.code);
-  }
+  if (text.starts_with("code:")) return coded(name, text);
   sf::Buffer& buffer = buffers_[name];
   if (text.starts_with('@')) return buffer;
   if (text.starts_with('[')) return buffer = listed(name, text);
   if (text.starts_with("zeros:") || text.starts_with("random:"))
     return buffer = generated(name, text);
-  if (!tools::ArrayFiles::has_known_extension(text)) {
+  if (!tools::names_an_array(std::string(text))) {
     reject(
         "{}={} is no value; give a number, code:K, [V, ...], zeros:N, random:N, @NAME, or a .npy, "
-        ".csv, .txt or .wav file",
+        ".npz, .csv, .txt or .wav file",
         name, text);
   }
-  return buffer = files.read(text);
+  const tools::Array array = tools::read_array(std::string(text));
+  if (array.rate) rates_[sounds_.emplace_back(name)] = *array.rate;
+  return buffer = array.buffer;
 }
 
-void Values::resolve_alias(const std::string& name) {
+std::string Values::original(const std::string& name) const {
   std::string target = name;
   for (std::size_t steps = 0; texts_.at(target).starts_with('@'); ++steps) {
     target = texts_.at(target).substr(1);
     if (!buffers_.contains(target) || steps == texts_.size())
       reject("{}={} names no buffer argument", name, texts_.at(name));
   }
-  buffers_.at(name) = buffers_.at(target);
+  return target;
+}
+
+void Values::set_rate(const std::string& request) {
+  const std::size_t equals = request.find('=');
+  const auto number = parse_integer(request.substr(equals + 1));
+  if (!number) reject("--rate {} should be HZ or NAME=HZ, as in 44100", request);
+  const int rate = tools::checked_rate(*number);
+  if (equals == std::string::npos) {
+    for (const auto& [name, buffer] : buffers_) rates_[name] = rate;
+    return;
+  }
+  const std::string name = request.substr(0, equals);
+  if (!buffers_.contains(name)) reject("--rate {}: '{}' is no buffer argument", request, name);
+  rates_[original(name)] = rate;
+}
+
+tools::Array Values::to_save(const std::string& name, const std::string& path) const {
+  const sf::Buffer& buffer = buffers_.at(name);
+  if (const auto own = rates_.find(original(name)); own != rates_.end())
+    return {buffer, own->second};
+  std::set<int> rates;
+  for (const std::string& input : sounds_) rates.insert(rates_.at(input));
+  return {buffer, tools::common_rate(path, rates, fmt::format("--rate {}=HZ", name))};
 }
 
 sf::Extent parse_extent(const std::string& option, const std::string& text) {
-  const auto syntax = as_option([&] {
-    return std::make_shared<const lang::ast::Block>(
-        lang::parse(make_source(option, trim(text), limits::source_bytes)));
-  });
-  if (syntax->size() != 1 || !std::holds_alternative<lang::ast::Evaluate>((*syntax)[0].node)) {
-    reject("{} '{}' should be X[,Y[,Z]]", option, text);
-  }
-  return [syntax](const sf::Config& integers) {
-    return as_option([&] { return evaluate_extent(*syntax, integers); });
-  };
+  const auto size = as_option([&] { return sf::parse_extent(text, option); });
+  return [size](const sf::Config& integers) { return as_option([&] { return size(integers); }); };
 }
 
 }  // namespace sfjit::cli

@@ -13,21 +13,27 @@ namespace sfjit::cli {
 
 class Values {
  public:
-  /// Reads the files among them.
-  Values(std::span<const std::string> assignments, tools::ArrayFiles& files);
+  /// Reads the files among them. Each of `rates` is "HZ" or "NAME=HZ".
+  Values(std::span<const std::string> assignments, std::span<const std::string> rates);
   Values(const Values&) = delete;
   Values& operator=(const Values&) = delete;
 
   std::span<const sf::Argument> arguments() const { return arguments_; }
   const std::map<std::string, sf::Buffer>& buffers() const { return buffers_; }
+  /// A buffer argument, with the rate that it has in that file.
+  tools::Array to_save(const std::string& name, const std::string& path) const;
 
  private:
-  sf::Argument parse(const std::string& name, std::string_view text, tools::ArrayFiles& files);
-  void resolve_alias(const std::string& name);
+  sf::Argument parse(const std::string& name, std::string_view text);
+  /// The argument that an alias stands for, or else itself.
+  std::string original(const std::string& name) const;
+  void set_rate(const std::string& request);
 
   std::map<std::string, std::string> texts_;
   std::map<std::string, sf::Buffer> buffers_;
   std::vector<sf::Argument> arguments_;
+  std::map<std::string, int> rates_;  // by the original's name
+  std::vector<std::string> sounds_;   // the arguments that were read from .wav files
 };
 
 /// "X[,Y[,Z]]", each an expression over the integer arguments. `option` names it in errors.

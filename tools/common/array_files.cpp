@@ -1,71 +1,98 @@
 #include "tools/common/array_files.hpp"
 
-#include <algorithm>
-#include <cctype>
+#include <fmt/format.h>
 
-#include "support/limits.hpp"
+#include <boost/algorithm/string/case_conv.hpp>
+#include <map>
+
 #include "tools/common/errors.hpp"
 #include "tools/common/files.hpp"
 
 namespace sfjit::tools {
 namespace {
 
-enum class Format { unknown, npy, table, wav };
+namespace fs = std::filesystem;
 
-// The largest buffer as float64, and its header.
-constexpr std::size_t largest_file = 8 * limits::buffer_elements + (1 << 20);
+enum class Format { npy, npz, commas, tabs, wav };
 
-Format format_of(const std::filesystem::path& path) {
-  std::string extension = path.extension().string();
-  for (char& c : extension) c = static_cast<char>(std::tolower(static_cast<unsigned char>(c)));
-  if (extension == ".npy") return Format::npy;
-  if (extension == ".wav") return Format::wav;
-  return extension == ".csv" || extension == ".tsv" || extension == ".txt" ? Format::table
-                                                                           : Format::unknown;
+std::optional<Format> format_of(const fs::path& path) {
+  const std::map<std::string, Format> formats{{".npy", Format::npy},    {".npz", Format::npz},
+                                              {".csv", Format::commas}, {".txt", Format::commas},
+                                              {".tsv", Format::tabs},   {".wav", Format::wav}};
+  const auto found = formats.find(boost::to_lower_copy(path.extension().string()));
+  return found == formats.end() ? std::nullopt : std::optional(found->second);
 }
 
-Format known_format(const std::filesystem::path& path) {
-  const Format format = format_of(path);
-  if (format == Format::unknown)
-    reject("{}: a buffer's file ends in .npy, .csv, .tsv, .txt or .wav", path.string());
+Format known_format(const fs::path& path) {
+  if (const auto format = format_of(path)) return *format;
+  reject("{}: a buffer's file ends in .npy, .npz, .csv, .tsv, .txt or .wav", path.string());
+}
+
+Format writable_format(const fs::path& path) {
+  const Format format = known_format(path);
+  if (format == Format::npz)
+    reject("cannot write {}: archives are only read; save each buffer as .npy", path.string());
   return format;
+}
+
+/// The file, and what follows ".npz:".
+std::pair<std::string, std::string> split_member(const std::string& path) {
+  constexpr std::string_view mark = ".npz:";
+  const std::size_t at = boost::to_lower_copy(path).find(mark);
+  if (at == std::string::npos) return {path, ""};
+  return {path.substr(0, at + mark.size() - 1), path.substr(at + mark.size())};
 }
 
 }  // namespace
 
-bool ArrayFiles::has_known_extension(const std::filesystem::path& path) {
-  return format_of(path) != Format::unknown;
+bool names_an_array(const std::string& path) {
+  return format_of(split_member(path).first).has_value();
 }
 
-void ArrayFiles::check_writable(const std::filesystem::path& path, const sf::Buffer& buffer) {
-  if (known_format(path) == Format::wav && buffer.shape().size() > 1) {
-    encode_wav({buffer.slice(0, 0), 1}, path.string());  // whether its shape can be sound
-  }
-  tools::check_writable(path);
-}
-
-sf::Buffer ArrayFiles::read(const std::filesystem::path& path) {
-  const Format format = known_format(path);
+Array read_array(const std::string& path) {
+  const auto [file, member] = split_member(path);
+  const Format format = known_format(file);
   std::error_code unknown_size;
-  const bool oversized =
-      std::filesystem::file_size(path, unknown_size) > largest_file && !unknown_size;
-  const std::string bytes = oversized ? "" : read_input(path, largest_file);
+  const bool oversized = fs::file_size(file, unknown_size) > largest_file && !unknown_size;
+  const std::string bytes = oversized ? "" : read_input(file, largest_file);
   if (oversized || bytes.size() > largest_file)
-    reject("{}: the file is too large for a buffer of 2^28 elements", path.string());
-  if (format == Format::npy) return decode_npy(bytes, path.string());
-  if (format == Format::table) return decode_table(bytes, path.string());
-  const Sound sound = decode_wav(bytes, path.string());
-  sample_rate_ = sound.rate;
-  return sound.samples;
+    reject("{}: the file is too large for a buffer of 2^28 elements", file);
+  switch (format) {
+    case Format::npy: return {decode_npy(bytes, file)};
+    case Format::npz: return {decode_npz(bytes, file, member)};
+    case Format::wav: return decode_wav(bytes, file);
+    default: return {decode_table(bytes, file)};
+  }
 }
 
-void ArrayFiles::write(const std::filesystem::path& path, const sf::Buffer& buffer) const {
-  const Format format = known_format(path);
-  std::string bytes = format == Format::npy     ? encode_npy(buffer)
-                      : format == Format::table ? encode_table(buffer)
-                                                : encode_wav({buffer, sample_rate_}, path.string());
-  if (path.extension() == ".tsv") std::ranges::replace(bytes, ',', '\t');
-  replace_file(path, bytes);
+void check_array_writable(const fs::path& path, const sf::Buffer& buffer) {
+  if (writable_format(path) == Format::wav && buffer.shape().size() > 1) {
+    encode_wav({buffer.slice(0, 0)}, path.string());  // whether its shape can be sound
+  }
+  check_writable(path);
+}
+
+void write_array(const fs::path& path, const Array& array) {
+  const Format format = writable_format(path);
+  replace_file(path, format == Format::npy ? encode_npy(array.buffer)
+                     : format == Format::wav
+                         ? encode_wav(array, path.string())
+                         : encode_table(array.buffer, format == Format::tabs ? '\t' : ','));
+}
+
+std::optional<int> common_rate(const fs::path& path, const std::set<int>& rates,
+                               std::string_view remedy) {
+  if (rates.empty() || format_of(path) != Format::wav) return std::nullopt;
+  if (rates.size() > 1) {
+    reject("cannot write {}: its inputs have different sample rates, {} Hz; choose one with {}",
+           path.string(), fmt::join(rates, " and "), remedy);
+  }
+  return *rates.begin();
+}
+
+int checked_rate(std::int64_t rate) {
+  if (rate < 1 || rate > INT32_MAX) reject("a sample rate is 1 to {} Hz, not {}", INT32_MAX, rate);
+  return static_cast<int>(rate);
 }
 
 }  // namespace sfjit::tools

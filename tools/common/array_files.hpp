@@ -1,8 +1,10 @@
-// Buffers in .npy, text and .wav files. A value that does not fit goes through the policy, and a
-// malformed file is an InputError. `name` is the file's, for messages.
+// Buffers in .npy, .npz, text and .wav files. A value that does not fit goes through the policy,
+// and a malformed file is an InputError. `name` is the file's, for messages.
 #pragma once
 
 #include <filesystem>
+#include <optional>
+#include <set>
 #include <string>
 #include <string_view>
 
@@ -10,33 +12,41 @@
 
 namespace sfjit::tools {
 
+/// The largest buffer as float64, and its header.
+inline constexpr std::size_t largest_file = 8 * sf::max_buffer_size + (1 << 20);
+
+struct Array {
+  sf::Buffer buffer;
+  std::optional<int> rate{};  // if it is sound, in samples a second
+};
+
 sf::Buffer decode_npy(std::string_view bytes, const std::string& name);
 std::string encode_npy(const sf::Buffer& buffer);
 
+/// `member` may be empty where the archive has one array.
+sf::Buffer decode_npz(std::string_view bytes, const std::string& name, const std::string& member);
+
 sf::Buffer decode_table(std::string_view bytes, const std::string& name);
-std::string encode_table(const sf::Buffer& buffer);
+std::string encode_table(const sf::Buffer& buffer, char separator = ',');
 
-struct Sound {
-  sf::Buffer samples;  // (frames,) or (frames, channels)
-  int rate;
-};
+/// Sound has the shape (frames,) or (frames, channels).
+Array decode_wav(std::string_view bytes, const std::string& name);
+/// At 48 kHz, if it has no rate.
+std::string encode_wav(const Array& sound, const std::string& name);
 
-Sound decode_wav(std::string_view bytes, const std::string& name);
-std::string encode_wav(const Sound& sound, const std::string& name);
+// These pick the format by the file's extension.
+bool names_an_array(const std::string& path);
+/// "x.npz:name" is one array of an archive.
+Array read_array(const std::string& path);
+/// Refuses what `write_array` would, and touches nothing.
+void check_array_writable(const std::filesystem::path& path, const sf::Buffer& buffer);
+void write_array(const std::filesystem::path& path, const Array& array);
 
-/// Picks the format by the file's extension.
-class ArrayFiles {
- public:
-  static bool has_known_extension(const std::filesystem::path& path);
-  /// Refuses what `write` would, and touches nothing.
-  static void check_writable(const std::filesystem::path& path, const sf::Buffer& buffer);
-
-  sf::Buffer read(const std::filesystem::path& path);
-  /// A .wav file gets the sample rate of the last one read, or 48 kHz.
-  void write(const std::filesystem::path& path, const sf::Buffer& buffer) const;
-
- private:
-  int sample_rate_ = 48000;
-};
+/// For a buffer with no rate of its own: that of the sounds that it came from. If the file needs
+/// a rate and theirs differ, it is refused, with `remedy`.
+std::optional<int> common_rate(const std::filesystem::path& path, const std::set<int>& rates,
+                               std::string_view remedy);
+/// One that a .wav file can hold.
+int checked_rate(std::int64_t rate);
 
 }  // namespace sfjit::tools

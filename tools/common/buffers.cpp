@@ -5,17 +5,15 @@
 #include <cmath>
 #include <random>
 
-#include "number/quantize.hpp"
-#include "runtime/api/shapes.hpp"
-#include "support/limits.hpp"
-#include "support/place.hpp"
+#include "sfjit/errors.hpp"
 #include "text/text.hpp"
 
 namespace sfjit::tools {
 namespace {
 
 std::string format_axis(const sf::Buffer& buffer, std::size_t axis, std::int64_t offset) {
-  if (axis == buffer.shape().size()) return format_code(buffer.data()[offset]);
+  if (axis == buffer.shape().size())
+    return to_string(sf::Scalar::from_code(std::max<int>(buffer.data()[offset], -sf::max_code)));
   const bool is_last = axis + 1 == buffer.shape().size();
   const std::int64_t length = buffer.shape()[axis], edge = is_last ? 4 : 3;
   const std::int64_t longest_in_full = is_last && axis == 0 ? 16 : 8;
@@ -37,8 +35,8 @@ std::optional<sf::Literal> parse_value(std::string_view text) {
   if (!value) return std::nullopt;
   // A double decides rightly, unless it has rounded onto a tie or onto zero.
   constexpr std::size_t exact_digits = 15, most_digits = 1000;
-  const double halves = *value * half_code_scale;
-  const bool on_edge = std::abs(halves) < half_code_bound && halves == std::floor(halves);
+  const double halves = *value * 2 * (sf::max_code + 1);
+  const bool on_edge = std::abs(*value) <= 1 && halves == std::floor(halves);
   if (*value == 0 && text.substr(0, text.find_first_of("eE")).find_first_of("123456789") !=
                          std::string_view::npos) {
     return std::nextafter(0.0, std::copysign(1.0, *value));
@@ -48,8 +46,11 @@ std::optional<sf::Literal> parse_value(std::string_view text) {
 }
 
 sf::Buffer new_buffer(const sf::Shape& shape) {
-  if (const std::int64_t count = runtime::element_count(shape); count > limits::buffer_elements) {
-    refuse("a buffer of {} elements is over the limit of 2^28", count);
+  double count = 1;
+  for (const std::int64_t size : shape) count *= static_cast<double>(size);
+  if (count > sf::max_buffer_size) {
+    throw sf::LaunchError(
+        fmt::format("a buffer of {:.0f} elements is over the limit of 2^28", count));
   }
   return sf::Device().alloc(shape);
 }

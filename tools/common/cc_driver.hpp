@@ -28,6 +28,8 @@ class CcDriver final : public sf::Driver {
   std::chrono::nanoseconds run_time() const { return run_time_; }
 
  private:
+  void* library_of(const std::string& source);
+
   std::string command_;
   TemporaryFolder folder_;
   std::map<std::string, std::shared_ptr<void>> libraries_;  // by source

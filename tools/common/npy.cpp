@@ -5,8 +5,6 @@
 #include <bit>
 #include <cmath>
 
-#include "runtime/launch/policy.hpp"
-#include "support/limits.hpp"
 #include "text/text.hpp"
 #include "tools/common/array_files.hpp"
 #include "tools/common/errors.hpp"
@@ -104,20 +102,19 @@ class Header {
   const std::string& name_;
 };
 
-std::int16_t to_code(const Header& header, std::uint64_t bits, std::size_t index,
-                     runtime::EventTally& tally) {
+std::int16_t to_code(const Header& header, std::uint64_t bits, sf::Quantizer& quantizer) {
   if (header.kind == 'f') {
     const double value = header.bytes == 8 ? std::bit_cast<double>(bits)
                          : header.bytes == 4
                              ? std::bit_cast<float>(static_cast<std::uint32_t>(bits))
                              : from_half(bits);
-    return tally.note(quantize(value), value, index);
+    return quantizer.quantize(value);
   }
   const std::size_t unused = 64 - 8 * header.bytes;
   const std::int64_t code =
       header.kind == 'i' ? static_cast<std::int64_t>(bits << unused) >> unused
                          : static_cast<std::int64_t>(std::min<std::uint64_t>(bits, INT64_MAX));
-  return tally.note(clamp_code(code), code, index);
+  return quantizer.clamp(code);
 }
 
 /// Where a Fortran-order file keeps the element with this row-major index.
@@ -153,21 +150,21 @@ sf::Buffer decode_npy(std::string_view bytes, const std::string& name) {
            name, fmt::join(header.shape, ", "), claimed * static_cast<double>(header.bytes),
            bytes.size());
   }
-  if (widest > static_cast<double>(limits::buffer_elements)) {
+  if (widest > static_cast<double>(sf::max_buffer_size)) {
     reject("{}: the shape ({}) is over the limit of 2^28 elements", name,
            fmt::join(header.shape, ", "));
   }
 
   sf::Buffer buffer = sf::Device().alloc(header.shape);
-  runtime::EventTally tally;
+  sf::Quantizer quantizer;
   for (std::size_t index = 0; index < static_cast<std::size_t>(buffer.size()); ++index) {
     const std::size_t position = header.fortran_order ? column_major(index, header.shape) : index;
     buffer.data()[index] = to_code(
         header,
         unsigned_from(bytes.substr(position * header.bytes, header.bytes), header.big_endian),
-        index, tally);
+        quantizer);
   }
-  tally.apply_policy(name + ": ");
+  quantizer.apply_policy(name + ": ");
   return buffer;
 }
 

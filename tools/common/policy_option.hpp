@@ -5,8 +5,8 @@
 #include <string>
 #include <vector>
 
-#include "runtime/launch/policy.hpp"
-#include "text/text.hpp"
+#include "sfjit/errors.hpp"
+#include "sfjit/policy.hpp"
 #include "tools/common/errors.hpp"
 
 namespace sfjit::tools {
@@ -20,9 +20,11 @@ inline sf::Policy changed_policy(sf::Policy policy, const std::string& changes) 
     const std::size_t equals = part.find('=');
     if (equals == std::string_view::npos)
       reject("'{}' should be KIND=ACTION, as in over=warn", part);
-    const std::string problem =
-        runtime::set_action(policy, part.substr(0, equals), part.substr(equals + 1));
-    if (!problem.empty()) reject("in '{}', {}", part, problem);
+    try {
+      policy.set(part.substr(0, equals), part.substr(equals + 1));
+    } catch (const sf::LaunchError& error) {
+      reject("in '{}', {}", part, error.what());
+    }
   }
   return policy;
 }

@@ -1,93 +1,20 @@
 // Values in text, as people and spreadsheets save them. docs/files.md gives the rules.
 #include <algorithm>
+#include <boost/algorithm/string/case_conv.hpp>
 #include <boost/algorithm/string/replace.hpp>
 #include <cctype>
 
-#include "runtime/launch/policy.hpp"
+#include "sfjit/policy.hpp"
 #include "text/text.hpp"
 #include "tools/common/array_files.hpp"
 #include "tools/common/buffers.hpp"
 #include "tools/common/errors.hpp"
+#include "tools/common/table_rows.hpp"
 
 namespace sfjit::tools {
 namespace {
 
-constexpr char single_column = '\n';
-
-struct Row {
-  int number;
-  std::string_view text;
-};
-
-/// The position of the first of `marks` that is not in quotes, or the end.
-std::size_t find_unquoted(std::string_view text, std::string_view marks) {
-  bool quoted = false;
-  for (std::size_t at = 0; at < text.size(); ++at) {
-    if (text[at] == '"') quoted = !quoted;
-    if (!quoted && marks.find(text[at]) != std::string_view::npos) return at;
-  }
-  return text.size();
-}
-
-std::string_view unquoted(std::string_view cell) {
-  cell = trim(cell);
-  const bool has_quotes =
-      cell.size() >= 2 && (cell[0] == '"' || cell[0] == '\'') && cell.back() == cell[0];
-  return has_quotes ? trim(cell.substr(1, cell.size() - 2)) : cell;
-}
-
-/// Without comments and empty rows. A spreadsheet writes an empty row as its separators.
-std::vector<Row> rows_of(std::string_view text) {
-  std::vector<Row> rows;
-  for (int number = 1; !text.empty(); ++number) {
-    std::string_view line = text.substr(0, text.find('\n'));
-    text.remove_prefix(std::min(text.size(), line.size() + 1));
-    // A spreadsheet's error, such as #N/A or #DIV/0!, is a word and no comment.
-    const std::string_view comment = line.substr(find_unquoted(line, "#"));
-    constexpr std::array errors{"#N/A", "#DIV/0!", "#VALUE!", "#REF!", "#NUM!", "#NAME?"};
-    if (std::ranges::none_of(errors,
-                             [&](const char* error) { return comment.starts_with(error); })) {
-      line.remove_suffix(comment.size());
-    }
-    if (line.find_first_not_of(" \t,;\"\x1A") != std::string_view::npos)
-      rows.push_back({number, line});
-  }
-  return rows;
-}
-
-bool starts_like_a_number(std::string_view text) {
-  const std::size_t first = text.find_first_not_of(" \t\"'+-.");
-  return first != std::string_view::npos && std::isdigit(static_cast<unsigned char>(text[first]));
-}
-
-char separator_of(const std::vector<Row>& rows) {
-  const auto is_numeric = [](const Row& row) {
-    return row.text.find_first_not_of(" \t\"',;+-.0123456789eEnaNAifIF") == std::string_view::npos;
-  };
-  std::vector<Row> sample;
-  std::ranges::copy_if(rows, std::back_inserter(sample), is_numeric);
-  if (sample.empty() && !rows.empty()) sample = {rows.back()};
-  const auto has = [&](char mark) {
-    return std::ranges::any_of(sample, [&](const Row& row) {
-      return find_unquoted(trim(row.text), {&mark, 1}) < trim(row.text).size();
-    });
-  };
-  if (has(';')) return ';';
-  if (has(',') && (has('.') || !has('\t'))) return ',';
-  return has('\t') ? '\t' : has(' ') ? ' ' : single_column;
-}
-
-std::vector<std::string_view> cells_of(std::string_view text, char separator) {
-  std::vector<std::string_view> cells;
-  for (bool more = true; more;) {
-    if (separator == ' ') text = trim(text);
-    const std::size_t end = find_unquoted(text, {&separator, 1});
-    cells.push_back(unquoted(text.substr(0, end)));
-    more = end < text.size();
-    if (more) text.remove_prefix(end + 1);
-  }
-  return cells;
-}
+constexpr std::size_t none = std::string_view::npos;
 
 std::optional<sf::Literal> number_in(std::string_view cell) {
   std::string text(cell);
@@ -95,17 +22,72 @@ std::optional<sf::Literal> number_in(std::string_view cell) {
   return parse_value(text);
 }
 
+bool stands_for_a_missing_value(std::string_view cell) {
+  constexpr std::array words{"na",  "n/a",     "n.a.", "n.d.", "<na>", "null", "none",
+                             "nil", "missing", "-",    "--",   ".",    "?"};
+  const std::string lower = boost::to_lower_copy(std::string(cell));
+  return std::ranges::count(words, lower) > 0 || cell.starts_with('#') || lower.starts_with("err:");
+}
+
+/// A number with marks around it or a unit after it, as in "(0.5)", "< 0.001", "5%" or "0.5 V".
+bool is_odd_value(std::string_view cell) {
+  const auto has_words = [](std::string_view text) {
+    // One character beyond ASCII may be a sign, such as that of a currency.
+    const auto is_letter = [](unsigned char c) { return std::isalpha(c) != 0; };
+    const auto is_wide = [](char c) { return (c & 0x80) != 0 && starts_character(c); };
+    return std::ranges::any_of(text, is_letter) || std::ranges::count_if(text, is_wide) > 1;
+  };
+  const std::size_t digit = cell.find_first_of("0123456789");
+  if (digit == none || has_words(cell.substr(0, digit))) return false;
+  const std::string_view rest = cell.substr(digit);
+  const std::size_t space = rest.find(' ');
+  return space == none || !has_words(rest.substr(space)) || rest.starts_with("0.") ||
+         rest.starts_with("0,");
+}
+
 /// Words, and no cell that is or may have been a value.
-bool is_heading(const std::vector<std::string_view>& cells) {
-  const auto is_value = [&](std::string_view cell) {
-    constexpr std::array missing{"NA", "N/A", "n/a", "#N/A", "null", "NULL", "None", "-", "?"};
-    if (std::ranges::count(missing, cell) > 0 || cell.starts_with('#')) return true;
-    if (cell.data() != cells[0].data() && parse_integer(cell).value_or(0) > 1)
-      return false;  // as in "Run 12"
-    return number_in(cell) ||
-           (starts_like_a_number(cell) && cell.find(' ') == std::string_view::npos);
+bool is_heading(const std::vector<std::string_view>& cells, bool follows_a_heading) {
+  const auto is_value = [&](const std::string_view& cell) {
+    if (cell == "-" && follows_a_heading && cells.size() > 1) return false;  // it has no unit
+    if (&cell != cells.data() && parse_integer(cell).value_or(0) > 1) return false;  // "Run 12"
+    return number_in(cell) || stands_for_a_missing_value(cell) || is_odd_value(cell);
   };
   return std::ranges::none_of(cells, is_value);
+}
+
+bool has_only_empty_cells(const Row& row) { return row.text.find_first_not_of(" \t,;\"") == none; }
+
+struct Body {
+  std::optional<Row> header;
+  std::vector<Row> rows;
+};
+
+/// What lies between the headings and the padding that a spreadsheet leaves at the end.
+Body body_of(std::span<const Row> all, char separator, const std::string& name) {
+  while (!all.empty() && has_only_empty_cells(all.back())) all = all.first(all.size() - 1);
+  Body body;
+  bool has_begun = false;
+  std::vector<int> blanks;
+  for (const Row& row : all) {
+    if (row.text.find_first_not_of(separator == '\t' ? " " : " \t") == none) {
+      if (has_begun) blanks.push_back(row.number);
+    } else if (has_only_empty_cells(row)) {
+      body.rows.push_back(row);
+    } else if (!has_begun && is_heading(cells_of(row.text, separator), body.header.has_value())) {
+      body = {row, {}};
+    } else {
+      has_begun = true;
+      body.rows.push_back(row);
+    }
+  }
+  if (!has_begun && !all.empty())
+    reject("{}: there are no numbers, from row {} on", name, all[0].number);
+  // With one column, a spreadsheet writes a missing value as a blank line.
+  if (separator == single_column && !blanks.empty()) {
+    sf::warn(fmt::format("{}: skipped {} among the values, first at row {}", name,
+                         counted(blanks.size(), "blank line"), blanks[0]));
+  }
+  return body;
 }
 
 /// "0,5" alone on each row is one value with a decimal comma, or two whole numbers.
@@ -131,27 +113,22 @@ sf::Buffer decode_table(std::string_view bytes, const std::string& name) {
   if (text.find('\0') != std::string::npos) reject("{}: this is no text file", name);
   boost::replace_all(text, "\u2212", "-");
   boost::replace_all(text, "\u00A0", " ");
+  std::erase(text, '\x1A');  // DOS marks the end of a file with it
   const std::vector<Row> all_rows = rows_of(text);
   const char separator = separator_of(all_rows);
-  const std::span<const Row> rows(
-      std::ranges::find_if_not(
-          all_rows, [&](const Row& row) { return is_heading(cells_of(row.text, separator)); }),
-      all_rows.end());
-  if (rows.empty() && !all_rows.empty())
-    reject("{}: there are no numbers, from row {} on", name, all_rows[0].number);
+  const auto [header, rows] = body_of(all_rows, separator, name);
   if (separator == ',') check_commas(rows, name);
   // A separator may end every row, unless a header names the column after it.
   const auto ends_with_separator = [&](const Row& row) {
     return cells_of(row.text, separator).back().empty();
   };
   const auto width = [&](const Row& row) { return cells_of(row.text, separator).size(); };
-  const Row* header = !rows.empty() && rows.size() < all_rows.size() ? rows.data() - 1 : nullptr;
   const bool terminated =
       std::ranges::all_of(rows, ends_with_separator) &&
       !(header && width(*header) == width(rows[0]) && !ends_with_separator(*header));
 
   std::vector<std::int16_t> codes;
-  runtime::EventTally tally;
+  sf::Quantizer quantizer;
   std::size_t columns = 0;
   for (const Row& row : rows) {
     std::vector<std::string_view> cells = cells_of(row.text, separator);
@@ -164,7 +141,7 @@ sf::Buffer decode_table(std::string_view bytes, const std::string& name) {
                    ? "empty"
                    : fmt::format("'{}', which is no number", cells[column].substr(0, 40)));
       }
-      codes.push_back(tally.note(quantize(*number), *number, codes.size()));
+      codes.push_back(quantizer.quantize(*number));
     }
     if (columns == 0) columns = cells.size();
     if (cells.size() != columns) {
@@ -174,20 +151,20 @@ sf::Buffer decode_table(std::string_view bytes, const std::string& name) {
              counted(columns, "value"));
     }
   }
-  tally.apply_policy(name + ": ");
+  quantizer.apply_policy(name + ": ");
   const bool is_matrix = rows.size() > 1 && columns > 1;
   return sf::Device().upload_codes(
       codes,
       is_matrix ? sf::Shape{std::ssize(rows), static_cast<std::int64_t>(columns)} : sf::Shape());
 }
 
-std::string encode_table(const sf::Buffer& buffer) {
+std::string encode_table(const sf::Buffer& buffer, char separator) {
   const std::int64_t columns = buffer.shape().size() > 1 ? buffer.shape().back() : 1;
   std::string text;
   std::int64_t written = 0;
   for (const double value : buffer.values()) {
-    text += to_string(sf::Literal(value));
-    text += ++written % columns == 0 ? '\n' : ',';
+    text += value == 0 ? "0.0" : fmt::format("{}", value);  // "0,0" would be ambiguous
+    text += ++written % columns == 0 ? '\n' : separator;
   }
   return text;
 }

@@ -4,8 +4,8 @@
 
 #include "lang/native.hpp"
 #include "runtime/api/buffer.hpp"
-#include "runtime/launch/policy.hpp"
 #include "support/internals.hpp"
+#include "tools/common/array_files.hpp"
 #include "tools/common/buffers.hpp"
 
 namespace sfjit::repl {
@@ -76,7 +76,7 @@ class Uploader {
 
   sf::Buffer run(const Value& values) {
     add(values, 0);
-    tally_.apply_policy();
+    quantizer_.apply_policy();
     const sf::Buffer buffer = sf::Device().alloc(shape_);
     std::ranges::copy(codes_, buffer.data());
     return buffer;
@@ -97,19 +97,15 @@ class Uploader {
     }
     for (const Value& item : items) add(item, depth + 1);
     if (!number) return;
-    const Quantized result =
-        as_codes_ ? clamp_code(context_.integer(value, "a code")) : quantize(*number);
-    codes_.push_back(
-        as_codes_ || !value.integer()
-            ? tally_.note(result, *number, codes_.size())
-            : tally_.note(result, static_cast<double>(integer_value(*number)), codes_.size()));
+    codes_.push_back(as_codes_ ? quantizer_.clamp(context_.integer(value, "a code"))
+                               : quantizer_.quantize(*number));
   }
 
   Context& context_;
   bool as_codes_;
   sf::Shape shape_;
   std::vector<std::int16_t> codes_;
-  runtime::EventTally tally_;
+  sf::Quantizer quantizer_;
 };
 
 }  // namespace
@@ -122,27 +118,40 @@ std::string BufferObject::repr(Context&) const {
 }
 
 std::vector<std::string> BufferObject::attribute_names() const {
-  return {"T", "codes", "copy", "reshape", "shape", "size", "values"};
+  return {"T", "codes", "copy", "rate", "reshape", "set_rate", "shape", "size", "values"};
 }
 
 Value BufferObject::attribute(Context& context, const std::string& name) {
   using lang::make;
   if (name == "shape") return lang::tuple_of(buffer.shape());
   if (name == "size") return buffer.size();
-  if (name == "T") return make<BufferObject>(buffer.transpose());
+  if (name == "T") return make<BufferObject>(buffer.transpose(), rate);
   if (name == "codes")
     return listed(context, buffer, [](std::int64_t code) { return Value(code); });
   if (name == "values")
     return listed(context, buffer, [](double code) { return Value(code / code_scale); });
   if (name == "copy") {
-    return make<lang::Native>("copy()", "", [held = buffer](lang::Call&) {
-      return Value(make<BufferObject>(held.copy()));
+    return make<lang::Native>("copy()", "", [held = buffer, rate = rate](lang::Call&) {
+      return Value(make<BufferObject>(held.copy(), std::make_shared<SampleRate>(*rate)));
     });
   }
+  if (name == "rate") {
+    const std::set<int> rates = rate->candidates();
+    return rates.size() == 1 ? Value(std::int64_t{*rates.begin()}) : Value();
+  }
+  if (name == "set_rate") {
+    return make<lang::Native>("set_rate(hertz)", "The sample rate that sf.write gives it.",
+                              [rate = rate](lang::Call& call) {
+                                rate->own = tools::checked_rate(call.integer(0, "the rate"));
+                                return Value();
+                              });
+  }
   if (name != "reshape") return Object::attribute(context, name);
-  return make<lang::Native>("reshape(*shape)", "", [held = buffer](lang::Call& call) {
-    return Value(make<BufferObject>(held.reshape(
-        call.context.shape(call.rest.size() == 1 ? call.rest[0] : lang::tuple_of(call.rest)))));
+  return make<lang::Native>("reshape(*shape)", "", [held = buffer, rate = rate](lang::Call& call) {
+    return Value(make<BufferObject>(
+        held.reshape(
+            call.context.shape(call.rest.size() == 1 ? call.rest[0] : lang::tuple_of(call.rest))),
+        rate));
   });
 }
 
@@ -151,7 +160,7 @@ Value BufferObject::item(Context& context, const Value& index) {
     context.fail("a kernel reads only the buffers that are its arguments; pass this one in");
   const sf::Buffer part = select(context, buffer, index);
   if (part.shape().empty()) return lang::Code{part.codes()[0]};
-  return lang::make<BufferObject>(part);
+  return lang::make<BufferObject>(part, rate);
 }
 
 void BufferObject::set_item(Context& context, const Value& index, const Value& value) {
@@ -166,10 +175,10 @@ void BufferObject::set_item(Context& context, const Value& index, const Value& v
   for_each_element(part, 0, part.data(), write);
 }
 
-const sf::Buffer& buffer_of(Context& context, const Value& value) {
+const BufferObject& buffer_of(Context& context, const Value& value) {
   const auto* object = value.object<BufferObject>();
   if (!object) context.fail("expected a buffer, not {}", value.type_name());
-  return object->buffer;
+  return *object;
 }
 
 sf::Buffer upload(Context& context, const Value& values, bool as_codes) {

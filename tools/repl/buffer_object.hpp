@@ -5,11 +5,14 @@
 
 #include "lang/context.hpp"
 #include "sfjit/device.hpp"
+#include "tools/repl/sample_rate.hpp"
 
 namespace sfjit::repl {
 
 struct BufferObject final : lang::Object {
-  explicit BufferObject(sf::Buffer buffer) : buffer(std::move(buffer)) {}
+  explicit BufferObject(sf::Buffer buffer,
+                        std::shared_ptr<SampleRate> rate = std::make_shared<SampleRate>())
+      : buffer(std::move(buffer)), rate(std::move(rate)) {}
   std::string type_name() const override { return "buffer"; }
   std::string repr(lang::Context& context) const override;
   lang::Value attribute(lang::Context& context, const std::string& name) override;
@@ -22,9 +25,10 @@ struct BufferObject final : lang::Object {
   }
 
   const sf::Buffer buffer;
+  const std::shared_ptr<SampleRate> rate;
 };
 
-const sf::Buffer& buffer_of(lang::Context& context, const lang::Value& value);
+const BufferObject& buffer_of(lang::Context& context, const lang::Value& value);
 
 /// A number, a buffer or nested lists, quantized through the policy, or taken as codes.
 sf::Buffer upload(lang::Context& context, const lang::Value& values, bool as_codes = false);

@@ -5,7 +5,9 @@
 #include <algorithm>
 
 #include "lang/native.hpp"
+#include "runtime/launch/policy.hpp"
 #include "support/suggestion.hpp"
+#include "text/text.hpp"
 #include "tools/common/files.hpp"
 #include "tools/common/policy_option.hpp"
 #include "tools/repl/buffer_object.hpp"
@@ -101,7 +103,6 @@ bool choose_backend(Session& session, const std::string& name) {
 }
 
 bool choose_policy(Session& session, const std::string& changes) {
-  using runtime::to_string;
   const sf::Policy policy = tools::changed_policy(sf::current_policy(), changes);
   runtime::set_policy(policy);
   if (!changes.empty()) session.journal.push_back(":errors " + changes);

@@ -4,7 +4,7 @@
 
 #include "lang/native.hpp"
 #include "lang/numbers.hpp"
-#include "runtime/launch/policy.hpp"
+#include "sfjit/policy.hpp"
 #include "tools/common/array_files.hpp"
 #include "tools/common/buffers.hpp"
 #include "tools/repl/buffer_object.hpp"
@@ -25,9 +25,10 @@ class ErrorState final : public lang::Object {
 
   std::shared_ptr<void> enter(lang::Context& context) override {
     sf::Policy policy = sf::current_policy();
-    for (const auto& [kind, action] : changes_) {
-      if (const std::string problem = runtime::set_action(policy, kind, action); !problem.empty())
-        context.fail("{}", problem);
+    try {
+      for (const auto& [kind, action] : changes_) policy.set(kind, action);
+    } catch (const sf::LaunchError& error) {
+      context.fail("{}", error.what());
     }
     return std::make_shared<sf::PolicyScope>(policy);
   }
@@ -57,22 +58,39 @@ Value linspace(Call& call) {
   const double start = lang::to_double(call.context, call[0]),
                stop = lang::to_double(call.context, call[1]);
   const sf::Buffer buffer = tools::new_buffer({call.integer(2, "the number of values", 50)});
-  runtime::EventTally tally;
+  sf::Quantizer quantizer;
   for (std::int64_t at = 0; at < buffer.size(); ++at) {
     const double value =
         std::lerp(start, stop,
                   static_cast<double>(at) /
                       static_cast<double>(std::max<std::int64_t>(buffer.size() - 1, 1)));
-    buffer.data()[at] = tally.note(quantize(value), value, at);
+    buffer.data()[at] = quantizer.quantize(value);
   }
-  tally.apply_policy();
+  quantizer.apply_policy();
   return wrapped(buffer);
+}
+
+Value read(Call& call, std::set<int>& rates_read) {
+  const auto [buffer, rate] = tools::read_array(call.context.string(call[0], "the path"));
+  if (rate) rates_read.insert(*rate);
+  return lang::make<BufferObject>(buffer, std::make_shared<SampleRate>(SampleRate{rate}));
+}
+
+Value write(Call& call, const std::set<int>& rates_read) {
+  const std::size_t path_at = call[0].object<BufferObject>() ? 1 : 0;
+  const std::string path = call.context.string(call[path_at], "the path");
+  const BufferObject& saved = buffer_of(call.context, call[1 - path_at]);
+  std::set<int> rates = saved.rate->candidates();
+  // A buffer that no launch wrote may have been computed from any sound.
+  if (rates.empty()) rates = rates_read;
+  if (!call[2].is_none()) rates = {tools::checked_rate(call.integer(2, "the rate"))};
+  tools::write_array(path, {saved.buffer, tools::common_rate(path, rates, "rate=HZ")});
+  return {};
 }
 
 }  // namespace
 
 void add_host_functions(lang::Scope& sf) {
-  const auto files = std::make_shared<tools::ArrayFiles>();
   define(sf, "sf.upload(values, codes=False)",
          "A buffer from nested lists, quantized through the policy, or taken as codes.",
          [](Call& call) {
@@ -85,18 +103,12 @@ void add_host_functions(lang::Scope& sf) {
          "A buffer of values spread evenly over -scale..scale, the same for a seed.", random);
   define(sf, "sf.linspace(start, stop, num=50)",
          "A buffer of evenly spaced values, both ends included.", linspace);
-  define(sf, "sf.read(path)", "A buffer from a .npy, .csv, .txt or .wav file.",
-         [files](Call& call) {
-           return wrapped(files->read(call.context.string(call[0], "the path")));
-         });
-  define(sf, "sf.write(path, buffer)",
-         "Saves a buffer as .npy, .csv or .wav. The two arguments may come in either order.",
-         [files](Call& call) {
-           const std::size_t path = call[0].object<BufferObject>() ? 1 : 0;
-           files->write(call.context.string(call[path], "the path"),
-                        buffer_of(call.context, call[1 - path]));
-           return Value();
-         });
+  const auto rates_read = std::make_shared<std::set<int>>();
+  define(sf, "sf.read(path)", "A buffer from a .npy, .csv, .txt or .wav file, or from x.npz:name.",
+         [rates_read](Call& call) { return read(call, *rates_read); });
+  define(sf, "sf.write(path, buffer, rate=None)",
+         "Saves a buffer as .npy, .csv or .wav. The first two may come in either order.",
+         [rates_read](Call& call) { return write(call, *rates_read); });
   define(sf, "sf.errstate(all=None, over=None, under=None, divide=None, invalid=None)",
          "In a `with`: sets kinds of event to 'raise', 'warn' or 'ignore'.", errstate);
 }

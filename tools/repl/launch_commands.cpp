@@ -1,7 +1,7 @@
 // The commands that look at a launch. None of them changes its buffers.
 #include <algorithm>
 
-#include "runtime/reports/reports.hpp"
+#include "runtime/launch/kernel_state.hpp"
 #include "text/text.hpp"
 #include "tools/common/buffers.hpp"
 #include "tools/common/errors.hpp"
@@ -10,10 +10,6 @@
 
 namespace sfjit::repl {
 namespace {
-
-runtime::Prepared prepare(const PendingLaunch& launch) {
-  return runtime::KernelState::of(launch.kernel).prepare(launch.how, launch.arguments);
-}
 
 bool with_launch(Session& session, const std::string& text, const Launcher::Action& action) {
   lang::Context context = session.new_context();
@@ -27,12 +23,13 @@ void time_on_copies(const PendingLaunch& launch) {
   using namespace std::chrono_literals;
   constexpr std::size_t most_runs = 1000;
   constexpr auto enough = 300ms;
-  const runtime::Prepared prepared = prepare(launch);
+  const runtime::ResolvedLaunch resolved =
+      runtime::KernelState::of(launch.kernel).resolve(launch.how, launch.arguments);
   std::vector<std::chrono::nanoseconds> times;
   std::uint64_t cycles = 0;
   for (const auto start = std::chrono::steady_clock::now();
        times.size() < most_runs && std::chrono::steady_clock::now() - start < enough;) {
-    const sf::LaunchResult result = runtime::execute_on_copies(prepared, launch.how);
+    const sf::LaunchResult result = runtime::execute_on_copies(resolved, launch.how);
     times.push_back(result.time.launch);
     cycles = result.counters.cycles();
   }
@@ -49,7 +46,9 @@ bool show_trace(Session& session, const std::string& kernel, sf::Form form) {
     form = sf::Form::portable_c;
   lang::Context context = session.new_context();
   lang::Value value;
-  const auto show = [&](const PendingLaunch& launch) { say(prepare(launch).trace().emit(form)); };
+  const auto show = [&](const PendingLaunch& launch) {
+    say(launch.kernel.tune(launch.how, launch.arguments).emit(form, context.cancellation));
+  };
   if (session.launcher.intercept(show, [&] { value = session.evaluate(context, kernel); }) > 0)
     return true;
   const auto* function = value.object<lang::Function>();
@@ -60,7 +59,7 @@ bool show_trace(Session& session, const std::string& kernel, sf::Form form) {
         "'{0}' has no trace until its arguments are known; launch it, or give a launch: "
         "{0}[grid](arguments)",
         kernel);
-  say(trace->emit(form));
+  say(trace->emit(form, context.cancellation));
   return true;
 }
 
@@ -87,7 +86,7 @@ bool explain_launch(Session& session, const std::string& launch) {
 
 bool show_events(Session& session, const std::string& launch) {
   return with_launch(session, launch, [](const PendingLaunch& pending) {
-    say(runtime::report_events(prepare(pending)));
+    say(to_string(pending.kernel.events(pending.how, pending.arguments)));
   });
 }
 

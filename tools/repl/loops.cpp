@@ -42,8 +42,10 @@ int run_terminal() {
   EntrySplitter splitter("<input>", /*blank_line_ends_block=*/true);
   say("sfjit " SFJIT_VERSION ". Type :help for help, and Ctrl-D to leave.\n");
   for (std::string line; !session.has_quit;) {
+    int indentation = splitter.next_indentation();
+    if (indentation > 0 && LineEditor::is_pasting()) indentation = 0;
     const LineEditor::Status status =
-        editor.read(splitter.is_inside_entry() ? "... " : ">>> ", line);
+        editor.read(splitter.is_inside_entry() ? "... " : ">>> ", indentation, line);
     if (status == LineEditor::Status::line) {
       splitter.blank_line_ends_block = trim(line).empty() && !LineEditor::is_pasting();
       run_all(session, splitter.feed(line));

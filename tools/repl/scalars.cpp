@@ -7,20 +7,21 @@ namespace sfjit::repl {
 
 lang::Value apply_to_scalars(lang::Context& context, ir::Opcode opcode,
                              std::span<const lang::Value> operands) {
-  trace::Tracer tracer("scalar arithmetic", std::nullopt, [](const trace::LiteralEvent& event) {
-    runtime::apply_policy(event.event, event.cause, event.place);
-  });
-  tracer.at(context.place);
+  trace::Recording recording("scalar arithmetic", std::nullopt,
+                             [](const trace::LiteralEvent& event) {
+                               runtime::apply_policy(event.event, event.cause, event.place);
+                             });
+  trace::Builder builder(recording, context.place);
   std::vector<trace::Term> terms;
   for (const lang::Value& operand : operands) {
     if (operand.object<BufferObject>())
       context.fail("arithmetic on whole buffers happens in a kernel; here it takes single values");
     const trace::Term term = context.term(operand);
-    terms.push_back(operand.as<lang::Code>() ? tracer.full({}, term) : term);
+    terms.push_back(operand.as<lang::Code>() ? builder.full({}, term) : term);
   }
   const trace::Term result =
-      opcode == ir::Opcode::constant ? tracer.full({}, terms[0]) : tracer.apply(opcode, terms);
-  const ir::Kernel kernel = std::move(tracer).finish();
+      opcode == ir::Opcode::constant ? builder.full({}, terms[0]) : builder.apply(opcode, terms);
+  const ir::Kernel kernel = std::move(recording).finish();
 
   ir::ValueId id = result.id;
   while (kernel[id].is(ir::OpClass::shape)) id = kernel[id].inputs[0];
