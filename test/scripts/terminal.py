@@ -11,6 +11,7 @@ import time
 from pathlib import Path
 
 BUILD = Path(os.environ.get("SFJIT_BUILD", "build")).resolve()
+CURSOR_STEP = re.compile(r"\r\x1b\[\d+G")  # how libedit draws a space at the end of a line
 PATIENCE = 120
 
 
@@ -39,6 +40,7 @@ class Terminal:
             ready = select.select([self.fd], [], [], max(0, deadline - time.monotonic()))[0]
             assert ready, f"expected {pattern!r}, but the terminal shows {self.unread!r}"
             self.unread += os.read(self.fd, 65536).decode(errors="replace")
+            self.unread = CURSOR_STEP.sub(" ", self.unread)
         seen, self.unread = self.unread[:match.end()], self.unread[match.end():]
         return seen.replace("\r", "")
 
@@ -52,7 +54,7 @@ class Terminal:
         """Types a line. Gives what it printed, and the prompt that follows."""
         self.wait_for_keys()
         self.type(line + "\r")
-        seen = self.expect(r"\n(>>>|\.\.\.) \Z")
+        seen = self.expect(r"\n(>>>|\.\.\.) +\Z").rstrip(" ") + " "
         return seen[seen.index("\n") + 1:-4], seen[-4:]
 
     def close(self):

@@ -1,11 +1,12 @@
 """What only a terminal shows: history, completion, paste, colour and Ctrl-C."""
+import os
 import tempfile
 import time
 import unittest
 
 from terminal import Terminal
 
-UP, TAB, CTRL_C, CTRL_D = "\x1b[A", "\t", "\x03", "\x04"
+UP, TAB, BACKSPACE, CTRL_C, CTRL_D = "\x1b[A", "\t", "\x7f", "\x03", "\x04"
 
 
 class TerminalTest(unittest.TestCase):
@@ -32,6 +33,33 @@ class TerminalTest(unittest.TestCase):
         self.repl.close()
         self.repl = Terminal(self.folder)
         self.assertEqual(self.output(UP + UP), "42\n")
+
+    def test_two_sessions_share_their_history(self):
+        other = Terminal(self.folder)
+        self.output("1 + 1")
+        other.enter("2 + 2")
+        self.output("3 + 3")
+        other.close()
+        self.repl.close()
+        self.repl = Terminal(self.folder)
+        self.assertEqual(self.output(UP * 3), "2\n")
+        self.assertEqual(self.output(UP * 3), "4\n")
+
+    def test_history_leaves_a_device_alone(self):
+        # A pseudo-terminal stands in for /dev/null, so that a failure harms nothing.
+        master, device = os.openpty()
+        os.fchmod(device, 0o666)
+        other = Terminal(self.folder, SFJIT_HISTORY=os.ttyname(device))
+        other.enter("1")
+        self.assertEqual(other.close(), 0)
+        self.assertEqual(os.fstat(device).st_mode & 0o777, 0o666)
+        os.close(device)
+        os.close(master)
+
+    def test_a_colon_indents_the_next_line(self):
+        for line in ("for k in (1, 2):", "if k > 1:", "print('deep')", BACKSPACE + "print(k)"):
+            self.assertEqual(self.repl.enter(line), ("", "... "))
+        self.assertEqual(self.repl.enter(""), ("1\ndeep\n2\n", ">>> "))
 
     def test_completion(self):
         self.output("samples = sf.lins" + TAB + "(0, 0.5, 3)")
@@ -67,6 +95,14 @@ class TerminalTest(unittest.TestCase):
             self.repl.enter(":backend " + backend)
             self.assertIn("launch was cancelled", self.interrupt("spin[1](10**12)\r"))
         self.assertIn("spin: ok", self.output("spin[1](1)"))
+
+    def test_ctrl_c_leaves_a_compile(self):
+        for line in ("@sf.jit", "def long(x):", "i = sf.arange(0, 250)",
+                     "for k in range(9000): x[i] = sf.fma(x[i + k * k % 97], 0.5, x[i])", ""):
+            self.repl.enter(line)
+        self.output(":ir long[1](sf.alloc(400))")
+        for line in ("long[1](sf.alloc(400))", ":asm long"):
+            self.assertIn("the compile was cancelled", self.interrupt(line + "\r"))
 
     def test_colour_unless_no_color(self):
         self.assertNotIn("\x1b[31m", self.output("oops"))

@@ -49,7 +49,10 @@ void EntrySplitter::feed_line(std::string_view line, std::vector<Entry>& complet
     in_block_ = content.starts_with('@') ||
                 starts_with_word(content, {"def", "if", "for", "while", "with", "class", "try"});
   }
-  if (!is_open() && !is_filler) after_decorator_ = line[0] == '@';
+  if (!is_open() && !is_filler) {
+    after_decorator_ = line[0] == '@';
+    indentation_ = static_cast<int>(line.find_first_not_of(' '));
+  }
   pending_.append(line).push_back('\n');
   if (!is_command || content.find_first_of("([") != std::string_view::npos) scan(line);
   if (!in_block_ && !is_open()) flush();
@@ -60,6 +63,7 @@ void EntrySplitter::scan(std::string_view line) {
   continued_ = false;
   for (std::size_t at = 0; at < line.size(); ++at) {
     const char c = line[at];
+    if (quotes_.empty() && c != '#' && c != ' ' && c != '\t') last_mark_ = c;
     if (c == '\\') {
       continued_ = trim(line.substr(++at)).empty();
     } else if (!quotes_.empty()) {
@@ -81,6 +85,11 @@ void EntrySplitter::scan(std::string_view line) {
     quotes_.clear();
     brackets_ = 0;
   }
+}
+
+int EntrySplitter::next_indentation() const {
+  if (!in_block_ || is_open()) return 0;
+  return indentation_ + (last_mark_ == ':' ? indent_width : 0);
 }
 
 std::vector<Entry> EntrySplitter::finish() {

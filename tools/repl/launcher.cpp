@@ -4,6 +4,7 @@
 
 #include "runtime/launch/kernel_state.hpp"
 #include "sfjit/errors.hpp"
+#include "sfjit/policy.hpp"
 #include "tools/common/buffers.hpp"
 #include "tools/repl/buffer_object.hpp"
 #include "tools/repl/console.hpp"
@@ -78,16 +79,46 @@ void announce(const std::string& kernel, const sf::LaunchResult& result) {
                   paint(details, Colour::dim)));
 }
 
-}  // namespace
+/// What a launch writes takes the sample rates of what it reads.
+void pass_on_rates(const PendingLaunch& launch, const lang::Arguments& arguments,
+                   const sf::LaunchInfo& ran) {
+  std::map<std::string, SampleRate*> rates;
+  const auto note = [&](const std::string& name, const Value& value) {
+    if (const auto* object = value.object<BufferObject>()) rates[name] = object->rate.get();
+  };
+  const std::vector<std::string> names = launch.kernel.parameters();
+  for (std::size_t at = 0; at < arguments.positional.size(); ++at)
+    note(names[at], arguments.positional[at]);
+  for (const auto& [name, value] : arguments.keywords) note(name, value);
 
-void run_launch(const PendingLaunch& launch) {
+  // With the launch's own grid, so that no function of the user's runs again.
+  const sf::PolicyScope quiet(sf::Policy::all(sf::Action::ignore));
+  const sf::Launch how{ran.grid, ran.block ? sf::Extent(*ran.block) : sf::Extent()};
+  const sf::Signature signature = launch.kernel.tune(how, launch.arguments).signature();
+  std::set<int> of_inputs;
+  for (const sf::Signature::Parameter& parameter : signature.parameters) {
+    if (parameter.is_loaded) of_inputs.merge(rates.at(parameter.name)->candidates());
+  }
+  for (const sf::Signature::Parameter& parameter : signature.parameters) {
+    if (parameter.is_stored) rates.at(parameter.name)->of_inputs = of_inputs;
+  }
+}
+
+/// Runs it, and prints its one line.
+void run_launch(const PendingLaunch& launch, const lang::Arguments& arguments) {
+  const auto finish = [&](const sf::LaunchResult& result) {
+    announce(launch.kernel.name(), result);
+    pass_on_rates(launch, arguments, result);
+  };
   try {
-    announce(launch.kernel.name(), launch.kernel.launch(launch.how, launch.arguments));
+    finish(launch.kernel.launch(launch.how, launch.arguments));
   } catch (const sf::NumericError& error) {
-    if (const auto& result = error.result()) announce(launch.kernel.name(), *result);
+    if (const auto& result = error.result()) finish(*result);
     throw;
   }
 }
+
+}  // namespace
 
 Value Launcher::apply(Context& context, ir::Opcode opcode, std::span<const Value> operands) {
   return apply_to_scalars(context, opcode, operands);
@@ -137,7 +168,8 @@ Value Launcher::configure_launch(Context&, lang::Function& kernel, const Value& 
     Record& record = record_of(context, kernel);
     record.index = index;
     record.arguments = arguments;
-    intercepted_ ? intercepted_(launch) : run_launch(launch);
+    if (intercepted_) return intercepted_(launch);
+    run_launch(launch, arguments);
   });
 }
 
@@ -156,7 +188,7 @@ std::optional<sf::Trace> Launcher::latest_trace(Context& context, const lang::Fu
   const Record& record = record_of(context, kernel);
   if (!record.arguments) return std::nullopt;
   const PendingLaunch launch = spell_out(context, kernel, record.index, *record.arguments);
-  return runtime::KernelState::of(launch.kernel).prepare(launch.how, launch.arguments).trace();
+  return launch.kernel.tune(launch.how, launch.arguments);
 }
 
 }  // namespace sfjit::repl

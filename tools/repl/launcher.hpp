@@ -54,7 +54,4 @@ class Launcher final : public lang::Host {
   Action intercepted_;
 };
 
-/// Runs it, and prints its one line.
-void run_launch(const PendingLaunch& launch);
-
 }  // namespace sfjit::repl

@@ -8,27 +8,13 @@
 #include <cerrno>
 #include <clocale>
 #include <cstdlib>
-#include <filesystem>
 
 #include "text/text.hpp"
 #include "tools/repl/console.hpp"
+#include "tools/repl/entries.hpp"
 
 namespace sfjit::repl {
 namespace {
-
-constexpr int history_lines = 2000;
-
-std::string history_path() {
-  if (const char* file = std::getenv("SFJIT_HISTORY")) return file;
-  const char *state = std::getenv("XDG_STATE_HOME"), *home = std::getenv("HOME");
-  const bool has_state = state && *state == '/';
-  if (!has_state && !(home && *home)) return {};
-  const std::string folder =
-      has_state ? fmt::format("{}/sfjit", state) : fmt::format("{}/.local/state/sfjit", home);
-  std::error_code history_is_optional;
-  std::filesystem::create_directories(folder, history_is_optional);
-  return folder + "/history";
-}
 
 bool has_input(int milliseconds) {
   pollfd input{STDIN_FILENO, POLLIN, 0};
@@ -46,35 +32,35 @@ void list(const std::vector<std::string>& candidates) {
 
 }  // namespace
 
-LineEditor::LineEditor(Completer completer)
-    : completer_(std::move(completer)), history_(history_init()), history_file_(history_path()) {
+LineEditor::LineEditor(Completer completer) : completer_(std::move(completer)) {
   // Without a UTF-8 locale, libedit drops all but ASCII.
   if (!std::setlocale(LC_CTYPE, "") || MB_CUR_MAX == 1) std::setlocale(LC_CTYPE, "C.UTF-8");
-  HistEvent event;
-  history(history_, &event, H_SETSIZE, history_lines);
-  history(history_, &event, H_SETUNIQUE, 1);
-  history(history_, &event, H_LOAD, history_file_.c_str());
 
   editor_ = el_init("sfjit-repl", stdin, stdout, stderr);
   el_set(editor_, EL_CLIENTDATA, this);
   el_set(editor_, EL_EDITOR, "emacs");
   el_set(editor_, EL_SIGNAL, 1);
-  el_set(editor_, EL_HIST, &history, history_);
+  el_set(editor_, EL_HIST, &history, history_.lines());
   el_set(editor_, EL_PROMPT, +[](EditLine* editor) { return of(editor).prompt_; });
   el_set(
       editor_, EL_ADDFN, "sfjit-complete", "Complete a name, or indent",
       +[](EditLine* editor, int) { return of(editor).on_tab(); });
   el_set(editor_, EL_BIND, "^I", "sfjit-complete", nullptr);
+  el_set(
+      editor_, EL_ADDFN, "sfjit-space", "Insert a space",
+      +[](EditLine* editor, int) { return of(editor).on_space(); });
+  el_set(editor_, EL_BIND, " ", "sfjit-space", nullptr);
+  el_set(
+      editor_, EL_ADDFN, "sfjit-backspace", "Delete a character, or a level of indentation",
+      +[](EditLine* editor, int) { return of(editor).on_backspace(); });
+  for (const char* key : {"^?", "^H"}) el_set(editor_, EL_BIND, key, "sfjit-backspace", nullptr);
   el_set(editor_, EL_BIND, "^R", "em-inc-search-prev", nullptr);
   el_set(editor_, EL_BIND, "^W", "ed-delete-prev-word", nullptr);
   el_set(editor_, EL_BIND, "\\e[3~", "ed-delete-next-char", nullptr);
   el_source(editor_, nullptr);
 }
 
-LineEditor::~LineEditor() {
-  el_end(editor_);
-  history_end(history_);
-}
+LineEditor::~LineEditor() { el_end(editor_); }
 
 LineEditor& LineEditor::of(EditLine* editor) {
   void* self = nullptr;
@@ -82,14 +68,44 @@ LineEditor& LineEditor::of(EditLine* editor) {
   return *static_cast<LineEditor*>(self);
 }
 
-unsigned char LineEditor::on_tab() {
+std::string_view LineEditor::before_cursor() const {
   const LineInfo* info = el_line(editor_);
-  const std::string_view before(info->buffer, info->cursor);
-  const auto insert = [&](const std::string& text) {
-    el_insertstr(editor_, text.c_str());
-    return static_cast<unsigned char>(CC_REFRESH);
-  };
-  if (trim(before).empty()) return insert("    ");
+  return {info->buffer, info->cursor};
+}
+
+unsigned char LineEditor::insert(const std::string& text) {
+  el_insertstr(editor_, text.c_str());
+  return CC_REFRESH;
+}
+
+unsigned char LineEditor::indent_by(const std::string& spaces) {
+  // Whoever types the indentation, by habit or in a slow paste, gets only that.
+  if (offered_ > 0 && before_cursor() == std::string(offered_, ' '))
+    el_deletestr(editor_, offered_);
+  offered_ = 0;
+  return insert(spaces);
+}
+
+unsigned char LineEditor::on_space() {
+  if (to_offer_ == 0) return indent_by(" ");
+  --to_offer_;
+  ++offered_;
+  return insert(" ");
+}
+
+unsigned char LineEditor::on_backspace() {
+  const std::string_view before = before_cursor();
+  if (before.empty()) return CC_ERROR;
+  const bool is_indentation = before.find_first_not_of(' ') == std::string_view::npos;
+  el_deletestr(editor_,
+               is_indentation ? (static_cast<int>(before.size()) - 1) % indent_width + 1 : 1);
+  offered_ = 0;
+  return CC_REFRESH;
+}
+
+unsigned char LineEditor::on_tab() {
+  const std::string_view before = before_cursor();
+  if (trim(before).empty()) return indent_by(std::string(indent_width, ' '));
   const auto [word, candidates] = completer_(before);
   if (word.empty() && has_input(0)) return insert(" ");  // a tab within pasted text
   if (candidates.empty()) return CC_REFRESH_BEEP;
@@ -102,19 +118,18 @@ unsigned char LineEditor::on_tab() {
   return CC_REDISPLAY;
 }
 
-LineEditor::Status LineEditor::read(const char* prompt, std::string& line) {
+LineEditor::Status LineEditor::read(const char* prompt, int indentation, std::string& line) {
   prompt_ = prompt;
+  offered_ = 0;
+  to_offer_ = indentation;
+  // libedit clears the line when it starts to read, so the spaces go in as keys.
+  if (indentation > 0) el_push(editor_, std::string(indentation, ' ').c_str());
   int count = 0;
   errno = 0;
   const char* text = el_gets(editor_, &count);
   if (!text || count <= 0) return errno == EINTR ? Status::interrupted : Status::end;
   line = text;
-  if (!trim(line).empty()) {
-    HistEvent event;
-    history(history_, &event, H_ENTER, line.substr(0, line.find('\n')).c_str());
-    // At once, so that no way of ending loses it.
-    history(history_, &event, H_SAVE, history_file_.c_str());
-  }
+  if (!trim(line).empty()) history_.add(line.substr(0, line.find('\n')));
   return Status::line;
 }
 
