@@ -24,7 +24,8 @@ set_target_properties(sfjit PROPERTIES
   VERSION ${PROJECT_VERSION}
   SOVERSION ${PROJECT_VERSION_MAJOR}
   LINK_DEPENDS ${PROJECT_SOURCE_DIR}/cmake/exports.map)
-target_compile_features(sfjit INTERFACE cxx_std_20)
+# CMake refuses a C++ feature in a folder that has not enabled C++, once any other folder has.
+target_compile_features(sfjit INTERFACE $<$<BOOL:$<CXX_COMPILER_ID>>:cxx_std_20>)
 target_include_directories(sfjit PUBLIC
   $<BUILD_INTERFACE:${PROJECT_SOURCE_DIR}/include>
   $<INSTALL_INTERFACE:${CMAKE_INSTALL_INCLUDEDIR}>)

@@ -22,12 +22,6 @@ add_executable(sfjit-parser-fuzzer EXCLUDE_FROM_ALL parsers/fuzzer.cpp parsers/p
 target_link_libraries(sfjit-parser-fuzzer PRIVATE sfjit_fuzz)
 target_link_options(sfjit-parser-fuzzer PRIVATE -fsanitize=fuzzer)
 
-add_executable(example-cpp ../examples/cpp/host.cpp)
-add_executable(example-c ../examples/c/host.c)
-target_link_libraries(example-cpp PRIVATE sfjit::sfjit)
-target_link_libraries(example-c PRIVATE sfjit::sfjit)
-set_target_properties(example-c PROPERTIES LINKER_LANGUAGE CXX)
-
 # Every test runs from the top of the source tree, and leaves the user's own cache alone.
 function(sfjit_add_test name)
   add_test(NAME ${name} COMMAND ${ARGN} WORKING_DIRECTORY ${PROJECT_SOURCE_DIR})
@@ -55,13 +49,28 @@ foreach(cpu x86-64 x86-64-v3)
   set_tests_properties(arithmetic_on_${cpu} fuzz_on_${cpu} PROPERTIES SKIP_REGULAR_EXPRESSION "host cannot run")
 endforeach()
 
-sfjit_add_test(example_cpp example-cpp)
-sfjit_add_test(example_c example-c)
+add_subdirectory(hosts)
+
+function(sfjit_add_example name source)
+  add_executable(${name} ${source})
+  target_link_libraries(${name} PRIVATE sfjit::sfjit)
+  set_target_properties(${name} PROPERTIES LINKER_LANGUAGE CXX)
+  sfjit_add_test(${name} ${name})
+endfunction()
+
+sfjit_add_example(example_cpp ../examples/cpp/host.cpp)
+sfjit_add_example(example_c ../examples/c/host.c)
+sfjit_add_example(example_real_time ../examples/c/real_time.c)
+sfjit_add_example(released_cpp released/host.cpp)
+sfjit_add_example(released_c released/host.c)
+target_include_directories(released_c BEFORE PRIVATE released/include)
+
 sfjit_add_test(example_digits ${SFJIT_PYTHON} examples/digits/demo.py $<TARGET_FILE:sfjit_cli_main>)
 set_tests_properties(example_digits PROPERTIES
   PASS_REGULAR_EXPRESSION "\"miss\".*\"disk\".*753 of 797 right")
 sfjit_add_test(repl_terminal ${SFJIT_PYTHON} test/scripts/terminal_test.py)
 sfjit_add_test(repl_transcripts ${SFJIT_PYTHON} test/scripts/documents.py test/transcripts)
+sfjit_add_test(like_python ${SFJIT_PYTHON} test/scripts/python_test.py)
 sfjit_add_test(planted_bugs sfjit-planted bound-off-by-one tail-stores-whole-vector reordered-sum)
 
 # A host that was built without the sanitizers cannot load a library that was built with them.

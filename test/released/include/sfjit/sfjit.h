@@ -1,0 +1,146 @@
+/* sfjit's C99 API. docs/embedding.md is the guide.
+
+   A function that can fail returns a status. After a failure sfjit_error_message() says why, and
+   a handle that the function would have made is null. Any handle may be used from several threads
+   at once, and freeing a null handle does nothing. */
+#ifndef SFJIT_H
+#define SFJIT_H
+
+#include <stddef.h>
+#include <stdint.h>
+
+#ifdef __cplusplus
+extern "C" {
+#endif
+
+typedef enum {
+  SFJIT_OK = 0,
+  SFJIT_COMPILE_ERROR = 1,
+  SFJIT_LAUNCH_ERROR = 2, /* also any wrong argument to a function here */
+  SFJIT_DEVICE_ERROR = 3,
+  SFJIT_OVERFLOW_ERROR = 4,
+  SFJIT_UNDERFLOW_ERROR = 5,
+  SFJIT_ZERO_DIVISION_ERROR = 6,
+  SFJIT_INVALID_ERROR = 7,
+  SFJIT_CANCELLED = 8,
+  SFJIT_OUT_OF_MEMORY = 9,
+  SFJIT_INTERNAL_ERROR = 10
+} sfjit_status;
+
+const char* sfjit_version(void);
+/* Of the calling thread's last failure, and valid until its next one. */
+const char* sfjit_error_message(void);
+
+/* ---- Kernels ---- */
+
+typedef struct sfjit_kernel sfjit_kernel;
+
+/* `source` is the kernel language or IR text, and `file` names it in messages. `file` may be null,
+   and so may `name` where there is one kernel. */
+sfjit_status sfjit_kernel_from_source(const char* source, const char* file, const char* name,
+                                      sfjit_kernel** kernel);
+sfjit_status sfjit_kernel_from_file(const char* path, const char* name, sfjit_kernel** kernel);
+void sfjit_kernel_free(sfjit_kernel* kernel);
+
+/* ---- Buffers, on the simulator ---- */
+
+typedef struct sfjit_buffer sfjit_buffer;
+
+/* Of zeros. */
+sfjit_status sfjit_buffer_alloc(size_t size, sfjit_buffer** buffer);
+/* Quantizes, through the policy. */
+sfjit_status sfjit_buffer_upload(const double* values, size_t size, sfjit_buffer** buffer);
+/* Borrows the memory, which must outlive the buffer. */
+sfjit_status sfjit_buffer_wrap(int16_t* codes, size_t size, sfjit_buffer** buffer);
+/* `size` must be the buffer's. */
+sfjit_status sfjit_buffer_download(const sfjit_buffer* buffer, double* values, size_t size);
+size_t sfjit_buffer_size(const sfjit_buffer* buffer);
+int16_t* sfjit_buffer_codes(const sfjit_buffer* buffer);
+void sfjit_buffer_free(sfjit_buffer* buffer);
+
+/* ---- Cancelling ---- */
+
+typedef struct sfjit_cancellation sfjit_cancellation;
+
+sfjit_status sfjit_cancellation_create(sfjit_cancellation** cancellation);
+/* Non-zero stops the launches that were given it, and 0 lets them run again. Safe in a signal
+   handler. */
+void sfjit_cancellation_set(sfjit_cancellation* cancellation, int requested);
+void sfjit_cancellation_free(sfjit_cancellation* cancellation);
+
+/* ---- Launching ---- */
+
+enum { SFJIT_ARG_BUFFER, SFJIT_ARG_INT, SFJIT_ARG_VALUE, SFJIT_ARG_CODE };
+
+typedef struct {
+  const char* name; /* null for the next parameter in order */
+  int kind;
+  const sfjit_buffer* buffer; /* for SFJIT_ARG_BUFFER */
+  int64_t integer;            /* for SFJIT_ARG_INT (a constexpr too) and SFJIT_ARG_CODE */
+  double value;               /* for SFJIT_ARG_VALUE, which is quantized through the policy */
+} sfjit_argument;
+
+enum { SFJIT_BACKEND_JIT, SFJIT_BACKEND_PORTABLE, SFJIT_BACKEND_INTERP };
+
+/* Zero is the default of every field but grid[0]. */
+typedef struct {
+  int64_t grid[3];  /* y and z of 0 mean 1 */
+  int64_t block[3]; /* likewise; all 0 for a block kernel */
+  int backend;
+  int threads; /* 0 for one for each core */
+  const sfjit_cancellation* cancellation;
+} sfjit_launch_options;
+
+typedef struct {
+  uint64_t programs, lane_ops, macs, loads, stores, barriers;
+  uint64_t saturated, underflow, div0, invalid;
+  uint64_t cycles;
+} sfjit_counters;
+
+enum {
+  SFJIT_FAULT_NONE,
+  SFJIT_FAULT_LOAD_OUT_OF_BOUNDS,
+  SFJIT_FAULT_STORE_OUT_OF_BOUNDS,
+  SFJIT_FAULT_SHARED_LOAD_OUT_OF_BOUNDS,
+  SFJIT_FAULT_SHARED_STORE_OUT_OF_BOUNDS,
+  SFJIT_FAULT_INTEGER_DIVISION_BY_ZERO
+};
+
+typedef struct {
+  int kind;
+  int line;
+  int64_t program[3];
+  int64_t offset; /* 0 for a division */
+} sfjit_fault;
+
+/* The counters are set if the launch ran to its end, even if the policy then made it an error.
+   The fault is set if it faulted. All else is zero. */
+typedef struct {
+  sfjit_counters counters;
+  sfjit_fault fault;
+} sfjit_result;
+
+/* `result` may be null. */
+sfjit_status sfjit_launch(const sfjit_kernel* kernel, const sfjit_launch_options* options,
+                          const sfjit_argument* arguments, size_t count, sfjit_result* result);
+
+/* ---- The policy, which belongs to the calling thread ---- */
+
+enum { SFJIT_RAISE, SFJIT_WARN, SFJIT_IGNORE };
+
+typedef struct {
+  int invalid, divide, over, under;
+} sfjit_policy;
+
+sfjit_policy sfjit_get_policy(void);
+sfjit_status sfjit_set_policy(sfjit_policy policy);
+
+/* For the whole process. A null handler prints to standard error. */
+sfjit_status sfjit_set_warning_handler(void (*handler)(const char* message, void* user),
+                                       void* user);
+
+#ifdef __cplusplus
+}
+#endif
+
+#endif /* SFJIT_H */
