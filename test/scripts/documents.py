@@ -21,6 +21,7 @@ from pathlib import Path
 from terminal import BUILD, Terminal
 
 ROOT = Path(__file__).resolve().parents[2]
+CLEAR_LINE = "\x15"  # of the indentation that the REPL offers
 BLOCK = re.compile(r"^```(\w+)\n(.*?)^```$", re.S | re.M)
 VARYING = re.compile(r"compiled in [\d.]+ m?s|(memory|disk) cache hit|cache: \w+|\d+ runs?\b"
                      r"|\b[\d.]+ [num]?s\b|/\S*sfjit-\w{6}\.sfk")
@@ -57,7 +58,7 @@ class Document:
         while lines:
             typed = lines.pop(0)
             assert typed.startswith(prompt.strip()), f"the prompt is {prompt!r} before {typed!r}"
-            actual, prompt = self.repl.enter(typed[4:].rstrip("\n"))
+            actual, prompt = self.repl.enter(CLEAR_LINE + typed[4:].rstrip("\n"))
             shown = ""
             while lines and prompt == ">>> " and not lines[0].startswith(">>>"):
                 shown += lines.pop(0)
