@@ -10,7 +10,7 @@
 #include "sfjit/sfjit.h"
 #include "sfjit/sfjit.hpp"
 
-/// test/CMakeLists.txt makes a test of each.
+/// CMakeLists.txt makes a test of each.
 #define HOST(name)                                                      \
   void name();                                                          \
   [[maybe_unused]] const bool name##_is_known = host::add(#name, name); \
@@ -18,12 +18,14 @@
 
 namespace host {
 
-bool add(const char* name, void (*body)());
+bool add(const char* name, void (*body)()) noexcept;
 
 /// These end the process if they fail, so they work in any thread and during exit.
 void expect(bool holds, std::source_location place = std::source_location::current());
 void expect_in(std::string_view text, std::string_view part,
                std::source_location place = std::source_location::current());
+
+[[noreturn]] void skip(const char* reason);
 
 /// "SFLaunchError: ...", "out of memory" or "no error".
 std::string error_of(const std::function<void()>& body);

@@ -22,7 +22,7 @@ auto& all() {
 
 }  // namespace
 
-bool add(const char* name, void (*body)()) { return all().emplace(name, body).second; }
+bool add(const char* name, void (*body)()) noexcept { return all().emplace(name, body).second; }
 
 void expect(bool holds, std::source_location place) {
   if (!holds) fail(place, "this does not hold");
@@ -31,6 +31,11 @@ void expect(bool holds, std::source_location place) {
 void expect_in(std::string_view text, std::string_view part, std::source_location place) {
   if (text.find(part) == std::string_view::npos)
     fail(place, fmt::format("'{}' is not in: {}", part, text));
+}
+
+void skip(const char* reason) {
+  fmt::print(stderr, "skipped: {}\n", reason);
+  _exit(77);
 }
 
 std::string error_of(const std::function<void()>& body) {
@@ -78,7 +83,7 @@ def fill(x):
 int main(int argc, char** argv) {
   const auto found = host::all().find(argc == 2 ? argv[1] : "");
   if (found == host::all().end()) {
-    for (const auto& each : host::all()) std::puts(each.first.data());
+    for (const auto& each : host::all()) fmt::print("{}\n", each.first);
     return 2;
   }
   setenv("SFJIT_CACHE", "off", 1);

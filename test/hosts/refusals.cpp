@@ -88,6 +88,7 @@ HOST(the_mappings_run_out) {
   const sf::Kernel kernel = counter();
   std::size_t limit = 0;
   std::ifstream("/proc/sys/vm/max_map_count") >> limit;
+  if (limit > 1 << 21) skip("so many mappings would use up the machine's memory");
   const std::size_t page = getpagesize(), size = 2 * limit * page;
   auto* const pages =
       static_cast<char*>(mmap(nullptr, size, PROT_NONE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0));
