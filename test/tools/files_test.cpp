@@ -95,12 +95,15 @@ BOOST_AUTO_TEST_CASE(no_row_is_dropped_silently) {
     CHECK_FAILS(table("0.5\n" + cell + "\n0.25\n"), "row 2, column 1 is '" + cell);
     CHECK_FAILS(table("0.5,0.5\n0.5," + cell + "\n"), "row 2, column 2 is '" + cell);
   }
-  for (const std::string cell : {"(0.5)", "[0.5]", "<0.001", "< 0.001", "5%", "0.5 V", "#REF!"})
+  for (const std::string cell :
+       {"(0.5)", "[0.5]", "<0.001", "< 0.001", "5%", "0.5 V", "#REF!", "０．５"})
     CHECK_FAILS(table(cell + "\n0.25\n"), "row 1, column 1 is '" + cell);
   const test::Warnings warnings;
   BOOST_TEST(table("0.5\n\n0.25\n\n\n").size() == 2);
+  BOOST_TEST(table("level\nabout 0.5\n0.25\n").size() == 1);
   BOOST_TEST((warnings.messages ==
-              std::vector{"x.csv: skipped 1 blank line among the values, first at row 2"s}));
+              std::vector{"x.csv: skipped 1 blank line among the values, first at row 2"s,
+                          "x.csv: took row 2, 'about 0.5', for a heading"s}));
 }
 
 BOOST_AUTO_TEST_CASE(each_format_reads_back_what_it_wrote) {

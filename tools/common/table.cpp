@@ -3,6 +3,7 @@
 #include <boost/algorithm/string/case_conv.hpp>
 #include <boost/algorithm/string/replace.hpp>
 #include <cctype>
+#include <cmath>
 
 #include "sfjit/policy.hpp"
 #include "text/text.hpp"
@@ -45,12 +46,28 @@ bool is_odd_value(std::string_view cell) {
          rest.starts_with("0,");
 }
 
+/// As an East Asian keyboard types one: U+FF0B to U+FF19 are the signs, the marks and the digits.
+bool is_full_width_number(std::string_view cell) {
+  std::size_t at = 0;
+  while (at < cell.size() && cell.substr(at, 3) >= "\uFF0B" && cell.substr(at, 3) <= "\uFF19")
+    at += 3;
+  return at > 0 && at == cell.size();
+}
+
+/// "about 0.5" may be a value, and "gain 0.5" a heading.
+bool ends_in_a_fraction(std::string_view cell) {
+  const std::string_view word = cell.substr(cell.rfind(' ') + 1);
+  const auto value = parse_float(word);
+  return value && *value != 0 && std::abs(*value) < 1;
+}
+
 /// Words, and no cell that is or may have been a value.
 bool is_heading(const std::vector<std::string_view>& cells, bool follows_a_heading) {
   const auto is_value = [&](const std::string_view& cell) {
     if (cell == "-" && follows_a_heading && cells.size() > 1) return false;  // it has no unit
     if (&cell != cells.data() && parse_integer(cell).value_or(0) > 1) return false;  // "Run 12"
-    return number_in(cell) || stands_for_a_missing_value(cell) || is_odd_value(cell);
+    return number_in(cell) || stands_for_a_missing_value(cell) || is_odd_value(cell) ||
+           is_full_width_number(cell);
   };
   return std::ranges::none_of(cells, is_value);
 }
@@ -82,6 +99,11 @@ Body body_of(std::span<const Row> all, char separator, const std::string& name) 
   }
   if (!has_begun && !all.empty())
     reject("{}: there are no numbers, from row {} on", name, all[0].number);
+  if (body.header &&
+      std::ranges::any_of(cells_of(body.header->text, separator), ends_in_a_fraction)) {
+    sf::warn(fmt::format("{}: took row {}, '{}', for a heading", name, body.header->number,
+                         trim(body.header->text).substr(0, 40)));
+  }
   // With one column, a spreadsheet writes a missing value as a blank line.
   if (separator == single_column && !blanks.empty()) {
     sf::warn(fmt::format("{}: skipped {} among the values, first at row {}", name,
