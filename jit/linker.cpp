@@ -111,7 +111,7 @@ struct Code::Module {
   ~Module() {
     try {
       if (library) unload();
-    } catch (const std::bad_alloc&) {
+    } catch (...) {
       // ORC allocates even to unload. Without memory the code stays, and so does gdb's entry.
       std::ignore = debug_info.release();
     }

@@ -30,8 +30,8 @@ BOOST_AUTO_TEST_CASE(other_jumps_keep_their_meaning) {
   for (const char* statements : {
            "with sf.predicate(i > 1):\n x[i] = 0.5\n return",
            "with sf.predicate(i > 1):\n x[i] = 0.5\n if True: return\nx[i] = 0.25",
-           "def g():\n with sf.predicate(i > 1): return x[i] + 0.5\n x[i] = 0.25\n"
-           "x[i] = sf.where(i > 1, g(), 0)",
+           ("def g():\n with sf.predicate(i > 1): return x[i] + 0.5\n x[i] = 0.25\n"
+            "x[i] = sf.where(i > 1, g(), 0)"),
            "for t in range(2):\n with sf.predicate(i > 1):\n  x[i] += 0.25\n  continue",
            "with sf.predicate(i > 1):\n for t in range(9):\n  x[i] += 0.5\n  break",
            "def g():\n x[i] = 0.5\n return\nwith sf.predicate(i > 1): g()\nx[0] = 0",
