@@ -21,8 +21,8 @@ std::int64_t narrowed(Context& context, __int128_t exact) {
 }
 
 std::optional<Value> on_floats(Context& context, Operator op, double a, double b) {
-  if ((divides(op) && b == 0) || (op == Operator::power && a == 0 && b < 0))
-    context.fail("division by zero");
+  const bool inverts = op == Operator::power && b < 0 && std::isfinite(b);
+  if ((divides(op) && b == 0) || (inverts && a == 0)) context.fail("division by zero");
   switch (op) {
     case Operator::add: return a + b;
     case Operator::subtract: return a - b;

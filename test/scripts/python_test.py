@@ -1,4 +1,5 @@
 """Holds the kernel language's host values and names to CPython's."""
+import ast
 import builtins
 import math
 import os
@@ -83,6 +84,7 @@ STATEMENTS = [
     "a = b = {1: [2]}; a[1] *= 2; r = b",
     "a = [0, 1]; k = 0; k, a[k] = 1, 7; r = a",
     "f = [lambda: k for k in range(3)]; r = [g() for g in f]",
+    "r = 0.0 ** -float('inf')",
 ]
 
 
@@ -106,11 +108,26 @@ def without_zeros(text):
     return re.sub(r"Decimal\('([^']*)'\)", lambda m: f"Decimal({Fraction(Decimal(m[1]))})", text)
 
 
+def plain(value):
+    """A Decimal's sign of zero would show in a float, and its 0 ** -1 is an error here."""
+    if isinstance(value, Decimal) and value.is_infinite():
+        raise InvalidOperation
+    return abs(value) if isinstance(value, Decimal) and not value else value
+
+
+class PlainDecimals(ast.NodeTransformer):
+    def visit_BinOp(self, node):
+        return ast.Call(ast.Name("plain", ast.Load()), [self.generic_visit(node)], [])
+
+    visit_Call = visit_BinOp
+
+
 def in_python(program):
-    names = {"math": math, "Fraction": Fraction, "Decimal": Decimal}
+    names = {"math": math, "Fraction": Fraction, "Decimal": Decimal, "plain": plain}
     try:
         with warnings.catch_warnings(action="ignore"):
-            exec(program, names)
+            tree = ast.fix_missing_locations(PlainDecimals().visit(ast.parse(program)))
+            exec(compile(tree, "<program>", "exec"), names)
         return without_zeros(repr([names["r"]]))
     except InvalidOperation:
         return UNDEFINED
