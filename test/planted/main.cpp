@@ -11,7 +11,7 @@
 namespace {
 
 constexpr std::uint64_t most_kernels = 1000;
-constexpr std::size_t most_ops = 15;
+constexpr std::size_t most_ops = 10;
 
 bool is_caught(const test::Bug& bug) {
   sfjit::fuzz::Campaign campaign{

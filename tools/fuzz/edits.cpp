@@ -247,12 +247,14 @@ void add_simplifications(const Case& from, ValueId id, std::vector<Edit>& edits)
 
 std::vector<Edit> edits_of_op(const Case& from, ValueId id) {
   const Op& op = from.kernel[id];
-  if (op.opcode == Opcode::loop) {
-    return {[&from, id] { return without_loop(from, id, true); },
-            [&from, id] { return without_loop(from, id, false); }};
+  // A loop is tried at its end too, before its body has shrunk to what fails only in a loop.
+  if (op.opcode == Opcode::loop || op.opcode == Opcode::end) {
+    const ValueId loop = op.opcode == Opcode::loop ? id : op.inputs[0];
+    return {[&from, loop] { return without_loop(from, loop, true); },
+            [&from, loop] { return without_loop(from, loop, false); }};
   }
   if (op.opcode == Opcode::carry) return {[&from, id] { return without_carry(from, id); }};
-  if (!op.is_listed() || op.opcode == Opcode::end) return {};
+  if (!op.is_listed()) return {};
   std::vector<Edit> edits;
   if (use_counts(from.kernel)[id] > 0) {
     add_replacements(from, id, edits);
