@@ -27,7 +27,7 @@ namespace {
 constexpr const char* triple = "x86_64-unknown-linux-gnu";
 
 // Part of the cache key: raise it with any change to the passes or the code generator's options.
-constexpr const char* pipeline_version = "sfjit pipeline 4";
+constexpr const char* pipeline_version = "sfjit pipeline 5";
 
 /// What the code generator may need for one function, which the writers of C keep short.
 std::size_t reserve_for(const Unit& unit) {

@@ -31,6 +31,8 @@ class Driver {
                           std::span<const std::int64_t> scalars) = 0;
   /// Whether the event counts are exact.
   virtual bool exact() const { return true; }
+  /// Whether it takes buffers of ints. A launch with one is refused otherwise.
+  virtual bool takes_ints() const { return false; }
 };
 
 /// A handle to one of the process's devices.
@@ -45,7 +47,7 @@ class Device {
   bool operator==(const Device&) const = default;
 
   /// A buffer of zeros.
-  Buffer alloc(const Shape& shape) const;
+  Buffer alloc(const Shape& shape, ElementType type = ElementType::sf16) const;
   /// Quantizes, through the policy. Without a shape, the buffer is flat.
   Buffer upload(std::span<const double> values, const Shape& shape = {}) const;
   Buffer upload(std::span<const float> values, const Shape& shape = {}) const;
@@ -56,9 +58,16 @@ class Device {
   Buffer upload_codes(std::span<const std::int16_t> codes, const Shape& shape = {}) const;
   /// Borrows the memory, in constant time. It must outlive the buffer and its views.
   Buffer wrap(std::span<std::int16_t> memory, const Shape& shape = {}) const;
-  /// Borrows an int16 CPU tensor, and calls its deleter after the last view has gone. A tensor
-  /// that is refused stays the caller's.
-  Buffer from_dlpack(DLManagedTensor* managed) const;
+  /// A buffer of ints. One that does not fit the type is refused, whatever the policy.
+  Buffer upload_ints(std::span<const std::int64_t> ints, ElementType type,
+                     const Shape& shape = {}) const;
+  /// Borrows the memory as `wrap` does, for a buffer of ints.
+  Buffer wrap_ints(std::span<std::int16_t> memory, const Shape& shape = {}) const;
+  Buffer wrap_ints(std::span<std::int32_t> memory, const Shape& shape = {}) const;
+  Buffer wrap_ints(std::span<std::int64_t> memory, const Shape& shape = {}) const;
+  /// Borrows a CPU tensor of signed integers of the type's size, and calls its deleter after the
+  /// last view has gone. A tensor that is refused stays the caller's.
+  Buffer from_dlpack(DLManagedTensor* managed, ElementType type = ElementType::sf16) const;
 
   /// For `atreides-hw` only. A launch under way keeps the driver that it started with.
   void attach(std::shared_ptr<Driver> replacement) const;
@@ -69,20 +78,24 @@ class Device {
   bool hardware_ = false;
 };
 
-/// A view of sf16 codes on a device. Copies of a Buffer share its memory.
+/// A view of sf16 codes, or of ints, on a device. Copies of a Buffer share its memory.
 class Buffer {
  public:
   /// An empty buffer on the simulator.
   Buffer() = default;
 
   Device device() const { return device_; }
+  ElementType element_type() const { return element_type_; }
   const Shape& shape() const { return shape_; }
   /// In elements.
   const Shape& strides() const { return strides_; }
   std::int64_t size() const { return size_; }
   /// Whether the elements lie in row-major order with no gaps, as a launch requires.
   bool contiguous() const { return contiguous_; }
-  std::int16_t* data() const { return data_; }
+  /// Refuses elements that are wider than 16 bits.
+  std::int16_t* data() const;
+  /// The first element, of any type.
+  void* address() const { return data_; }
 
   /// The elements `start, start + step, ...` before `stop`, along one axis.
   Buffer slice(std::int64_t start, std::int64_t stop, std::int64_t step = 1, int axis = 0) const;
@@ -93,9 +106,11 @@ class Buffer {
   /// A contiguous copy on the same device.
   Buffer copy() const;
 
-  /// Downloads in row-major order. As in a kernel, -32768 reads as -32767.
+  /// These download sf16 in row-major order. As in a kernel, -32768 reads as -32767.
   std::vector<std::int16_t> codes() const;
   std::vector<double> values() const;
+  /// Likewise ints, or the codes of sf16.
+  std::vector<std::int64_t> ints() const;
   /// Shares the memory until the consumer calls the tensor's deleter.
   DLManagedTensor* to_dlpack() const;
 
@@ -104,7 +119,8 @@ class Buffer {
 
   Device device_;
   std::shared_ptr<void> owner_;
-  std::int16_t* data_ = nullptr;
+  void* data_ = nullptr;
+  ElementType element_type_ = ElementType::sf16;
   Shape shape_{0}, strides_{1};
   std::int64_t size_ = 0;
   bool contiguous_ = true;

@@ -20,9 +20,10 @@ struct EventReport {
     Dim3 program;
     std::int64_t lane = 0;
     std::string op;    ///< As IR text names it.
-    std::string step;  ///< The op itself, or for a sum or a dot its "add" or "fma".
-    std::vector<std::variant<Scalar, std::int64_t>> operands;  ///< Of that step.
-    Scalar result;                                             ///< Of the op.
+    std::string step;  ///< The op itself, or for a reduction or a dot its "add" or "fma".
+    std::vector<std::variant<Scalar, std::int64_t>> operands{};  ///< Of that step.
+    Scalar result{};                                             ///< Of the op.
+    std::optional<std::int64_t> int_result{};  ///< In its place, where the op gives an int.
   };
 
   struct Range {

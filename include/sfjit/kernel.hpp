@@ -73,6 +73,8 @@ class Kernel {
 
   const std::string& name() const;
   std::vector<std::string> parameters() const;
+  /// Those of them that are constexprs.
+  std::vector<std::string> constexprs() const;
 
   /// A kernel that tries `configs` once for each distinct value of the `key` arguments.
   Kernel autotune(std::vector<Config> configs, std::vector<std::string> key) const;
@@ -134,46 +136,56 @@ class Kernel {
   std::shared_ptr<void> state_;
 };
 
-/// The kernels of one source text: the kernel language, or IR text.
+/// The kernels of one source text: the kernel language, or IR text. Its imports are looked for
+/// beside the file that it is named after.
 class Module {
  public:
   static Module from_source(std::string_view text, const std::string& file = "<source>");
   static Module from_file(const std::filesystem::path& path);
 
   std::vector<std::string> kernel_names() const;
-  /// The name may be left out where there is one kernel.
+  /// The name may be left out where there is one kernel, or the file itself defines just one.
   Kernel kernel(std::string_view name = {}) const;
 
  private:
   friend struct Internals;
   Module() = default;
 
-  std::string file_;
+  std::string file_, default_name_;
   std::vector<std::pair<std::string, Kernel>> kernels_;
 };
 
 namespace detail {
 
-enum class ParameterKind { value, pointer, constant };
-using Bound = std::variant<Value, Pointer, std::int64_t>;
+enum class ParameterKind { value, pointer, integer, real, string };
+using Bound = std::variant<Value, Pointer, std::int64_t, double, std::string>;
 
 Kernel make_kernel(std::string name, std::vector<std::string> names,
                    const std::vector<ParameterKind>& kinds, bool thread_style,
                    std::function<void(std::span<const Bound>)> body);
 
 template <class T>
-inline constexpr ParameterKind kind_of = std::same_as<T, Pointer> ? ParameterKind::pointer
-                                         : std::same_as<T, Value> ? ParameterKind::value
-                                                                  : ParameterKind::constant;
+inline constexpr ParameterKind kind_of =
+    std::same_as<T, Pointer>                                            ? ParameterKind::pointer
+    : std::same_as<T, Value>                                            ? ParameterKind::value
+    : std::floating_point<T>                                            ? ParameterKind::real
+    : std::same_as<T, std::string> || std::same_as<T, std::string_view> ? ParameterKind::string
+                                                                        : ParameterKind::integer;
 
 [[noreturn]] void refuse_constexpr(std::span<const std::string> names, std::size_t position,
                                    std::int64_t value, std::int64_t least, std::uint64_t greatest);
 
 template <class T>
 T unpack(std::span<const Bound> bound, std::span<const std::string> names, std::size_t position) {
-  if constexpr (kind_of<T> == ParameterKind::constant) {
+  if constexpr (kind_of<T> == ParameterKind::string) {
+    return std::get<std::string>(bound[position]);
+  } else if constexpr (kind_of<T> == ParameterKind::real) {
+    const auto* const whole = std::get_if<std::int64_t>(&bound[position]);
+    return whole ? static_cast<T>(*whole) : static_cast<T>(std::get<double>(bound[position]));
+  } else if constexpr (kind_of<T> == ParameterKind::integer) {
     static_assert(std::integral<T>,
-                  "a kernel's parameter is an sf::Pointer, an sf::Value or a constexpr integer");
+                  "a kernel's parameter is an sf::Pointer, an sf::Value, or a constexpr: an "
+                  "integer, a double or a std::string");
     const auto value = std::get<std::int64_t>(bound[position]);
     if (!std::same_as<T, bool> && !fits<T>(value)) {
       refuse_constexpr(names, position, value,
@@ -201,7 +213,7 @@ Kernel make_kernel(std::string name, std::vector<std::string> names, bool thread
 
 }  // namespace detail
 
-/// A block kernel from a function of Pointer, Value and host integer (constexpr) parameters.
+/// A block kernel from a function of Pointers, Values and constexprs: host numbers or strings.
 /// `names` are theirs, for named arguments, autotuning and messages; `{}` leaves them arg0, ...
 template <class Function>
 Kernel jit(std::string name, std::vector<std::string> names, Function body) {

@@ -48,7 +48,7 @@ struct Launch {
   const Cancellation* cancellation = nullptr;
 };
 
-/// One argument of a launch. It refers to its buffer and its name, and does not own them.
+/// One argument of a launch. It refers to its buffer, its string and its name, and owns none.
 class Argument {
  public:
   /// An int, or a constexpr. The launch refuses one that is no 64-bit signed integer.
@@ -56,11 +56,14 @@ class Argument {
   Argument(T value) : value_(static_cast<std::int64_t>(value)) {
     if (!detail::fits<std::int64_t>(value)) value_ = TooWide();
   }
-  /// An sf16 scalar, quantized through the policy at the launch.
+  /// An sf16 scalar, quantized through the policy at the launch, or a float constexpr.
   Argument(double value) : value_(Literal(value)) {}
   Argument(const Literal& value) : value_(value) {}
   Argument(const Scalar& value) : value_(value) {}
   Argument(const Buffer& buffer) : value_(&buffer) {}
+  /// A string constexpr.
+  template <std::convertible_to<std::string_view> Text>
+  Argument(const Text& text) : value_(std::string_view(text)) {}
   /// The launch refuses it, and says to upload it.
   Argument(const HostArray& array) : value_(&array) {}
 
@@ -71,7 +74,9 @@ class Argument {
   struct TooWide {};
 
   std::string_view name_;
-  std::variant<std::int64_t, Literal, Scalar, const Buffer*, const HostArray*, TooWide> value_;
+  std::variant<std::int64_t, Literal, Scalar, const Buffer*, const HostArray*, std::string_view,
+               TooWide>
+      value_;
 };
 
 /// An argument by name.

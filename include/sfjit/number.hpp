@@ -18,6 +18,14 @@ inline constexpr std::int64_t max_buffer_size = std::int64_t{1} << 28;
 
 using Shape = std::vector<std::int64_t>;
 
+/// What a buffer or a shared tile holds. A load of any of the ints gives a 64-bit int.
+enum class ElementType : std::uint8_t { sf16, int16, int32, int64 };
+
+const char* to_string(ElementType type);
+constexpr int size_in_bytes(ElementType type) {
+  return type == ElementType::int64 ? 8 : type == ElementType::int32 ? 4 : 2;
+}
+
 namespace detail {
 
 /// Whether an integer keeps its value as a `To`.
@@ -48,7 +56,8 @@ class Literal {
   bool inexact_ = false;         // whether the floor below dropped anything
   std::int32_t half_codes_ = 0;  // floor(value * 65536), held within +-2^20
   std::int64_t integer_ = 0;
-  double approximation_ = 0;  // for messages only
+  double approximation_ = 0;  // the nearest double
+  std::int8_t residue_ = 0;   // the sign of what that leaves out
 };
 
 /// Exactly `numerator / denominator`.

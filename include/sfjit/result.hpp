@@ -60,7 +60,7 @@ inline constexpr auto counter_fields = std::to_array<CounterField>({
     {"invalid", &Counters::invalid},
 });
 
-/// What can happen to a result of sf16 arithmetic.
+/// What can happen to a result.
 enum class Event { saturated, underflow, div0, invalid };
 
 inline constexpr std::array all_events{Event::saturated, Event::underflow, Event::div0,
@@ -84,6 +84,7 @@ enum class FaultKind {
   shared_load_out_of_bounds,
   shared_store_out_of_bounds,
   integer_division_by_zero,
+  table_load_out_of_bounds,
 };
 
 struct Fault {

@@ -59,8 +59,17 @@ sfjit_status sfjit_buffer_wrap(int16_t* codes, size_t size, sfjit_buffer** buffe
 /* `size` must be the buffer's. */
 sfjit_status sfjit_buffer_download(const sfjit_buffer* buffer, double* values, size_t size);
 size_t sfjit_buffer_size(const sfjit_buffer* buffer);
+/* Null if the elements are wider than 16 bits. */
 int16_t* sfjit_buffer_codes(const sfjit_buffer* buffer);
 void sfjit_buffer_free(sfjit_buffer* buffer);
+
+/* What a buffer holds. The functions above make and download sf16, and these take any type. */
+enum { SFJIT_SF16, SFJIT_INT16, SFJIT_INT32, SFJIT_INT64 };
+
+sfjit_status sfjit_buffer_alloc_typed(int type, size_t size, sfjit_buffer** buffer);
+sfjit_status sfjit_buffer_wrap_typed(int type, void* elements, size_t size, sfjit_buffer** buffer);
+int sfjit_buffer_type(const sfjit_buffer* buffer);
+void* sfjit_buffer_data(const sfjit_buffer* buffer);
 
 /* ---- Cancelling ---- */
 
@@ -74,14 +83,14 @@ void sfjit_cancellation_free(sfjit_cancellation* cancellation);
 
 /* ---- Launching ---- */
 
-enum { SFJIT_ARG_BUFFER, SFJIT_ARG_INT, SFJIT_ARG_VALUE, SFJIT_ARG_CODE };
+enum { SFJIT_ARG_BUFFER, SFJIT_ARG_INT, SFJIT_ARG_VALUE, SFJIT_ARG_CODE, SFJIT_ARG_STRING };
 
 typedef struct {
   const char* name; /* null for the next parameter in order */
   int kind;
   const sfjit_buffer* buffer; /* for SFJIT_ARG_BUFFER */
-  int64_t integer;            /* for SFJIT_ARG_INT (a constexpr too) and SFJIT_ARG_CODE */
-  double value;               /* for SFJIT_ARG_VALUE, which is quantized through the policy */
+  int64_t integer;            /* for SFJIT_ARG_INT (a constexpr too), _CODE and _STRING */
+  double value;               /* for SFJIT_ARG_VALUE: sf16, through the policy, or a constexpr */
 } sfjit_argument;
 
 enum { SFJIT_BACKEND_JIT, SFJIT_BACKEND_PORTABLE, SFJIT_BACKEND_INTERP };
@@ -107,7 +116,8 @@ enum {
   SFJIT_FAULT_STORE_OUT_OF_BOUNDS,
   SFJIT_FAULT_SHARED_LOAD_OUT_OF_BOUNDS,
   SFJIT_FAULT_SHARED_STORE_OUT_OF_BOUNDS,
-  SFJIT_FAULT_INTEGER_DIVISION_BY_ZERO
+  SFJIT_FAULT_INTEGER_DIVISION_BY_ZERO,
+  SFJIT_FAULT_TABLE_LOAD_OUT_OF_BOUNDS
 };
 
 typedef struct {
@@ -138,6 +148,9 @@ typedef struct {
      tuned config, as in "cdiv(n, BLOCK)". */
   const char* grid;
   const char* block;
+  /* String constexprs. The `integer` of an SFJIT_ARG_STRING is an index into these. */
+  const char* const* strings;
+  size_t string_count;
 } sfjit_request;
 
 /* What came of one, with room to grow. */
@@ -170,6 +183,11 @@ sfjit_status sfjit_prepared_set_memory(sfjit_prepared* prepared, const char* nam
 /* For a buffer that the kernel never stores to. */
 sfjit_status sfjit_prepared_set_input(sfjit_prepared* prepared, const char* name,
                                       const int16_t* codes, size_t size);
+/* Both again, for a buffer of any type. `element_size` is the sizeof of one element. */
+sfjit_status sfjit_prepared_set_memory_typed(sfjit_prepared* prepared, const char* name,
+                                             void* elements, size_t element_size, size_t size);
+sfjit_status sfjit_prepared_set_input_typed(sfjit_prepared* prepared, const char* name,
+                                            const void* elements, size_t element_size, size_t size);
 /* By its name, and of the kind that it was prepared with. A constexpr cannot change. */
 sfjit_status sfjit_prepared_set(sfjit_prepared* prepared, const sfjit_argument* argument);
 sfjit_status sfjit_prepared_set_grid(sfjit_prepared* prepared, int64_t x, int64_t y, int64_t z);

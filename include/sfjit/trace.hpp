@@ -6,10 +6,13 @@
 #include <concepts>
 #include <cstdint>
 #include <functional>
+#include <iterator>
+#include <memory>
 #include <optional>
 #include <source_location>
 #include <tuple>
 #include <utility>
+#include <variant>
 #include <vector>
 
 #include "sfjit/number.hpp"
@@ -28,11 +31,13 @@ struct Term {
   Literal literal;
 };
 
-/// A buffer or a shared tile of one trace, and perhaps an offset into it.
+enum class Space : std::uint8_t { buffer, shared, table };
+
+/// Some memory of one trace, and perhaps an offset into it.
 struct Address {
   std::uint64_t trace = 0;
   std::int32_t memory = 0;
-  bool shared = false;
+  Space space = Space::buffer;
   std::optional<Term> offset;
 };
 
@@ -164,6 +169,29 @@ class Shared {
   detail::Address address_;
 };
 
+/// Constants that a kernel can index. It belongs to no trace, so any number of kernels may use it.
+class Table {
+ public:
+  Value operator[](const Operand& index) const;
+  std::int64_t size() const;
+
+ private:
+  friend struct Internals;
+  Table() = default;
+  std::shared_ptr<const void> table_;
+};
+
+/// A host function of one sf16 value, as a table of all its results.
+class Tabulated {
+ public:
+  Value operator()(const Operand& value) const;
+
+ private:
+  friend struct Internals;
+  Tabulated() = default;
+  std::shared_ptr<const void> table_;
+};
+
 /// Until the end of the scope, only the lanes where the mask holds touch memory and count events.
 class Predicate {
  public:
@@ -175,19 +203,32 @@ class Predicate {
 
 Value program_id(int axis = 0, Here here = Here::current());
 Value block_idx(int axis = 0, Here here = Here::current());
+Value num_programs(int axis = 0, Here here = Here::current());
 Value thread_idx(int axis = 0, Here here = Here::current());
 std::int64_t block_dim(int axis = 0, Here here = Here::current());
 Value arange(std::int64_t start, std::int64_t end, Here here = Here::current());
 
-Value full(const Shape& shape, const Operand& value);
+/// The type of a tile is sf16 or int64.
+Value full(const Shape& shape, const Operand& value, ElementType type = ElementType::sf16);
 Value zeros(const Shape& shape, Here here = Here::current());
+Value zeros(const Shape& shape, ElementType type, Here here = Here::current());
 Value sf16(const Operand& value);
 
 Value load(const Pointer& pointer, const Operand& mask = true, const Operand& other = 0,
            Here here = Here::current());
 void store(const Pointer& pointer, const Operand& value, const Operand& mask = true);
 Shared shared(const Shape& shape, Here here = Here::current());
+Shared shared(const Shape& shape, ElementType type, Here here = Here::current());
 void barrier(Here here = Here::current());
+
+/// 1 to 65536 constants: ints if all are integers, and otherwise sf16.
+Table table(const std::vector<Literal>& values, Here here = Here::current());
+template <class Numbers>
+Table table(const Numbers& values, Here here = Here::current()) {
+  return table(std::vector<Literal>(std::begin(values), std::end(values)), here);
+}
+/// Calls the function for every sf16 value, there and then.
+Tabulated tabulate(const std::function<Literal(double)>& function, Here here = Here::current());
 
 Value fma(const Operand& a, const Operand& b, const Operand& c);
 Value sqrt(const Operand& a);
@@ -197,55 +238,88 @@ Value minimum(const Operand& a, const Operand& b);
 Value where(const Operand& mask, const Operand& a, const Operand& b);
 Value to_code(const Operand& a);
 Value from_code(const Operand& a);
+Value clamp(const Operand& a, const Operand& low, const Operand& high);
+/// The int `a / 2^shift` as a code: rounded to nearest, ties upward, and clamped.
+Value narrow(const Operand& a, int shift);
+/// An sf16 value times a factor that may exceed 1.
+Value scale(const Operand& a, const Literal& factor);
+Value bit_length(const Operand& a);
+Value isqrt(const Operand& a);
 Value cdiv(const Operand& a, const Operand& b);
 /// `a / b` rounded up, on positive host integers.
 constexpr std::int64_t cdiv(std::int64_t a, std::int64_t b) { return (a + b - 1) / b; }
 
-Value sum(const Operand& a, std::optional<int> axis = {});
-Value max(const Operand& a, std::optional<int> axis = {});
-Value min(const Operand& a, std::optional<int> axis = {});
+Value sum(const Operand& a, std::optional<int> axis = {}, bool keepdims = false);
+Value max(const Operand& a, std::optional<int> axis = {}, bool keepdims = false);
+Value min(const Operand& a, std::optional<int> axis = {}, bool keepdims = false);
+Value argmax(const Operand& a, std::optional<int> axis = {}, bool keepdims = false);
+Value argmin(const Operand& a, std::optional<int> axis = {}, bool keepdims = false);
+Value cumsum(const Operand& a, int axis = 0);
 Value dot(const Operand& a, const Operand& b, const Operand& acc = 0);
 
 namespace detail {
 
-using LoopBody = std::function<std::vector<Operand>(const Value&, const std::vector<Value>&)>;
-std::vector<Value> loop(const Operand& lower, const Operand& upper, const LoopBody& body,
-                        const std::vector<Operand>& initial);
+/// What a loop carries: as it goes in, and as it comes out.
+using Given = std::variant<Operand, Pointer>;
+using Carried = std::variant<Value, Pointer>;
+template <class Initial>
+using CarryOf = std::conditional_t<std::same_as<Initial, Pointer>, Pointer, Value>;
+
+using LoopBody = std::function<std::vector<Given>(const Value&, const std::vector<Carried>&)>;
+std::vector<Carried> loop(const Operand& lower, const Operand& upper, const LoopBody& body,
+                          const std::vector<Given>& initial);
+
+template <class Carry, class Body>
+Carry loop_with_one(const Operand& lower, const Operand& upper, Body& body, const Given& initial) {
+  const auto step = [&](const Value& i, const std::vector<Carried>& carry) {
+    return std::vector<Given>{Given(body(i, std::get<Carry>(carry[0])))};
+  };
+  return std::get<Carry>(loop(lower, upper, step, {initial})[0]);
+}
 
 }  // namespace detail
 
 /// `carry = body(i, carry)` for `i` in `lower..upper-1`, traced once and kept as a loop.
 template <std::invocable<Value, Value> Body>
 Value fori_loop(const Operand& lower, const Operand& upper, Body body, const Operand& initial) {
-  const auto step = [&](const Value& i, const std::vector<Value>& carry) {
-    return std::vector<Operand>{body(i, carry[0])};
-  };
-  return detail::loop(lower, upper, step, {initial})[0];
+  return detail::loop_with_one<Value>(lower, upper, body, initial);
 }
 
-/// The same with several carries: `body(i, a, b, ...)` returns a tuple of as many.
+/// The same with a pointer, which must keep its buffer.
+template <class Body, std::same_as<Pointer> Initial>
+Pointer fori_loop(const Operand& lower, const Operand& upper, Body body, const Initial& initial) {
+  return detail::loop_with_one<Pointer>(lower, upper, body, initial);
+}
+
+/// The same with several carries: `body(i, a, b, ...)` returns a tuple of as many. It gives an
+/// array of values, or a tuple if there is a pointer among them.
 template <class Body, class... Initial>
-std::array<Value, sizeof...(Initial)> fori_loop(const Operand& lower, const Operand& upper,
-                                                Body body, const std::tuple<Initial...>& initial) {
-  const auto operands = [](const auto&... values) { return std::vector<Operand>{values...}; };
-  const auto fixed = [](const std::vector<Value>& values) {
-    std::array<Value, sizeof...(Initial)> result;
-    for (std::size_t k = 0; k != result.size(); ++k) result[k] = values[k];
-    return result;
+auto fori_loop(const Operand& lower, const Operand& upper, Body body,
+               const std::tuple<Initial...>& initial) {
+  using Carries = std::conditional_t<(std::same_as<Initial, Pointer> || ...),
+                                     std::tuple<detail::CarryOf<Initial>...>,
+                                     std::array<Value, sizeof...(Initial)>>;
+  const auto given = [](const auto&... each) {
+    return std::vector<detail::Given>{detail::Given(each)...};
   };
-  const auto step = [&](const Value& i, const std::vector<Value>& carry) {
-    const auto call = [&](const auto&... values) { return body(i, values...); };
-    return std::apply(operands, std::apply(call, fixed(carry)));
+  const auto typed = [](const std::vector<detail::Carried>& all) {
+    return [&]<std::size_t... I>(std::index_sequence<I...>) {
+      return Carries{std::get<detail::CarryOf<Initial>>(all[I])...};
+    }(std::index_sequence_for<Initial...>{});
   };
-  return fixed(detail::loop(lower, upper, step, std::apply(operands, initial)));
+  const auto step = [&](const Value& i, const std::vector<detail::Carried>& carry) {
+    const auto call = [&](const auto&... each) { return body(i, each...); };
+    return std::apply(given, std::apply(call, typed(carry)));
+  };
+  return typed(detail::loop(lower, upper, step, std::apply(given, initial)));
 }
 
 /// The same with no carry.
 template <std::invocable<Value> Body>
 void fori_loop(const Operand& lower, const Operand& upper, Body body) {
-  const auto step = [&](const Value& i, const std::vector<Value>&) {
+  const auto step = [&](const Value& i, const std::vector<detail::Carried>&) {
     body(i);
-    return std::vector<Operand>{};
+    return std::vector<detail::Given>{};
   };
   detail::loop(lower, upper, step, {});
 }

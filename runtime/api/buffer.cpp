@@ -6,13 +6,14 @@
 
 #include "number/quantize.hpp"
 #include "runtime/api/shapes.hpp"
+#include "support/elements.hpp"
 #include "support/internals.hpp"
 #include "support/place.hpp"
 
 namespace sfjit::runtime {
 
-sf::Buffer make_buffer(sf::Device device, std::shared_ptr<void> owner, std::int16_t* data,
-                       sf::Shape shape, sf::Shape strides) {
+sf::Buffer make_buffer(sf::Device device, std::shared_ptr<void> owner, sf::ElementType type,
+                       void* data, sf::Shape shape, sf::Shape strides) {
   using sf::Internals;
   sf::Buffer buffer;
   Internals::size(buffer) = element_count(shape);
@@ -26,9 +27,24 @@ sf::Buffer make_buffer(sf::Device device, std::shared_ptr<void> owner, std::int1
   Internals::device(buffer) = device;
   Internals::owner(buffer) = std::move(owner);
   Internals::data(buffer) = data;
+  Internals::element_type(buffer) = type;
   Internals::shape(buffer) = std::move(shape);
   Internals::strides(buffer) = strides.empty() ? std::move(dense) : std::move(strides);
   return buffer;
+}
+
+sf::Buffer view_of(const sf::Buffer& buffer, std::int64_t skipped, sf::Shape shape,
+                   sf::Shape strides) {
+  const ElementType type = buffer.element_type();
+  return make_buffer(buffer.device(), sf::Internals::owner(buffer), type,
+                     element_address(type, buffer.address(), skipped), std::move(shape),
+                     std::move(strides));
+}
+
+sf::Buffer borrow(sf::Device device, ElementType type, void* data, std::size_t size,
+                  const sf::Shape& shape) {
+  check_memory(data, size, type);
+  return make_buffer(device, nullptr, type, data, shape_for(size, shape));
 }
 
 }  // namespace sfjit::runtime
@@ -37,13 +53,14 @@ namespace sf {
 namespace {
 
 using sfjit::refuse;
-using sfjit::runtime::make_buffer;
+using sfjit::runtime::view_of;
 
 /// Writes the elements in row-major order.
-template <class Out, class Convert>
-void download(const Buffer& buffer, Out* out, Convert convert) {
+template <class Stored, class Out>
+void download_as(const Buffer& buffer, Out* out) {
+  const auto lowest = static_cast<Stored>(sfjit::value_range(buffer.element_type()).low);
   const auto read = [&](std::int64_t offset) {
-    return convert(std::max<std::int16_t>(buffer.data()[offset], -max_code));
+    return static_cast<Out>(std::max(static_cast<const Stored*>(buffer.address())[offset], lowest));
   };
   if (buffer.contiguous()) {
     for (std::int64_t at = 0; at < buffer.size(); ++at) out[at] = read(at);
@@ -61,7 +78,23 @@ void download(const Buffer& buffer, Out* out, Convert convert) {
   }
 }
 
+template <class Out>
+std::vector<Out> download_sf16(const Buffer& buffer) {
+  if (buffer.element_type() != ElementType::sf16)
+    refuse("this buffer holds {}, and not sf16; download it as ints",
+           to_string(buffer.element_type()));
+  std::vector<Out> result(buffer.size());
+  download_as<std::int16_t>(buffer, result.data());
+  return result;
+}
+
 }  // namespace
+
+std::int16_t* Buffer::data() const {
+  if (size_in_bytes(element_type_) != sizeof(std::int16_t))
+    refuse("this buffer holds {}; reach its memory with address()", to_string(element_type_));
+  return static_cast<std::int16_t*>(data_);
+}
 
 Buffer Buffer::slice(std::int64_t start, std::int64_t stop, std::int64_t step, int axis) const {
   if (axis < 0 || axis >= std::ssize(shape_))
@@ -75,35 +108,37 @@ Buffer Buffer::slice(std::int64_t start, std::int64_t stop, std::int64_t step, i
   shape[axis] = start == stop ? 0 : (stop - start - (step > 0 ? 1 : -1)) / step + 1;
   if (shape[axis] > 1) strides[axis] *= step;
   const bool is_empty = shape[axis] == 0 || size_ == 0;
-  return make_buffer(device_, owner_, is_empty ? data_ : data_ + start * strides_[axis], shape,
-                     strides);
+  return view_of(*this, is_empty ? 0 : start * strides_[axis], shape, strides);
 }
 
 Buffer Buffer::transpose() const {
-  return make_buffer(device_, owner_, data_, {shape_.rbegin(), shape_.rend()},
-                     {strides_.rbegin(), strides_.rend()});
+  return view_of(*this, 0, {shape_.rbegin(), shape_.rend()}, {strides_.rbegin(), strides_.rend()});
 }
 
 Buffer Buffer::reshape(const Shape& shape) const {
   if (!contiguous_) refuse("a view that is not contiguous cannot be reshaped; copy it first");
-  return make_buffer(device_, owner_, data_, sfjit::runtime::shape_for(size_, shape));
+  return view_of(*this, 0, sfjit::runtime::shape_for(size_, shape));
 }
 
 Buffer Buffer::copy() const {
-  Buffer result = device_.alloc(shape_);
-  download(*this, result.data(), std::identity());
+  Buffer result = device_.alloc(shape_, element_type_);
+  sfjit::with_storage_type(
+      element_type_, [&]<class T>(T) { download_as<T>(*this, static_cast<T*>(result.data_)); });
   return result;
 }
 
-std::vector<std::int16_t> Buffer::codes() const {
-  std::vector<std::int16_t> result(size_);
-  download(*this, result.data(), std::identity());
-  return result;
-}
+std::vector<std::int16_t> Buffer::codes() const { return download_sf16<std::int16_t>(*this); }
 
 std::vector<double> Buffer::values() const {
-  std::vector<double> result(size_);
-  download(*this, result.data(), [](double code) { return code / sfjit::code_scale; });
+  std::vector<double> result = download_sf16<double>(*this);
+  for (double& value : result) value /= sfjit::code_scale;
+  return result;
+}
+
+std::vector<std::int64_t> Buffer::ints() const {
+  std::vector<std::int64_t> result(size_);
+  sfjit::with_storage_type(element_type_,
+                           [&]<class T>(T) { download_as<T>(*this, result.data()); });
   return result;
 }
 

@@ -1,6 +1,7 @@
 // sfjit.h, but for its launches.
 #include <algorithm>
 
+#include "runtime/api/buffer.hpp"
 #include "runtime/api/c_boundary.hpp"
 #include "runtime/launch/policy.hpp"
 
@@ -25,7 +26,7 @@ sfjit_status sfjit_kernel_from_file(const char* path, const char* name, sfjit_ke
 void sfjit_kernel_free(sfjit_kernel* kernel) { delete kernel; }
 
 sfjit_status sfjit_buffer_alloc(size_t size, sfjit_buffer** buffer) {
-  return create(buffer, [&] { return sf::Device().alloc({static_cast<std::int64_t>(size)}); });
+  return sfjit_buffer_alloc_typed(SFJIT_SF16, size, buffer);
 }
 
 sfjit_status sfjit_buffer_upload(const double* values, size_t size, sfjit_buffer** buffer) {
@@ -35,7 +36,7 @@ sfjit_status sfjit_buffer_upload(const double* values, size_t size, sfjit_buffer
 }
 
 sfjit_status sfjit_buffer_wrap(int16_t* codes, size_t size, sfjit_buffer** buffer) {
-  return create(buffer, [&] { return sf::Device().wrap({codes, size}); });
+  return sfjit_buffer_wrap_typed(SFJIT_SF16, codes, size, buffer);
 }
 
 sfjit_status sfjit_buffer_download(const sfjit_buffer* buffer, double* values, size_t size) {
@@ -48,9 +49,32 @@ sfjit_status sfjit_buffer_download(const sfjit_buffer* buffer, double* values, s
 
 size_t sfjit_buffer_size(const sfjit_buffer* buffer) { return buffer ? buffer->buffer.size() : 0; }
 int16_t* sfjit_buffer_codes(const sfjit_buffer* buffer) {
-  return buffer ? buffer->buffer.data() : nullptr;
+  const bool is_narrow = buffer && size_in_bytes(buffer->buffer.element_type()) == sizeof(int16_t);
+  return is_narrow ? buffer->buffer.data() : nullptr;
 }
 void sfjit_buffer_free(sfjit_buffer* buffer) { delete buffer; }
+
+sfjit_status sfjit_buffer_alloc_typed(int type, size_t size, sfjit_buffer** buffer) {
+  return create(buffer, [&] {
+    return sf::Device().alloc({static_cast<std::int64_t>(size)},
+                              checked(type, sf::ElementType::int64, "type"));
+  });
+}
+
+sfjit_status sfjit_buffer_wrap_typed(int type, void* elements, size_t size, sfjit_buffer** buffer) {
+  return create(buffer, [&] {
+    return sfjit::runtime::borrow({}, checked(type, sf::ElementType::int64, "type"), elements,
+                                  size);
+  });
+}
+
+int sfjit_buffer_type(const sfjit_buffer* buffer) {
+  return buffer ? static_cast<int>(buffer->buffer.element_type()) : SFJIT_SF16;
+}
+
+void* sfjit_buffer_data(const sfjit_buffer* buffer) {
+  return buffer ? buffer->buffer.address() : nullptr;
+}
 
 sfjit_status sfjit_cancellation_create(sfjit_cancellation** cancellation) {
   return create(cancellation, [] { return sf::Cancellation(); });

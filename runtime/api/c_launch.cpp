@@ -13,9 +13,9 @@ using sfjit::refuse;
 
 /// Its first release's size is the least that a struct may claim.
 template <class Sized>
-void check_size(const Sized& sized, const char* name) {
+void check_size(const Sized& sized, std::size_t least, const char* name) {
   constexpr std::size_t largest = 4096;
-  if (sized.size < sizeof(Sized) || sized.size > largest)
+  if (sized.size < least || sized.size > largest)
     refuse("the {0}'s size is {1}; set it to sizeof(sfjit_{0})", name, sized.size);
 }
 
@@ -23,28 +23,36 @@ void check_size(const Sized& sized, const char* name) {
 template <class Sized>
 auto unknown_members(Sized& sized) {
   using Byte = std::conditional_t<std::is_const_v<Sized>, const char, char>;
-  return std::span(reinterpret_cast<Byte*>(&sized), sized.size).subspan(sizeof(Sized));
+  return std::span(reinterpret_cast<Byte*>(&sized), sized.size)
+      .subspan(std::min(sized.size, sizeof(Sized)));
 }
 
-const sfjit_request& known(const sfjit_request* request) {
-  check_size(*given(request, "request"), "request");
+/// With zeros for the members that the caller's header does not have.
+sfjit_request known(const sfjit_request* request) {
+  check_size(*given(request, "request"), offsetof(sfjit_request, strings), "request");
   if (std::ranges::any_of(unknown_members(*request), std::identity()))
     refuse("the request sets a member that sfjit {} does not know", SFJIT_VERSION);
-  return *request;
+  sfjit_request whole{};
+  std::memcpy(&whole, request, std::min(request->size, sizeof whole));
+  return whole;
 }
 
 sfjit_report& emptied(sfjit_report& report) {
-  check_size(report, "report");
+  check_size(report, sizeof report, "report");
   std::ranges::fill(unknown_members(report), 0);
   return report = {report.size};
 }
 
-sf::Argument convert(const sfjit_argument& argument) {
+sf::Argument convert(const sfjit_argument& argument, std::span<const char* const> strings = {}) {
   switch (argument.kind) {
     case SFJIT_ARG_BUFFER: return given(argument.buffer, "an argument's buffer")->buffer;
     case SFJIT_ARG_INT: return argument.integer;
     case SFJIT_ARG_VALUE: return argument.value;
     case SFJIT_ARG_CODE: return sf::Scalar::from_code(argument.integer);
+    case SFJIT_ARG_STRING:
+      if (argument.integer < 0 || argument.integer >= std::ssize(strings))
+        refuse("the request has no string at index {}", argument.integer);
+      return given(strings[argument.integer], "an argument's string");
     default: refuse("{} is no kind of argument", argument.kind);
   }
 }
@@ -57,9 +65,11 @@ const sf::Cancellation* convert(const sfjit_cancellation* cancellation) {
 class Request {
  public:
   explicit Request(const sfjit_request& request) {
+    const std::span strings(given(request.strings, "strings", request.string_count > 0),
+                            request.string_count);
     for (const sfjit_argument& each :
          std::span(given(request.arguments, "arguments", request.count > 0), request.count)) {
-      arguments_.push_back(sf::arg(each.name ? each.name : "", convert(each)));
+      arguments_.push_back(sf::arg(each.name ? each.name : "", convert(each, strings)));
     }
     const sfjit_launch_options& options = request.options;
     const auto size = [](const auto& axes) {
@@ -129,6 +139,16 @@ sfjit_status status_of(const sf::RunResult& result) {
   }
 }
 
+template <class Visit>
+void with_elements(void* elements, size_t element_size, size_t size, Visit visit) {
+  switch (element_size) {
+    case sizeof(int16_t): return visit(std::span(static_cast<int16_t*>(elements), size));
+    case sizeof(int32_t): return visit(std::span(static_cast<int32_t*>(elements), size));
+    case sizeof(int64_t): return visit(std::span(static_cast<int64_t*>(elements), size));
+    default: refuse("an element has 2, 4 or 8 bytes, not {}", element_size);
+  }
+}
+
 sf::PreparedLaunch& launch_of(sfjit_prepared* prepared) {
   return given(prepared, "prepared")->launch;
 }
@@ -171,6 +191,24 @@ sfjit_status sfjit_prepared_set_memory(sfjit_prepared* prepared, const char* nam
 sfjit_status sfjit_prepared_set_input(sfjit_prepared* prepared, const char* name,
                                       const int16_t* codes, size_t size) {
   return guarded([&] { launch_of(prepared).set_input(given(name, "name"), {codes, size}); });
+}
+
+sfjit_status sfjit_prepared_set_memory_typed(sfjit_prepared* prepared, const char* name,
+                                             void* elements, size_t element_size, size_t size) {
+  return guarded([&] {
+    with_elements(elements, element_size, size, [&](auto memory) {
+      launch_of(prepared).set_memory(given(name, "name"), memory);
+    });
+  });
+}
+
+sfjit_status sfjit_prepared_set_input_typed(sfjit_prepared* prepared, const char* name,
+                                            const void* elements, size_t element_size,
+                                            size_t size) {
+  return guarded([&] {
+    with_elements(const_cast<void*>(elements), element_size, size,
+                  [&](auto memory) { launch_of(prepared).set_input(given(name, "name"), memory); });
+  });
 }
 
 sfjit_status sfjit_prepared_set(sfjit_prepared* prepared, const sfjit_argument* argument) {

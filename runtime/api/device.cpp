@@ -5,6 +5,7 @@
 #include "runtime/api/buffer.hpp"
 #include "runtime/api/shapes.hpp"
 #include "runtime/launch/driver.hpp"
+#include "support/elements.hpp"
 #include "support/float_mode.hpp"
 #include "support/place.hpp"
 #include "text/text.hpp"
@@ -12,6 +13,7 @@
 namespace {
 
 using sfjit::refuse;
+using sfjit::runtime::borrow;
 using sfjit::runtime::shape_for;
 
 constexpr const char *simulator_name = "atreides-sim", *hardware_name = "atreides-hw";
@@ -40,17 +42,17 @@ Device::Device(std::string_view name) : hardware_(name == hardware_name) {
 
 const char* Device::name() const { return hardware_ ? hardware_name : simulator_name; }
 
-Buffer Device::alloc(const Shape& shape) const {
+Buffer Device::alloc(const Shape& shape, ElementType type) const {
   // Aligned, so that no vector of a whole row straddles two cache lines.
   constexpr std::size_t alignment = 64;
   const std::int64_t count = sfjit::runtime::element_count(shape);
-  std::size_t room = 2 * static_cast<std::size_t>(count) + alignment;
+  std::size_t room = size_in_bytes(type) * static_cast<std::size_t>(count) + alignment;
   const std::shared_ptr<void> owner(std::calloc(room, 1), std::free);
   void* data = owner.get();
   if (!data)
     refuse("there is not enough memory for a buffer of {}", sfjit::counted(count, "element"));
   std::align(alignment, 0, data, room);
-  return sfjit::runtime::make_buffer(*this, owner, static_cast<std::int16_t*>(data), shape);
+  return sfjit::runtime::make_buffer(*this, owner, type, data, shape);
 }
 
 Buffer Device::upload(std::span<const double> values, const Shape& shape) const {
@@ -73,10 +75,31 @@ Buffer Device::upload_codes(std::span<const std::int16_t> codes, const Shape& sh
   return uploaded(*this, codes, shape, &Quantizer::clamp);
 }
 
+Buffer Device::upload_ints(std::span<const std::int64_t> ints, ElementType type,
+                           const Shape& shape) const {
+  Buffer buffer = alloc(shape_for(ints.size(), shape), type);
+  for (std::int64_t at = 0; at < buffer.size(); ++at) {
+    if (!sfjit::value_range(type).contains(ints[at]))
+      refuse("the int {} at index {} does not fit {}", ints[at], at, to_string(type));
+    sfjit::write_element(type, buffer.address(), at, ints[at]);
+  }
+  return buffer;
+}
+
 Buffer Device::wrap(std::span<std::int16_t> memory, const Shape& shape) const {
-  sfjit::runtime::check_memory(memory);
-  return sfjit::runtime::make_buffer(*this, nullptr, memory.data(),
-                                     shape_for(memory.size(), shape));
+  return borrow(*this, ElementType::sf16, memory.data(), memory.size(), shape);
+}
+
+Buffer Device::wrap_ints(std::span<std::int16_t> memory, const Shape& shape) const {
+  return borrow(*this, ElementType::int16, memory.data(), memory.size(), shape);
+}
+
+Buffer Device::wrap_ints(std::span<std::int32_t> memory, const Shape& shape) const {
+  return borrow(*this, ElementType::int32, memory.data(), memory.size(), shape);
+}
+
+Buffer Device::wrap_ints(std::span<std::int64_t> memory, const Shape& shape) const {
+  return borrow(*this, ElementType::int64, memory.data(), memory.size(), shape);
 }
 
 void Device::attach(std::shared_ptr<Driver> replacement) const {

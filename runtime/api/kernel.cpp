@@ -37,7 +37,9 @@ Kernel detail::make_kernel(std::string name, std::vector<std::string> names,
   trace::Definition definition{std::move(name), {}, thread_style};
   for (std::size_t at = 0; at < kinds.size(); ++at) {
     constexpr std::array accepted{trace::kinds(Kind::integer, Kind::sf16),
-                                  trace::kinds(Kind::buffer), trace::kinds(Kind::constant)};
+                                  trace::kinds(Kind::buffer), trace::kinds(Kind::host_integer),
+                                  trace::kinds(Kind::host_integer, Kind::host_float),
+                                  trace::kinds(Kind::host_string)};
     definition.parameters.push_back({names.empty() ? unnamed(at) : std::move(names[at]),
                                      accepted[static_cast<std::size_t>(kinds[at])]});
   }
@@ -55,6 +57,14 @@ const std::string& Kernel::name() const { return KernelState::of(*this).definiti
 
 std::vector<std::string> Kernel::parameters() const {
   return trace::names_of(KernelState::of(*this).definition().parameters);
+}
+
+std::vector<std::string> Kernel::constexprs() const {
+  std::vector<std::string> names;
+  for (const trace::Parameter& parameter : KernelState::of(*this).definition().parameters) {
+    if (parameter.is_constexpr()) names.push_back(parameter.name);
+  }
+  return names;
 }
 
 Kernel Kernel::autotune(std::vector<Config> configs, std::vector<std::string> key) const {
@@ -84,8 +94,8 @@ std::optional<std::string> Kernel::check(const Launch& how,
     if (outcome.cancelled) throw CancelledError("the check was cancelled");
     return outcome;
   };
-  const runtime::Snapshot tested(launch.invocation().arguments),
-      oracle(launch.invocation().arguments);
+  const runtime::Snapshot tested(launch.kernel(), launch.invocation().arguments),
+      oracle(launch.kernel(), launch.invocation().arguments);
   return runtime::first_difference(launch.kernel(),
                                    {run(Backend::interp, oracle), oracle.arguments()},
                                    {run(how.backend, tested), tested.arguments()}, how.backend);

@@ -25,12 +25,15 @@ Module Module::from_source(std::string_view text, const std::string& file) {
   }
   const auto environment = std::make_shared<lang::Environment>();
   environment->run(file, text);
+  std::vector<std::string> own_names;
   for (const auto& [name, value] : environment->globals()->variables) {
     if (const auto* function = value.object<lang::Function>(); function && function->is_kernel()) {
       module.kernels_.emplace_back(name,
                                    runtime::KernelState::wrap(environment->define(*function)));
+      if (function->closure.syntax->place.source->name == file) own_names.push_back(name);
     }
   }
+  if (own_names.size() == 1) module.default_name_ = own_names[0];
   return module;
 }
 
@@ -52,6 +55,7 @@ std::vector<std::string> Module::kernel_names() const {
 Kernel Module::kernel(std::string_view name) const {
   if (kernels_.empty()) fail({}, "{} has no kernel; put @sf.jit or @sf.kernel above a def", file_);
   if (name.empty() && kernels_.size() == 1) return kernels_[0].second;
+  if (name.empty()) name = default_name_;
   for (const auto& [known, kernel] : kernels_) {
     if (known == name) return kernel;
   }

@@ -23,8 +23,8 @@ class PreparedLaunch::State {
     scratch_ = executable_.prepare(launch.cancellation);
     info.time.compile += std::chrono::steady_clock::now() - start;
 
-    for (const auto& [name, kind] : launch.kernel().parameters)
-      parameters_.push_back({name, trace::kinds(trace::kind_of(kind))});
+    for (const ir::Parameter& parameter : launch.kernel().parameters)
+      parameters_.push_back(trace::parameter_for(parameter));
     for (const trace::Parameter& parameter : definition.parameters) {
       if (parameter.is_constexpr()) constexprs_.push_back(parameter.name);
     }
@@ -34,22 +34,28 @@ class PreparedLaunch::State {
     }
   }
 
-  void set_memory(std::string_view name, std::span<std::int16_t> memory, bool is_writable) {
+  void borrow(std::string_view name, void* data, std::size_t size, int element_bytes,
+              bool is_writable) {
     const std::size_t at = position_of(name);
     if (parameters_[at].accepts != trace::kinds(trace::Kind::buffer))
       refuse("the argument '{}' is no buffer", name);
     if (signature_.parameters[at].is_stored && !is_writable)
       refuse("the kernel stores to '{}', so its memory cannot be read-only", name);
-    runtime::check_memory(memory);
-    runtime::check_buffer_size(name, std::ssize(memory));
-    arguments_[at] = {memory.data(), std::ssize(memory)};
+    const ElementType type = specialization_->kernel()->parameters[at].element;
+    if (element_bytes != size_in_bytes(type)) {
+      refuse("'{}' was prepared with {}, and this memory has elements of {} bits", name,
+             to_string(type), 8 * element_bytes);
+    }
+    runtime::check_memory(data, size, type);
+    runtime::check_buffer_size(name, static_cast<std::int64_t>(size));
+    replace(at, {data, static_cast<std::int64_t>(size)});
   }
 
   void set(std::string_view name, const Argument& value) {
     const std::size_t at = position_of(name);
     const runtime::BoundArgument bound = runtime::bind(parameters_[at], value, policy_);
     if (bound.buffer) check_device(bound.buffer->device());
-    arguments_[at] = {bound.buffer ? bound.buffer->data() : nullptr, bound.value};
+    replace(at, {bound.buffer ? bound.buffer->address() : nullptr, bound.value});
   }
 
   RunResult run(const Cancellation* cancellation) {
@@ -69,6 +75,11 @@ class PreparedLaunch::State {
   LaunchInfo info;
 
  private:
+  void replace(std::size_t at, const ir::RawArgument& argument) {
+    runtime::check_overlaps(*specialization_->kernel(), arguments_, at, argument);
+    arguments_[at] = argument;
+  }
+
   std::size_t position_of(std::string_view name) const {
     const auto found = std::ranges::find(parameters_, name, &trace::Parameter::name);
     if (found != parameters_.end()) return found - parameters_.begin();
@@ -113,12 +124,17 @@ PreparedLaunch::State& PreparedLaunch::state() const {
 }
 
 void PreparedLaunch::set_memory(std::string_view name, std::span<std::int16_t> memory) {
-  state().set_memory(name, memory, /*is_writable=*/true);
+  borrow(name, memory.data(), memory.size(), sizeof memory[0], /*is_writable=*/true);
 }
 
 void PreparedLaunch::set_input(std::string_view name, std::span<const std::int16_t> memory) {
-  state().set_memory(name, {const_cast<std::int16_t*>(memory.data()), memory.size()},
-                     /*is_writable=*/false);
+  borrow(name, const_cast<std::int16_t*>(memory.data()), memory.size(), sizeof memory[0],
+         /*is_writable=*/false);
+}
+
+void PreparedLaunch::borrow(std::string_view name, void* data, std::size_t size, int element_bytes,
+                            bool is_writable) {
+  state().borrow(name, data, size, element_bytes, is_writable);
 }
 
 void PreparedLaunch::set(std::string_view name, const Argument& value) { state().set(name, value); }

@@ -8,7 +8,7 @@ namespace sfjit::runtime {
 
 std::int64_t element_count(const sf::Shape& shape) {
   // Empty axes count as 1 here, so that strides cannot overflow either.
-  std::int64_t bytes = 2, count = 1;
+  std::int64_t bytes = sizeof(std::int64_t), count = 1;
   for (const std::int64_t size : shape) {
     if (size < 0) refuse("the shape ({}) has a negative size", fmt::join(shape, ", "));
     if (__builtin_mul_overflow(bytes, size == 0 ? 1 : size, &bytes))
@@ -26,10 +26,10 @@ sf::Shape shape_for(std::size_t size, const sf::Shape& shape) {
   return shape;
 }
 
-void check_memory(std::span<const std::int16_t> memory) {
-  if (!memory.data() && !memory.empty()) refuse("the memory to wrap is a null pointer");
-  if (reinterpret_cast<std::uintptr_t>(memory.data()) % 2 != 0)
-    refuse("the memory to wrap is not aligned to 2 bytes");
+void check_memory(const void* data, std::size_t size, sf::ElementType type) {
+  if (!data && size > 0) refuse("the memory to wrap is a null pointer");
+  if (reinterpret_cast<std::uintptr_t>(data) % size_in_bytes(type) != 0)
+    refuse("the memory to wrap is not aligned to {} bytes", size_in_bytes(type));
 }
 
 }  // namespace sfjit::runtime

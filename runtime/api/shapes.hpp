@@ -11,6 +11,6 @@ std::int64_t element_count(const sf::Shape& shape);
 /// `shape` if it holds exactly `size` elements, or a flat shape if it is empty.
 sf::Shape shape_for(std::size_t size, const sf::Shape& shape);
 /// Refuses memory of the host's that no kernel could use.
-void check_memory(std::span<const std::int16_t> memory);
+void check_memory(const void* data, std::size_t size, sf::ElementType type);
 
 }  // namespace sfjit::runtime

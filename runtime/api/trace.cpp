@@ -18,7 +18,7 @@ runtime::SharedKernel kernel_of(const std::shared_ptr<const void>& ir) {
 Signature Trace::signature() const {
   const runtime::SharedKernel kernel = kernel_of(ir_);
   Signature signature{kernel->name, {}, kernel->block};
-  for (const auto& [name, kind] : kernel->parameters)
+  for (const auto& [name, kind, element] : kernel->parameters)
     signature.parameters.push_back({name, static_cast<Signature::Parameter::Kind>(kind)});
   for (const ir::Op& op : kernel->ops) {
     if (op.opcode == ir::Opcode::load) signature.parameters[op.immediate].is_loaded = true;

@@ -21,6 +21,10 @@ typedef struct {
   HELPER(int, sf_gather, (sf_context* cx, int64_t op, const sf_view* memory, int64_t size,         \
                           int64_t count, const sf_view* offsets, const sf_view* result))           \
                                                                                                    \
+  /* A gather at 16-bit offsets from `middle`, all of which are in bounds. */                      \
+  HELPER(void, sf_look_up, (sf_context* cx, const sf_view* memory, int64_t size, int64_t middle,   \
+                            int64_t count, const sf_view* offsets, const sf_view* result))         \
+                                                                                                   \
   /* These work on codes, and count events only if `counts` is set. A sum takes the last axis. */  \
   HELPER(void, sf_copy, (sf_context* cx, const int64_t* sizes, const sf_view* to,                  \
                          const sf_view* from))                                                     \
@@ -30,18 +34,23 @@ typedef struct {
                         const sf_view* a, const sf_view* b, const sf_view* start,                  \
                         const sf_view* live, int counts, const sf_view* workspace))                \
                                                                                                    \
+  /* Running sums along the middle axis of a whole tile, in place. Codes may saturate. */          \
+  HELPER(void, sf_scan, (sf_context* cx, const int64_t* sizes, const sf_view* tile, int saturates, \
+                         int counts))                                                              \
+                                                                                                   \
   /* Exact sums over k of a[m, k] * b[n, k], and of a[m, k] * b[m, hop * n +- k]. Strides are in   \
      the order m, n, k. They write `narrow` and return 1 if no sum can pass SF_NARROW_SUM, and     \
-     write `wide` otherwise. */                                                                    \
+     write `wide` otherwise. An element below its floor reads as that, as -32768 does among        \
+     codes. Only the first takes elements of more than 16 bits. */                                 \
   HELPER(int, sf_int_dot, (sf_context* cx, const int64_t* mnk, const sf_view* wide,                \
-                           const sf_view* narrow, const sf_view* a, const sf_view* b,              \
-                           const sf_view* workspace))                                              \
+                           const sf_view* narrow, const sf_view* a, int64_t a_floor,               \
+                           const sf_view* b, int64_t b_floor, const sf_view* workspace))           \
   HELPER(int, sf_sliding_dot, (sf_context* cx, const int64_t* mnk, const sf_view* wide,            \
-                               const sf_view* narrow, const sf_view* a, const sf_view* b,          \
-                               const sf_view* workspace))                                          \
-  /* The same for sums of codes[m, n +- k] alone. */                                               \
+                               const sf_view* narrow, const sf_view* a, int64_t a_floor,           \
+                               const sf_view* b, int64_t b_floor, const sf_view* workspace))       \
+  /* The same for sums of terms[m, n +- k] alone. */                                               \
   HELPER(int, sf_window_sum, (sf_context* cx, const int64_t* mnk, const sf_view* wide,             \
-                              const sf_view* narrow, const sf_view* codes))                        \
+                              const sf_view* narrow, const sf_view* terms, int64_t floor))         \
                                                                                                    \
   /* These serve one vector, of `lanes` elements of `bytes` each. A negative offset is dead. */    \
   HELPER(void, sf_load_clamped, (void* vector, const void* memory, int64_t first, int64_t low,     \

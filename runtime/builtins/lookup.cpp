@@ -16,14 +16,15 @@ struct Table {
 
 /// Loads are the limit, so each one takes two indices.
 void look_up_in_memory(int16_t* to, const int16_t* table, const int16_t* indices, int64_t count) {
-  using Pair [[gnu::may_alias, gnu::aligned(2)]] = std::uint32_t;
+  using Pair [[gnu::may_alias, gnu::aligned(2)]] = std::int32_t;
+  const auto first = [&](int64_t pair) { return table[static_cast<int16_t>(pair)]; };
   int64_t at = 0;
   for (; at + 8 <= count; at += 8) {
     // Volatile, or the compiler loads them as a vector and takes that apart, which is slower.
     const volatile Pair* const pairs = reinterpret_cast<const Pair*>(indices + at);
-    const std::uint32_t a = pairs[0], b = pairs[1], c = pairs[2], d = pairs[3];
-    store(to + at, Codes8{table[a & 0xFFFF], table[a >> 16], table[b & 0xFFFF], table[b >> 16],
-                          table[c & 0xFFFF], table[c >> 16], table[d & 0xFFFF], table[d >> 16]});
+    const int64_t a = pairs[0], b = pairs[1], c = pairs[2], d = pairs[3];
+    store(to + at, Codes8{first(a), table[a >> 16], first(b), table[b >> 16], first(c),
+                          table[c >> 16], first(d), table[d >> 16]});
   }
   for (; at < count; ++at) to[at] = table[indices[at]];
 }
@@ -123,6 +124,16 @@ void look_up(int16_t* to, const Table& table, const Index* indices, int64_t coun
   for (; at < count; ++at) to[at] = table.codes[indices[at]];
 }
 
+template <class Index>
+void look_up_wide(const sf_view& result, const sf_view& memory, int64_t middle,
+                  const Index* indices, int64_t count) {
+  with_element_type(memory.bytes, [&]<class T>(T) {
+    T* const __restrict to = row_of<T>(result, 0, 0);
+    const T* const table = row_of<T>(memory, 0, 0) + middle;
+    for (int64_t at = 0; at < count; ++at) to[at] = table[indices[at]];
+  });
+}
+
 }  // namespace
 
 int sf_check_offsets(sf_context* cx, int64_t op, int64_t size, int64_t count,
@@ -146,9 +157,21 @@ int sf_gather(sf_context* cx, int64_t op, const sf_view* memory, int64_t size, i
     const Bounds bounds = bounds_of(indices, count);
     if (bounds.low < 0 || bounds.high >= size)
       return sf_check_offsets(cx, op, size, count, offsets, nullptr);
-    look_up(row_of(*result, 0, 0), {row_of(*memory, 0, 0), size, bounds}, indices, count);
+    if (memory->bytes == 2) {
+      look_up(row_of(*result, 0, 0), {row_of(*memory, 0, 0), size, bounds}, indices, count);
+    } else {
+      look_up_wide(*result, *memory, 0, indices, count);
+    }
     return SF_DONE;
   });
+}
+
+void sf_look_up(sf_context*, const sf_view* memory, int64_t size, int64_t middle, int64_t count,
+                const sf_view* offsets, const sf_view* result) {
+  const int16_t *const indices = row_of(*offsets, 0, 0), *const table = row_of(*memory, 0, 0);
+  if (memory->bytes != 2) return look_up_wide(*result, *memory, middle, indices, count);
+  if (middle != 0) return look_up_in_memory(row_of(*result, 0, 0), table + middle, indices, count);
+  look_up(row_of(*result, 0, 0), {table, size, {0, size - 1}}, indices, count);
 }
 
 int sf_check_box(sf_context* cx, int64_t op, int64_t size, const int64_t* sizes, int64_t base,

@@ -27,7 +27,8 @@ typedef __UINT64_TYPE__ uint64_t;
 
 /* ---- A launch ---- */
 
-/* A buffer and its size, or in `value` alone an int or an sf16 code. */
+/* A buffer and its size, or in `value` alone an int or an sf16 code. The kernel casts `data` to
+   the type of a buffer of ints. */
 typedef struct {
   int16_t* data;
   int64_t value;
@@ -37,7 +38,7 @@ typedef struct {
   uint64_t saturated, underflow, div0, invalid;
 } sf16_events;
 
-/* The caller zeroes it and fills the first five fields. The counters add up over calls. */
+/* The caller zeroes it, and fills the first five fields and `grid`. Counters add up over calls. */
 typedef struct {
   const sf_argument* arguments;  /* one for each parameter that is no constexpr */
   char* scratch;                 /* sf_scratch_bytes, aligned to 64 */
@@ -52,6 +53,8 @@ typedef struct {
   struct {
     uint64_t saturated[8], underflow[8], div0[8], invalid[8];
   } lanes; /* more events, which vector C leaves for the caller to add up */
+  int64_t grid[3];
+  const void* const* tables; /* for vector C; portable C holds its own */
 } sf_context;
 
 /* Only vector C gives SF_SLOW_PATH. It has not started program[0], which its caller must run by the
@@ -88,11 +91,18 @@ SF_INLINE int64_t sf_int_neg(int64_t a) { return sf_int_sub(0, a); }
 SF_INLINE int64_t sf_int_abs(int64_t a) { return a < 0 ? sf_int_neg(a) : a; }
 SF_INLINE int64_t sf_int_maximum(int64_t a, int64_t b) { return a > b ? a : b; }
 SF_INLINE int64_t sf_int_minimum(int64_t a, int64_t b) { return a < b ? a : b; }
-SF_INLINE int64_t sf_int_shl(int64_t a, int64_t count) { return (int64_t)((uint64_t)a << count); }
+SF_INLINE int64_t sf_int_shl(int64_t a, int64_t count) {
+  return sf_outside(count, 64) ? 0 : (int64_t)((uint64_t)a << count);
+}
 SF_INLINE int64_t sf_int_shr(int64_t a, int64_t count) {
+  if (sf_outside(count, 64)) count = 63;
   return a < 0 ? ~(~a >> count) : a >> count;
 }
-
+SF_INLINE int64_t sf_int_bit_length(int64_t a) {
+  int64_t length = 0;
+  for (uint64_t rest = (uint64_t)sf_int_abs(a); rest != 0; rest >>= 1) ++length;
+  return length;
+}
 SF_INLINE int64_t sf_int_floordiv(int64_t a, int64_t b) {
   if (b == -1) return sf_int_neg(a);
   return a / b - (a % b != 0 && (a ^ b) < 0);
@@ -102,15 +112,23 @@ SF_INLINE int64_t sf_int_mod(int64_t a, int64_t b) {
   return sf_int_sub(a, sf_int_mul(sf_int_floordiv(a, b), b));
 }
 
-/* ---- sf16. Each event adds `weight` to its count, which is 0 in a dead lane. ---- */
+/* ---- Ops with events. Each adds `weight` to its count, which is 0 in a dead lane. ---- */
 
 /* Borrowed memory may hold -32768. */
 SF_INLINE int64_t sf16_read(int64_t code) { return code < -SF16_MAX ? -SF16_MAX : code; }
 
+SF_INLINE int64_t sf_clamp(int64_t exact, int64_t low, int64_t high, sf16_events* events,
+                           uint64_t weight) {
+  const int64_t held = sf_int_minimum(sf_int_maximum(exact, low), high);
+  events->saturated += held != exact ? weight : 0;
+  return held;
+}
 SF_INLINE int64_t sf16_from_code(int64_t exact, sf16_events* events, uint64_t weight) {
-  const int64_t code = sf_int_minimum(sf16_read(exact), SF16_MAX);
-  events->saturated += code != exact ? weight : 0;
-  return code;
+  return sf_clamp(exact, -SF16_MAX, SF16_MAX, events, weight);
+}
+SF_INLINE int64_t sf16_narrow(int64_t a, int64_t shift, sf16_events* events, uint64_t weight) {
+  const int64_t half = shift > 0 ? sf_int_shr(a, shift - 1) & 1 : 0;
+  return sf16_from_code(sf_int_shr(a, shift) + half, events, weight);
 }
 
 SF_INLINE int64_t sf16_add(int64_t a, int64_t b, sf16_events* events, uint64_t weight) {
@@ -137,13 +155,16 @@ SF_INLINE int64_t sf16_div(int64_t a, int64_t b, sf16_events* events, uint64_t w
   return a > 0 ? SF16_MAX : a < 0 ? -SF16_MAX : 0;
 }
 
-SF_INLINE int64_t sf16_sqrt(int64_t a, sf16_events* events, uint64_t weight) {
+SF_INLINE int64_t sf_int_isqrt(int64_t a, sf16_events* events, uint64_t weight) {
   int64_t root = 0;
   events->invalid += a < 0 ? weight : 0;
-  for (int64_t bit = 16384; bit > 0; bit /= 2) {
-    if ((root + bit) * (root + bit) <= a * 32768) root += bit;
+  for (int64_t bit = (int64_t)1 << sf_int_bit_length(a) / 2; a > 0 && bit > 0; bit /= 2) {
+    if ((uint64_t)(root + bit) * (uint64_t)(root + bit) <= (uint64_t)a) root += bit;
   }
   return root;
+}
+SF_INLINE int64_t sf16_sqrt(int64_t a, sf16_events* events, uint64_t weight) {
+  return sf_int_isqrt(a * 32768, events, weight);
 }
 
 /* An output of a sum or a dot counts each kind of event once. */

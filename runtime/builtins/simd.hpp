@@ -172,6 +172,20 @@ int64_t greatest_lane(Codes codes) {
   return greatest;
 }
 
+/// Each lane plus all those before it.
+template <int distance = 1, class V>
+V running_sums(V values) {
+  constexpr int width = sizeof values / sizeof values[0];
+  if constexpr (distance < width) {
+    const V moved = [&]<int... lane>(std::integer_sequence<int, lane...>) {
+      return __builtin_shufflevector(V{}, values, (lane + width - distance)...);
+    }(std::make_integer_sequence<int, width>());
+    return running_sums<2 * distance>(values + moved);
+  } else {
+    return values;
+  }
+}
+
 /// Borrowed memory may hold -32768.
 template <class Codes>
 Codes canonical(Codes codes) {

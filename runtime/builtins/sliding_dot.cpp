@@ -10,7 +10,7 @@ namespace {
 using Codes = WidestCodes;
 using Ints = Pairs<Codes>;
 constexpr int64_t width = lanes<Codes> / 2, vectors_at_once = 8, most_shared = 4;
-constexpr int64_t most_weight = INT32_MAX / SF16_MAX;
+constexpr int64_t most_weight = INT32_MAX / -INT16_MIN;
 
 /// Pairs of weights, each a vector further on than the one before.
 struct Step {
@@ -22,7 +22,7 @@ static_assert(sizeof(Step) <= SlidingDotWorkspace::step_bytes);
 
 class Window {
  public:
-  Window(const Sizes& mnk, const Totals& totals, const sf_view& weights, const sf_view& signal,
+  Window(const Sizes& mnk, const Totals& totals, const Factor& weights, const Factor& signal,
          int16_t* workspace)
       : outputs_(mnk.rows),
         depth_(mnk.columns),
@@ -37,7 +37,7 @@ class Window {
     const int16_t* const weights = row_of(weights_, row, 0);
     std::int32_t total = 0;
     for (int64_t k = 0; k < depth_; ++k) total += std::abs(weights[k * weights_.stride[2]]);
-    return total <= SF_NARROW_SUM / SF16_MAX;
+    return total <= SF_NARROW_SUM / -INT16_MIN;
   }
 
   void run(int64_t row, Totals::Mode mode) {
@@ -75,10 +75,10 @@ class Window {
     return end;
   }
 
-  static Step* pack_steps(Step* end, const int16_t* weights, int64_t step, int64_t taps,
-                          int64_t place) {
+  Step* pack_steps(Step* end, const int16_t* weights, int64_t step, int64_t taps,
+                   int64_t place) const {
     const auto weight = [&](int64_t tap) {
-      return std::max<int16_t>(tap < taps ? weights[tap * step] : 0, -SF16_MAX);
+      return tap < taps ? weights_.read(weights[tap * step]) : int16_t{0};
     };
     for (int64_t start = 0; start < std::min(width, taps); start += 2) {
       for (int64_t tap = start; tap < taps; ++end) {
@@ -92,21 +92,27 @@ class Window {
         }
         end->count = count;
         end->magnitude = magnitude;
+        if (count > 0) continue;
+        // Two weights of -32768 are too much for one pair, so each has a step of its own.
+        *end = {{{INT16_MIN, 0}}, 1, -INT16_MIN, place + tap};
+        *++end = {{{0, INT16_MIN}}, 1, -INT16_MIN, place + tap};
+        tap += width;
       }
     }
     return end;
   }
 
   /// The last code has no next, and is only ever paired with a weight of 0.
-  static void pack_pairs(int16_t* to, const int16_t* from, int64_t hop, int64_t length) {
+  void pack_pairs(int16_t* to, const int16_t* from, int64_t hop, int64_t length) const {
+    const Factor signal = signal_;  // a copy, which no store below can change
     if (hop > 1) {
       int16_t* const phase = to + 2 * length;
       copy_codes(1, length, phase, 0, 1, from, 0, hop);
       from = phase;
     }
     const auto pack = [&](int64_t at, Codes codes, Codes next) {
-      store(to + 2 * at, zip<0>(canonical(codes), canonical(next)));
-      store(to + 2 * at + lanes<Codes>, zip<1>(canonical(codes), canonical(next)));
+      store(to + 2 * at, zip<0>(signal.read(codes), signal.read(next)));
+      store(to + 2 * at + lanes<Codes>, zip<1>(signal.read(codes), signal.read(next)));
     };
     int64_t at = 0;
     for (; at + lanes<Codes> < length; at += lanes<Codes>)
@@ -117,8 +123,8 @@ class Window {
       at = length - 1;
     }
     for (; at < length; ++at) {
-      to[2 * at] = std::max<int16_t>(from[at], -SF16_MAX);
-      to[2 * at + 1] = std::max<int16_t>(from[std::min(at + 1, length - 1)], -SF16_MAX);
+      to[2 * at] = signal.read(from[at]);
+      to[2 * at + 1] = signal.read(from[std::min(at + 1, length - 1)]);
     }
   }
 
@@ -160,7 +166,7 @@ class Window {
 
   int64_t outputs_, depth_;
   Totals totals_;
-  const sf_view &weights_, &signal_;
+  const Factor weights_, signal_;
   Step* steps_;
   int16_t* pairs_;
 };
@@ -168,14 +174,15 @@ class Window {
 }  // namespace
 
 int sf_sliding_dot(sf_context* cx, const int64_t* mnk, const sf_view* wide, const sf_view* narrow,
-                   const sf_view* a, const sf_view* b, const sf_view* workspace) {
+                   const sf_view* a, int64_t a_floor, const sf_view* b, int64_t b_floor,
+                   const sf_view* workspace) {
   const Sizes sizes(mnk);
-  Window window(sizes, {*wide, *narrow}, *a, *b, row_of(*workspace, 0, 0));
+  Window window(sizes, {*wide, *narrow}, {*a, a_floor}, {*b, b_floor}, row_of(*workspace, 0, 0));
   bool is_narrow = true;
   for (int64_t row = 0; row < sizes.planes; ++row)
     is_narrow = is_narrow && window.has_narrow_sums(row);
   for (int64_t row = 0; row < sizes.planes; ++row)
-    window.run(row, is_narrow ? Totals::Mode::narrow : Totals::Mode::first_wide);
+    window.run(row, is_narrow ? Totals::Mode::first_narrow : Totals::Mode::first_wide);
   record(cx, is_narrow ? Route::narrow_products : Route::wide_products);
   return is_narrow ? 1 : 0;
 }

@@ -19,7 +19,8 @@ typedef uint64_t unsigned_sf_i64;
   SF_DEFINE_VECTOR(sf_f32, float, lanes)             \
   SF_DEFINE_VECTOR(sf_f64, double, lanes)            \
   SF_DEFINE_VECTOR(unsigned_sf_i16, uint16_t, lanes) \
-  SF_DEFINE_VECTOR(unsigned_sf_i32, uint32_t, lanes)
+  SF_DEFINE_VECTOR(unsigned_sf_i32, uint32_t, lanes) \
+  SF_DEFINE_VECTOR(unsigned_sf_i64, uint64_t, lanes)
 SF_DEFINE_VECTORS(4)
 SF_DEFINE_VECTORS(8)
 SF_DEFINE_VECTORS(16)
@@ -49,6 +50,9 @@ SF_DEFINE_VECTORS(32)
 #define SF_MIN __builtin_elementwise_min
 #define SF_CLAMPED_ADD __builtin_elementwise_add_sat
 #define SF_CLAMPED_SUB __builtin_elementwise_sub_sat
+#define SF_SHIFT_COUNT(counts) ((counts) & (__typeof__(counts))(8 * sizeof((counts)[0]) - 1))
+#define SF_BIT_LENGTH(type, bits, a) \
+  ((bits) - (type)__builtin_elementwise_clzg(SF_UNSIGNED(type, SF_ABS(a)), SF_UNSIGNED(type, bits)))
 #define SF_CHOOSE(condition, a, b) ((condition) ? (a) : (b))
 #define SF_SPLAT_BOOL(value, lanes) SF_CONVERT((sf_i16x##lanes)(-(int16_t)(value)), sf_boolx##lanes)
 
@@ -87,6 +91,12 @@ SF_DEFINE_VECTORS(32)
 #define sf_mod(a, b) sf_int_mod(a, (b) + ((b) == 0))
 #define sf_code_div(a, b) sf16_div(a, b, &(sf16_events){0}, 0)
 #define sf_code_sqrt(a) ((int64_t)__builtin_sqrt((double)(SF_MAX(a, 0L) << 15)))
+/* The root of a double is never too low, and at most 1 too high. */
+#define sf_isqrt(a)                                                              \
+  ({                                                                             \
+    const int64_t square = SF_MAX(a, 0L), root = __builtin_sqrt((double)square); \
+    root - (root * root > square);                                               \
+  })
 
 /* ---- Memory ---- */
 

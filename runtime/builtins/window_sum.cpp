@@ -1,4 +1,4 @@
-// Exact sums of the codes in a window that slides. Each is the one before, plus the code that
+// Exact sums of the terms in a window that slides. Each is the one before, plus the term that
 // enters and less the one that leaves, so the window's length costs nothing.
 #include "runtime/builtins/simd.hpp"
 
@@ -8,27 +8,14 @@ namespace {
 using Ints = Pairs<WidestCodes>;
 constexpr int width = lanes<WidestCodes> / 2;
 
-Ints widened(const int16_t* from) {
+Ints widened(const int16_t* from, int16_t floor) {
   const Ints codes = __builtin_convertvector((load<Vector<int16_t, width>>(from)), Ints);
-  return codes < -SF16_MAX ? Ints{} - SF16_MAX : codes;
-}
-
-/// Each lane plus all those before it.
-template <int distance = 1>
-Ints running_sums(Ints values) {
-  if constexpr (distance < width) {
-    const Ints moved = [&]<int... lane>(std::integer_sequence<int, lane...>) {
-      return __builtin_shufflevector(Ints{}, values, (lane + width - distance)...);
-    }(std::make_integer_sequence<int, width>());
-    return running_sums<2 * distance>(values + moved);
-  } else {
-    return values;
-  }
+  return codes < floor ? Ints{} + floor : codes;
 }
 
 template <class Sum>
-void slide(Sum* sums, int64_t count, const int16_t* codes, int64_t length) {
-  const auto code = [&](int64_t at) { return std::max<int16_t>(codes[at], -SF16_MAX); };
+void slide(Sum* sums, int64_t count, const int16_t* codes, int64_t length, int16_t floor) {
+  const auto code = [&](int64_t at) { return std::max<int16_t>(codes[at], floor); };
   Sum first = 0;
   for (int64_t at = 0; at < length; ++at) first += code(at);
   sums[0] = first;
@@ -36,7 +23,7 @@ void slide(Sum* sums, int64_t count, const int16_t* codes, int64_t length) {
   if constexpr (sizeof(Sum) == 4) {
     for (Ints before = Ints{} + first; done + width <= count; done += width) {
       const int16_t* const leaving = codes + done - 1;
-      const Ints changes = running_sums(widened(leaving + length) - widened(leaving));
+      const Ints changes = running_sums(widened(leaving + length, floor) - widened(leaving, floor));
       const Ints own = before + changes;
       std::memcpy(sums + done, &own, sizeof own);
       before += changes[width - 1];
@@ -49,17 +36,18 @@ void slide(Sum* sums, int64_t count, const int16_t* codes, int64_t length) {
 }  // namespace
 
 int sf_window_sum(sf_context*, const int64_t* mnk, const sf_view* wide, const sf_view* narrow,
-                  const sf_view* codes) {
+                  const sf_view* terms, int64_t floor) {
   const int64_t rows = mnk[0], count = mnk[1], length = mnk[2];
-  const bool is_narrow = length <= SF_NARROW_SUM / SF16_MAX;
+  const bool is_narrow = length <= SF_NARROW_SUM / -INT16_MIN;
   for (int64_t row = 0; row < rows; ++row) {
-    const int16_t* const first = row_of(*codes, row, 0) - (codes->stride[2] < 0 ? length - 1 : 0);
+    const int16_t* const first = row_of(*terms, row, 0) - (terms->stride[2] < 0 ? length - 1 : 0);
     if (length == 0) {
       std::fill_n(row_of<std::int32_t>(*narrow, row, 0), count, 0);
     } else if (is_narrow) {
-      slide(row_of<std::int32_t>(*narrow, row, 0), count, first, length);
+      slide(row_of<std::int32_t>(*narrow, row, 0), count, first, length,
+            static_cast<int16_t>(floor));
     } else {
-      slide(row_of<int64_t>(*wide, row, 0), count, first, length);
+      slide(row_of<int64_t>(*wide, row, 0), count, first, length, static_cast<int16_t>(floor));
     }
   }
   return is_narrow ? 1 : 0;

@@ -30,14 +30,18 @@ struct DotWorkspace {
   std::int64_t bytes = 2 * (unit_steps + k);
 };
 
-/// For sf_int_dot with an (m, n) result: the rows of `a`, then the panels of `b`. Both are padded.
+/// For sf_int_dot with an (m, n) result: the rows of `a`, the panels of `b`, and one for the bytes
+/// of a panel. Factors of more than 16 bits also need their digits.
 struct IntDotWorkspace {
-  static constexpr std::int64_t rows_at_once = 4;
+  static constexpr std::int64_t digits_in_an_int = 4;
 
   std::int64_t m, n;
-
-  std::int64_t panels = (m + rows_at_once) * packed_depth;
-  std::int64_t bytes = 2 * (panels + (n + rows_at_once + widest_vector) * packed_depth);
+  bool has_digits;
+  std::int64_t panels = m * packed_depth;
+  std::int64_t byte_panel = panels + (n / widest_vector + 1) * widest_vector * packed_depth;
+  std::int64_t a_digits = byte_panel + widest_vector * packed_depth;
+  std::int64_t b_digits = a_digits + digits_in_an_int * m * packed_depth;
+  std::int64_t bytes = 2 * (has_digits ? b_digits + digits_in_an_int * n * packed_depth : a_digits);
 };
 
 /// For sf_sliding_dot with n outputs in a row: the steps, then the pairs of samples.

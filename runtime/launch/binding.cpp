@@ -1,6 +1,7 @@
 #include "runtime/launch/binding.hpp"
 
 #include <algorithm>
+#include <bit>
 
 #include "ir/verifier.hpp"
 #include "runtime/launch/policy.hpp"
@@ -15,8 +16,8 @@ using sf::Internals;
 using trace::Kind;
 
 std::string describe_kinds(unsigned kinds) {
-  constexpr std::array names{"a buffer", "an int", "an sf16 scalar",
-                             "an integer (it is a constexpr)"};
+  constexpr std::array names{"a buffer",   "an int",  "an sf16 scalar",
+                             "an integer", "a float", "a string"};
   std::string text;
   for (std::size_t bit = 0; bit < names.size(); ++bit) {
     if ((kinds >> bit & 1) != 0) text += (text.empty() ? "" : " or ") + std::string(names[bit]);
@@ -39,24 +40,55 @@ void check_grid(const sf::Dim3& grid) {
   }
 }
 
+void check_overlaps(const ir::Kernel& kernel, std::span<const ir::RawArgument> arguments,
+                    std::size_t at, const ir::RawArgument& argument) {
+  const auto bytes = [](const ir::RawArgument& buffer, ElementType type) {
+    const Wide start = reinterpret_cast<std::uintptr_t>(buffer.data),
+               size = buffer.data ? buffer.value : 0;
+    return Interval{start, start + size * size_in_bytes(type) - 1};
+  };
+  const ir::Parameter& own = kernel.parameters[at];
+  for (std::size_t position = 0; position < arguments.size(); ++position) {
+    const ir::Parameter& other = kernel.parameters[position];
+    if (other.element == own.element ||
+        bytes(argument, own.element).meet(bytes(arguments[position], other.element)).empty())
+      continue;
+    refuse("the arguments '{}' and '{}' overlap, and have the different types {} and {}", own.name,
+           other.name, to_string(own.element), to_string(other.element));
+  }
+}
+
 BoundArgument bind(const trace::Parameter& declared, const sf::Argument& argument,
                    const sf::Policy& policy) {
   const auto& value = Internals::value(argument);
   BoundArgument bound{Kind::sf16};
   Quantized quantized;
   if (const auto* integer = std::get_if<std::int64_t>(&value)) {
-    bound = {declared.is_constexpr() ? Kind::constant : Kind::integer, *integer};
+    bound = {declared.is_constexpr() ? Kind::host_integer : Kind::integer, *integer};
+  } else if (const auto* text = std::get_if<std::string_view>(&value)) {
+    bound = {.kind = Kind::host_string, .text = *text};
   } else if (const auto* buffer = std::get_if<const sf::Buffer*>(&value)) {
     if (!(*buffer)->contiguous())
       refuse("the argument '{}' is a view that is not contiguous; copy it first", declared.name);
     check_buffer_size(declared.name, (*buffer)->size());
+    if (const ElementType type = (*buffer)->element_type();
+        declared.accepts == trace::kinds(Kind::buffer) && declared.element.value_or(type) != type) {
+      refuse("the argument '{}' must be a buffer of {}, not of {}", declared.name,
+             to_string(*declared.element), to_string(type));
+    }
     bound = {Kind::buffer, (*buffer)->size(), *buffer};
   } else if (const auto* scalar = std::get_if<sf::Scalar>(&value)) {
     if (scalar->bits() != 16)
       refuse("the argument '{}' is sf{}, and only sf16 launches; widen it", declared.name,
              scalar->bits());
     bound.value = scalar->code();
-  } else if (const auto* literal = std::get_if<sf::Literal>(&value)) {
+  } else if (const auto* literal = std::get_if<sf::Literal>(&value);
+             literal && declared.is_constexpr()) {
+    bound = is_integer(*literal)
+                ? BoundArgument{Kind::host_integer, integer_value(*literal)}
+                : BoundArgument{Kind::host_float,
+                                std::bit_cast<std::int64_t>(nearest_double(*literal))};
+  } else if (literal) {
     quantized = quantize(*literal);
     bound.value = quantized.code;
   } else if (std::holds_alternative<const sf::HostArray*>(value)) {
@@ -65,8 +97,11 @@ BoundArgument bind(const trace::Parameter& declared, const sf::Argument& argumen
     refuse("the argument '{}' does not fit into a 64-bit signed integer", declared.name);
   }
   if ((declared.accepts & trace::kinds(bound.kind)) == 0) {
-    refuse("the argument '{}' must be {}, not {}", declared.name, describe_kinds(declared.accepts),
-           describe_kinds(trace::kinds(bound.kind)));
+    const char* const why = declared.is_constexpr()           ? " (it is a constexpr)"
+                            : bound.kind == Kind::host_string ? " (it is no constexpr)"
+                                                              : "";
+    refuse("the argument '{}' must be {}{}, not {}", declared.name,
+           describe_kinds(declared.accepts), why, describe_kinds(trace::kinds(bound.kind)));
   }
   if (action_for(quantized.event, policy) != sf::Action::ignore) {
     const sf::PolicyScope scope(policy);
@@ -130,16 +165,18 @@ void Binding::complete(const sf::Config* config) {
 
 PerParameter<trace::StaticArgument> Binding::static_arguments() const {
   PerParameter<trace::StaticArgument> arguments;
-  for (const Slot& slot : slots_)
-    arguments.push_back({slot.kind, slot.kind == Kind::constant ? slot.value : 0});
+  for (const Slot& slot : slots_) {
+    arguments.push_back({slot.kind, slot.buffer ? slot.buffer->element_type() : ElementType::sf16,
+                         is_constexpr(slot.kind) ? slot.value : 0, std::string(slot.text)});
+  }
   return arguments;
 }
 
 PerParameter<ir::RawArgument> Binding::dynamic_arguments() const {
   PerParameter<ir::RawArgument> arguments;
   for (const Slot& slot : slots_) {
-    if (slot.kind != Kind::constant)
-      arguments.push_back({slot.buffer ? slot.buffer->data() : nullptr, slot.value});
+    if (!is_constexpr(slot.kind))
+      arguments.push_back({slot.buffer ? slot.buffer->address() : nullptr, slot.value});
   }
   return arguments;
 }
@@ -162,7 +199,7 @@ void Binding::replace_buffers(std::span<const sf::Buffer> buffers) {
 std::vector<std::int64_t> Binding::scalars() const {
   std::vector<std::int64_t> scalars;
   for (const Slot& slot : slots_) {
-    if (!slot.buffer && slot.kind != Kind::constant) scalars.push_back(slot.value);
+    if (!slot.buffer && !is_constexpr(slot.kind)) scalars.push_back(slot.value);
   }
   return scalars;
 }
@@ -180,11 +217,14 @@ std::vector<std::int64_t> Binding::tuning_key() const {
     const bool named =
         definition_.tuning &&
         std::ranges::count(definition_.tuning->key, definition_.parameters[at].name) > 0;
-    if (!named && slot.kind != Kind::constant) continue;
+    if (!named && !is_constexpr(slot.kind)) continue;
     key.insert(key.end(), {static_cast<std::int64_t>(at),
                            slot.filled ? static_cast<std::int64_t>(slot.kind) : 0, slot.value});
+    key.push_back(std::ssize(slot.text));
+    key.insert(key.end(), slot.text.begin(), slot.text.end());
     if (!slot.buffer) continue;
-    key.push_back(std::ssize(slot.buffer->shape()));
+    key.insert(key.end(), {static_cast<std::int64_t>(slot.buffer->element_type()),
+                           std::ssize(slot.buffer->shape())});
     key.insert(key.end(), slot.buffer->shape().begin(), slot.buffer->shape().end());
   }
   return key;
@@ -195,7 +235,7 @@ sf::Dim3 Binding::size_of(const sf::Extent& extent) const {
   sf::Config integers;
   for (std::size_t at = 0; at < slots_.size(); ++at) {
     const Slot& slot = slots_[at];
-    if (slot.kind == Kind::integer || slot.kind == Kind::constant)
+    if (slot.kind == Kind::integer || slot.kind == Kind::host_integer)
       integers[definition_.parameters[at].name] = slot.value;
   }
   return Internals::function(extent)(integers);

@@ -17,8 +17,9 @@ using PerParameter = boost::container::small_vector<T, 24>;
 
 struct BoundArgument {
   trace::Kind kind = trace::Kind::integer;
-  std::int64_t value = 0;  // a buffer's size, an int, or an sf16 code
+  std::int64_t value = 0;  // a buffer's size, an int, an sf16 code, or the bits of a float
   const sf::Buffer* buffer = nullptr;
+  std::string_view text{};
 };
 
 /// Checks an argument, and quantizes it. Only an error or a warning allocates.
@@ -26,6 +27,10 @@ BoundArgument bind(const trace::Parameter& declared, const sf::Argument& argumen
                    const sf::Policy& policy);
 void check_buffer_size(std::string_view name, std::int64_t size);
 void check_grid(const sf::Dim3& grid);
+
+/// Refuses an argument for the parameter `at` that overlaps another's buffer of a different type.
+void check_overlaps(const ir::Kernel& kernel, std::span<const ir::RawArgument> arguments,
+                    std::size_t at, const ir::RawArgument& argument);
 
 class Binding {
  public:

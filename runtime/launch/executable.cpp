@@ -34,6 +34,9 @@ class Executable::Worker {
         invocation.cancellation ? *invocation.cancellation : never;
     context_.arguments = reinterpret_cast<const sf_argument*>(invocation.arguments.data());
     context_.cancelled = reinterpret_cast<const volatile int*>(&sf::Internals::flag(cancellation));
+    context_.tables = executable.tables_.data();
+    std::ranges::copy(std::array{invocation.grid.x, invocation.grid.y, invocation.grid.z},
+                      context_.grid);
   }
 
   /// Returns whether they all ran to their end.
@@ -81,6 +84,7 @@ class Executable::Worker {
 Executable::Executable(Recipe recipe, const sf::Cancellation* cancellation)
     : recipe_(std::move(recipe)), work_(*recipe_.kernel) {
   if (recipe_.backend == sf::Backend::interp) return;
+  for (const auto& table : recipe_.kernel->tables) tables_.push_back(table->data());
   hopeful_ = compile(recipe_, cancellation);
   if (!hopeful_.warning.empty()) sf::warn(hopeful_.warning);
 }

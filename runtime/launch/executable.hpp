@@ -49,6 +49,7 @@ class Executable {
 
   Recipe recipe_;
   analysis::WorkEstimate work_;
+  std::vector<const void*> tables_;      // the data of the kernel's
   Compiled hopeful_{};                   // without code for the interpreter
   mutable WriteOnce<Compiled> careful_;  // compiled when a program first fails its guard
 };

@@ -40,8 +40,14 @@ ResolvedLaunch KernelState::resolve(const sf::Launch& how, Binding binding,
   sf::LaunchInfo info{binding.grid(how), binding.block(how), std::move(config), {}, {}};
   std::shared_ptr<Specialization> specialization = specialize(binding, info, how.cancellation);
   specialization->apply_policy(/*may_warn=*/!is_trial);
-  return {binding, std::move(specialization), binding.dynamic_arguments(), std::move(info),
-          how.cancellation};
+  ResolvedLaunch launch{binding, std::move(specialization), binding.dynamic_arguments(),
+                        std::move(info), how.cancellation};
+  const std::span<const ir::RawArgument> arguments = launch.invocation().arguments;
+  for (std::size_t at = 0; at < arguments.size(); ++at) {
+    if (launch.kernel().parameters[at].element != ElementType::sf16)
+      check_overlaps(launch.kernel(), arguments, at, arguments[at]);
+  }
+  return launch;
 }
 
 ResolvedLaunch KernelState::resolve(const sf::Launch& how,

@@ -49,14 +49,16 @@ const Kind& kind_of(sfjit::HostEvent event) {
 }
 
 void act(const Kind& kind, const std::string& cause, const sfjit::Place& place,
-         const sf::LaunchResult* result) {
+         const sf::LaunchResult* result, const std::string& remedy = {}) {
   const sf::Action action = thread_policy.*kind.action;
-  if (action == sf::Action::warn) sf::warn(place.describe(cause));
-  if (action != sf::Action::raise) return;
+  if (action == sf::Action::ignore) return;
+  const std::string problem = place.describe(cause) + (remedy.empty() ? "" : "\n" + remedy);
+  if (action == sf::Action::warn) return sf::warn(problem);
+  if (!remedy.empty()) return kind.raise(problem, place, result);
   const std::string message = fmt::format(
       "{0}\nTo allow it, set the policy for '{1}' to warn or ignore (--errors {1}=warn, "
       "sf.errstate or sf::PolicyScope).",
-      place.describe(cause), kind.name);
+      problem, kind.name);
   kind.raise(message, place, result);
 }
 
@@ -113,6 +115,10 @@ sf::Action action_for(HostEvent event, const sf::Policy& policy) {
 
 void apply_policy(HostEvent event, const std::string& cause, const Place& place) {
   if (event != HostEvent::none) act(kind_of(event), cause, place, nullptr);
+}
+
+void apply_policy(const trace::LiteralEvent& literal) {
+  act(kind_of(literal.event), literal.cause, literal.place, nullptr, literal.remedy);
 }
 
 void apply_policy(std::string_view kernel, const sf::LaunchResult& result) {

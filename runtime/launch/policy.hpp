@@ -8,6 +8,7 @@
 #include "sfjit/policy.hpp"
 #include "sfjit/result.hpp"
 #include "support/place.hpp"
+#include "trace/literal_event.hpp"
 
 namespace sfjit::runtime {
 
@@ -16,6 +17,7 @@ void set_policy(const sf::Policy& policy);
 sf::Action action_for(HostEvent event, const sf::Policy& policy = sf::current_policy());
 /// For a host number that did not fit.
 void apply_policy(HostEvent event, const std::string& cause, const Place& place = {});
+void apply_policy(const trace::LiteralEvent& literal);
 /// For the events of a finished launch.
 void apply_policy(std::string_view kernel, const sf::LaunchResult& result);
 /// The event that it would raise, if there is one.

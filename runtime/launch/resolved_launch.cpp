@@ -18,12 +18,12 @@ using Clock = std::chrono::steady_clock;
   const ir::Op& op = kernel[trap.op];
   std::string cause = "an integer is divided by zero";
   if (!op.is_division()) {
-    const std::int64_t size =
-        op.is_shared() ? kernel.shared[op.immediate] : launch.arguments[op.immediate].value;
-    cause =
-        fmt::format("{} at offset {} is outside {}, which has {}", op.info().spelling, trap.offset,
-                    op.is_shared() ? "its shared tile" : "'" + kernel.memory_name(op) + "'",
-                    counted(size, "element"));
+    const std::int64_t size = memory_size(kernel, op, launch.invocation());
+    const std::string memory = op.is_on_buffer() ? fmt::format("'{}'", kernel.memory_name(op))
+                               : op.is_shared()  ? "its shared tile"
+                                                 : "its table";
+    cause = fmt::format("{} at offset {} is outside {}, which has {}", op.info().spelling,
+                        trap.offset, memory, counted(size, "element"));
   }
   const sf::Fault fault = to_fault(kernel, trap);
   const std::string message = fmt::format("{} in program ({}, {}, {}): {}", to_string(fault.kind),
@@ -33,6 +33,12 @@ using Clock = std::chrono::steady_clock;
 
 void run_on_hardware(const ResolvedLaunch& launch, sf::LaunchResult& result) {
   const std::shared_ptr<sf::Driver> driver = attached_driver.get();
+  for (const ir::Parameter& parameter : launch.kernel().parameters) {
+    if (parameter.element != ElementType::sf16 && !(driver && driver->takes_ints())) {
+      refuse("the argument '{}' is a buffer of {}, and atreides-hw has no driver that takes ints",
+             parameter.name, to_string(parameter.element));
+    }
+  }
   if (!driver) throw sf::DeviceError("atreides-hw has no driver; attach one, or use atreides-sim");
   const Clock::time_point start = Clock::now();
   result.counters = driver->launch(launch.trace(), result.grid, result.block,
@@ -69,7 +75,7 @@ sf::LaunchResult execute(const ResolvedLaunch& launch, const sf::Launch& how) {
 }
 
 sf::LaunchResult execute_on_copies(ResolvedLaunch launch, const sf::Launch& how) {
-  const Snapshot snapshot(launch.invocation().arguments, launch.binding.device());
+  const Snapshot snapshot(launch.kernel(), launch.invocation().arguments, launch.binding.device());
   std::vector<sf::Buffer> copies;
   for (const sf::Buffer& buffer : launch.binding.buffers())
     copies.push_back(snapshot.copy_of(buffer));

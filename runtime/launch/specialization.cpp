@@ -12,12 +12,11 @@ Specialization::Specialization(const trace::Definition& definition,
                                std::optional<sf::Dim3> block,
                                const sf::Cancellation* cancellation) {
   // An unrolled loop meets one literal many times.
-  std::set<std::pair<HostEvent, int>> seen;
+  std::set<std::tuple<HostEvent, std::string, int>> seen;
   const auto on_literal = [&](const trace::LiteralEvent& event) {
-    if (!seen.emplace(event.event, event.place.line).second) return;
+    if (!seen.emplace(event.event, event.place.location().file, event.place.line).second) return;
     literal_events_.push_back(event);
-    if (action_for(event.event) == sf::Action::raise)
-      runtime::apply_policy(event.event, event.cause, event.place);
+    if (action_for(event.event) == sf::Action::raise) runtime::apply_policy(event);
   };
   const auto on_warning = [&](std::string warning) { warnings_.push_back(std::move(warning)); };
   kernel_ = std::make_shared<const ir::Kernel>(
@@ -27,8 +26,7 @@ Specialization::Specialization(const trace::Definition& definition,
 void Specialization::apply_policy(bool may_warn) {
   const bool warns = may_warn && !has_warned_ && !has_warned_.exchange(true);
   for (const trace::LiteralEvent& event : literal_events_) {
-    if (warns || action_for(event.event) == sf::Action::raise)
-      runtime::apply_policy(event.event, event.cause, event.place);
+    if (warns || action_for(event.event) == sf::Action::raise) runtime::apply_policy(event);
   }
   if (warns) std::ranges::for_each(warnings_, sf::warn);
 }

@@ -26,14 +26,16 @@ std::optional<std::string> first_difference(const ir::Kernel& kernel, const Afte
 
   for (std::size_t at = 0; at < kernel.parameters.size(); ++at) {
     if (kernel.parameters[at].kind != ir::ParameterKind::buffer) continue;
-    const std::span got(tested.arguments[at].data, tested.arguments[at].value);
-    const auto [wrong, right] = std::mismatch(got.begin(), got.end(), oracle.arguments[at].data);
-    if (wrong == got.end()) continue;
-    return differs(
-        fmt::format("the code of {}[{}]", kernel.parameters[at].name, wrong - got.begin()), *wrong,
-        *right);
+    const auto& [name, kind, type] = kernel.parameters[at];
+    for (std::int64_t index = 0; index < tested.arguments[at].value; ++index) {
+      const std::int64_t got = read_element(type, tested.arguments[at].data, index),
+                         expected = read_element(type, oracle.arguments[at].data, index);
+      if (got == expected) continue;
+      return differs(
+          fmt::format("{}{}[{}]", type == ElementType::sf16 ? "the code of " : "", name, index),
+          got, expected);
+    }
   }
-
   for (const sf::CounterField& field : sf::counter_fields) {
     const std::uint64_t got = tested.outcome.counters.*field.member,
                         expected = oracle.outcome.counters.*field.member;

@@ -2,6 +2,7 @@
 #include <fmt/format.h>
 
 #include <algorithm>
+#include <utility>
 
 #include "sfjit/events.hpp"
 #include "support/float_mode.hpp"
@@ -28,7 +29,7 @@ std::string describe_first(const EventReport::Occurrence& first) {
       "program ({}, {}, {}), lane {}: {} gave {}", first.program.x, first.program.y,
       first.program.z, first.lane,
       first.op == first.step ? call : fmt::format("{}, from its step {},", first.op, call),
-      show(first.result));
+      first.int_result ? show(*first.int_result) : show(first.result));
 }
 
 }  // namespace
@@ -39,7 +40,12 @@ std::string to_string(const EventReport& report) {
     return fmt::format("{:>9} {:>9} {:>8} {:>8} {:>4} | {}\n", cells...);
   };
   std::string table = row("saturated", "underflow", "min", "max", "line", report.kernel), offenders;
+  const bool has_several_files =
+      !report.lines.empty() && report.lines.front().file != report.lines.back().file;
+  std::string file;
   for (const EventReport::Line& line : report.lines) {
+    if (has_several_files && line.text && std::exchange(file, line.file) != line.file)
+      table += row("", "", "", "", "", "# " + file);
     const auto count = [&](Event event) {
       return line.events.contains(event) ? std::to_string(line.events.at(event).count) : "";
     };
@@ -47,8 +53,9 @@ std::string to_string(const EventReport& report) {
                  line.range ? show(line.range->low) : "", line.range ? show(line.range->high) : "",
                  line.number, line.text.value_or(fmt::format("{}:{}", line.file, line.number)));
     for (const auto& [event, occurrence] : line.events) {
-      offenders += fmt::format("line {}: {} {}, first in {}\n", line.number, occurrence.count,
-                               to_string(event), describe_first(occurrence));
+      offenders +=
+          fmt::format("{}{}: {} {}, first in {}\n", has_several_files ? line.file + ":" : "line ",
+                      line.number, occurrence.count, to_string(event), describe_first(occurrence));
     }
   }
   if (const auto& fault = report.fault) {

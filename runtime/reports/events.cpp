@@ -10,16 +10,28 @@ using Line = sf::EventReport::Line;
 
 sf::Scalar scalar(std::int64_t code) { return sf::Scalar::from_code(code); }
 
-sf::EventReport::Occurrence first_occurrence(const ir::Op& op, const interp::LaneReport& lane) {
-  const ir::OpInfo& step =
-      op.is(ir::OpClass::elementwise)
-          ? op.info()
-          : ir::info(op.is(ir::OpClass::dot) ? ir::Opcode::fma : ir::Opcode::add);
-  sf::EventReport::Occurrence first{
-      0,  lane.program,       lane.lane, std::string(op.info().name), std::string(step.name),
-      {}, scalar(lane.result)};
-  for (std::size_t at = 0; at < step.arity(); ++at) {
-    if (step.signature[at] == 'i') {
+/// Of what an op gives or stores.
+ir::DType result_type(const ir::Kernel& kernel, const ir::Op& op) {
+  return op.is_store() ? ir::dtype_of(kernel.element_of(op)) : op.type.dtype;
+}
+
+sf::EventReport::Occurrence first_occurrence(const ir::Kernel& kernel,
+                                             const interp::LaneReport& lane) {
+  const ir::Op& op = kernel[lane.op];
+  const ir::OpInfo& step = ir::info(ir::step_of(op.opcode));
+  sf::EventReport::Occurrence first{.program = lane.program,
+                                    .lane = lane.lane,
+                                    .op = std::string(op.info().name),
+                                    .step = std::string(step.name)};
+  const bool gives_int = result_type(kernel, op) == ir::DType::integer;
+  if (gives_int) {
+    first.int_result = lane.result;
+  } else {
+    first.result = scalar(lane.result);
+  }
+  // Of a store's operands, only the value has a part in its event.
+  for (std::size_t at = op.is_store() ? 2 : 0; at < step.arity(); ++at) {
+    if (step.signature[at] == 'i' || gives_int) {
       first.operands.emplace_back(lane.operands[at]);
     } else {
       first.operands.emplace_back(scalar(lane.operands[at]));
@@ -28,15 +40,15 @@ sf::EventReport::Occurrence first_occurrence(const ir::Op& op, const interp::Lan
   return first;
 }
 
-void add_lane(Line& line, const ir::Op& op, const interp::LaneReport& lane) {
-  if (op.type.dtype == ir::DType::sf16 || op.is_store()) {
+void add_lane(Line& line, const ir::Kernel& kernel, const interp::LaneReport& lane) {
+  if (result_type(kernel, kernel[lane.op]) == ir::DType::sf16) {
     if (!line.range) line.range = {scalar(lane.result), scalar(lane.result)};
     if (lane.result < line.range->low.code()) line.range->low = scalar(lane.result);
     if (lane.result > line.range->high.code()) line.range->high = scalar(lane.result);
   }
   for (const sf::Event event : sf::all_events) {
     if ((lane.events & ir::bit_of(event)) == 0) continue;
-    if (!line.events.contains(event)) line.events[event] = first_occurrence(op, lane);
+    if (!line.events.contains(event)) line.events[event] = first_occurrence(kernel, lane);
     ++line.events[event].count;
   }
 }
@@ -66,10 +78,10 @@ sf::EventReport gather_events(const ResolvedLaunch& launch) {
   fill_gaps(lines);
 
   ir::Invocation invocation = launch.invocation();
-  const Snapshot copies(invocation.arguments);
+  const Snapshot copies(kernel, invocation.arguments);
   invocation.arguments = copies.arguments();
   const ir::Outcome outcome = interp::run(kernel, invocation, [&](const interp::LaneReport& lane) {
-    add_lane(*line_of[lane.op], kernel[lane.op], lane);
+    add_lane(*line_of[lane.op], kernel, lane);
   });
   if (outcome.cancelled) throw sf::CancelledError("cancelled");
 

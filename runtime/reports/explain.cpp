@@ -94,7 +94,12 @@ std::string explain(const ResolvedLaunch& launch, int threads) {
 
   std::string text =
       fmt::format("{}: {}\n", kernel.name, counted(launch.invocation().programs(), "program"));
+  const bool has_several_files =
+      !lines.empty() && lines.begin()->first.file != lines.rbegin()->first.file;
+  std::string file;
   for (const auto& [line, remarks] : lines) {
+    if (has_several_files && line.has_text() && std::exchange(file, line.file) != line.file)
+      text += fmt::format("     | # {}\n", file);
     text += fmt::format("{:>4} | {}\n", line.number, trim(line.text()));
     for (const std::string& remark : remarks.items())
       text += fmt::format("     |     {}\n", remark);

@@ -120,16 +120,17 @@ class Prover {
       }
       auto touched = op.is(ir::OpClass::access) ? footprint(id) : std::nullopt;
       if (!touched) continue;
-      const ir::RawArgument memory = op.is_shared()
-                                         ? ir::RawArgument{nullptr, kernel_.shared[op.immediate]}
-                                         : invocation_.arguments[op.immediate];
-      if (!touched->extent().within({0, memory.value - 1})) {
+      if (!touched->extent().within({0, memory_size(kernel_, op, invocation_) - 1})) {
         return fmt::format("{} is not proved to stay in bounds", name(id));
       }
-      if (op.is_shared()) continue;
-      // From here on offsets count from address 0, so that overlapping buffers meet.
-      touched->rest =
-          touched->rest + Interval::of(reinterpret_cast<std::uintptr_t>(memory.data) / 2);
+      if (!op.is_on_buffer()) continue;
+      // From here on offsets count from address 0, so that overlapping buffers meet. Only those of
+      // one type can, so each type has an address space of its own.
+      const ElementType type = kernel_.element_of(op);
+      const auto address =
+          reinterpret_cast<std::uintptr_t>(invocation_.arguments[op.immediate].data);
+      touched->rest = touched->rest +
+                      Interval::of((static_cast<Wide>(type) << 64) + address / size_in_bytes(type));
       footprints_.push_back(std::move(*touched));
     }
     return {};

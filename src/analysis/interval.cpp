@@ -19,6 +19,7 @@ Interval unwrapped(const ir::Kernel& kernel, const ir::Op& op,
   switch (op.opcode) {
     case Opcode::constant: return Interval::of(op.immediate);
     case Opcode::program_id: return {0, limits::grid_axis - 1};
+    case Opcode::num_programs: return {1, limits::grid_axis};
     case Opcode::arange: return {op.immediate, Wide{op.immediate} + op.lanes() - 1};
     case Opcode::broadcast:
     case Opcode::reshape:
@@ -38,11 +39,22 @@ Interval unwrapped(const ir::Kernel& kernel, const ir::Op& op,
     case Opcode::bit_or:
     case Opcode::bit_xor: return bitwise_or(a, b);
     case Opcode::bit_not: return -a - Interval::of(1);
-    case Opcode::shl: return a * Interval::of(Wide{1} << b.low);
-    case Opcode::shr: return a >> b.low;
+    case Opcode::shl: return shifted_left(a, b);
+    case Opcode::shr: return shifted_right(a, b);
+    case Opcode::bit_length: return bit_length(a);
+    case Opcode::isqrt: return square_root(a);
     case Opcode::where: return b.hull(c);
     case Opcode::to_code: return any_code;
     case Opcode::sum: return a * Interval::of(kernel[op.inputs[0]].lanes() / op.lanes());
+    case Opcode::cumsum: return a * Interval{1, op.type.shape[static_cast<int>(op.immediate)]};
+    case Opcode::argmax:
+    case Opcode::argmin: return {0, kernel[op.inputs[0]].lanes() / op.lanes() - 1};
+    case Opcode::dot:
+      return (a * b).within({}) ? a * b * Interval::of(kernel[op.inputs[0]].type.shape[1]) + c
+                                : Interval{};
+    case Opcode::load:
+    case Opcode::shared_load: return value_range(kernel.element_of(op)).hull(c);
+    case Opcode::table_load: return kernel.tables[op.immediate]->range().hull(c);
     case Opcode::loop: return {a.low, std::max(a.low, b.high - 1)};
     default: return {};
   }
@@ -60,6 +72,7 @@ Interval code_interval(const ir::Op& op, const std::array<Interval, 3>& operands
       case Opcode::broadcast:
       case Opcode::reshape:
       case Opcode::transpose:
+      case Opcode::narrow:
       case Opcode::from_code: return is_positive(a);
       case Opcode::maximum: return is_positive(a) || is_positive(b);
       case Opcode::where: return is_positive(b) && is_positive(c);

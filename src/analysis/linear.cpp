@@ -205,6 +205,8 @@ std::optional<Linear> LinearModel::linear_result(ValueId id, const Op& op) {
       const Variable axis = first_program_axis + static_cast<Variable>(op.immediate);
       return variables_[axis].is_point() ? Linear() : Linear{{{axis, 1}}};
     }
+    case Opcode::num_programs:
+      return Linear{{}, Interval::of(variables_[first_program_axis + op.immediate].high + 1)};
     case Opcode::arange:
       return Linear{op.lanes() > 1 ? Sum{{2, 1}} : Sum(), Interval::of(op.immediate)};
     case Opcode::add: return added(input(0), input(1));
@@ -214,8 +216,11 @@ std::optional<Linear> LinearModel::linear_result(ValueId id, const Op& op) {
       if (second) return scaled(input(0), *second);
       if (const auto first = constant(op.inputs[0])) return scaled(input(1), *first);
       return std::nullopt;
-    case Opcode::shl: return scaled(input(0), Wide{1} << second.value_or(0));
-    case Opcode::shr: return divided(op, Wide{1} << second.value_or(0), false);
+    case Opcode::shl:
+    case Opcode::shr:
+      if (!second || !Interval{0, 63}.contains(*second)) return std::nullopt;
+      return op.opcode == Opcode::shl ? scaled(input(0), Wide{1} << *second)
+                                      : divided(op, Wide{1} << *second, false);
     case Opcode::floordiv:
     case Opcode::mod: return divided(op, second.value_or(0), op.opcode == Opcode::mod);
     case Opcode::bit_and: {

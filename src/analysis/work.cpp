@@ -58,8 +58,10 @@ double WorkEstimate::at_most(const ir::Invocation& invocation) const {
     const sf::Dim3& grid = invocation.grid;
     if (op->opcode == Opcode::parameter) {
       ranges[result] = Interval::of(invocation.arguments[op->immediate].value);
-    } else if (op->opcode == Opcode::program_id) {
-      ranges[result] = {0, std::array{grid.x, grid.y, grid.z}[op->immediate] - 1};
+    } else if (op->opcode == Opcode::program_id || op->opcode == Opcode::num_programs) {
+      const std::int64_t size = std::array{grid.x, grid.y, grid.z}[op->immediate];
+      ranges[result] =
+          op->opcode == Opcode::program_id ? Interval{0, size - 1} : Interval::of(size);
     } else {
       ranges[result] = result_interval(
           kernel_, *op, {ranges[operands[0]], ranges[operands[1]], ranges[operands[2]]});

@@ -6,6 +6,8 @@
 #include <string>
 #include <utility>
 
+#include "support/elements.hpp"
+
 namespace sfjit::emit {
 
 /// Lines of C, indented by their blocks.
@@ -44,6 +46,10 @@ class CWriter {
   std::string text_;
   std::size_t depth_;
 };
+
+inline std::string c_type(ElementType element) {
+  return fmt::format("int{}_t", 8 * size_in_bytes(element));
+}
 
 /// C has no literal for the most negative integer.
 inline std::string c_integer(std::int64_t value) {

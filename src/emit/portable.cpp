@@ -36,6 +36,7 @@ class PortableWriter final : KernelWriter {
     for (std::size_t tile = 0; tile < kernel_.shared.size(); ++tile) {
       top.line("#define shared{} (tiles + {})", tile, layout.offsets[kernel_.size() + tile]);
     }
+    for (std::size_t table = 0; table < kernel_.tables.size(); ++table) write_table(table, top);
     return {top.text() + write_functions(), bytes};
   }
 
@@ -51,6 +52,20 @@ class PortableWriter final : KernelWriter {
       steps.push_back({op.is_listed() ? 4 : 0});
     }
     return steps;
+  }
+
+  /// Tables stand in the C, so that a driver has nothing more to hand over.
+  void write_table(std::size_t index, CWriter& out) const {
+    constexpr std::size_t in_a_row = 12;
+    const ir::Table& table = *kernel_.tables[index];
+    std::vector<std::string> entries;
+    std::ranges::transform(table.entries(), std::back_inserter(entries), c_integer);
+    out.line("static const {} sf_table{}[] = {{", c_type(table.element()), index);
+    for (std::size_t at = 0; at < entries.size(); at += in_a_row)
+      out.line(
+          "  {},",
+          fmt::join(std::span(entries).subspan(at, std::min(in_a_row, entries.size() - at)), ", "));
+    out.line("}};");
   }
 
   std::string fault_sites() const {
@@ -82,7 +97,8 @@ class PortableWriter final : KernelWriter {
       }
       blocks.push_back(block);
     }
-    for (const std::int64_t size : kernel_.shared) blocks.push_back({size, 0, kernel_.size()});
+    for (const ir::SharedTile& tile : kernel_.shared)
+      blocks.push_back({tile.size, 0, kernel_.size()});
     return blocks;
   }
 
@@ -93,7 +109,7 @@ class PortableWriter final : KernelWriter {
 
   void begin_program() override {
     for (std::size_t tile = 0; tile < kernel_.shared.size(); ++tile) {
-      out().line("for (int i = 0; i < {}; ++i) shared{}[i] = 0;", kernel_.shared[tile], tile);
+      out().line("for (int i = 0; i < {}; ++i) shared{}[i] = 0;", kernel_.shared[tile].size, tile);
     }
   }
 
@@ -137,10 +153,12 @@ class PortableWriter final : KernelWriter {
     const Op& op = kernel_[id];
     if (op.is(OpClass::elementwise)) return elementwise(id, op);
     if (op.is(OpClass::access)) return access(id, op);
+    if (op.opcode == Opcode::cumsum) return scan(id, op);
     if (op.is(OpClass::reduction)) return reduction(id, op);
     const std::string nest = loops(op.type.shape);
     switch (op.opcode) {
       case Opcode::program_id: return out().line("v{}[0] = cx->program[{}];", id, op.immediate);
+      case Opcode::num_programs: return out().line("v{}[0] = cx->grid[{}];", id, op.immediate);
       case Opcode::arange:
         return out().line("for (int i = 0; i < {}; ++i) v{}[i] = sf_int_add({}, i);", op.lanes(),
                           id, c_integer(op.immediate));
@@ -185,18 +203,33 @@ class PortableWriter final : KernelWriter {
                       data = lane(op.inputs[2]);
     const std::string live =
         lane(op.inputs[1]) + (op.predicate == ir::no_value ? "" : " && " + lane(op.predicate));
-    const std::string argument = fmt::format("cx->arguments[{}]", op.immediate);
+    const ElementType element = kernel_.element_of(op);
+    const auto fixed_size = kernel_.fixed_size(op);
     const std::string size =
-        op.is_shared() ? c_integer(kernel_.shared[op.immediate]) : argument + ".value";
-    const std::string cell = op.is_shared() ? fmt::format("shared{}[{}]", op.immediate, offset)
-                                            : fmt::format("{}.data[{}]", argument, offset);
+        fixed_size ? c_integer(*fixed_size) : fmt::format("cx->arguments[{}].value", op.immediate);
+    const std::string cell = fmt::format("{}[{}]", memory(op), offset);
     out().line("{}if ({} && sf_outside({}, {})) return sf_trap(cx, {}, {});", nest, live, offset,
                size, id, offset);
-    if (op.is_store()) {
-      out().line("{}if ({}) {} = (int16_t){};", nest, live, cell, data);
-    } else {
-      out().line("{}{} = {} ? sf16_read({}) : {};", nest, lane(id), live, cell, data);
+    const bool holds_codes = element == ElementType::sf16;
+    if (op.is_load()) {
+      return out().line("{}{} = {} ? {} : {};", nest, lane(id), live,
+                        holds_codes ? fmt::format("sf16_read({})", cell) : cell, data);
     }
+    const Interval range = value_range(element);
+    const std::string clamped =
+        fmt::format("sf_clamp({}, {}, {}, &cx->events, 1)", data,
+                    c_integer(static_cast<std::int64_t>(range.low)), range.high);
+    out().line("{}if ({}) {} = ({}){};", nest, live, cell, c_type(element),
+               holds_codes ? data : clamped);
+  }
+
+  std::string memory(const Op& access) const {
+    if (!access.is_on_buffer())
+      return fmt::format("{}{}", access.is_shared() ? "shared" : "sf_table", access.immediate);
+    const std::string data = fmt::format("cx->arguments[{}].data", access.immediate);
+    const ElementType element = kernel_.element_of(access);
+    return size_in_bytes(element) == 2 ? data
+                                       : fmt::format("(({}*)(void*){})", c_type(element), data);
   }
 
   /// Opens a block in which `any` says whether any lane of the predicate is live.
@@ -227,16 +260,33 @@ class PortableWriter final : KernelWriter {
     const auto element = [&](const char* step) {
       return at(op.inputs[0], fmt::format("(j * {} + {}) * {} + k", length, step, inner));
     };
-    const char* combine = op.opcode == Opcode::max   ? "sf_int_maximum(total, {})"
-                          : op.opcode == Opcode::min ? "sf_int_minimum(total, {})"
-                          : op.events() != 0         ? "sf16_add(total, {}, &seen, 1)"
-                                                     : "sf_int_add(total, {})";
+    const Opcode step = ir::step_of(op.opcode);
+    const char* combine = step == Opcode::maximum   ? "sf_int_maximum(total, {})"
+                          : step == Opcode::minimum ? "sf_int_minimum(total, {})"
+                          : op.events() != 0        ? "sf16_add(total, {}, &seen, 1)"
+                                                    : "sf_int_add(total, {})";
     open_with_any(op);
     open_outputs(outer, inner);
     out().line("int64_t total = {};", element("0"));
     out().line("for (int n = 1; n < {}; ++n) total = {};", length,
                fmt::format(fmt::runtime(combine), element("n")));
+    if (op.opcode == Opcode::argmax || op.opcode == Opcode::argmin) {
+      out().line("int first = 0;");
+      out().line("while ({} != total) ++first;", element("first"));
+      out().line("total = first;");
+    }
     close_outputs(id, inner, "any");
+  }
+
+  void scan(ValueId id, const Op& op) {
+    const auto [outer, length, inner] = ir::reduction_axes(op.type.shape, op.immediate);
+    const std::string before =
+        fmt::format("(i / {0} % {1} == 0 ? 0 : v{2}[i - {0}])", inner, length, id);
+    open_with_any(op);
+    out().line("for (int i = 0; i < {}; ++i) v{}[i] = {};", op.lanes(), id,
+               fmt::format(fmt::runtime(scalar_pattern(Opcode::add, op.type.dtype)), before,
+                           at(op.inputs[0], "i"), "", "any"));
+    out().close();
   }
 
   void dot(ValueId id, const Op& op) {
@@ -246,9 +296,11 @@ class PortableWriter final : KernelWriter {
     open_with_any(op);
     open_outputs(op.type.shape[0], columns);
     out().line("int64_t total = {};", lane(op.inputs[2]));
-    out().line("for (int n = 0; n < {}; ++n) total = sf16_fma({}, {}, total, &seen, 1);", depth,
-               at(op.inputs[0], fmt::format("j * {} + n", depth)),
-               at(op.inputs[1], fmt::format("n * {} + k", columns)));
+    const char* step = op.events() != 0 ? "sf16_fma({}, {}, total, &seen, 1)"
+                                        : "sf_int_add(sf_int_mul({}, {}), total)";
+    out().line("for (int n = 0; n < {}; ++n) total = {};", depth,
+               fmt::format(fmt::runtime(step), at(op.inputs[0], fmt::format("j * {} + n", depth)),
+                           at(op.inputs[1], fmt::format("n * {} + k", columns))));
     close_outputs(id, columns, by_lane ? lane(op.predicate) : "any");
   }
 

@@ -8,8 +8,9 @@ std::string scalar_pattern(Opcode opcode, ir::DType result) {
   const ir::OpInfo& row = info(opcode);
   const std::string_view operands =
       std::string_view("{0}, {1}, {2}").substr(0, 5 * row.arity() - 2);
-  if (result == ir::DType::sf16 && row.events != 0) {
-    return fmt::format("sf16_{}({}, &cx->events, {{3}})", row.name, operands);
+  if (ir::Op{opcode, {result, {}}}.events() != 0) {
+    return fmt::format("{}_{}({}, &cx->events, {{3}})",
+                       result == ir::DType::sf16 ? "sf16" : "sf_int", row.name, operands);
   }
   // Users write comparisons and bit operators as C does, in quotes.
   if (ir::is_comparison(opcode) || row.types == "ib") {

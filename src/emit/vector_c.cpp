@@ -43,6 +43,7 @@ class FunctionWriter {
       case Op::address:
         return input(node, fmt::format("(sf_i64)cx->arguments[{}].data", node->immediate));
       case Op::program: return input(node, fmt::format("cx->program[{}]", node->immediate));
+      case Op::grid: return input(node, fmt::format("cx->grid[{}]", node->immediate));
       default: return fmt::format("SF_SLOT({}, {})", c_type(node->type), function_.slots.at(node));
     }
   }
@@ -66,11 +67,15 @@ class FunctionWriter {
 
   std::string memory(MemoryId id) {
     const Memory& memory = function_.memories[id];
-    if (!memory.is_buffer())
+    if (memory.is_in_scratch())
       return fmt::format("SF_TILE({}, {})", bits(memory.element), memory.place);
-    if (buffers_.insert(id).second)
-      prologue_.line("int16_t* const buffer{0} = cx->arguments[{0}].data;", memory.place);
-    return fmt::format("buffer{}", memory.place);
+    std::string name = fmt::format("{}{}", memory.is_buffer() ? "buffer" : "table", memory.place);
+    const std::string data = memory.is_buffer()
+                                 ? fmt::format("cx->arguments[{}].data", memory.place)
+                                 : fmt::format("cx->tables[{}]", memory.place);
+    if (pointers_.insert(id).second)
+      prologue_.line("int{}_t* const {} = (void*){};", bits(memory.element), name, data);
+    return name;
   }
 
   std::string names(std::span<const Expr> nodes) {
@@ -266,7 +271,7 @@ class FunctionWriter {
   CWriter prologue_{1}, out_{1};
   std::unordered_map<Expr, std::string> names_;
   int variables_ = 0;
-  std::set<MemoryId> buffers_;
+  std::set<MemoryId> pointers_;  // that the prologue has fetched
   std::map<TallyKind, std::string> tallies_;
 };
 

@@ -10,7 +10,13 @@ namespace {
 
 using namespace loops;
 
-/// Over the operands {0} to {2}, the result's type {3}, and the first operand's lanes {4}.
+/// The spare lanes of a partial vector may hold a count that C does not allow.
+bool has_spare_counts(Expr shift) {
+  return shift->is_vector() && shift->inputs[1]->op != Op::splat;
+}
+
+/// Over the operands {0} to {2}, the result's type {3}, the first operand's lanes {4}, and the
+/// result's lanes {5} and their bits {6}.
 std::string_view pattern(Expr node) {
   const bool is_vector = node->is_vector();
   switch (node->op) {
@@ -29,6 +35,10 @@ std::string_view pattern(Expr node) {
     case Op::bit_xor: return "{0} ^ {1}";
     case Op::shl: return "{0} << {1}";
     case Op::shr: return "{0} >> {1}";
+    case Op::shl_by: return has_spare_counts(node) ? "{0} << SF_SHIFT_COUNT({1})" : "{0} << {1}";
+    case Op::shr_by: return has_spare_counts(node) ? "{0} >> SF_SHIFT_COUNT({1})" : "{0} >> {1}";
+    case Op::bit_length: return "SF_BIT_LENGTH({3}, {6}, {0})";
+    case Op::int_sqrt: return "sf_isqrt({0})";
     case Op::lt: return is_vector ? "SF_CONVERT({0} < {1}, {3})" : "{0} < {1}";
     case Op::le: return is_vector ? "SF_CONVERT({0} <= {1}, {3})" : "{0} <= {1}";
     case Op::eq: return is_vector ? "SF_CONVERT({0} == {1}, {3})" : "{0} == {1}";
@@ -86,7 +96,7 @@ std::string c_expression(const Graph& graph, Expr node,
     return fmt::format("__builtin_shufflevector({}, {}, {})", a, b,
                        fmt::join(graph.pattern_of(node), ", "));
   return fmt::format(fmt::runtime(pattern(node)), a, b, c, c_type(node->type),
-                     node->inputs[0]->type.lanes, node->type.lanes);
+                     node->inputs[0]->type.lanes, node->type.lanes, bits(node->type.element));
 }
 
 }  // namespace sfjit::emit

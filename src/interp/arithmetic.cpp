@@ -39,6 +39,22 @@ Exact square_root(Exact a, unsigned& events) {
   return a < 0 ? 0 : static_cast<Exact>(std::sqrt(static_cast<double>(a * scale)));
 }
 
+Exact integer_root(Exact a, unsigned& events) {
+  if (a < 0) events |= ir::invalid;
+  Exact low = 0,
+        high = Exact{1} << 32;  // the root's floor is at least the one, and below the other
+  while (high - low > 1) {
+    const Exact middle = (low + high) / 2;
+    (middle * middle <= a ? low : high) = middle;
+  }
+  return low;
+}
+
+Exact bit_length(Exact a) { return a == 0 ? 0 : 1 + bit_length(a / 2); }
+
+/// Any count outside 0..63 shifts every bit out.
+Exact shift_count(Exact count) { return count < 0 || count > 63 ? 64 : count; }
+
 Exact floored_quotient(Exact a, Exact b) {
   return a % b != 0 && sign(a) != sign(b) ? a / b - 1 : a / b;
 }
@@ -50,7 +66,7 @@ Exact exact_result(Opcode opcode, ir::DType type, Exact a, Exact b, Exact c, uns
     case Opcode::sub: return is_sf16 ? saturate(a - b, events) : a - b;
     case Opcode::mul: return is_sf16 ? multiply(a, b, events) : a * b;
     case Opcode::div: return divide(a, b, events);
-    case Opcode::fma: return saturate(multiply(a, b, events) + c, events);
+    case Opcode::fma: return is_sf16 ? saturate(multiply(a, b, events) + c, events) : a * b + c;
     case Opcode::sqrt: return square_root(a, events);
     case Opcode::neg: return -a;
     case Opcode::abs: return magnitude(a);
@@ -62,8 +78,8 @@ Exact exact_result(Opcode opcode, ir::DType type, Exact a, Exact b, Exact c, uns
     case Opcode::bit_or: return a | b;
     case Opcode::bit_xor: return a ^ b;
     case Opcode::bit_not: return type == ir::DType::boolean ? 1 - a : ~a;
-    case Opcode::shl: return a << b;
-    case Opcode::shr: return a >> b;
+    case Opcode::shl: return a << shift_count(b);
+    case Opcode::shr: return a >> shift_count(b);
     case Opcode::lt: return a < b;
     case Opcode::le: return a <= b;
     case Opcode::gt: return a > b;
@@ -73,6 +89,9 @@ Exact exact_result(Opcode opcode, ir::DType type, Exact a, Exact b, Exact c, uns
     case Opcode::where: return a != 0 ? b : c;
     case Opcode::to_code: return a;
     case Opcode::from_code: return saturate(a, events);
+    case Opcode::narrow: return saturate((a + (Exact{1} << b) / 2) >> b, events);
+    case Opcode::bit_length: return bit_length(a);
+    case Opcode::isqrt: return integer_root(a, events);
     default: throw sf::InternalError(fmt::format("{} is not elementwise", info(opcode).name));
   }
 }

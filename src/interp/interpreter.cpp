@@ -17,6 +17,10 @@ using ir::Shape;
 using ir::ValueId;
 using Lanes = std::vector<std::int64_t>;
 
+std::int64_t along(const sf::Dim3& dimensions, std::int64_t axis) {
+  return std::array{dimensions.x, dimensions.y, dimensions.z}[axis];
+}
+
 /// The running value of a reduction's or a dot's output.
 struct Chain {
   std::int64_t value = 0;
@@ -44,7 +48,7 @@ class Interpreter {
     for (std::int64_t index = 0; index < invocation_.programs() && !stopped(); ++index) {
       program_ = {index % grid.x, index / grid.x % grid.y, index / grid.x / grid.y};
       shared_.clear();
-      for (const std::int64_t size : kernel_.shared) shared_.emplace_back(size);
+      for (const ir::SharedTile& tile : kernel_.shared) shared_.emplace_back(tile.size);
       ++outcome_.counters.programs;
       run_ops(0, kernel_.size());
     }
@@ -89,13 +93,14 @@ class Interpreter {
   Lanes execute(ValueId id, const Op& op) {
     if (op.is(OpClass::elementwise)) return elementwise(id, op);
     if (op.is(OpClass::access)) return access(id, op);
+    if (op.opcode == Opcode::cumsum) return scan(id, op);
     if (op.is(OpClass::reduction)) return reduce(id, op);
     Lanes result(op.lanes());
     switch (op.opcode) {
       case Opcode::constant: return {op.immediate};
       case Opcode::parameter: return {invocation_.arguments[op.immediate].value};
-      case Opcode::program_id:
-        return {std::array{program_.x, program_.y, program_.z}[op.immediate]};
+      case Opcode::program_id: return {along(program_, op.immediate)};
+      case Opcode::num_programs: return {along(invocation_.grid, op.immediate)};
       case Opcode::arange:
         for (std::size_t lane = 0; lane < result.size(); ++lane) {
           result[lane] = static_cast<std::int64_t>(op.immediate + lane);
@@ -175,29 +180,37 @@ class Interpreter {
     return result;
   }
 
-  std::span<std::int16_t> memory(const Op& op) {
-    if (op.is_shared()) return shared_[op.immediate];
-    const ir::RawArgument& buffer = invocation_.arguments[op.immediate];
-    return {buffer.data, static_cast<std::size_t>(buffer.value)};
+  std::int64_t read(const Op& load, std::int64_t offset) const {
+    if (load.opcode == Opcode::table_load) return (*kernel_.tables[load.immediate])[offset];
+    if (load.is_shared()) return shared_[load.immediate][offset];
+    return read_element(kernel_.element_of(load), invocation_.arguments[load.immediate].data,
+                        offset);
+  }
+
+  void write(const Op& store, std::int64_t offset, std::int64_t value) {
+    if (store.is_shared()) return void(shared_[store.immediate][offset] = value);
+    write_element(kernel_.element_of(store), invocation_.arguments[store.immediate].data, offset,
+                  value);
   }
 
   Lanes access(ValueId id, const Op& op) {
     auto [offsets, mask, data] = spread_operands(op);
     const Lanes live = live_outputs(op);
-    const std::span<std::int16_t> cells = memory(op);
+    const std::int64_t size = ir::memory_size(kernel_, op, invocation_);
     for (std::int64_t lane = 0; lane < std::ssize(data); ++lane) {
       mask[lane] &= live[lane];
-      const bool outside = offsets[lane] < 0 || offsets[lane] >= std::ssize(cells);
+      const bool outside = offsets[lane] < 0 || offsets[lane] >= size;
       if (mask[lane] && outside) return trap(id, offsets[lane]);
     }
+    // A store of an int is clamped to its type, and so is the -32768 that a load of sf16 may find.
+    const Interval range = value_range(kernel_.element_of(op));
     for (std::int64_t lane = 0; lane < std::ssize(data); ++lane) {
       if (!mask[lane]) continue;
-      if (op.is_store()) {
-        cells[offsets[lane]] = static_cast<std::int16_t>(data[lane]);
-      } else {
-        data[lane] = std::max<std::int64_t>(cells[offsets[lane]], -sf::max_code);
-      }
-      report(id, lane, {offsets[lane]}, data[lane], 0);
+      const std::int64_t given = op.is_store() ? data[lane] : read(op, offsets[lane]);
+      data[lane] = static_cast<std::int64_t>(std::clamp<Wide>(given, range.low, range.high));
+      if (op.is_store()) write(op, offsets[lane], data[lane]);
+      const bool saturates = op.is_store() && data[lane] != given;
+      report(id, lane, {offsets[lane], 1, given}, data[lane], saturates ? ir::saturated : 0);
     }
     outcome_.counters.lane_ops += data.size();
     if (op.opcode == Opcode::load) ++outcome_.counters.loads;
@@ -208,9 +221,8 @@ class Interpreter {
   Lanes reduce(ValueId id, const Op& op) {
     const auto [outer, length, inner] =
         ir::reduction_axes(kernel_[op.inputs[0]].type.shape, op.immediate);
-    const Opcode step = op.opcode == Opcode::sum   ? Opcode::add
-                        : op.opcode == Opcode::max ? Opcode::maximum
-                                                   : Opcode::minimum;
+    const Opcode step = ir::step_of(op.opcode);
+    const bool finds_index = op.opcode == Opcode::argmax || op.opcode == Opcode::argmin;
     const Lanes live = live_outputs(op);
     Lanes result(outer * inner);
     for (std::int64_t lane = 0; lane < std::ssize(result); ++lane) {
@@ -219,10 +231,25 @@ class Interpreter {
       for (std::int64_t k = 0; k < length; ++k) {
         chain.step(step, op.type.dtype, {chain.value, first[k * inner]});
       }
-      result[lane] = chain.value;
-      if (live[lane]) report(id, lane, chain.first_offender, chain.value, chain.events);
+      result[lane] = finds_index ? 0 : chain.value;
+      while (finds_index && first[result[lane] * inner] != chain.value) ++result[lane];
+      if (live[lane]) report(id, lane, chain.first_offender, result[lane], chain.events);
     }
     outcome_.counters.lane_ops += input(op, 0).size();
+    return result;
+  }
+
+  Lanes scan(ValueId id, const Op& op) {
+    const auto [outer, length, inner] = ir::reduction_axes(op.type.shape, op.immediate);
+    const Lanes &terms = input(op, 0), live = live_outputs(op);
+    Lanes result(terms.size());
+    for (std::int64_t lane = 0; lane < std::ssize(result); ++lane) {
+      const std::int64_t before = lane / inner % length == 0 ? 0 : result[lane - inner];
+      unsigned events = 0;
+      result[lane] = evaluate(Opcode::add, op.type.dtype, before, terms[lane], 0, events);
+      if (live[lane]) report(id, lane, {before, terms[lane]}, result[lane], events);
+    }
+    outcome_.counters.lane_ops += terms.size();
     return result;
   }
 
@@ -249,7 +276,7 @@ class Interpreter {
   const Observer& observer_;
   const std::vector<std::vector<ValueId>> deaths_;
   std::vector<Lanes> values_, yielded_;
-  std::vector<std::vector<std::int16_t>> shared_;
+  std::vector<Lanes> shared_;
   sf::Dim3 program_;
   ir::Outcome outcome_;
 };

@@ -12,7 +12,7 @@ namespace sfjit::ir {
 
 /// The argument of one parameter.
 struct RawArgument {
-  std::int16_t* data = nullptr;
+  void* data = nullptr;
   std::int64_t value = 0;  // a buffer's size, an int, or an sf16 code
 };
 
@@ -23,6 +23,12 @@ struct Invocation {
 
   std::int64_t programs() const { return grid.x * grid.y * grid.z; }
 };
+
+/// Of the memory that an access reads or writes, in elements.
+inline std::int64_t memory_size(const Kernel& kernel, const Op& access, const Invocation& launch) {
+  return access.is_on_buffer() ? launch.arguments[access.immediate].value
+                               : kernel.fixed_size(access).value_or(0);
+}
 
 /// A fault is a result like any other, until the runtime raises it.
 struct Trap {

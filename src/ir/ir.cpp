@@ -12,6 +12,19 @@ Opcode mirrored(Opcode comparison) {
   }
 }
 
+Opcode step_of(Opcode opcode) {
+  switch (opcode) {
+    case Opcode::sum:
+    case Opcode::cumsum: return Opcode::add;
+    case Opcode::max:
+    case Opcode::argmax: return Opcode::maximum;
+    case Opcode::min:
+    case Opcode::argmin: return Opcode::minimum;
+    case Opcode::dot: return Opcode::fma;
+    default: return opcode;
+  }
+}
+
 DType dtype_of(char letter) {
   switch (letter) {
     case 's': return DType::sf16;
@@ -38,9 +51,27 @@ std::vector<ValueId> Kernel::carries(ValueId loop) const {
   return found;
 }
 
+std::optional<std::int64_t> Kernel::shift_count(const Op& shift) const {
+  const Op& count = ops[shift.inputs[1]];
+  const bool is_known =
+      count.opcode == Opcode::constant && Interval{0, 63}.contains(count.immediate);
+  return is_known ? std::optional(count.immediate) : std::nullopt;
+}
+
 std::string Kernel::memory_name(const Op& access) const {
-  return access.is_shared() ? fmt::format("shared{}", access.immediate)
-                            : parameters[access.immediate].name;
+  if (access.is_on_buffer()) return parameters[access.immediate].name;
+  return fmt::format("{}{}", access.is_shared() ? "shared" : "table", access.immediate);
+}
+
+ElementType Kernel::element_of(const Op& access) const {
+  if (access.is_on_buffer()) return parameters[access.immediate].element;
+  return access.is_shared() ? shared[access.immediate].element
+                            : tables[access.immediate]->element();
+}
+
+std::optional<std::int64_t> Kernel::fixed_size(const Op& access) const {
+  if (access.is_on_buffer()) return std::nullopt;
+  return access.is_shared() ? shared[access.immediate].size : tables[access.immediate]->size();
 }
 
 sf::FaultKind fault_kind(const Op& op) {
@@ -49,6 +80,7 @@ sf::FaultKind fault_kind(const Op& op) {
     case Opcode::store: return sf::FaultKind::store_out_of_bounds;
     case Opcode::shared_load: return sf::FaultKind::shared_load_out_of_bounds;
     case Opcode::shared_store: return sf::FaultKind::shared_store_out_of_bounds;
+    case Opcode::table_load: return sf::FaultKind::table_load_out_of_bounds;
     default: return sf::FaultKind::integer_division_by_zero;
   }
 }

@@ -3,12 +3,14 @@
 
 #include <array>
 #include <cstdint>
+#include <memory>
 #include <optional>
 #include <span>
 #include <string>
 #include <string_view>
 #include <vector>
 
+#include "ir/table.hpp"
 #include "ir/type.hpp"
 #include "sfjit/result.hpp"
 #include "support/place.hpp"
@@ -23,8 +25,8 @@ enum class Opcode : std::uint8_t {
 
 enum class OpClass : std::uint8_t { source, shape, elementwise, reduction, dot, access, control };
 
-/// What an op's immediate is: a plain number, or the index of a parameter or a shared tile.
-enum class Immediate : std::uint8_t { none, number, buffer, shared };
+/// An op's immediate is a plain number, or the index of a parameter, a shared tile or a table.
+enum class Immediate : std::uint8_t { none, number, buffer, shared, table };
 
 constexpr unsigned bit_of(sf::Event event) { return 1U << static_cast<unsigned>(event); }
 
@@ -61,8 +63,14 @@ constexpr const OpInfo& info(Opcode opcode) { return op_table[static_cast<std::s
 constexpr bool is_comparison(Opcode opcode) { return info(opcode).signature == "TT>b"; }
 /// The comparison that gives the same answer with its operands swapped.
 Opcode mirrored(Opcode comparison);
+/// The elementwise op that a reduction or a dot repeats. Any other op is its own step.
+Opcode step_of(Opcode opcode);
 /// The type that a letter of a signature stands for; `none` for T.
 DType dtype_of(char letter);
+/// The type that a load of this element gives.
+constexpr DType dtype_of(ElementType element) {
+  return element == ElementType::sf16 ? DType::sf16 : DType::integer;
+}
 
 using ValueId = std::int32_t;
 inline constexpr ValueId no_value = -1;
@@ -79,11 +87,14 @@ struct Op {
   const OpInfo& info() const { return ir::info(opcode); }
   std::span<const ValueId> operands() const { return std::span(inputs).first(info().arity()); }
   std::int64_t lanes() const { return type.shape.lanes(); }
-  unsigned events() const { return type.dtype == DType::sf16 ? info().events : 0; }
+  unsigned events() const {
+    return info().signature.back() != 'T' || type.dtype == DType::sf16 ? info().events : 0;
+  }
   bool is(OpClass op_class) const { return info().op_class == op_class; }
-  bool is_load() const { return opcode == Opcode::load || opcode == Opcode::shared_load; }
+  bool is_load() const { return is(OpClass::access) && !is_store(); }
   bool is_store() const { return opcode == Opcode::store || opcode == Opcode::shared_store; }
   bool is_shared() const { return info().immediate == Immediate::shared; }
+  bool is_on_buffer() const { return info().immediate == Immediate::buffer; }
   bool is_division() const { return opcode == Opcode::floordiv || opcode == Opcode::mod; }
   /// Whether text and op counts show it. Constants and parameters appear as operands only.
   bool is_listed() const { return opcode != Opcode::constant && opcode != Opcode::parameter; }
@@ -103,21 +114,34 @@ const char* to_string(ParameterKind kind);
 struct Parameter {
   std::string name;
   ParameterKind kind = ParameterKind::buffer;
+  ElementType element = ElementType::sf16;  // of a buffer
+};
+
+struct SharedTile {
+  std::int64_t size = 0;
+  ElementType element = ElementType::sf16;
 };
 
 struct Kernel {
   std::string name;
   std::vector<Parameter> parameters;
-  std::optional<sf::Dim3> block;     // for a thread kernel
-  std::vector<std::int64_t> shared;  // the size of each shared tile
+  std::optional<sf::Dim3> block;  // for a thread kernel
+  std::vector<SharedTile> shared;
+  std::vector<std::shared_ptr<const Table>> tables;
   std::vector<Op> ops;
 
   const Op& operator[](ValueId id) const { return ops[id]; }
   ValueId size() const { return static_cast<ValueId>(ops.size()); }
   /// The `carry` ops of a `loop` op.
   std::vector<ValueId> carries(ValueId loop) const;
-  /// The name of the buffer or shared tile that an access reads or writes.
+  /// The count of a shift, if it is a constant in 0..63.
+  std::optional<std::int64_t> shift_count(const Op& shift) const;
+
+  // Of the memory that an access reads or writes.
   std::string memory_name(const Op& access) const;
+  ElementType element_of(const Op& access) const;
+  /// Nothing for a buffer, whose size comes with each launch.
+  std::optional<std::int64_t> fixed_size(const Op& access) const;
 };
 
 /// The fault that an access or a division raises.

@@ -120,6 +120,8 @@ class Parser {
         block();
       } else if (in_.accept("shared")) {
         shared();
+      } else if (in_.accept("table")) {
+        table();
       } else if (in_.accept("file")) {
         file_ = std::make_shared<const Source>(Source{in_.name(), {}});
       } else {
@@ -137,8 +139,9 @@ class Parser {
     in_.next_line();
     in_.expect("sfir");
     const Place place = in_.place();
-    if (const std::int64_t version = in_.integer(); version != text_version) {
-      fail(place, "this is IR version {}, and this sfjit reads version {}", version, text_version);
+    if (const std::int64_t version = in_.integer(); version < 1 || version > text_version) {
+      fail(place, "this is IR version {}, and this sfjit reads versions 1 to {}", version,
+           text_version);
     }
     in_.next_line();
     in_.expect("kernel");
@@ -159,9 +162,19 @@ class Parser {
     }
     in_.expect(":");
     for (const auto kind : {ParameterKind::buffer, ParameterKind::integer, ParameterKind::sf16}) {
-      if (in_.accept(to_string(kind))) return kernel_.parameters.push_back({name, kind});
+      if (!in_.accept(to_string(kind))) continue;
+      const ElementType held = kind == ParameterKind::buffer ? element() : ElementType::sf16;
+      return kernel_.parameters.push_back({name, kind, held});
     }
     fail(in_.place(), "expected buffer, int or sf16");
+  }
+
+  ElementType element() {
+    if (!in_.accept("of")) return ElementType::sf16;
+    for (const ElementType each : all_element_types) {
+      if (in_.accept(to_string(each))) return each;
+    }
+    fail(in_.place(), "expected sf16, int16, int32 or int64");
   }
 
   void block() {
@@ -178,9 +191,29 @@ class Parser {
     in_.expect("$");
     if (in_.integer() != std::ssize(kernel_.shared)) fail(place, "shared tiles count up from $0");
     in_.expect("[");
-    kernel_.shared.push_back(in_.integer());
+    const std::int64_t size = in_.integer();
     in_.expect("]");
+    kernel_.shared.push_back({size, element()});
     check_shared_memory(kernel_, place);
+  }
+
+  void table() {
+    const Place place = in_.place();
+    in_.expect("&");
+    if (in_.integer() != std::ssize(kernel_.tables)) fail(place, "tables count up from &0");
+    const bool holds_codes = in_.accept("sf16");
+    if (!holds_codes && !in_.accept("int")) fail(in_.place(), "expected sf16 or int");
+    in_.expect("[");
+    std::vector<std::int64_t> entries;
+    while (!in_.accept("]")) {
+      if (!entries.empty()) in_.expect(",");
+      const Place entry = in_.place();
+      entries.push_back(in_.integer());
+      if (holds_codes && !value_range(ElementType::sf16).contains(entries.back()))
+        fail(entry, "{} is no sf16 code", entries.back());
+    }
+    check_table_size(std::ssize(entries), place);
+    kernel_.tables.push_back(std::make_shared<const Table>(entries, holds_codes));
   }
 
   std::int64_t parameter_index() {
@@ -255,6 +288,7 @@ class Parser {
       op.immediate = parameter_index();
     } else if (immediate != Immediate::none) {
       if (immediate == Immediate::shared) in_.expect("$");
+      if (immediate == Immediate::table) in_.expect("&");
       op.immediate = in_.integer();
     }
     for (std::size_t at = 0; at < op.info().arity(); ++at) {

@@ -24,6 +24,11 @@ std::string name_text(std::string_view name) {
   return plain ? std::string(name) : string_literal(name);
 }
 
+/// " of int32", or nothing for sf16.
+std::string element_text(ElementType element) {
+  return element == ElementType::sf16 ? "" : fmt::format(" of {}", to_string(element));
+}
+
 class Printer {
  public:
   Printer(const Kernel& kernel, Locations locations)
@@ -41,16 +46,22 @@ class Printer {
   void header() {
     std::vector<std::string> parameters;
     for (const Parameter& parameter : kernel_.parameters) {
-      parameters.push_back(
-          fmt::format("@{}: {}", name_text(parameter.name), to_string(parameter.kind)));
+      parameters.push_back(fmt::format("@{}: {}{}", name_text(parameter.name),
+                                       to_string(parameter.kind), element_text(parameter.element)));
     }
-    text_ = fmt::format("sfir {}\nkernel {}({})\n", text_version, name_text(kernel_.name),
-                        fmt::join(parameters, ", "));
+    text_ = fmt::format("sfir {}\nkernel {}({})\n", oldest_version_for(kernel_),
+                        name_text(kernel_.name), fmt::join(parameters, ", "));
     if (const auto& block = kernel_.block) {
       text_ += fmt::format("block {}, {}, {}\n", block->x, block->y, block->z);
     }
     for (std::size_t tile = 0; tile < kernel_.shared.size(); ++tile) {
-      text_ += fmt::format("shared ${} [{}]\n", tile, kernel_.shared[tile]);
+      const auto& [size, element] = kernel_.shared[tile];
+      text_ += fmt::format("shared ${} [{}]{}\n", tile, size, element_text(element));
+    }
+    for (std::size_t at = 0; at < kernel_.tables.size(); ++at) {
+      const Table& table = *kernel_.tables[at];
+      text_ += fmt::format("table &{} {} [{}]\n", at, to_string(dtype_of(table.element())),
+                           fmt::join(table.entries(), ", "));
     }
   }
 
@@ -70,6 +81,7 @@ class Printer {
       case Immediate::number: words.push_back(std::to_string(op.immediate)); break;
       case Immediate::buffer: words.push_back("@" + name_text(kernel_.memory_name(op))); break;
       case Immediate::shared: words.push_back(fmt::format("${}", op.immediate)); break;
+      case Immediate::table: words.push_back(fmt::format("&{}", op.immediate)); break;
     }
     for (const ValueId id : op.operands()) words.push_back(operand(id));
     return words;
@@ -109,6 +121,22 @@ class Printer {
 };
 
 }  // namespace
+
+int oldest_version_for(const Kernel& kernel) {
+  const auto is_new = [&](const Op& op) {
+    constexpr std::array added{Opcode::num_programs, Opcode::narrow, Opcode::bit_length,
+                               Opcode::isqrt,        Opcode::argmax, Opcode::argmin,
+                               Opcode::cumsum};
+    if (op.opcode == Opcode::shl || op.opcode == Opcode::shr) return !kernel.shift_count(op);
+    if (op.opcode == Opcode::dot) return op.type.dtype == DType::integer;
+    return std::ranges::count(added, op.opcode) > 0;
+  };
+  const auto holds_ints = [](const auto& memory) { return memory.element != ElementType::sf16; };
+  const bool needs_2 = !kernel.tables.empty() || std::ranges::any_of(kernel.ops, is_new) ||
+                       std::ranges::any_of(kernel.parameters, holds_ints) ||
+                       std::ranges::any_of(kernel.shared, holds_ints);
+  return needs_2 ? 2 : 1;
+}
 
 std::string print(const Kernel& kernel, Locations locations) {
   return Printer(kernel, locations).run();

@@ -8,7 +8,10 @@
 
 namespace sfjit::ir {
 
-inline constexpr int text_version = 1;
+/// The newest, which added wide arithmetic, tables and int memory.
+inline constexpr int text_version = 2;
+/// The version that a kernel is written in, so that whoever could read its text still can.
+int oldest_version_for(const Kernel& kernel);
 
 enum class Locations { shown, hidden };
 

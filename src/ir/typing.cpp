@@ -18,8 +18,12 @@ std::string_view advice(const Op& op, DType found, DType wanted) {
   if (op.opcode == Opcode::div && found == DType::integer) return "; ints divide with '//'";
   if (op.opcode == Opcode::floordiv && found == DType::sf16) return "; sf16 divides with '/'";
   if (wanted == DType::boolean) return "; a comparison gives a bool";
+  if (op.opcode == Opcode::narrow && found == DType::sf16)
+    return "; it takes an int, and sf.scale multiplies sf16";
+  if (op.opcode == Opcode::sqrt && found == DType::integer) return "; ints have sf.isqrt";
+  if (op.opcode == Opcode::isqrt && found == DType::sf16) return "; sf16 has sf.sqrt";
   if (found == DType::boolean) return "; sf.where turns a bool into a number";
-  return "; types never convert implicitly: use sf.to_code or sf.from_code";
+  return "; types never convert implicitly: use sf.to_code, sf.from_code or sf.narrow";
 }
 
 [[noreturn]] void wrong_operand(const Kernel& kernel, const Op& op, std::size_t at, DType wanted) {
@@ -27,8 +31,13 @@ std::string_view advice(const Op& op, DType found, DType wanted) {
   const std::string_view hint = advice(op, found.dtype, wanted);
   if (op.is(OpClass::access)) {
     const std::array roles{"offset", "mask", op.is_load() ? "'other'" : "value"};
-    fail(op.place, "the {} of {} must be {}, not {}{}", roles[at], op.info().spelling,
-         to_string(wanted), to_string(found), hint);
+    const ElementType element = kernel.element_of(op);
+    const std::string why =
+        at == 2 && element != ElementType::sf16
+            ? fmt::format(", since '{}' holds {}", kernel.memory_name(op), to_string(element))
+            : "";
+    fail(op.place, "the {} of {} must be {}, not {}{}{}", roles[at], op.info().spelling,
+         to_string(wanted), to_string(found), why, hint);
   }
   std::vector<std::string> types;
   for (const ValueId operand : op.operands()) types.push_back(to_string(kernel[operand].type));
@@ -37,7 +46,7 @@ std::string_view advice(const Op& op, DType found, DType wanted) {
 
 DType infer_dtype(const Kernel& kernel, const Op& op) {
   const OpInfo& info = op.info();
-  DType variable = DType::none;
+  DType variable = op.is(OpClass::access) ? dtype_of(kernel.element_of(op)) : DType::none;
   for (std::size_t at = 0; at < info.arity(); ++at) {
     const DType found = kernel[op.inputs[at]].type.dtype;
     const char letter = info.signature[at];
@@ -69,10 +78,12 @@ Shape broadcast_operands(const Kernel& kernel, const Op& op) {
 }
 
 Shape reduced_shape(const Op& op, const Shape& input) {
-  if (op.immediate == all_axes) return {};
+  const bool is_scan = op.opcode == Opcode::cumsum;
+  if (op.immediate == all_axes && !is_scan) return {};
   if (op.immediate < 0 || op.immediate >= input.rank()) {
     fail(op.place, "the shape {} has no axis {}", to_string(input), op.immediate);
   }
+  if (is_scan) return input;
   std::vector sizes(input.sizes().begin(), input.sizes().end());
   sizes.erase(sizes.begin() + op.immediate);
   return Shape(sizes);
@@ -153,17 +164,17 @@ void check_immediate(const Kernel& kernel, const Op& op) {
     if (!is_parameter(dtype == DType::sf16 ? ParameterKind::sf16 : ParameterKind::integer)) {
       fail(op.place, "there is no such {} parameter", to_string(dtype));
     }
-  } else if (op.opcode == Opcode::program_id) {
+  } else if (op.opcode == Opcode::program_id || op.opcode == Opcode::num_programs) {
     if (!within(0, 2)) fail(op.place, "the axis is 0, 1 or 2, not {}", op.immediate);
-  } else if (op.opcode == Opcode::shl || op.opcode == Opcode::shr) {
-    const Op& count = kernel[op.inputs[1]];
-    if (count.opcode != Opcode::constant || count.immediate < 0 || count.immediate > 63) {
-      fail(op.place, "a shift's count must be a host integer in 0..63");
-    }
-  } else if (op.info().immediate == Immediate::buffer) {
+  } else if (op.opcode == Opcode::narrow) {
+    if (!kernel.shift_count(op))
+      fail(op.place, "the shift of sf.narrow must be a host integer in 0..63");
+  } else if (op.is_on_buffer()) {
     if (!is_parameter(ParameterKind::buffer)) fail(op.place, "there is no such buffer");
   } else if (op.is_shared() && !within(0, std::ssize(kernel.shared) - 1)) {
     fail(op.place, "there is no such shared tile");
+  } else if (op.opcode == Opcode::table_load && !within(0, std::ssize(kernel.tables) - 1)) {
+    fail(op.place, "there is no such table");
   }
 }
 
@@ -176,8 +187,8 @@ Type infer_type(const Kernel& kernel, const Op& op) {
   if (std::ranges::min(op.type.shape.padded()) < 1) {
     fail(op.place, "the shape {} needs sizes of at least 1", to_string(op.type.shape));
   }
-  const Type type{infer_dtype(kernel, op), infer_shape(kernel, op)};
   check_immediate(kernel, op);
+  const Type type{infer_dtype(kernel, op), infer_shape(kernel, op)};
   if (type.shape.lanes() > limits::value_lanes) {
     fail<sf::LaunchError>(op.place, "{} has the shape {}, over the limit of {} lanes",
                           op.is(OpClass::access) ? "this memory access" : "this value",

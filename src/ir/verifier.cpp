@@ -141,15 +141,21 @@ void check_block(const sf::Dim3& block) {
 }
 
 void check_shared_memory(const Kernel& kernel, const Place& place) {
-  std::int64_t room = limits::shared_bytes / 2;
-  for (const std::int64_t size : kernel.shared) {
+  std::int64_t room = limits::shared_bytes;
+  for (const auto& [size, element] : kernel.shared) {
+    const int bytes = size_in_bytes(element);
     if (size < 1) fail(place, "a shared tile needs a size of at least 1");
-    if (size > room) {
-      fail<sf::LaunchError>(place, "shared memory is over the limit of {} KiB, at 2 bytes a value",
-                            limits::shared_bytes >> 10);
+    if (size > room / bytes) {
+      fail<sf::LaunchError>(place, "shared memory is over the limit of {} KiB, at {} bytes a value",
+                            limits::shared_bytes >> 10, bytes);
     }
-    room -= size;
+    room -= size * bytes;
   }
+}
+
+void check_table_size(std::int64_t size, const Place& place) {
+  if (size < 1 || size > limits::table_entries)
+    fail(place, "a table holds 1 to {} values, not {}", limits::table_entries, size);
 }
 
 void check_op_count(std::size_t listed_ops, const Place& place) {

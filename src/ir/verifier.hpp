@@ -16,6 +16,7 @@ void verify(const Kernel& kernel);
 
 void check_block(const sf::Dim3& block);
 void check_shared_memory(const Kernel& kernel, const Place& place);
+void check_table_size(std::int64_t size, const Place& place);
 void check_op_count(std::size_t listed_ops, const Place& place);
 
 }  // namespace sfjit::ir

@@ -1,8 +1,7 @@
-// Python's built-ins, math, Fraction and Decimal, as far as the language has them.
+// Python's built-ins, Fraction and Decimal, as far as the language has them.
 #include <algorithm>
 #include <cmath>
 #include <cstdio>
-#include <numbers>
 
 #include "lang/environment.hpp"
 #include "lang/library.hpp"
@@ -16,6 +15,12 @@ namespace {
 Value range(Call& call) {
   if (call.rest.empty() || call.rest.size() > 3)
     call.context.fail("range() takes 1 to 3 arguments");
+  if (std::ranges::any_of(call.rest, &Value::as<Traced>)) {
+    call.context.fail(
+        "range() takes host integers; for a traced bound, write sf.fori_loop(lower, upper, body, "
+        "init). {}",
+        trace::lockstep_rule);
+  }
   std::vector<std::int64_t> given;
   for (const Value& value : call.rest)
     given.push_back(call.context.integer(value, "a bound of range()"));
@@ -101,6 +106,14 @@ Value enumerate(Call& call) {
   return zipped(call.context, {make<Range>(numbers), call[0]});
 }
 
+Values items_given(Call& call) { return call.has(0) ? call.context.items(call[0]) : Values(); }
+
+Value reversed(Call& call) {
+  Values items = items_given(call);
+  std::ranges::reverse(items);
+  return list_of(std::move(items));
+}
+
 Value print(Call& call) {
   Context& context = call.context;
   const Value separator = call[0], end = call[1];
@@ -118,24 +131,6 @@ Value print(Call& call) {
     std::fwrite(text.data(), 1, text.size(), stderr);
   }
   return {};
-}
-
-void define_real(Scope& math, const std::string& name, double (*function)(double)) {
-  define(math, "math." + name + "(x)", "As in Python.", [=](Call& call) {
-    const double x = to_double(call.context, call[0]), result = function(x);
-    if ((std::isnan(result) && !std::isnan(x)) || (std::isinf(result) && std::isfinite(x))) {
-      call.context.fail("math.{}({}) has no finite value", name, x);
-    }
-    return Value(result);
-  });
-}
-
-Value logarithm(Call& call) {
-  const double x = to_double(call.context, call[0]);
-  const double base = call.has(1) ? to_double(call.context, call[1]) : std::numbers::e;
-  if (x <= 0 || base <= 0 || base == 1)
-    call.context.fail("math.log({}, {}) has no finite value", x, base);
-  return call.has(1) ? std::log(x) / std::log(base) : std::log(x);
 }
 
 Rational parse_exact(Context& context, std::string_view text) {
@@ -197,29 +192,12 @@ void add_builtins(Scope& scope) {
   add("float(x=0)", to_float);
   add("round(number, ndigits=None)", round_number);
   add("sum(items, start=0)", sum);
+  add("tuple(items=[])", [](Call& call) { return tuple_of(items_given(call)); });
+  add("list(items=[])", [](Call& call) { return list_of(items_given(call)); });
+  add("reversed(items)", reversed);
   add("enumerate(items, start=0)", enumerate);
   add("zip(*sequences)", [](Call& call) { return zipped(call.context, call.rest); });
   add("print(*values, sep=' ', end='\\n')", print);
-}
-
-Value math_module() {
-  auto math = make<Scope>("math");
-  math->variables["pi"] = std::numbers::pi;
-  math->variables["e"] = std::numbers::e;
-  define_real(*math, "sin", [](double x) { return std::sin(x); });
-  define_real(*math, "cos", [](double x) { return std::cos(x); });
-  define_real(*math, "tanh", [](double x) { return std::tanh(x); });
-  define_real(*math, "exp", [](double x) { return std::exp(x); });
-  define_real(*math, "sqrt", [](double x) { return std::sqrt(x); });
-  define(*math, "math.log(x, base=e)", "As in Python.", logarithm);
-  define(*math, "math.floor(x)", "As in Python.", [](Call& call) {
-    return Value(call.context.fit(to_rational(call.context, call[0]).floor().to_integer()));
-  });
-  define(*math, "math.ceil(x)", "As in Python.", [](Call& call) {
-    const Rational zero, x = to_rational(call.context, call[0]);
-    return Value(call.context.fit((zero - (zero - x).floor()).to_integer()));
-  });
-  return math;
 }
 
 Value fraction_class() {

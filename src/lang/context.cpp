@@ -2,6 +2,7 @@
 
 #include "lang/environment.hpp"
 #include "lang/objects.hpp"
+#include "lang/tables.hpp"
 #include "lang/traced.hpp"
 #include "support/limits.hpp"
 #include "support/stack.hpp"
@@ -46,6 +47,7 @@ trace::Recording& Context::recording() const {
 trace::Item Context::item(const Value& value) const {
   if (const auto* traced = value.as<Traced>()) return trace::Term{traced->trace, traced->id, {}};
   if (const auto* memory = value.object<Memory>()) return memory->address;
+  if (const auto* table = value.object<Table>()) return builder().table(table->constants);
   const auto number = value.literal();
   if (!number) fail("expected a traced value or a number, not {}", value.type_name());
   return trace::literal(*number);
@@ -56,12 +58,24 @@ Value to_value(const trace::Term& term) {
   return integer_value(term.literal);
 }
 
-Value Context::apply(ir::Opcode opcode, std::span<const Value> operands) {
+Value to_value(const trace::Item& item) {
+  if (const auto* address = std::get_if<trace::Address>(&item)) return make<Memory>(*address);
+  return to_value(std::get<trace::Term>(item));
+}
+
+Value Context::compute(std::span<const Value> operands, const Formula& formula) {
   if (!is_tracing() && environment.host())
-    return environment.host()->apply(*this, opcode, operands);
+    return environment.host()->compute(*this, operands, formula);
   std::vector<trace::Term> terms;
   for (const Value& operand : operands) terms.push_back(term(operand));
-  return to_value(builder().apply(opcode, terms));
+  trace::Builder here = builder();
+  return to_value(formula(here, terms));
+}
+
+Value Context::apply(ir::Opcode opcode, std::span<const Value> operands) {
+  return compute(operands, [opcode](trace::Builder& builder, std::span<const trace::Term> terms) {
+    return builder.apply(opcode, terms);
+  });
 }
 
 bool Context::truth(const Value& value) const {

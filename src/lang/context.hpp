@@ -13,6 +13,9 @@ namespace sfjit::lang {
 
 class Environment;
 
+/// Records some ops on its operands, and gives their result.
+using Formula = std::function<trace::Term(trace::Builder&, std::span<const trace::Term>)>;
+
 class Context {
  public:
   Context(Environment& environment, const sf::Cancellation* cancellation,
@@ -53,11 +56,13 @@ class Context {
   trace::Recording& recording() const;
   /// For the current place.
   trace::Builder builder() const { return {recording(), place}; }
-  /// A traced value, a host number, a pointer or a shared tile.
+  /// A traced value, a host number, a pointer, a shared tile or a table.
   trace::Item item(const Value& value) const;
   /// A traced value or a host number.
   trace::Term term(const Value& value) const { return trace::value_of(place, item(value)); }
-  /// One elementwise op: traced in a kernel, and left to the host outside one.
+  /// Traced in a kernel, and left to the host outside one.
+  Value compute(std::span<const Value> operands, const Formula& formula);
+  /// Likewise one elementwise op.
   Value apply(ir::Opcode opcode, std::span<const Value> operands);
 
   bool truth(const Value& value) const;
@@ -80,5 +85,6 @@ class Context {
 };
 
 Value to_value(const trace::Term& term);
+Value to_value(const trace::Item& item);
 
 }  // namespace sfjit::lang

@@ -15,27 +15,16 @@ namespace {
 Value symbolic_value(const trace::Symbol& symbol) {
   if (const auto* term = std::get_if<trace::Term>(&symbol)) return to_value(*term);
   if (const auto* address = std::get_if<trace::Address>(&symbol)) return make<Memory>(*address);
+  if (const auto* real = std::get_if<double>(&symbol)) return *real;
+  if (const auto* text = std::get_if<std::string>(&symbol)) return make<String>(*text);
   return std::get<std::int64_t>(symbol);
-}
-
-std::string import_statement(const std::string& what) {
-  const std::size_t dot = what.rfind('.');
-  if (dot == std::string::npos) return "import " + what;
-  return fmt::format("from {} import {}", what.substr(0, dot), what.substr(dot + 1));
 }
 
 }  // namespace
 
-Environment::Environment(Host* host)
-    : host_(host),
-      modules_{{"sf", sf_module()},
-               {"math", math_module()},
-               {"fractions.Fraction", fraction_class()},
-               {"decimal.Decimal", decimal_class()},
-               {"__future__.annotations", Value()}},
-      globals_(make<Frame>(make<Frame>(nullptr))) {
+Environment::Environment(Host* host) : host_(host), globals_(make<Frame>(make<Frame>(nullptr))) {
   add_builtins(builtins());
-  builtins().variables["sf"] = modules_.at("sf");
+  builtins().variables["sf"] = importer_.sf();
 }
 
 Environment::~Environment() {
@@ -75,20 +64,9 @@ trace::Definition Environment::define(const Function& kernel) {
   return definition;
 }
 
-Value Environment::import(Context& context, const std::string& what) const {
-  const auto found = modules_.find(what);
-  if (found != modules_.end()) return found->second;
-  context.fail(
-      "'{}' is not part of the kernel language, which has 'import sf', 'import math', "
-      "'from fractions import Fraction' and 'from decimal import Decimal'",
-      import_statement(what));
-}
-
 std::string Environment::hint_for(const std::string& name) const {
-  for (const auto& [what, module] : modules_) {
-    if (what == name || what.ends_with("." + name))
-      return fmt::format("; add '{}'", import_statement(what));
-  }
+  if (const std::string statement = importer_.statement_for(name); !statement.empty())
+    return fmt::format("; add '{}'", statement);
   return sf().variables.contains(name) ? fmt::format("; did you mean 'sf.{}'?", name) : "";
 }
 

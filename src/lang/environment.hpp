@@ -10,6 +10,7 @@
 
 #include "lang/context.hpp"
 #include "lang/function.hpp"
+#include "lang/importer.hpp"
 
 namespace sfjit::lang {
 
@@ -17,8 +18,9 @@ namespace sfjit::lang {
 class Host {
  public:
   virtual ~Host() = default;
-  /// An elementwise op on scalars.
-  virtual Value apply(Context& context, ir::Opcode opcode, std::span<const Value> operands) = 0;
+  /// Ops on scalars.
+  virtual Value compute(Context& context, std::span<const Value> operands,
+                        const Formula& formula) = 0;
   /// `kernel[index]`, as something to call.
   virtual Value configure_launch(Context& context, Function& kernel, const Value& index) = 0;
   virtual void print(const std::string& text) = 0;
@@ -40,9 +42,11 @@ class Environment : public std::enable_shared_from_this<Environment> {
   Host* host() const { return host_; }
   const std::shared_ptr<Frame>& globals() const { return globals_; }
   Scope& builtins() const { return *globals_->parent; }
-  Scope& sf() const { return *modules_.at("sf").object<Scope>(); }
+  Scope& sf() const { return *importer_.sf().object<Scope>(); }
   /// `what` is a module, or "module.name".
-  Value import(Context& context, const std::string& what) const;
+  Value import(Context& context, const std::string& what) {
+    return importer_.import(context, what);
+  }
   /// How to get at an undefined name that an import or `sf.` would supply, or nothing.
   std::string hint_for(const std::string& name) const;
 
@@ -54,7 +58,7 @@ class Environment : public std::enable_shared_from_this<Environment> {
 
  private:
   Host* host_;
-  std::map<std::string, Value> modules_;
+  Importer importer_;
   std::shared_ptr<Frame> globals_;
   std::uint64_t generation_ = 0;
   std::map<const Object*, std::weak_ptr<Object>> watched_;

@@ -4,6 +4,7 @@
 #include <stdexcept>
 
 #include "lang/environment.hpp"
+#include "lang/habits.hpp"
 #include "lang/misspelling.hpp"
 #include "lang/predicated_jump.hpp"
 #include "lang/traced.hpp"
@@ -72,15 +73,21 @@ class Evaluator {
 
   static Value on(const ast::Constant& constant, const Place&) { return constant.value; }
 
-  Value on(const ast::Name& variable, const Place&) {
-    const std::string& name = variable.name;
+  /// Null if it is not defined.
+  const Value* find(const std::string& name) const {
     for (const Frame* frame = frame_.get(); frame; frame = frame->parent.get()) {
       if (const auto found = frame->variables.find(name); found != frame->variables.end())
-        return found->second;
+        return &found->second;
       if (frame->function && frame->function->locals.contains(name)) {
         context_.fail("the local variable '{}' is used before it has a value", name);
       }
     }
+    return nullptr;
+  }
+
+  Value on(const ast::Name& variable, const Place&) {
+    const std::string& name = variable.name;
+    if (const Value* value = find(name)) return *value;
     std::vector<std::string> known;
     for (const Frame* frame = frame_.get(); frame; frame = frame->parent.get()) {
       std::ranges::move(frame->attribute_names(), std::back_inserter(known));
@@ -136,6 +143,14 @@ class Evaluator {
   }
 
   Value on(const ast::Attribute& node, const Place& place) {
+    const auto* module = std::get_if<ast::Name>(&node.object->node);
+    if (module && is_triton_module(module->name) && !find(module->name)) {
+      context_.fail("'{}' is Triton's, and not defined here; {}", module->name,
+                    instead_of_function(node.name).value_or(
+                        context_.environment.sf().variables.contains(node.name)
+                            ? "write sf." + node.name
+                            : "sfjit's names start with 'sf.'"));
+    }
     const Value owner = value_of(*node.object);
     at(place);
     if (owner.as<Traced>()) return traced_attribute(context_, owner, node.name);

@@ -137,7 +137,7 @@ bool ExpressionParser::constexpr_annotation() {
   } else if (const auto* constant = std::get_if<ast::Constant>(&annotation.node)) {
     if (const auto* string = constant->value.object<String>()) text = trim(string->text);
   }
-  if (text == "sf.constexpr") return true;
+  if (text == "sf.constexpr" || text == "sfjit.constexpr") return true;
   if (const std::string near = suggestion(text, {"sf.constexpr"}); !near.empty()) {
     fail(annotation.place, "there is no annotation '{}'{}", text, near);
   }

@@ -19,10 +19,12 @@ std::vector<std::string> parameter_names(const ast::Function& syntax) {
 
 sf::Argument default_argument(const ast::Parameter& parameter, const Value& value) {
   if (const auto integer = value.integer()) return *integer;
+  if (const auto* string = value.object<String>(); string && parameter.is_constexpr)
+    return string->text;
   const auto number = value.literal();
-  if (!number || parameter.is_constexpr) {
-    fail(parameter.place, "the default of '{}' must be {}, not {}", parameter.name,
-         parameter.is_constexpr ? "an integer" : "a number", value.type_name());
+  if (!number) {
+    fail(parameter.place, "the default of '{}' must be a number{}, not {}", parameter.name,
+         parameter.is_constexpr ? " or a string" : "", value.type_name());
   }
   return *number;
 }
@@ -73,10 +75,12 @@ std::vector<trace::Parameter> kernel_parameters(const Closure& closure) {
   std::vector<trace::Parameter> parameters;
   for (const ast::Parameter& written : closure.syntax->parameters) {
     trace::Parameter parameter{written.name};
-    if (written.is_constexpr) parameter.accepts = trace::kinds(trace::Kind::constant);
+    if (written.is_constexpr) parameter.accepts = trace::any_constexpr;
     if (parameters.size() >= required) {
-      parameter.fallback =
-          default_argument(written, closure.defaults[parameters.size() - required]);
+      const Value& fallback = closure.defaults[parameters.size() - required];
+      parameter.fallback = default_argument(written, fallback);
+      if (const Object* owner = fallback.object())
+        parameter.fallback_owner = owner->shared_from_this();
     }
     parameters.push_back(std::move(parameter));
   }

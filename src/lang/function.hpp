@@ -11,8 +11,9 @@
 namespace sfjit::lang {
 
 struct Frame final : Scope {
-  explicit Frame(std::shared_ptr<Frame> parent, std::shared_ptr<const ast::Function> function = {})
-      : parent(std::move(parent)), function(std::move(function)) {}
+  explicit Frame(std::shared_ptr<Frame> parent, std::shared_ptr<const ast::Function> function = {},
+                 std::string module = {})
+      : Scope(std::move(module)), parent(std::move(parent)), function(std::move(function)) {}
 
   const std::shared_ptr<Frame> parent;
   const std::shared_ptr<const ast::Function> function;  // null for globals and comprehensions

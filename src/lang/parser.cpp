@@ -153,12 +153,18 @@ class Parser : ExpressionParser {
     const std::string module = accept("from") ? dotted_name() + "." : "";
     expect("import");
     if (sees("*")) unsupported("'import *'");
+    const bool is_bracketed = !module.empty() && accept("(");
     do {
+      if (is_bracketed && sees(")")) break;
       const std::string what = dotted_name();
+      // In the tree, "a.b" is `from a import b`.
+      if (module.empty() && what.find('.') != std::string::npos && !what.starts_with("triton."))
+        unsupported("a package (a module is a .sfk file beside this one)");
       const std::string as = accept("as") ? name() : what;
       bound_names().insert(as);
       block.push_back({start, ast::Import{module + what, as}});
     } while (accept(","));
+    if (is_bracketed) expect(")");
   }
 
   std::optional<Operator> update_operator() {

@@ -1,14 +1,40 @@
 // The `sf.` names: each hands its arguments to the builder.
 #include "lang/environment.hpp"
+#include "lang/habits.hpp"
 #include "lang/library.hpp"
 #include "lang/native.hpp"
+#include "lang/tables.hpp"
 #include "lang/traced.hpp"
 
 namespace sfjit::lang {
 namespace {
 
 using ir::Opcode;
+using trace::Builder;
 using trace::Term;
+
+struct SfModule final : Scope {
+  SfModule() : Scope("sf") {}
+
+  Value attribute(Context& context, const std::string& wanted) override {
+    if (const auto advice = variables.contains(wanted) ? std::nullopt : instead_of_function(wanted))
+      context.fail("sf has no attribute '{}'; {}", wanted, *advice);
+    return Scope::attribute(context, wanted);
+  }
+};
+
+/// sf.int16, sf.int32 or sf.int64.
+struct IntType final : Object {
+  explicit IntType(ElementType element) : element(element) {}
+
+  std::string type_name() const override { return "dtype"; }
+  std::string repr(Context&) const override { return fmt::format("sf.{}", to_string(element)); }
+  Value call(Context& context, const Arguments&) override {
+    context.fail("{} is a dtype, and converts nothing; sf.to_code gives an int", repr(context));
+  }
+
+  const ElementType element;
+};
 
 Term term(Call& call, std::size_t parameter, const sf::Literal& fallback = 0) {
   return call.has(parameter) ? call.context.term(call[parameter]) : trace::literal(fallback);
@@ -21,6 +47,16 @@ Term mask(Call& call, std::size_t parameter) {
 
 trace::Address pointer(Call& call) {
   return call.context.builder().pointer(call.context.item(call[0]));
+}
+
+/// A parameter that is left out is 0.
+Native::Body from_formula(Formula formula) {
+  return [formula = std::move(formula)](Call& call) {
+    Values operands;
+    for (std::size_t at = 0; at < call.given.size(); ++at)
+      operands.push_back(call.has(at) ? call[at] : Value(std::int64_t{0}));
+    return call.context.compute(operands, formula);
+  };
 }
 
 Closure decorated(Context& context, const Value& value) {
@@ -88,12 +124,12 @@ Value fori_loop(Call& call) {
     return items;
   };
   const bool several = is_several(call[3]);
-  const auto carry_of = [&](const std::vector<Term>& terms) {
+  const auto carry_of = [&](const std::vector<trace::Item>& items) {
     Values values;
-    for (const Term& each : terms) values.push_back(to_value(each));
+    for (const trace::Item& each : items) values.push_back(to_value(each));
     return several ? tuple_of(std::move(values)) : values[0];
   };
-  const auto body = [&](const Term& index, const std::vector<Term>& carry) {
+  const auto body = [&](const Term& index, const std::vector<trace::Item>& carry) {
     const Value next = context.call(call[2], {{to_value(index), carry_of(carry)}});
     if (is_several(next) != several) {
       context.fail("the loop carries {}, but its body returns {}",
@@ -115,12 +151,12 @@ void add_decorators(Scope& sf) {
          "Decorates a kernel. Tries each config of constexprs once for each distinct key, and "
          "keeps the one with the fewest cycles.",
          autotune);
-  define(
-      sf, "sf.constexpr()",
-      "Annotates a parameter, as in `BLOCK: sf.constexpr`, that is a host integer while tracing.",
-      [](Call& call) -> Value {
-        call.context.fail("sf.constexpr is an annotation: NAME: sf.constexpr");
-      });
+  define(sf, "sf.constexpr()",
+         "Annotates a parameter, as in `BLOCK: sf.constexpr`, that is a host number or string "
+         "while tracing.",
+         [](Call& call) -> Value {
+           call.context.fail("sf.constexpr is an annotation: NAME: sf.constexpr");
+         });
 }
 
 void add_generators(Scope& sf) {
@@ -130,6 +166,9 @@ void add_generators(Scope& sf) {
   define(sf, "sf.program_id(axis=0)", "This program's index along an axis of the grid.",
          program_id);
   define(sf, "sf.block_idx(axis=0)", "The same as sf.program_id.", program_id);
+  define(sf, "sf.num_programs(axis=0)", "The size of the grid along an axis.", [](Call& call) {
+    return to_value(call.context.builder().num_programs(call.integer(0, "the axis")));
+  });
   define(sf, "sf.thread_idx(axis=0)",
          "In a thread kernel, the lane indices: (bx,), (by, 1) or (bz, 1, 1).", [](Call& call) {
            return to_value(call.context.builder().thread_idx(call.integer(0, "the axis")));
@@ -142,29 +181,29 @@ void add_generators(Scope& sf) {
     const std::int64_t start = call.integer(0, "the start of sf.arange");
     return to_value(call.context.builder().arange(start, call.integer(1, "the end of sf.arange")));
   });
-  const auto full = [](Call& call) {
-    return to_value(call.context.builder().full(call.context.shape(call[0]),
-                                                call.given.size() > 1 ? term(call, 1) : Term{}));
+  const auto full = [](Call& call, const Term& value, const Value& dtype) {
+    const sf::Shape shape = call.context.shape(call[0]);
+    return to_value(call.context.builder().full(shape, value, element_type(call.context, dtype)));
   };
-  define(sf, "sf.full(shape, value)", "An sf16 tile that holds one value throughout.", full);
-  define(sf, "sf.zeros(shape)", "An sf16 tile of zeros.", full);
+  define(sf, "sf.full(shape, value, dtype=None)",
+         "A tile that holds one value throughout: sf16, or ints for sf.int64.",
+         [full](Call& call) { return full(call, term(call, 1), call[2]); });
+  define(sf, "sf.zeros(shape, dtype=None)", "A tile of zeros: sf16, or ints for sf.int64.",
+         [full](Call& call) { return full(call, {}, call[1]); });
   define(sf, "sf.sf16(value)", "A number as an sf16 scalar, quantized through the policy.",
-         [](Call& call) {
-           if (!call.context.is_tracing())
-             return call.context.apply(Opcode::constant, std::array{call[0]});
-           return to_value(call.context.builder().full({}, term(call, 0)));
-         });
+         from_formula([](Builder& builder, std::span<const Term> terms) {
+           return builder.full({}, terms[0]);
+         }));
+  for (const ElementType each : {ElementType::int16, ElementType::int32, ElementType::int64})
+    sf.variables[to_string(each)] = make<IntType>(each);
 }
 
 void add_arithmetic(Scope& sf) {
   const auto elementwise = [&](const char* signature, const char* help, Opcode opcode) {
-    define(sf, signature, help, [opcode](Call& call) {
-      Values operands;
-      for (std::size_t at = 0; at < call.given.size(); ++at) {
-        operands.push_back(call.has(at) ? call[at] : Value(std::int64_t{0}));
-      }
-      return call.context.apply(opcode, operands);
-    });
+    define(sf, signature, help,
+           from_formula([opcode](Builder& builder, std::span<const Term> terms) {
+             return builder.apply(opcode, terms);
+           }));
   };
   elementwise("sf.fma(a, b, c)", "a * b, truncated, then + c, clamped.", Opcode::fma);
   elementwise("sf.sqrt(a)",
@@ -176,20 +215,59 @@ void add_arithmetic(Scope& sf) {
   elementwise("sf.to_code(a)", "The code of an sf16 value, as an int.", Opcode::to_code);
   elementwise("sf.from_code(i)", "The sf16 value with this code, clamped to +-32767.",
               Opcode::from_code);
-  elementwise("sf.dot(a, b, acc=0)", "(m, k) by (k, n): from acc, one sf.fma for each k, in order.",
+  elementwise("sf.abs(a)", "The magnitude, as abs(a).", Opcode::abs);
+  elementwise("sf.narrow(i, shift)",
+              "The int i / 2**shift as an sf16 code: rounded to nearest, ties upward, and clamped.",
+              Opcode::narrow);
+  elementwise("sf.bit_length(i)", "The bits in an int's magnitude.", Opcode::bit_length);
+  elementwise("sf.isqrt(i)",
+              "An int's square root, rounded down. A negative one gives 0 and is invalid.",
+              Opcode::isqrt);
+  elementwise("sf.dot(a, b, acc=0)",
+              "(m, k) by (k, n), plus acc. On sf16 it is one sf.fma for each k, in order. On ints "
+              "it is exact.",
               Opcode::dot);
+  define(sf, "sf.clamp(a, low, high)", "sf.minimum(sf.maximum(a, low), high).",
+         from_formula([](Builder& builder, std::span<const Term> terms) {
+           return builder.clamp(terms[0], terms[1], terms[2]);
+         }));
+  define(sf, "sf.scale(a, factor)",
+         "An sf16 value times a host number that may exceed 1, rounded to nearest and clamped.",
+         from_formula([](Builder& builder, std::span<const Term> terms) {
+           return builder.scale(terms[0], terms[1]);
+         }));
   define(sf, "sf.cdiv(a, b)", "(a + b - 1) // b, on host or traced ints.", cdiv);
+}
 
-  const auto reduction = [&](const char* signature, const char* help, Opcode opcode) {
-    define(sf, signature, help, [opcode](Call& call) {
-      const auto axis =
-          call[1].is_none() ? std::nullopt : std::optional(call.integer(1, "the axis"));
-      return to_value(call.context.builder().reduce(opcode, term(call, 0), axis));
-    });
+void add_reductions(Scope& sf) {
+  const auto axis = [](Call& call) {
+    return call[1].is_none() ? std::nullopt : std::optional(call.integer(1, "the axis"));
   };
-  reduction("sf.sum(x, axis=None)", "Adds in index order, clamping at every step.", Opcode::sum);
-  reduction("sf.max(x, axis=None)", "The greatest along an axis, or of all.", Opcode::max);
-  reduction("sf.min(x, axis=None)", "The least along an axis, or of all.", Opcode::min);
+  const auto reduction = [&](Opcode opcode, const char* help) {
+    define(sf, fmt::format("{}(x, axis=None, keepdims=False)", info(opcode).spelling), help,
+           [=](Call& call) {
+             return to_value(call.context.builder().reduce(opcode, term(call, 0), axis(call),
+                                                           call.context.truth(call[2])));
+           });
+  };
+  reduction(Opcode::sum, "Adds in index order, clamping at every step.");
+  reduction(Opcode::max, "The greatest along an axis, or of all.");
+  reduction(Opcode::min, "The least along an axis, or of all.");
+  reduction(Opcode::argmax, "The index of the first that is greatest.");
+  reduction(Opcode::argmin, "The index of the first that is least.");
+  define(sf, "sf.cumsum(x, axis=0)", "Each step of sf.sum along an axis, in x's shape.",
+         [=](Call& call) {
+           return to_value(call.context.builder().reduce(Opcode::cumsum, term(call, 0),
+                                                         call.has(1) ? axis(call) : 0));
+         });
+}
+
+void add_tables(Scope& sf) {
+  define(sf, "sf.table(values)",
+         "1 to 65536 constants to index, as t[k]: ints if all are integers, and otherwise sf16.",
+         table);
+  define(sf, "sf.tabulate(function)",
+         "A host function of one value as one on sf16, by a table of all its results.", tabulate);
 }
 
 void add_effects(Scope& sf) {
@@ -203,10 +281,12 @@ void add_effects(Scope& sf) {
            call.context.builder().store(pointer(call), term(call, 1), mask(call, 2));
            return Value();
          });
-  define(sf, "sf.shared(shape)", "Scratch for one program, zero at its start: t[k] or t[r, c].",
-         [](Call& call) {
-           return Value(make<Memory>(call.context.builder().shared(call.context.shape(call[0]))));
-         });
+  define(
+      sf, "sf.shared(shape, dtype=None)",
+      "Scratch for one program, zero at its start: t[k] or t[r, c].", [](Call& call) {
+        const sf::Shape shape = call.context.shape(call[0]);
+        return to_value(call.context.builder().shared(shape, element_type(call.context, call[1])));
+      });
   define(sf, "sf.barrier()", "Counted; lockstep already satisfies it.", [](Call& call) {
     call.context.builder().barrier();
     return Value();
@@ -224,11 +304,28 @@ void add_effects(Scope& sf) {
 
 }  // namespace
 
+ElementType element_type(Context& context, const Value& dtype) {
+  if (const auto* ints = dtype.object<IntType>()) return ints->element;
+  if (const auto* native = dtype.object<Native>();
+      dtype.is_none() || (native && native->name() == "sf.sf16"))
+    return ElementType::sf16;
+  context.fail(
+      "a dtype is sf.sf16, sf.int16, sf.int32 or sf.int64, not {}. There are no floats: a wide "
+      "accumulator is dtype=sf.int64",
+      repr(context, dtype));
+}
+
+Value dtype_value(Context& context, ElementType element) {
+  return context.environment.sf().variables.at(to_string(element));
+}
+
 Value sf_module() {
-  auto sf = make<Scope>("sf");
+  auto sf = make<SfModule>();
   add_decorators(*sf);
   add_generators(*sf);
   add_arithmetic(*sf);
+  add_reductions(*sf);
+  add_tables(*sf);
   add_effects(*sf);
   return sf;
 }

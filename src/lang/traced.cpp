@@ -1,5 +1,6 @@
 #include "lang/traced.hpp"
 
+#include "lang/habits.hpp"
 #include "lang/misspelling.hpp"
 #include "lang/native.hpp"
 
@@ -42,8 +43,9 @@ Value traced_attribute(Context& context, const Value& value, const std::string& 
   if (name == "shape") return tuple_of(shape_of(context, value));
   if (name == "T") return to_value(context.builder().transpose(context.term(value)));
   if (name != "reshape") {
+    const auto advice = instead_of_method(name);
     context.fail("a traced value has no attribute '{}'{}", name,
-                 near_name(name, {"shape", "T", "reshape"}));
+                 advice ? "; " + *advice : near_name(name, {"shape", "T", "reshape"}));
   }
   return make<Native>("reshape(*shape)", "", [value](Call& call) {
     const Value shape = call.rest.size() == 1 ? call.rest[0] : tuple_of(call.rest);

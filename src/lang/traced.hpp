@@ -9,7 +9,9 @@ namespace sfjit::lang {
 /// A pointer or a shared tile.
 struct Memory final : Object {
   explicit Memory(const trace::Address& address) : address(address) {}
-  std::string type_name() const override { return address.shared ? "shared tile" : "pointer"; }
+  std::string type_name() const override {
+    return address.space == trace::Space::shared ? "shared tile" : "pointer";
+  }
   Value item(Context& context, const Value& index) override;
   void set_item(Context& context, const Value& index, const Value& value) override;
 

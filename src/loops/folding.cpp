@@ -141,6 +141,10 @@ Interval exact_range(const Node& node) {
     case Op::bit_xor: return bitwise_or(a, b);
     case Op::shl: return a * Interval::of(Wide{1} << b.low);
     case Op::shr: return a >> b.low;
+    case Op::shl_by: return shifted_left(a, b);
+    case Op::shr_by: return shifted_right(a, b);
+    case Op::bit_length: return bit_length(a);
+    case Op::int_sqrt: return square_root(a);
     case Op::lt: return answer(a.high < b.low, same || a.low >= b.high);
     case Op::le: return answer(same || a.high <= b.low, a.low > b.high);
     case Op::eq: return answer(same, a.meet(b).empty());
@@ -176,6 +180,9 @@ Expr fold(Graph& graph, const Node& node) {
     case Op::mul: return b->is(1) ? a : fold_ramp(graph, node);
     case Op::shl: return b->is(0) ? a : fold_ramp(graph, node);
     case Op::shr: return b->is(0) ? a : nullptr;
+    case Op::shl_by:
+    case Op::shr_by:
+      return b->constant() ? graph.make(node.op == Op::shl_by ? Op::shl : Op::shr, a, b) : nullptr;
     case Op::floordiv:
     case Op::mod: return fold_division(graph, node);
     case Op::min:
@@ -223,6 +230,8 @@ std::optional<std::int64_t> evaluate(Op op, std::int64_t a, std::int64_t b, std:
     case Op::bit_xor: return a ^ b;
     case Op::shl: return a << b;
     case Op::shr: return a >> b;
+    case Op::shl_by: return a << (b & 63);
+    case Op::shr_by: return a >> (b & 63);
     case Op::lt: return a < b;
     case Op::le: return a <= b;
     case Op::eq: return a == b;

@@ -15,6 +15,7 @@ struct Memory {
   enum class Kind : std::uint8_t {
     buffer,
     shared,
+    table,
     tile,       // a value of the kernel that is not kept in registers
     workspace,  // for helpers, after all the rest of the scratch
   };
@@ -24,10 +25,14 @@ struct Memory {
   Expr size = nullptr;
   Interval range{};          // of what it may hold
   bool holds_codes = false;  // known of a carry only
-  std::int64_t place = 0;    // a buffer's parameter, or else its offset in the scratch
+  std::int64_t place = 0;    // a buffer's parameter, a table's number, or an offset in the scratch
+  ElementType declared = ElementType::sf16;  // of a buffer
 
   bool is_buffer() const { return kind == Kind::buffer; }
   bool is_tile() const { return kind == Kind::tile; }
+  bool is_in_scratch() const { return !is_buffer() && kind != Kind::table; }
+  /// Whether the kernel's own stores can reach it.
+  bool is_writable() const { return is_buffer() || kind == Kind::shared; }
 };
 
 /// A kernel is compiled in the hopeful way first. The careful way serves the programs whose guards
@@ -64,10 +69,11 @@ struct Function {
 
   MemoryId new_tile(std::int64_t size, const Interval& range);
   View workspace(std::int64_t bytes);
-  /// Any two buffers may overlap, unless that is ruled out. Other memory overlaps only itself.
+  /// Buffers of one type may overlap, unless that is ruled out. Other memory overlaps only itself.
   bool may_alias(MemoryId a, MemoryId b) const {
-    return a == b || (memories[a].is_buffer() && memories[b].is_buffer() &&
-                      !apart.contains(std::minmax(a, b)));
+    return a == b ||
+           (memories[a].is_buffer() && memories[b].is_buffer() &&
+            memories[a].declared == memories[b].declared && !apart.contains(std::minmax(a, b)));
   }
 
   /// An index for each axis, which is 0 along an axis of size 1.

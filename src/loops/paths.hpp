@@ -36,6 +36,7 @@ namespace sfjit::loops {
   PATH(transposed,      "copied through scratch, transposing if need be",                          \
        "if the stride of the last axis is 1, say so with a constant")                              \
   PATH(lookup,          "a gather at offsets that depend on data", "")                             \
+  PATH(table_lookup,    "a gather that cannot be out of bounds, with no checks", "")               \
   PATH(gather,          "a gather",                                                                \
        "an offset that steps by a small constant along the last axis is loaded by whole vectors")  \
   PATH(scatter,         "a scatter",                                                               \
@@ -48,8 +49,11 @@ namespace sfjit::loops {
   PATH(ordered_sum,     "a saturating sum, in order",                                              \
        "give it 16 rows or more, or sum sf.to_code of the values")                                 \
   PATH(row_sums,        "saturating sums, side by side", "")                                       \
+  PATH(scan,            "running sums, a vector at a time", "")                                    \
   PATH(dot,             "the precompiled dot", "")                                                 \
   PATH(int_dot,         "a sum of products, by pairwise multiply-adds", "")                        \
+  PATH(wide_dot,        "by pairwise multiply-adds, on each 16 bits that its data use",            \
+       "a dot of int16 buffers or of codes is read in place")                                      \
   PATH(sliding_dot,     "a sliding sum of products, by pairwise multiply-adds", "")                \
   PATH(window_sum,      "a sliding sum, each from the one before", "")                             \
   PATH(paired_products, "products that are added in pairs", "")                                    \

@@ -32,12 +32,14 @@ class Printer {
     const Memory& memory = function_.memories[id];
     if (memory.is_buffer()) return kernel_.parameters[memory.place].name;
     const auto [entry, is_new] = memories_.try_emplace(id, memories_.size());
-    const std::array kinds{"", "shared", "tile", "workspace"};
+    const std::array kinds{"", "shared", "table", "tile", "workspace"};
     std::string name = fmt::format("{}{}", kinds[static_cast<int>(memory.kind)], entry->second);
     if (!is_new) return name;
     declarations_ +=
         fmt::format("  {}: {}[{}]", name, to_string({memory.element}), memory.size->immediate);
-    declarations_ += function_.scratch_bytes > 0 ? fmt::format(" at {}\n", memory.place) : "\n";
+    declarations_ += function_.scratch_bytes > 0 && memory.is_in_scratch()
+                         ? fmt::format(" at {}\n", memory.place)
+                         : "\n";
     return name;
   }
 
@@ -51,6 +53,7 @@ class Printer {
       }
       case Op::address: return kernel_.parameters[node->immediate].name + ".address";
       case Op::program:
+      case Op::grid:
       case Op::lane: return fmt::format("{}{}", info(node->op).name, node->immediate);
       default: return fmt::format("%{}", numbers_.try_emplace(node, numbers_.size()).first->second);
     }
@@ -186,6 +189,7 @@ class Printer {
             fmt::format(", lane{} in {}..{}", axis, name(nest.begin[axis]), name(nest.end[axis]));
     }
     if (nest.is_lockstep) head += ", lockstep";
+    if (nest.is_dot) head += ", dot";
     if (nest.vector_axis >= 0) head += fmt::format(", vectors along lane{}", nest.vector_axis);
     block(head, nest.body);
   }

@@ -89,12 +89,12 @@ struct View {
 // clang-format off
 enum class Helper : std::uint8_t {
   trap, check_box, check_offsets, gather,  // these can fault
-  copy, sum, dot, int_dot, sliding_dot, window_sum,
+  look_up, copy, sum, scan, dot, int_dot, sliding_dot, window_sum,
 };
 
 inline constexpr std::array helper_names{
   "trap", "check_box", "check_offsets", "gather",
-  "copy", "sum", "dot", "int_dot", "sliding_dot", "window_sum",
+  "look_up", "copy", "sum", "scan", "dot", "int_dot", "sliding_dot", "window_sum",
 };
 // clang-format on
 
@@ -123,6 +123,8 @@ struct Nest {
   /// Its lanes do depend on one another, and must run together as one vector.
   bool is_lockstep = false;
   int vector_axis = -1;
+  /// It is the products of an sf.dot, and stays alone so that a helper can take its place.
+  bool is_dot = false;
 };
 
 struct Carry {

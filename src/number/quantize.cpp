@@ -22,12 +22,13 @@ using Kind = std::remove_reference_t<decltype(Internals::kind(std::declval<sf::L
 
 }  // namespace
 
-sf::Literal real_literal(std::int32_t half_codes, bool inexact, double approximation) {
+sf::Literal real_literal(std::int32_t half_codes, bool inexact, double approximation, int residue) {
   sf::Literal literal;
   Internals::kind(literal) = Kind::real;
   Internals::half_codes(literal) = half_codes;
   Internals::inexact(literal) = inexact;
   Internals::approximation(literal) = approximation;
+  Internals::residue(literal) = static_cast<std::int8_t>(residue);
   return literal;
 }
 
@@ -36,6 +37,11 @@ bool is_bool(const sf::Literal& literal) { return Internals::kind(literal) == Ki
 bool is_integer(const sf::Literal& literal) { return Internals::kind(literal) == Kind::integer; }
 
 std::int64_t integer_value(const sf::Literal& literal) { return Internals::integer(literal); }
+
+double nearest_double(const sf::Literal& literal) {
+  const bool is_whole = is_integer(literal) || is_bool(literal);
+  return is_whole ? static_cast<double>(integer_value(literal)) : Internals::approximation(literal);
+}
 
 std::string to_string(const sf::Literal& literal) {
   if (is_bool(literal)) return integer_value(literal) != 0 ? "True" : "False";
@@ -96,6 +102,22 @@ std::optional<CodeBracket> bracket(const sf::Literal& literal) {
   const std::int32_t halves = Internals::half_codes(literal);
   const std::int64_t floor = halves >> 1;
   return CodeBracket{floor, halves % 2 != 0 || Internals::inexact(literal) ? floor + 1 : floor};
+}
+
+std::optional<Gain> as_gain(const sf::Literal& factor) {
+  const DefaultFloatMode float_mode;
+  constexpr int longest_shift = 62;
+  constexpr double multiplier_bound = 65536;
+  for (int shift = longest_shift; shift >= 0; --shift) {
+    const double scaled = std::ldexp(nearest_double(factor), shift);
+    // A double that lies halfway may stand for a number that does not.
+    const bool is_tie = scaled - std::floor(scaled) == 0.5;
+    const double rounded =
+        std::nearbyint(scaled + (is_tie ? 0.25 * Internals::residue(factor) : 0));
+    if (std::abs(rounded) < multiplier_bound)
+      return Gain{static_cast<std::int64_t>(rounded), shift};
+  }
+  return std::nullopt;
 }
 
 }  // namespace sfjit

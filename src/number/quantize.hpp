@@ -15,12 +15,14 @@ inline constexpr int code_scale = 32768;
 inline constexpr int half_code_scale = 2 * code_scale;
 inline constexpr int half_code_bound = 1 << 20;
 
-sf::Literal real_literal(std::int32_t half_codes, bool inexact, double approximation);
+/// `residue` is the sign of the exact value less its approximation.
+sf::Literal real_literal(std::int32_t half_codes, bool inexact, double approximation, int residue);
 
 bool is_bool(const sf::Literal& literal);
 bool is_integer(const sf::Literal& literal);
 /// The value of a bool or an integer.
 std::int64_t integer_value(const sf::Literal& literal);
+double nearest_double(const sf::Literal& literal);
 std::string to_string(const sf::Literal& literal);
 
 enum class HostEvent { none, overflow, underflow, invalid };
@@ -47,5 +49,13 @@ struct CodeBracket {
 
 /// Nothing for NaN.
 std::optional<CodeBracket> bracket(const sf::Literal& literal);
+
+/// A factor as `multiplier / 2^shift`.
+struct Gain {
+  std::int64_t multiplier, shift;
+};
+/// With the longest shift of 0..62 whose multiplier, rounded half to even, is below 65536 in
+/// magnitude. Nothing if there is none.
+std::optional<Gain> as_gain(const sf::Literal& factor);
 
 }  // namespace sfjit

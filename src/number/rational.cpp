@@ -153,7 +153,10 @@ sf::Literal Rational::to_literal() const {
                 rest);
   if (rest < 0) --whole;
   const Integer held = std::clamp<Integer>(whole, -half_code_bound, half_code_bound);
-  return real_literal(held.convert_to<std::int32_t>(), rest != 0, to_double());
+  const double nearest = to_double();
+  const int residue = std::isfinite(nearest) ? big_->value.compare(Fraction(nearest)) : 0;
+  return real_literal(held.convert_to<std::int32_t>(), rest != 0, nearest,
+                      std::clamp(residue, -1, 1));
 }
 
 std::string Rational::to_fraction_text() const { return big_->value.str(); }

@@ -1,6 +1,5 @@
-// Hands sums of products of codes to a helper: a reduction over an axis, the same summed over the
-// trips of a loop too, or a carry that gains one product on each trip. The nest that reads the sums
-// gets a second version, for when they fit 32 bits.
+// Hands sums of products to a helper: a reduction over an axis, the same summed over the trips of a
+// loop too, or a carry that gains one product on each trip.
 //
 // Safe because a sum of ints does not depend on order, and the helpers are exact. The factors are
 // read earlier than they were only where no store that may alias lies between.
@@ -8,10 +7,15 @@
 #include "passes/int_dot.hpp"
 #include "passes/passes.hpp"
 
+#include <ranges>
+
 namespace sfjit::passes {
 namespace {
 
 using namespace loops;
+
+// Far from wrapping, and beyond any loop that ends.
+constexpr Wide deepest = Wide{1} << 48;
 
 class Finder {
  public:
@@ -22,16 +26,12 @@ class Finder {
     Block out;
     for (auto at = block.begin(); at != block.end(); ++at) {
       Nest* const nest = at->as<Nest>();
-      Nest* const next = at + 1 != block.end() ? at[1].as<Nest>() : nullptr;
       if (Loop* loop = at->as<Loop>()) {
         if (take_loop_of_reductions(*loop, out)) continue;
         run(loop->body);
       }
-      if (nest && next && take_reduction(*nest, *next, out)) {
-        ++at;
-      } else if (!nest || !take_carry(*nest, out)) {
+      if (!nest || !(take_reduction(*nest, {at + 1, block.end()}, out) || take_carry(*nest, out)))
         out.push_back(std::move(*at));
-      }
     }
     block = std::move(out);
   }
@@ -61,7 +61,7 @@ class Finder {
     const auto factors =
         factors_of(reduce->value, std::span(nest.body).first(nest.body.size() - 1));
     if (!std::has_single_bit(summed) || !factors) return std::nullopt;
-    return SumOfProducts{nest.shape, std::countr_zero(summed), *factors};
+    return SumOfProducts{nest.shape, std::countr_zero(summed), *factors, nullptr, nest.is_dot};
   }
 
   /// Null unless it is the only one anywhere.
@@ -73,26 +73,26 @@ class Finder {
     return readers_[tile] == 1 && found && found->mask->is(1) ? found : nullptr;
   }
 
-  bool take(const SumOfProducts& sum, ir::ValueId origin, const Nest& reader, MemoryId tile,
-            Block& out) {
-    const std::optional<Sums> sums = call_int_dot(function_, sum, origin, out);
-    if (!sums) return false;
-    const auto reading = [&](MemoryId instead) {
-      return clone(function_, {reader},
-                   [&](Load& load) { load.memory = load.memory == tile ? instead : load.memory; });
-    };
-    if (sums->are_narrow->is(1)) {
-      append(out, reading(sums->narrow));
-    } else {
-      out.emplace_back(If{sums->are_narrow, reading(sums->narrow), reading(sums->wide)});
-    }
-    return true;
+  /// Makes a nest read other sums than those of `tile`.
+  Nest redirected(const Nest& reader, MemoryId tile, MemoryId sums) {
+    Block copy = clone(function_, {reader},
+                       [&](Load& load) { load.memory = load.memory == tile ? sums : load.memory; });
+    return std::move(*copy[0].as<Nest>());
   }
 
-  bool take_reduction(const Nest& nest, const Nest& reader, Block& out) {
+  bool take_reduction(const Nest& nest, std::span<Statement> later, Block& out) {
+    constexpr std::size_t most_passed = 8;
     const std::optional<SumOfProducts> sum = as_sum(nest);
-    const Load* const load = sum ? load_of_sums(nest, reader) : nullptr;
-    return load && take(*sum, nest.body.back().as<Reduce>()->origin, reader, load->memory, out);
+    if (!sum) return false;
+    for (Statement& statement : later.first(std::min(later.size(), most_passed))) {
+      Nest* const reader = statement.as<Nest>();
+      if (!reader || !load_of_sums(nest, *reader)) continue;
+      const Reduce& reduce = *nest.body.back().as<Reduce>();
+      const std::optional<MemoryId> sums = call_int_dot(function_, *sum, reduce.origin, out);
+      if (sums) *reader = redirected(*reader, reduce.memory, *sums);
+      return sums.has_value();
+    }
+    return false;
   }
 
   /// Where each trip goes on along the summed axis from where the last one stopped, and only adds
@@ -104,19 +104,54 @@ class Finder {
     const Load* const sums = sum ? load_of_sums(*nest, *adder) : nullptr;
     if (!sums || !only_adds(*adder, *sums)) return false;
     const std::int64_t step = sum->shape.padded()[sum->summed_axis];
-    const Expr lane = graph_.lane(sum->summed_axis, step), trips = trips_of(loop);
+    const Expr lane = graph_.lane(sum->summed_axis, step);
     const MemoryId total = adder->body.back().as<Store>()->memory;
+    sum->depth = graph_.mul(trips_of(loop), step);
+    if (!sum->depth->range.within({0, deepest}) || sum->depth->is(0)) return false;
+    ir::Axes sizes = sum->shape.padded();
+    sizes[sum->summed_axis] = std::max(step, static_cast<std::int64_t>(sum->depth->range.high));
+    sum->shape = ir::Shape(sizes);
+
+    Rewriter deepen(graph_, by_lane | by_trip);
+    deepen.replace(loop.index, loop.begin);
+    deepen.replace(lane, function_.lanes(sum->shape)[sum->summed_axis]);
     for (Expr& factor : sum->factors) {
       const Expr read = without_canonicalizing(factor);
       if (read->op != Op::read || access_of(read).memory == total ||
-          (read->inputs[1]->varies & by_trip) != 0 ||
-          !analysis::depend_on_sum({&read->inputs[0], 1}, loop.index, step, lane))
+          (read->inputs[2]->varies & by_trip) != 0 ||
+          !analysis::depend_on_sum(positions_in(access_of(read)), loop.index, step, lane))
         return false;
-      factor = substitute(graph_, factor, loop.index, loop.begin);
+      factor = deepen(factor);
     }
-    sum->depth = graph_.mul(trips, step);
-    return sum->depth->cannot_wrap() &&
-           take(*sum, nest->body.back().as<Reduce>()->origin, *adder, sums->memory, out);
+
+    Block call;
+    const auto all = call_int_dot(function_, *sum, nest->body.back().as<Reduce>()->origin, call);
+    if (!all) return false;
+    // With the total's first value next to the adding, the two fuse and the tile may go.
+    const auto start = std::ranges::find_if(
+        std::views::reverse(out), [](const Statement& each) { return !each.as<Charge>(); });
+    const auto place =
+        start != out.rend() && only_fills(*start, total) ? std::prev(start.base()) : out.end();
+    out.insert(place, call.begin(), call.end());
+    out.emplace_back(redirected(*adder, sums->memory, *all));
+    return true;
+  }
+
+  /// An access's offset, and what its mask tests: of a comparison, the difference of its sides.
+  std::vector<Expr> positions_in(const Access& access) {
+    std::vector positions{access.offset};
+    for (const Expr condition : conjuncts(access.mask)) {
+      const bool compares = condition->op == Op::lt || condition->op == Op::le;
+      const Expr gap = compares ? graph_.sub(condition->inputs[0], condition->inputs[1]) : nullptr;
+      positions.push_back(gap && gap->range.within(Interval::up_to(deepest)) ? gap : condition);
+    }
+    return positions;
+  }
+
+  static bool only_fills(const Statement& statement, MemoryId tile) {
+    const Nest* const nest = statement.as<Nest>();
+    const Store* const store = nest && nest->body.size() == 1 ? nest->body[0].as<Store>() : nullptr;
+    return store && store->memory == tile;
   }
 
   bool only_adds(const Nest& nest, const Load& sums) {
@@ -146,26 +181,26 @@ class Finder {
 
     // The trips become the first axis.
     const Expr trips = trips_of(loop);
-    const bool is_short =
-        trips->constant() && trips->immediate > 1 && trips->immediate <= limits::block_lanes;
-    const ir::Shape shape{is_short ? trips->immediate : 2, nest.shape.padded()[1],
+    if (trips->range.high < 2 || trips->range.high > deepest) return false;
+    const bool is_short = trips->constant() && trips->immediate <= limits::block_lanes;
+    const ir::Shape shape{static_cast<std::int64_t>(trips->range.high), nest.shape.padded()[1],
                           nest.shape.padded()[2]};
-    const Expr trip = graph_.lane(
-        0, is_short ? shape[0] : static_cast<std::int64_t>(std::max<Wide>(trips->range.high, 2)));
+    const Expr trip = function_.lanes(shape)[0];
     for (Expr& factor : *factors)
       factor = substitute(graph_, factor, loop.index, graph_.add(loop.begin, trip));
 
-    // The placeholder stands for whichever tile the sums end up in.
-    constexpr MemoryId placeholder = -1;
-    const Load sums{{placeholder, function_.position(nest.shape), graph_.truth(true)},
-                    graph_.new_variable({}, {}, by_lane),
+    const auto tile = call_int_dot(function_, {shape, 0, *factors, is_short ? nullptr : trips},
+                                   next->origin, out);
+    if (!tile) return false;
+    const Load sums{{*tile, function_.position(nest.shape), graph_.truth(true)},
+                    graph_.new_variable({}, function_.memories[*tile].range, by_lane),
                     graph_.constant(0)};
     *at = sums;
     Rewriter rewrite(graph_, by_lane);
     rewrite.replace(carry.result, graph_.add(carry.initial, sums.result));
     rewrite(nest.body);
-    return take({shape, 0, *factors, is_short ? nullptr : trips}, next->origin, nest, placeholder,
-                out);
+    out.emplace_back(std::move(nest));
+    return true;
   }
 
   Function& function_;

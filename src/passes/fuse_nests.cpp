@@ -103,7 +103,7 @@ class Fuser {
   bool fuse(Entry& earlier, Entry& later) {
     Nest &first = *earlier.statement.as<Nest>(), &second = *later.statement.as<Nest>();
     if (first.shape != second.shape || earlier.weight + later.weight > heaviest_nest) return false;
-    if (!have_one_loop_order(first, second)) return false;
+    if (first.is_dot || second.is_dot || !have_one_loop_order(first, second)) return false;
 
     std::vector<std::tuple<Expr, const Reference*, const Reference*>> conditions;
     for (const Reference& b : later.references) {

@@ -15,11 +15,18 @@ constexpr std::int64_t fewest_rows = 4, fewest_columns = 8, fewest_outputs = 32,
 // A window that is no longer is summed in the loop that uses it.
 constexpr std::int64_t short_window = 16;
 
+/// The sums lie in `narrow` if they all fit 32 bits with room to spare, and otherwise in `wide`.
+struct Sums {
+  MemoryId wide, narrow;
+  Expr are_narrow;
+};
+
 struct Factor {
   Expr value;
   std::optional<View> view{};      // if the helper can read it in place
   std::vector<Expr> conditions{};  // it is 0 unless they hold
 
+  bool fits_16_bits() const { return value->range.within(range_of(Element::i16)); }
   bool changes_along(int axis) const {
     return view ? !view->strides[axis]->is(0) : (value->varies & by_axis(axis)) != 0;
   }
@@ -42,7 +49,7 @@ class Caller {
 
   std::optional<Helper> helper() const {
     const bool is_short = !sum_.depth && extent(k_) <= short_window;
-    const bool slides = b_.view && extent(n_) >= fewest_outputs &&
+    const bool slides = !has_wide_factor() && b_.view && extent(n_) >= fewest_outputs &&
                         absolute(b_.view->strides[k_]->range) == Interval::of(1) &&
                         b_.view->strides[n_]->range.within({1, builtins::longest_hop});
     const bool hops = slides && !b_.view->strides[n_]->is(1);
@@ -51,15 +58,23 @@ class Caller {
     const bool is_deep = sum_.depth ? a_.view && b_.view : extent(k_) >= least_depth;
     if (!is_deep || a_.changes_along(n_) || !a_.changes_along(k_)) return std::nullopt;
     if (slides && (hops || !is_short)) return Helper::sliding_dot;
-    if (!b_.changes_along(m_) && extent(m_) >= fewest_rows && extent(n_) >= fewest_columns)
+    if (b_.changes_along(m_) || (has_wide_factor() && !sum_.is_dot)) return std::nullopt;
+    if (extent(m_) >= fewest_rows && extent(n_) >= (sum_.is_dot ? fewest_rows : fewest_columns))
+      return Helper::int_dot;
+    // Where the other factor's steps are adjacent, a plain reduction pairs them as they lie.
+    const bool has_adjacent_columns = b_.view ? b_.view->strides[n_]->is(1) : n_ > k_;
+    if (sum_.is_dot && has_adjacent_columns && !has_wide_factor() && extent(n_) >= fewest_columns)
       return Helper::int_dot;
     return std::nullopt;
   }
 
-  Sums call(Helper helper, Block& out) {
+  bool has_wide_factor() const { return !a_.fits_16_bits() || !b_.fits_16_bits(); }
+
+  MemoryId call(Helper helper, Block& out) {
     std::vector<Expr> conditions = a_.conditions;
     conditions.insert(conditions.end(), b_.conditions.begin(), b_.conditions.end());
-    const analysis::LiveBox box = analysis::live_box(graph_, conditions, sum_.shape);
+    analysis::LiveBox box = analysis::live_box(graph_, conditions, sum_.shape);
+    if (sum_.depth) box.end[k_] = graph_.min(box.end[k_], sum_.depth);
     const auto in_order = [&](View view) {
       view = box.crop(graph_, view);
       view.strides = {view.strides[m_], view.strides[n_], view.strides[k_]};
@@ -68,7 +83,7 @@ class Caller {
 
     const ir::Shape kept = without(by_axis(k_));
     const Sums sums = new_sums(helper, kept);
-    if (const Expr is_whole = box.is_whole(graph_, sum_.shape); !is_whole->is(1)) {
+    if (const Expr is_whole = covers_all_sums(box); !is_whole->is(1)) {
       const Expr zero = graph_.constant(0);
       out.emplace_back(
           If{graph_.invert(is_whole),
@@ -76,32 +91,47 @@ class Caller {
     }
     const Expr rows =
         graph_.select(box.is_nonempty(graph_), box.size(graph_, m_), graph_.constant(0));
-    const Expr depth = sum_.depth ? sum_.depth : box.size(graph_, k_);
+
     Call call{helper,
-              {std::vector{rows, box.size(graph_, n_), depth},
+              {std::vector{rows, box.size(graph_, n_), box.size(graph_, k_)},
                in_order(function_.view(sums.wide, kept, true)),
                in_order(function_.view(sums.narrow, kept, true))},
               sums.are_narrow->constant() ? nullptr : sums.are_narrow};
-    if (helper != Helper::window_sum) call.arguments.emplace_back(in_order(view_of(a_, out)));
-    call.arguments.emplace_back(in_order(view_of(b_, out)));
-    if (helper == Helper::int_dot)
+    const auto pass = [&](const Factor& factor) {
+      call.arguments.emplace_back(in_order(view_of(factor, out)));
       call.arguments.emplace_back(
-          function_.workspace(builtins::IntDotWorkspace{extent(m_), extent(n_)}.bytes));
+          graph_.constant(static_cast<std::int64_t>(factor.value->range.low)));
+    };
+    if (helper != Helper::window_sum) pass(a_);
+    pass(b_);
+    if (helper == Helper::int_dot) {
+      const builtins::IntDotWorkspace layout{extent(m_), extent(n_), has_wide_factor()};
+      call.arguments.emplace_back(function_.workspace(layout.bytes));
+    }
     if (helper == Helper::sliding_dot)
       call.arguments.emplace_back(
           function_.workspace(builtins::SlidingDotWorkspace{extent(n_)}.bytes));
     out.emplace_back(std::move(call));
-    return sums;
+    return sums.wide;
   }
 
  private:
   std::int64_t extent(int axis) const { return sum_.shape.padded()[axis]; }
 
+  Expr covers_all_sums(analysis::LiveBox box) {
+    const Expr has_terms = graph_.lt(box.begin[k_], box.end[k_]);
+    box.begin[k_] = graph_.constant(0);
+    box.end[k_] = graph_.constant(extent(k_));
+    return graph_.both(has_terms, box.is_whole(graph_, sum_.shape));
+  }
+
   Sums new_sums(Helper helper, const ir::Shape& shape) {
     constexpr Interval narrow = Interval::up_to(SF_NARROW_SUM);
+    const auto or_any = [](const Interval& exact) { return exact.within({}) ? exact : Interval{}; };
     const Interval range =
-        sum_.depth ? Interval{} : a_.value->range * b_.value->range * Interval{0, extent(k_)};
-    const bool is_always_narrow = helper == Helper::window_sum && !sum_.depth;
+        or_any(or_any(a_.value->range * b_.value->range) * Interval{0, extent(k_)});
+    const bool is_always_narrow =
+        helper == Helper::window_sum && extent(k_) <= SF_NARROW_SUM / -INT16_MIN;
     // The helpers write 64 and 32 bits, however small the sums are.
     return {function_.new_tile(shape.lanes(), range.hull(Interval::of(INT32_MAX + 1L))),
             function_.new_tile(shape.lanes(), range.meet(narrow).hull(Interval::of(INT16_MAX + 1))),
@@ -122,10 +152,7 @@ class Caller {
     const Access access = access_of(read);
     const std::vector<Expr> conditions = conjuncts(access.mask);
     const std::optional<View> view = analysis::as_view(graph_, access.memory, access.offset);
-    const bool limits_depth = sum_.depth && (access.mask->varies & by_axis(k_)) != 0;
-    if (!view || limits_depth || function_.memories[access.memory].element != Element::i16 ||
-        !analysis::live_box(graph_, conditions, sum_.shape).rest.empty())
-      return {value};
+    if (!view || !analysis::live_box(graph_, conditions, sum_.shape).rest.empty()) return {value};
     return {value, view, conditions};
   }
 
@@ -144,17 +171,13 @@ class Caller {
 
 }  // namespace
 
-std::optional<Sums> call_int_dot(Function& function, const SumOfProducts& sum, ir::ValueId origin,
-                                 Block& out) {
-  // The helpers read -32768 as -32767.
-  const auto is_code = [](Expr factor) {
-    return factor->range.within(Interval::up_to(sf::max_code));
-  };
-  if (!std::ranges::all_of(sum.factors, is_code)) return std::nullopt;
+std::optional<MemoryId> call_int_dot(Function& function, const SumOfProducts& sum,
+                                     ir::ValueId origin, Block& out) {
   Caller caller(function, sum);
   const std::optional<Helper> helper = caller.helper();
   if (!helper) return std::nullopt;
-  function.note(origin, helper == Helper::int_dot       ? Path::int_dot
+  function.note(origin, caller.has_wide_factor()        ? Path::wide_dot
+                        : helper == Helper::int_dot     ? Path::int_dot
                         : helper == Helper::sliding_dot ? Path::sliding_dot
                                                         : Path::window_sum);
   return caller.call(*helper, out);

@@ -1,4 +1,4 @@
-// A sum of products of two 16-bit values, as a call of a helper that multiplies and adds in pairs.
+// A sum of products, as a call of a helper that multiplies and adds 16-bit values in pairs.
 #pragma once
 
 #include "loops/reads.hpp"
@@ -13,18 +13,15 @@ struct SumOfProducts {
   ir::Shape shape;
   int summed_axis;
   std::array<Expr, 2> factors;
-  /// If it is given, the sum runs this far along its axis, whatever the shape says.
+  /// If it is given, the sum runs only this far along its axis, and the shape says how far it may.
   Expr depth = nullptr;
+  /// An sf.dot takes a helper even if it has few rows, or factors that may need more than 16 bits.
+  bool is_dot = false;
 };
 
-/// The sums lie in `narrow` if they all fit 32 bits with room to spare, and otherwise in `wide`.
-struct Sums {
-  loops::MemoryId wide, narrow;
-  Expr are_narrow;
-};
-
-/// Appends the statements that compute the sums, unless no helper suits them.
-std::optional<Sums> call_int_dot(loops::Function& function, const SumOfProducts& sum,
-                                 ir::ValueId origin, loops::Block& out);
+/// Appends the statements that compute the sums, unless no helper suits them, and returns the tile
+/// that stands for the sums until `version_sums`. Only nests of the same block may read it.
+std::optional<loops::MemoryId> call_int_dot(loops::Function& function, const SumOfProducts& sum,
+                                            ir::ValueId origin, loops::Block& out);
 
 }  // namespace sfjit::passes

@@ -48,7 +48,7 @@ class Lifetimes {
 
   void touch(MemoryId id) {
     const Memory& memory = function_.memories[id];
-    if (memory.is_buffer() || memory.kind == Memory::Kind::workspace) return;
+    if (!memory.is_in_scratch() || memory.kind == Memory::Kind::workspace) return;
     Lifetime& life = lives_[id];
     if (life.size == 0)
       life = {whole_lines(memory.size->immediate * bits(memory.element) / 8), now_};
@@ -81,7 +81,7 @@ void lay_out_scratch(Function& function) {
   std::int64_t workspace = 0;
   for (std::size_t id = 0; id < function.memories.size(); ++id) {
     Memory& memory = function.memories[id];
-    if (memory.is_buffer()) continue;
+    if (!memory.is_in_scratch()) continue;
     const bool is_workspace = memory.kind == Memory::Kind::workspace;
     memory.place = is_workspace ? size : layout.offsets[id];
     if (is_workspace) workspace = std::max(workspace, 2 * memory.size->immediate);

@@ -63,16 +63,23 @@ void Lowering::declare_memories() {
     buffers_.push_back(-1);
     if (kind == ir::ParameterKind::buffer) {
       const Expr size = graph_.input(Op::argument, at, {0, limits::buffer_elements});
+      const ElementType type = kernel_.parameters[at].element;
+      const Element element = element_for(value_range(type));
       buffers_[at] =
-          declare({Memory::Kind::buffer, Element::i16, size, range_of(Element::i16), true, at});
+          declare({Memory::Kind::buffer, element, size, range_of(element), false, at, type});
     } else if (kind == ir::ParameterKind::integer && parameters_[at] != Interval{}) {
       function_.argument_assumptions.push_back(
           graph_.within(graph_.input(Op::argument, at, {}), parameters_[at]));
     }
   }
-  for (const std::int64_t size : kernel_.shared) {
-    shared_.push_back(declare({Memory::Kind::shared, Element::i16, graph_.constant(size),
-                               Interval::up_to(sf::max_code)}));
+  for (const auto& table : kernel_.tables) {
+    tables_.push_back(
+        declare({Memory::Kind::table, element_for(table->range()), graph_.constant(table->size()),
+                 table->range(), false, std::ssize(tables_)}));
+  }
+  for (const auto& [size, type] : kernel_.shared) {
+    shared_.push_back(declare({Memory::Kind::shared, element_for(value_range(type)),
+                               graph_.constant(size), value_range(type)}));
     const Store clear =
         function_.store(shared_.back(), function_.position({size}), graph_.constant(0));
     append_nest(function_, {size}, {clear}, *out_);
@@ -94,8 +101,8 @@ ValueId Lowering::lower_op(ValueId id) {
       }
       break;
     case OpClass::elementwise: elementwise(id); break;
-    case OpClass::reduction: reduction(id); break;
-    case OpClass::dot: dot(id); break;
+    case OpClass::reduction: op.opcode == Opcode::cumsum ? scan(id) : reduction(id); break;
+    case OpClass::dot: op.events() != 0 ? dot(id) : int_dot(id); break;
     case OpClass::access: access(id); break;
     case OpClass::control:
       if (op.opcode == Opcode::loop) return loop(id);
@@ -112,6 +119,7 @@ Expr Lowering::source(const ir::Op& op) {
       return graph_.input(Op::argument, op.immediate, parameters_[op.immediate]);
     case Opcode::program_id:
       return graph_.input(Op::program, op.immediate, {0, limits::grid_axis - 1});
+    case Opcode::num_programs: return graph_.input(Op::grid, op.immediate, {1, limits::grid_axis});
     default: return graph_.add(graph_.lane(2, op.lanes()), op.immediate);
   }
 }
@@ -196,7 +204,7 @@ void Lowering::define(ValueId id, Expr value) {
   values_[id] = value;
 
   const auto reads_memory = [&](Expr node) {
-    return node->op == Op::read && !function_.memories[access_of(node).memory].is_tile();
+    return node->op == Op::read && function_.memories[access_of(node).memory].is_writable();
   };
   if (std::ranges::any_of(nodes(value), reads_memory)) unread_.push_back(id);
 }
@@ -213,7 +221,7 @@ void Lowering::flush_reads(ValueId now, std::optional<MemoryId> stored) {
   const auto is_overwritten = [&](Expr node) {
     if (node->op != Op::read) return false;
     const MemoryId memory = access_of(node).memory;
-    return stored ? function_.may_alias(memory, *stored) : !function_.memories[memory].is_tile();
+    return stored ? function_.may_alias(memory, *stored) : function_.memories[memory].is_writable();
   };
   std::erase_if(unread_, [&](ValueId id) {
     if (last_uses_[id] < now) return true;

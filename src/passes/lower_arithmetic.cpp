@@ -39,12 +39,43 @@ class Lane {
       case Opcode::sqrt:
         count(ir::invalid, graph_.is_negative(a));
         return graph_.make(Op::code_sqrt, a);
-      default: {
-        const Expr code = graph_.clamp(a, -sf::max_code, sf::max_code);
-        count(ir::saturated, graph_.make(Op::ne, code, a));
-        return code;
-      }
+      case Opcode::isqrt:
+        count(ir::invalid, graph_.is_negative(a));
+        return graph_.make(Op::int_sqrt, a);
+      case Opcode::narrow: return from_code(rounded(a, b->immediate));
+      default: return from_code(a);
     }
+  }
+
+  Expr from_code(Expr a) {
+    const Expr code = graph_.clamp(a, -sf::max_code, sf::max_code);
+    count(ir::saturated, graph_.make(Op::ne, code, a));
+    return code;
+  }
+
+  /// `a / 2^shift`, to nearest with ties upward. The half is added first, unless that could wrap or
+  /// would need wider lanes.
+  Expr rounded(Expr a, std::int64_t shift) {
+    if (shift == 0) return a;
+    const std::int64_t half = std::int64_t{1} << (shift - 1);
+    const Element lanes = std::max(Element::i32, element_for(a->range));
+    if ((a->range + Interval::of(half)).within(range_of(lanes)))
+      return graph_.make(Op::shr, graph_.add(a, half), shift);
+    if (shift == 1) return graph_.sub(a, graph_.make(Op::shr, a, 1));
+    return graph_.make(Op::shr, graph_.add(graph_.make(Op::shr, a, shift - 1), 1), 1);
+  }
+
+  Expr shift_left(Expr a, Expr count) {
+    const Expr shifted = graph_.make(Op::shl_by, a, graph_.clamp(count, 0, 63));
+    return graph_.select(graph_.within(count, {0, 63}), shifted, graph_.constant(0));
+  }
+
+  Expr shift_right(Expr a, Expr count) {
+    const Expr all = graph_.constant(63);
+    const Expr held = graph_.select(graph_.is_negative(count), all, graph_.clamp(count, 0, all));
+    if (held->constant() && held != all)
+      return divide(Op::floordiv, a, graph_.constant(1L << held->immediate));
+    return graph_.make(Op::shr_by, a, held);
   }
 
   Expr exact(Opcode opcode, Expr a, Expr b, Expr c) {
@@ -62,10 +93,9 @@ class Lane {
       case Opcode::bit_or: return graph_.make(Op::bit_or, a, b);
       case Opcode::bit_xor: return graph_.make(Op::bit_xor, a, b);
       case Opcode::bit_not: return graph_.invert(a);
-      case Opcode::shl: return graph_.make(Op::shl, a, b);
-      case Opcode::shr:
-        return b->immediate < 63 ? divide(Op::floordiv, a, graph_.constant(1L << b->immediate))
-                                 : graph_.make(Op::shr, a, b);
+      case Opcode::shl: return shift_left(a, b);
+      case Opcode::shr: return shift_right(a, b);
+      case Opcode::bit_length: return graph_.make(Op::bit_length, a);
       case Opcode::lt: return graph_.lt(a, b);
       case Opcode::le: return graph_.le(a, b);
       case Opcode::gt: return graph_.lt(b, a);
@@ -116,7 +146,7 @@ std::vector<Interval> assumed_parameters(const ir::Kernel& kernel, Outlook outlo
   std::vector<bool> is_data, is_index(kernel.ops.size()), is_divided(kernel.ops.size());
   for (const ir::Op& op : kernel.ops) {
     const auto holds_data = [&](ir::ValueId id) -> bool { return is_data[id]; };
-    is_data.push_back(op.type.dtype == ir::DType::sf16 ||
+    is_data.push_back(op.type.dtype == ir::DType::sf16 || op.is_load() ||
                       std::ranges::any_of(op.operands(), holds_data));
   }
 

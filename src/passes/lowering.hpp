@@ -47,12 +47,21 @@ class Lowering {
 
   // lower_memory.cpp
   void access(ir::ValueId id);
-  Expr look_up(const loops::Check& access, Expr other);
+  loops::MemoryId memory_of(const ir::Op& access) const;
+  void store(const loops::Check& access, Expr value, ElementType element);
+  /// What the live lanes find, at offsets that depend on data.
+  Expr look_up(const loops::Check& access);
+  /// A new tile that holds a value once for each lane along which it changes.
+  loops::View spilled(Expr value, const ir::Shape& shape);
+
+  // lower_reductions.cpp
   void reduction(ir::ValueId id);
   Expr reduce(loops::Op op, Expr value, const ir::Shape& shape, const ir::Shape& kept,
               ir::ValueId origin = ir::no_value);
   void ordered_sum(ir::ValueId id);
+  void scan(ir::ValueId id);
   void dot(ir::ValueId id);
+  void int_dot(ir::ValueId id);
   loops::View view_of(Expr value, const ir::Shape& shape);
   Expr any_lane(ir::ValueId predicate);
 
@@ -85,7 +94,7 @@ class Lowering {
 
   loops::Block* out_;
   std::vector<Expr> values_;  // each as a function of its lanes
-  std::vector<loops::MemoryId> buffers_, shared_;
+  std::vector<loops::MemoryId> buffers_, shared_, tables_;
   std::vector<ir::ValueId> unread_;  // values that hold reads of buffers or shared memory
 };
 

@@ -108,6 +108,13 @@ class Narrower {
                                               : graph_.constant(0, type);
         case Op::shr:
           return graph_.make(Op::shr, a, std::min<std::int64_t>(b->immediate, bits(element) - 1));
+        case Op::shr_by: {
+          const Expr count = uniform_value(graph_, b);
+          const int most = bits(element) - 1;
+          return graph_.make(
+              Op::shr_by, a,
+              count ? graph_.splat(graph_.min(count, most), type) : graph_.min(b, most));
+        }
         default: return graph_.remake(node, operands);
       }
     }();

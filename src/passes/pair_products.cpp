@@ -56,10 +56,10 @@ struct Product {
 };
 
 std::optional<Product> as_product(Graph& graph, const Term& term) {
-  const auto is_code = [](Expr factor) {
+  const auto lies_in = [](Expr factor, const Interval& range) {
     // Narrowing a carry of 32 bits and interleaving it would lengthen its recurrence.
     const Expr held = factor->op == Op::convert ? factor->inputs[0] : factor;
-    return factor->range.within(Interval::up_to(sf::max_code)) &&
+    return factor->range.within(range) &&
            (held->op != Op::variable || held->type.element == Element::i16);
   };
   const Expr value = term.value;
@@ -68,7 +68,9 @@ std::optional<Product> as_product(Graph& graph, const Term& term) {
   if (value->op == Op::shl)
     product = {value->inputs[0], graph.make(Op::shl, product.b, value->inputs[1])};
   if (uniform_value(graph, product.a)) std::swap(product.a, product.b);
-  if (uniform_value(graph, product.a) || !is_code(product.a) || !is_code(product.b))
+  // Only one factor may be -32768, or a pair would not fit 32 bits.
+  if (uniform_value(graph, product.a) || !lies_in(product.a, range_of(Element::i16)) ||
+      !lies_in(product.b, Interval::up_to(sf::max_code)))
     return std::nullopt;
   if (term.is_subtracted) product.b = graph.negate(product.b);
   return product;

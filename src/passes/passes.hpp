@@ -25,6 +25,7 @@ void remove_dead_code(loops::Function& function);
 void sink_loops(loops::Function& function);
 void find_int_dots(loops::Function& function);
 void fold_reductions(loops::Function& function);
+void version_sums(loops::Function& function);
 void join_rows(loops::Function& function);
 void shrink_nests(loops::Function& function);
 void choose_vector_axes(loops::Function& function);

@@ -35,6 +35,7 @@ constexpr std::array pipeline{
     PASS(fuse_nests),
     PASS(forward_tiles),
     PASS(remove_dead_code),
+    PASS(version_sums),
     PASS(join_rows),
     PASS(shrink_nests),
     PASS(join_rows),

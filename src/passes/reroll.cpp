@@ -51,7 +51,9 @@ class Reroller {
         positions_(kernel.ops.size(), -1),
         last_uses_(kernel.ops.size(), -1),
         copies_(kernel.ops.size(), no_value),
-        result_{{kernel.name, kernel.parameters, kernel.block, kernel.shared, {}}, {}, {}} {
+        result_{{kernel.name, kernel.parameters, kernel.block, kernel.shared, kernel.tables, {}},
+                {},
+                {}} {
     for (ValueId id = 0; id < kernel.size(); ++id) {
       if (!kernel[id].is_listed()) continue;
       positions_[id] = static_cast<int>(listed_.size());
@@ -149,10 +151,11 @@ class Reroller {
     const int origin = run.first + (position - run.first) % run.period;
     const std::int64_t step = growth(run, origin, slot);
     if (wrapping_sub(b.immediate, a.immediate) != step) return false;
-    // A shift's count must be a constant, and a divisor is much faster as one.
+    // The shift of a narrow must be a constant, and other counts and divisors are faster as one.
     const Op& user = at(position);
-    const bool stays_constant = slot == 1 && (user.is_division() || user.opcode == Opcode::shl ||
-                                              user.opcode == Opcode::shr);
+    const bool stays_constant =
+        slot == 1 && (user.is_division() || user.opcode == Opcode::shl ||
+                      user.opcode == Opcode::shr || user.opcode == Opcode::narrow);
     return step == 0 ||
            (a.opcode == Opcode::constant && a.type.dtype == ir::DType::integer && !stays_constant);
   }

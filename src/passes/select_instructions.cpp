@@ -1,4 +1,4 @@
-// Spells the arithmetic on codes in what the processor has.
+// Spells the arithmetic on codes, and the roots of ints, in what the processor has.
 //
 // Safe because each formula below equals the rule of docs/semantics.md for every pair of codes,
 // none of which is -32768. The tests try every code against the edge codes.
@@ -71,6 +71,7 @@ class Selector {
       }
       case Op::code_div: return divide(a, b);
       case Op::code_sqrt: return root(a);
+      case Op::int_sqrt: return int_root(a);
       default: return nullptr;
     }
   }
@@ -112,7 +113,7 @@ class Selector {
   /// A float quotient or root may round up to the next integer.
   Expr corrected(Expr estimate, Expr times, Expr most) {
     const Expr excess = graph_.sub(most, graph_.mul(estimate, times));
-    return graph_.add(estimate, graph_.make(Op::shr, excess, 31));
+    return graph_.add(estimate, graph_.make(Op::shr, excess, bits(excess->type.element) - 1));
   }
 
   Expr divide(Expr a, Expr b) {
@@ -130,6 +131,16 @@ class Selector {
     const Expr square = scaled(graph_.max(a, 0));
     const Expr estimate = graph_.convert(graph_.make(Op::real_sqrt, real(square)), Element::i32);
     return graph_.convert(corrected(estimate, estimate, square), Element::i16);
+  }
+
+  /// A double holds a square below 2^52 exactly. Above that its root may be 1 too high.
+  Expr int_root(Expr a) {
+    const Expr square = graph_.convert(graph_.max(a, 0), std::max(a->type.element, Element::i32));
+    const Expr exact = graph_.make(Op::real_sqrt, graph_.convert(square, Element::f64));
+    const bool is_small = a->range.high < Wide{1} << 52;
+    const Expr estimate = graph_.convert(exact, is_small ? Element::i32 : Element::i64);
+    return graph_.convert(is_small ? estimate : corrected(estimate, estimate, square),
+                          a->type.element);
   }
 
   const Target& target_;

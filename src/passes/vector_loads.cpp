@@ -57,7 +57,7 @@ Expr VectorBody::shuffled(const Load& load, const Footprint& footprint, const Bl
   if (span > analysis::longest_short_stride * lanes) return nullptr;
 
   const Memory& memory = function_.memories[load.memory];
-  const bool is_in_margin = !memory.is_buffer() && !varying_(load.mask) && (is_sure || low == 0);
+  const bool is_in_margin = memory.is_in_scratch() && !varying_(load.mask) && (is_sure || low == 0);
   std::vector<Expr> chunks;
   Graph::Pattern pattern(lanes, -1);
   for (std::int64_t next = low; next <= high; next += lanes) {

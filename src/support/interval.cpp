@@ -50,4 +50,30 @@ Interval bitwise_or(const Interval& a, const Interval& b) {
   return {both.low >= 0 ? 0 : -top, top - 1};
 }
 
+Interval shifted_left(const Interval& a, const Interval& count) {
+  const Interval kept = count.meet({0, 63});
+  if (kept.empty()) return Interval::of(0);
+  const Interval shifted = a * Interval{Wide{1} << kept.low, Wide{1} << kept.high};
+  return kept == count ? shifted : shifted.hull(Interval::of(0));
+}
+
+Interval shifted_right(const Interval& a, const Interval& count) {
+  const Wide least = std::clamp<Wide>(count.low, 0, 63),
+             most = count.within({0, 63}) ? count.high : 63;
+  return (a >> least).hull(a >> most);
+}
+
+Interval bit_length(const Interval& a) {
+  const auto length = [](Wide size) { return std::bit_width(static_cast<std::uint64_t>(size)); };
+  return {length(absolute(a).low), length(absolute(a).high)};
+}
+
+Interval square_root(const Interval& a) {
+  Wide root = 0;
+  for (Wide bit = Wide{1} << 31; bit > 0; bit /= 2) {
+    if ((root + bit) * (root + bit) <= a.high) root += bit;
+  }
+  return {0, root};
+}
+
 }  // namespace sfjit

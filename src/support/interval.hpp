@@ -50,5 +50,12 @@ Interval remainder(const Interval& a, const Interval& b);
 Interval bitwise_and(const Interval& a, const Interval& b);
 /// It holds for an exclusive or too.
 Interval bitwise_or(const Interval& a, const Interval& b);
+/// A count outside 0..63 shifts every bit out.
+Interval shifted_left(const Interval& a, const Interval& count);
+Interval shifted_right(const Interval& a, const Interval& count);
+/// Of the magnitude.
+Interval bit_length(const Interval& a);
+/// Of the root's floor. A negative value counts as 0.
+Interval square_root(const Interval& a);
 
 }  // namespace sfjit

@@ -15,6 +15,7 @@ inline constexpr std::int64_t value_lanes = 16384;
 inline constexpr std::int64_t grid_axis = 65535;
 inline constexpr std::int64_t shared_bytes = 32 << 10;
 inline constexpr std::int64_t buffer_elements = sf::max_buffer_size;
+inline constexpr std::int64_t table_entries = 65536;
 
 // These keep a mistake from taking the host's time or memory.
 inline constexpr std::size_t source_bytes = 4 << 20;

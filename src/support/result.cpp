@@ -1,4 +1,5 @@
 #include "sfjit/result.hpp"
+#include "sfjit/number.hpp"
 
 #include <array>
 
@@ -12,10 +13,15 @@ std::uint64_t Counters::cycles() const {
 }
 
 const char* to_string(FaultKind kind) {
-  constexpr std::array names{"load_out_of_bounds", "store_out_of_bounds",
+  constexpr std::array names{"load_out_of_bounds",        "store_out_of_bounds",
                              "shared_load_out_of_bounds", "shared_store_out_of_bounds",
-                             "integer_division_by_zero"};
+                             "integer_division_by_zero",  "table_load_out_of_bounds"};
   return names.at(static_cast<std::size_t>(kind));
+}
+
+const char* to_string(ElementType type) {
+  constexpr std::array names{"sf16", "int16", "int32", "int64"};
+  return names.at(static_cast<std::size_t>(type));
 }
 
 const char* to_string(Backend backend) {

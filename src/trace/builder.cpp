@@ -4,6 +4,7 @@
 #include <fmt/format.h>
 
 #include <algorithm>
+#include <cmath>
 #include <utility>
 
 #include "ir/typing.hpp"
@@ -56,9 +57,10 @@ ExactComparison exact_comparison(Opcode opcode, const sf::Literal& number) {
 
 const Term& value_of(const Place& place, const Item& item) {
   if (const auto* term = std::get_if<Term>(&item)) return *term;
+  constexpr std::array memories{"a pointer; read it with p[offset] or sf.load",
+                                "a shared tile; read it with t[k]", "a table; read it with t[k]"};
   fail(place, "expected a traced value or a number, not {}",
-       std::get<Address>(item).shared ? "a shared tile; read it with t[k]"
-                                      : "a pointer; read it with p[offset] or sf.load");
+       memories[static_cast<std::size_t>(std::get<Address>(item).space)]);
 }
 
 std::int64_t cdiv(const Place& place, std::int64_t a, std::int64_t b) {
@@ -114,6 +116,22 @@ ValueId Builder::operand(const Term& term, DType wanted) {
   return append({.opcode = Opcode::constant, .type = {wanted, {}}, .immediate = value}).id;
 }
 
+void Builder::advise(Opcode opcode, std::span<const Term> operands, std::size_t at) {
+  LiteralEvent& event = recording_.unreported_.back();
+  const sf::Literal& number = operands[at].literal;
+  const bool is_factor = opcode == Opcode::mul || (opcode == Opcode::fma && at < 2);
+  if (event.event == HostEvent::invalid) return;
+  if (std::isinf(nearest_double(number))) {
+    event.remedy = fmt::format("sf16 has no infinity. Its {} value is {}0.99997.",
+                               nearest_double(number) < 0 ? "lowest" : "highest",
+                               nearest_double(number) < 0 ? "-" : "");
+  } else if (is_factor && event.event == HostEvent::overflow) {
+    event.remedy = fmt::format("To multiply by it, write sf.scale(v, {}).", to_string(number));
+  } else if (opcode == Opcode::div && at == 1 && event.event == HostEvent::overflow) {
+    event.remedy = fmt::format("To divide by it, write sf.scale(v, 1 / {}).", to_string(number));
+  }
+}
+
 ValueId Builder::mask_operand(const Term& mask) {
   const std::int64_t number = integer_value(mask.literal);
   const bool is_bit = !is_traced(mask) && is_integer(mask.literal) && (number == 0 || number == 1);
@@ -131,15 +149,19 @@ DType Builder::common_type(std::span<const Term> terms) const {
   return std::ranges::all_of(terms, whole, &Term::literal) ? DType::integer : DType::sf16;
 }
 
-ir::Op Builder::build(Opcode opcode, std::span<const Term> operands) {
+ir::Op Builder::build(Opcode opcode, std::span<const Term> operands,
+                      std::optional<DType> variable) {
   const std::string_view letters = ir::info(opcode).signature.substr(0, operands.size());
-  const DType variable = common_type(operands.subspan(std::min(letters.find('T'), letters.size())));
+  if (!variable)
+    variable = common_type(operands.subspan(std::min(letters.find('T'), letters.size())));
   ir::Op op{.opcode = opcode, .predicate = recording_.predicate(), .place = place_};
   for (std::size_t at = 0; at < operands.size(); ++at) {
+    const std::size_t events = recording_.unreported_.size();
     op.inputs[at] =
         letters[at] == 'b'
             ? mask_operand(operands[at])
-            : operand(operands[at], letters[at] == 'T' ? variable : ir::dtype_of(letters[at]));
+            : operand(operands[at], letters[at] == 'T' ? *variable : ir::dtype_of(letters[at]));
+    if (recording_.unreported_.size() > events) advise(opcode, operands, at);
   }
   return op;
 }
@@ -153,10 +175,13 @@ Term Builder::apply(Opcode opcode, std::span<const Term> operands) {
       return compare_with_literal(flipped ? ir::mirrored(opcode) : opcode, value, number);
     }
   }
-  if ((opcode == Opcode::shl || opcode == Opcode::shr) && is_traced(operands[1])) {
-    fail(place_, "a shift's count must be a host integer in 0..63");
-  }
-  return append(build(opcode, operands));
+  if (opcode == Opcode::narrow && is_traced(operands[1]))
+    fail(place_, "the shift of sf.narrow must be a host integer in 0..63; '>>' takes a traced one");
+  const ir::Op op = build(opcode, operands);
+  const bool shifts = opcode == Opcode::shl || opcode == Opcode::shr;
+  if (shifts && !is_traced(operands[1]) && !kernel_.shift_count(op))
+    fail(place_, "a shift's count must be in 0..63, not {}", to_string(operands[1].literal));
+  return append(op);
 }
 
 Term Builder::compare_with_literal(Opcode opcode, const Term& value, const sf::Literal& number) {
@@ -183,14 +208,44 @@ Term Builder::cdiv(const Term& a, const Term& b) {
   return index_arithmetic(Opcode::floordiv, index_arithmetic(Opcode::sub, sum, literal(1)), b);
 }
 
-Term Builder::reduce(Opcode opcode, const Term& value, std::optional<std::int64_t> axis) {
+Term Builder::clamp(const Term& value, const Term& low, const Term& high) {
+  return apply(Opcode::minimum, {apply(Opcode::maximum, {value, low}), high});
+}
+
+Term Builder::scale(const Term& value, const Term& factor) {
+  if (is_traced(factor) || is_bool(factor.literal)) {
+    fail(place_,
+         "the factor of sf.scale must be a host number, such as an sf.constexpr parameter. For a "
+         "traced int, write sf.narrow(sf.to_code(v) * gain, shift)");
+  }
+  if (is_traced(value) && type_of(value).dtype != DType::sf16)
+    fail(place_, "sf.scale takes sf16, not {}", to_string(type_of(value)));
+  const std::optional<Gain> gain = as_gain(factor.literal);
+  if (!gain) {
+    fail(place_, "the factor of sf.scale must be below 65535.5 in magnitude, not {}",
+         to_string(factor.literal));
+  }
+  const Term code = apply(Opcode::to_code, {value});
+  const Term product = apply(Opcode::mul, {code, literal(gain->multiplier)});
+  return apply(Opcode::narrow, {product, literal(gain->shift)});
+}
+
+Term Builder::reduce(Opcode opcode, const Term& value, std::optional<std::int64_t> axis,
+                     bool keeps_axes) {
   ir::Op op = build(opcode, std::array{value});
-  const ir::Shape& shape = kernel_[op.inputs[0]].type.shape;
+  const ir::Shape shape = kernel_[op.inputs[0]].type.shape;
+  if (!axis && opcode == Opcode::cumsum)
+    fail(place_, "sf.cumsum needs an axis; to run over all of them, reshape(-1) first");
   if (axis && (*axis < -shape.rank() || *axis >= shape.rank())) {
     fail(place_, "the shape {} has no axis {}", to_string(shape), *axis);
   }
   op.immediate = axis ? floor_mod(*axis, shape.rank()) : ir::all_axes;
-  return append(op);
+  const Term result = append(op);
+  if (!keeps_axes) return result;
+  sf::Shape kept;
+  for (int at = 0; at < shape.rank(); ++at)
+    kept.push_back(axis && at != op.immediate ? shape[at] : 1);
+  return reshape(result, kept);
 }
 
 Term Builder::scalar_parameter(std::string name, ir::ParameterKind kind) {
@@ -203,6 +258,10 @@ Term Builder::scalar_parameter(std::string name, ir::ParameterKind kind) {
 
 Term Builder::program_id(std::int64_t axis) {
   return append({.opcode = Opcode::program_id, .immediate = axis});
+}
+
+Term Builder::num_programs(std::int64_t axis) {
+  return append({.opcode = Opcode::num_programs, .immediate = axis});
 }
 
 std::int64_t Builder::block_dim(std::int64_t axis) const {
@@ -245,11 +304,20 @@ Term Builder::broadcast(ValueId value, const ir::Shape& shape) {
                  .inputs = {value, ir::no_value, ir::no_value}});
 }
 
-Term Builder::full(const sf::Shape& shape, const Term& value) {
-  const ValueId id = operand(value, DType::sf16);
-  if (kernel_[id].type.dtype != DType::sf16) {
-    fail(place_, "an sf16 tile cannot hold {}; sf.from_code turns an int into sf16",
-         to_string(kernel_[id].type));
+Term Builder::full(const sf::Shape& shape, const Term& value, ElementType element) {
+  if (element != ElementType::sf16 && element != ElementType::int64) {
+    fail(place_, "every traced int has 64 bits, so a tile is sf.int64; sf.{} is for memory",
+         to_string(element));
+  }
+  const DType dtype = ir::dtype_of(element);
+  const std::size_t events = recording_.unreported_.size();
+  const ValueId id = operand(value, dtype);
+  if (recording_.unreported_.size() > events) advise(Opcode::broadcast, {&value, 1}, 0);
+  if (kernel_[id].type.dtype != dtype) {
+    fail(place_, "an {} tile cannot hold {}; {}", to_string(dtype), to_string(kernel_[id].type),
+         dtype == DType::sf16
+             ? "sf.from_code turns an int into sf16, and dtype=sf.int64 makes a tile of ints"
+             : "sf.to_code turns sf16 into an int");
   }
   return broadcast(id, checked_shape(shape));
 }

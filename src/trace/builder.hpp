@@ -10,10 +10,12 @@
 
 #include "sfjit/trace.hpp"
 #include "trace/recording.hpp"
+#include "trace/tables.hpp"
 
 namespace sfjit::trace {
 
 using sf::detail::Address;
+using sf::detail::Space;
 using sf::detail::Term;
 
 inline Term literal(const sf::Literal& value) { return {0, 0, value}; }
@@ -26,13 +28,13 @@ using Item = std::variant<Term, Address>;
 enum class Subscript { whole_axis, new_axis, other };
 
 using LoopBody =
-    std::function<std::vector<Item>(const Term& index, const std::vector<Term>& carry)>;
+    std::function<std::vector<Item>(const Term& index, const std::vector<Item>& carry)>;
 
 inline constexpr std::string_view lockstep_rule =
     "By the lockstep rule all lanes run the same ops, so host control flow cannot depend on a "
     "traced value. Choose with sf.where, mask with sf.predicate, or loop with sf.fori_loop";
 
-/// The item as a value, which a pointer or a shared tile is not.
+/// The item as a value, which memory is not.
 const Term& value_of(const Place& place, const Item& item);
 /// sf.cdiv on host integers, which needs no kernel.
 std::int64_t cdiv(const Place& place, std::int64_t a, std::int64_t b);
@@ -43,14 +45,15 @@ class Builder {
   Builder(Recording& recording, Place place)
       : recording_(recording), kernel_(recording.kernel_), place_(std::move(place)) {}
 
-  Address buffer_parameter(std::string name);
+  Address buffer_parameter(std::string name, ElementType element = ElementType::sf16);
   Term scalar_parameter(std::string name, ir::ParameterKind kind);
 
   Term program_id(std::int64_t axis);
+  Term num_programs(std::int64_t axis);
   Term thread_idx(std::int64_t axis);
   std::int64_t block_dim(std::int64_t axis) const;
   Term arange(std::int64_t start, std::int64_t end);
-  Term full(const sf::Shape& shape, const Term& value);
+  Term full(const sf::Shape& shape, const Term& value, ElementType element = ElementType::sf16);
 
   const ir::Type& type_of(const Term& traced) const { return kernel_[resolve(traced)].type; }
   /// One size may be -1.
@@ -65,9 +68,16 @@ class Builder {
     return apply(opcode, std::span(operands.begin(), operands.size()));
   }
   Term cdiv(const Term& a, const Term& b);
-  Term reduce(ir::Opcode opcode, const Term& value, std::optional<std::int64_t> axis);
+  Term clamp(const Term& value, const Term& low, const Term& high);
+  Term scale(const Term& value, const Term& factor);
+  Term reduce(ir::Opcode opcode, const Term& value, std::optional<std::int64_t> axis,
+              bool keeps_axes = false);
 
-  Address shared(const sf::Shape& shape);
+  Address shared(const sf::Shape& shape, ElementType element = ElementType::sf16);
+  /// Adds the table to the kernel, unless it is there.
+  Address table(const TableLiteral& constants);
+  /// `f(value)`, for the table of an sf.tabulate.
+  Term look_up(const TableLiteral& results, const Term& value);
   /// The item as the pointer that sf.load and sf.store take.
   Address pointer(const Item& item) const;
   /// An operator with a pointer on either side.
@@ -83,7 +93,7 @@ class Builder {
 
   /// Until Recording::leave_predicate. Returns whether every lane is known to pass the mask.
   bool enter_predicate(const Term& mask);
-  std::vector<Term> loop(const Term& lower, const Term& upper, const LoopBody& body,
+  std::vector<Item> loop(const Term& lower, const Term& upper, const LoopBody& body,
                          const std::vector<Item>& initial);
 
  private:
@@ -91,8 +101,12 @@ class Builder {
   ir::ValueId resolve(const Term& traced) const;
   /// The op that holds a term; a literal becomes a constant of the type `wanted`.
   ir::ValueId operand(const Term& term, ir::DType wanted);
+  /// Says what to write for a literal that is about to be reported, where there is a better way.
+  void advise(ir::Opcode opcode, std::span<const Term> operands, std::size_t at);
   ir::DType common_type(std::span<const Term> terms) const;
-  ir::Op build(ir::Opcode opcode, std::span<const Term> operands);
+  /// `variable` is the T of the op's signature, if its operands do not decide that.
+  ir::Op build(ir::Opcode opcode, std::span<const Term> operands,
+               std::optional<ir::DType> variable = {});
   /// Where the place demands a mask, 0 and 1 serve as bools.
   ir::ValueId mask_operand(const Term& mask);
   ir::Shape checked_shape(const sf::Shape& shape) const;
@@ -102,7 +116,9 @@ class Builder {
   Term index_arithmetic(ir::Opcode opcode, const Term& a, const Term& b);
   void check_offset(const Term& offset) const;
   Term access(const Address& address, bool is_store, const Term& mask, const Term& data);
-  const Term& carried(const Item& item) const;
+  /// What a loop carries for an item: a value, or a pointer's offset.
+  Term carried(const Item& item) const;
+  void check_same_buffer(const Item& first, const Item& next) const;
   ir::ValueId carry_start(const Term& initial);
   void yield(const Term& carry, const Term& next);
 

@@ -12,17 +12,41 @@ using ir::no_value;
 using ir::Opcode;
 using ir::ValueId;
 
-Address Builder::buffer_parameter(std::string name) {
-  kernel_.parameters.push_back({std::move(name), ir::ParameterKind::buffer});
-  return {recording_.serial_, static_cast<std::int32_t>(kernel_.parameters.size() - 1), false, {}};
+Address Builder::buffer_parameter(std::string name, ElementType element) {
+  kernel_.parameters.push_back({std::move(name), ir::ParameterKind::buffer, element});
+  const auto index = static_cast<std::int32_t>(kernel_.parameters.size() - 1);
+  return {recording_.serial_, index, Space::buffer, {}};
 }
 
-Address Builder::shared(const sf::Shape& shape) {
+Address Builder::shared(const sf::Shape& shape, ElementType element) {
   if (recording_.loop_depth_ > 0) fail(place_, "sf.shared cannot be declared inside a loop's body");
   recording_.shared_shapes_.push_back(checked_shape(shape));
-  kernel_.shared.push_back(recording_.shared_shapes_.back().lanes());
+  kernel_.shared.push_back({recording_.shared_shapes_.back().lanes(), element});
   ir::check_shared_memory(kernel_, place_);
-  return {recording_.serial_, static_cast<std::int32_t>(kernel_.shared.size() - 1), true, {}};
+  const auto index = static_cast<std::int32_t>(kernel_.shared.size() - 1);
+  return {recording_.serial_, index, Space::shared, {}};
+}
+
+Address Builder::table(const TableLiteral& constants) {
+  const auto [known, is_first_use] = recording_.tables_by_identity_.try_emplace(constants.entries);
+  if (is_first_use) {
+    const auto [equal, is_new] = recording_.tables_by_value_.try_emplace(
+        *constants.entries, static_cast<std::int32_t>(kernel_.tables.size()));
+    if (is_new) kernel_.tables.push_back(constants.entries);
+    known->second = equal->second;
+    std::ranges::for_each(constants.events, recording_.on_literal_);
+  }
+  return {recording_.serial_, known->second, Space::table, {}};
+}
+
+Term Builder::look_up(const TableLiteral& results, const Term& value) {
+  if (is_traced(value) && type_of(value).dtype != DType::sf16) {
+    fail(place_, "a tabulated function takes sf16, not {}; index an sf.table with an int",
+         to_string(type_of(value)));
+  }
+  const Address base = table(results);
+  const Term code = apply(Opcode::to_code, {value});
+  return load(advance(base, apply(Opcode::add, {code, literal(sf::max_code)})));
 }
 
 void Builder::check_offset(const Term& offset) const {
@@ -43,8 +67,10 @@ Address Builder::pointer(const Item& item) const {
     fail(place_, "expected a pointer, such as x + offsets, not {}",
          is_traced(std::get<Term>(item)) ? "a traced value" : "a number");
   }
-  if (address->shared)
-    fail(place_, "a shared tile is no pointer: index it as t[k], and mask it with sf.predicate");
+  if (address->space != Space::buffer) {
+    fail(place_, "a {} is no pointer: index it as t[k], and mask it with sf.predicate",
+         address->space == Space::shared ? "shared tile" : "table");
+  }
   return *address;
 }
 
@@ -65,9 +91,9 @@ Address Builder::pointer_arithmetic(Opcode opcode, const Item& a, const Item& b)
 
 Address Builder::element(const Address& base, std::span<const Term> indices) {
   if (indices.size() == 1) return advance(base, indices[0]);
-  if (!base.shared || base.trace != recording_.serial_) {
-    fail(place_, "a pointer takes one offset, not {}; write p[row * columns + column]",
-         indices.size());
+  if (base.space != Space::shared || base.trace != recording_.serial_) {
+    fail(place_, "a {} takes one offset, not {}; write p[row * columns + column]",
+         base.space == Space::table ? "table" : "pointer", indices.size());
   }
   const ir::Shape shape = recording_.shared_shapes_[base.memory];
   if (indices.empty() || std::ssize(indices) != shape.rank()) {
@@ -87,9 +113,15 @@ Term Builder::access(const Address& address, bool is_store, const Term& mask, co
   if (address.trace != recording_.serial_) {
     fail(place_, "this memory does not belong to the kernel that is being traced");
   }
-  const Opcode opcode = address.shared ? (is_store ? Opcode::shared_store : Opcode::shared_load)
-                                       : (is_store ? Opcode::store : Opcode::load);
-  ir::Op op = build(opcode, std::array{address.offset.value_or(Term{}), mask, data});
+  if (is_store && address.space == Space::table)
+    fail(place_, "a table cannot be stored to; sf.shared gives memory that can");
+  constexpr std::array loads{Opcode::load, Opcode::shared_load, Opcode::table_load};
+  const Opcode opcode = !is_store ? loads[static_cast<std::size_t>(address.space)]
+                        : address.space == Space::shared ? Opcode::shared_store
+                                                         : Opcode::store;
+  const ElementType element = kernel_.element_of({.opcode = opcode, .immediate = address.memory});
+  ir::Op op =
+      build(opcode, std::array{address.offset.value_or(Term{}), mask, data}, ir::dtype_of(element));
   op.immediate = address.memory;
   return append(op);
 }
@@ -123,10 +155,28 @@ bool Builder::enter_predicate(const Term& mask) {
   return !is_traced(mask) && integer_value(mask.literal) != 0;
 }
 
-const Term& Builder::carried(const Item& item) const {
-  if (std::holds_alternative<Address>(item))
-    fail(place_, "a loop's carry holds no pointers; carry the offset");
-  return std::get<Term>(item);
+Term Builder::carried(const Item& item) const {
+  const auto* address = std::get_if<Address>(&item);
+  if (!address) return std::get<Term>(item);
+  if (address->space != Space::buffer)
+    fail(place_,
+         "a loop's carry holds values and pointers; its body sees a tile or a table without it");
+  return address->offset.value_or(literal(0));
+}
+
+void Builder::check_same_buffer(const Item& first, const Item& next) const {
+  const auto describe = [&](const Item& item) -> std::string {
+    const auto* address = std::get_if<Address>(&item);
+    if (address && address->trace != recording_.serial_)
+      fail(place_, "this memory does not belong to the kernel that is being traced");
+    return address ? fmt::format("a pointer into '{}'", kernel_.parameters[address->memory].name)
+                   : "a value";
+  };
+  if (describe(first) != describe(next)) {
+    fail(place_,
+         "a loop's carry keeps its kind and buffer: it starts as {} and the body returns {}",
+         describe(first), describe(next));
+  }
 }
 
 ValueId Builder::carry_start(const Term& initial) {
@@ -150,10 +200,18 @@ void Builder::yield(const Term& carry, const Term& next) {
   append({.opcode = Opcode::yield, .inputs = {carry.id, next.id, no_value}});
 }
 
-std::vector<Term> Builder::loop(const Term& lower, const Term& upper, const LoopBody& body,
+std::vector<Item> Builder::loop(const Term& lower, const Term& upper, const LoopBody& body,
                                 const std::vector<Item>& initial) {
   const auto control = [&](Opcode opcode, ValueId a, ValueId b = no_value) {
     return append({.opcode = opcode, .inputs = {a, b, no_value}});
+  };
+  const auto as_items = [&](const std::vector<Term>& terms) {
+    std::vector<Item> items = initial;
+    for (std::size_t at = 0; at < items.size(); ++at) {
+      auto* const address = std::get_if<Address>(&items[at]);
+      (address ? address->offset.emplace() : std::get<Term>(items[at])) = terms[at];
+    }
+    return items;
   };
   const ValueId from = operand(lower, DType::integer), to = operand(upper, DType::integer);
   std::vector<ValueId> starts;
@@ -166,14 +224,16 @@ std::vector<Term> Builder::loop(const Term& lower, const Term& upper, const Loop
   for (const ValueId start : starts) carries.push_back(control(Opcode::carry, start));
 
   ++recording_.loop_depth_;
-  std::vector<Term> next;
-  for (const Item& item : body(index, carries)) next.push_back(carried(item));
+  const std::vector<Item> returned = body(index, as_items(carries));
   --recording_.loop_depth_;
-  if (next.size() != carries.size()) {
+  if (returned.size() != carries.size()) {
     fail(place_, "the loop carries {}, but its body returns {}", counted(carries.size(), "value"),
-         next.size());
+         returned.size());
   }
-  for (std::size_t at = 0; at < next.size(); ++at) {
+  std::vector<Term> next;
+  for (std::size_t at = 0; at < returned.size(); ++at) {
+    next.push_back(carried(returned[at]));
+    check_same_buffer(initial[at], returned[at]);
     const ir::Type type = type_of(carries[at]);
     if (!is_traced(next[at])) next[at] = broadcast(operand(next[at], type.dtype), type.shape);
   }
@@ -182,7 +242,7 @@ std::vector<Term> Builder::loop(const Term& lower, const Term& upper, const Loop
   std::fill(recording_.expired_.begin() + index.id, recording_.expired_.end(), true);
 
   for (Term& carry : carries) carry = control(Opcode::result, carry.id);
-  return carries;
+  return as_items(carries);
 }
 
 }  // namespace sfjit::trace

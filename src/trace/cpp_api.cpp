@@ -3,6 +3,7 @@
 #include <set>
 #include <utility>
 
+#include "support/float_mode.hpp"
 #include "support/internals.hpp"
 #include "trace/definition.hpp"
 
@@ -13,6 +14,7 @@ using sfjit::trace::Builder;
 using sfjit::trace::Item;
 using sfjit::trace::Recording;
 using sfjit::trace::Subscript;
+using sfjit::trace::TableLiteral;
 using sfjit::trace::Term;
 
 namespace {
@@ -29,20 +31,20 @@ class ActiveTrace {
   static Recording* recording() { return innermost ? &innermost->recording_ : nullptr; }
 
   static Builder at(const sf::Here& here) {
-    if (!innermost)
-      sfjit::fail(place(here, {}), "sf:: operations work only inside a kernel's body");
+    if (!innermost) sfjit::fail(place(here), "sf:: operations work only inside a kernel's body");
     auto& source = innermost->sources_[here.file_name()];
     const sfjit::Place found = place(here, source);
     source = found.source;
     return {innermost->recording_, found};
   }
 
- private:
-  static sfjit::Place place(const sf::Here& here, std::shared_ptr<const sfjit::Source> source) {
+  static sfjit::Place place(const sf::Here& here,
+                            std::shared_ptr<const sfjit::Source> source = {}) {
     if (!source) source = std::make_shared<sfjit::Source>(sfjit::Source{here.file_name(), {}});
     return {std::move(source), static_cast<int>(here.line()), static_cast<int>(here.column())};
   }
 
+ private:
   static inline thread_local ActiveTrace* innermost = nullptr;
   Recording& recording_;
   ActiveTrace* outer_;
@@ -63,18 +65,10 @@ sf::Value value_of(const Term& term) {
   return value;
 }
 
-std::vector<sf::Value> values_of(const std::vector<Term>& terms) {
-  std::vector<sf::Value> values;
-  values.reserve(terms.size());
-  for (const Term& each : terms) values.push_back(value_of(each));
-  return values;
-}
-
-template <class T = Term>
-std::vector<T> terms_of(const std::vector<sf::Operand>& operands) {
-  std::vector<T> terms;
+std::vector<Term> terms_of(const std::vector<sf::Operand>& operands) {
+  std::vector<Term> terms;
   terms.reserve(operands.size());
-  for (const sf::Operand& each : operands) terms.emplace_back(term(each));
+  for (const sf::Operand& each : operands) terms.push_back(term(each));
   return terms;
 }
 
@@ -85,13 +79,49 @@ Memory memory_at(const Address& address) {
   return memory;
 }
 
+std::vector<Item> items_of(const std::vector<sf::detail::Given>& given) {
+  std::vector<Item> items;
+  for (const sf::detail::Given& each : given) {
+    const auto* pointer = std::get_if<sf::Pointer>(&each);
+    items.push_back(pointer ? Item(Internals::address(*pointer))
+                            : term(std::get<sf::Operand>(each)));
+  }
+  return items;
+}
+
+std::vector<sf::detail::Carried> carried_from(const std::vector<Item>& items) {
+  std::vector<sf::detail::Carried> carried;
+  for (const Item& each : items) {
+    if (const auto* address = std::get_if<Address>(&each)) {
+      carried.emplace_back(memory_at<sf::Pointer>(*address));
+    } else {
+      carried.emplace_back(value_of(std::get<Term>(each)));
+    }
+  }
+  return carried;
+}
+
+/// One that is made inside a kernel meets the policy there and then.
+template <class Handle>
+Handle holding(TableLiteral constants, const sf::Here& here) {
+  if (ActiveTrace::recording()) at(here).table(constants);
+  auto handle = Internals::make<Handle>();
+  Internals::table(handle) = std::make_shared<const TableLiteral>(std::move(constants));
+  return handle;
+}
+
+const TableLiteral& constants_of(const std::shared_ptr<const void>& held) {
+  if (!held) sfjit::fail({}, "this table has been moved from");
+  return *static_cast<const TableLiteral*>(held.get());
+}
+
 template <class... Rest>
 sf::Value record(Opcode opcode, const sf::Operand& first, const Rest&... rest) {
   return value_of(at(first).apply(opcode, {term(first), term(rest)...}));
 }
 
-sf::Value reduce(Opcode opcode, const sf::Operand& a, std::optional<int> axis) {
-  return value_of(at(a).reduce(opcode, term(a), axis));
+sf::Value reduce(Opcode opcode, const sf::Operand& a, std::optional<int> axis, bool keepdims) {
+  return value_of(at(a).reduce(opcode, term(a), axis, keepdims));
 }
 
 sf::Element element(const Address& base, const std::vector<sf::Operand>& indices) {
@@ -123,6 +153,10 @@ std::vector<sf::detail::Bound> bind(std::span<const sfjit::trace::Symbol> symbol
       bound.emplace_back(value_of(*traced));
     } else if (const auto* address = std::get_if<Address>(&symbol)) {
       bound.emplace_back(memory_at<sf::Pointer>(*address));
+    } else if (const auto* real = std::get_if<double>(&symbol)) {
+      bound.emplace_back(*real);
+    } else if (const auto* text = std::get_if<std::string>(&symbol)) {
+      bound.emplace_back(*text);
     } else {
       bound.emplace_back(std::get<std::int64_t>(symbol));
     }
@@ -236,6 +270,27 @@ Element Shared::operator()(const Operand& row, const Operand& column) const {
   return element(address_, {row, column});
 }
 
+Value Table::operator[](const Operand& index) const {
+  Builder builder = at(index);
+  return value_of(builder.load(builder.advance(builder.table(constants_of(table_)), term(index))));
+}
+
+std::int64_t Table::size() const { return constants_of(table_).entries->size(); }
+
+Value Tabulated::operator()(const Operand& value) const {
+  return value_of(at(value).look_up(constants_of(table_), term(value)));
+}
+
+Table table(const std::vector<Literal>& values, Here here) {
+  return holding<Table>(sfjit::trace::make_table(ActiveTrace::place(here), values), here);
+}
+
+Tabulated tabulate(const std::function<Literal(double)>& function, Here here) {
+  const sfjit::DefaultFloatMode float_mode;
+  if (!function) sfjit::fail(ActiveTrace::place(here), "sf::tabulate needs a function");
+  return holding<Tabulated>(sfjit::trace::tabulate(ActiveTrace::place(here), function), here);
+}
+
 Pointer operator+(const Pointer& pointer, const Operand& offset) {
   return moved(Opcode::add, pointer, offset);
 }
@@ -255,6 +310,7 @@ Predicate::~Predicate() {
 
 Value program_id(int axis, Here here) { return value_of(at(here).program_id(axis)); }
 Value block_idx(int axis, Here here) { return program_id(axis, here); }
+Value num_programs(int axis, Here here) { return value_of(at(here).num_programs(axis)); }
 Value thread_idx(int axis, Here here) { return value_of(at(here).thread_idx(axis)); }
 std::int64_t block_dim(int axis, Here here) { return at(here).block_dim(axis); }
 
@@ -262,11 +318,14 @@ Value arange(std::int64_t start, std::int64_t end, Here here) {
   return value_of(at(here).arange(start, end));
 }
 
-Value full(const Shape& shape, const Operand& value) {
-  return value_of(at(value).full(shape, term(value)));
+Value full(const Shape& shape, const Operand& value, ElementType type) {
+  return value_of(at(value).full(shape, term(value), type));
 }
 
 Value zeros(const Shape& shape, Here here) { return full(shape, Operand(0, here)); }
+Value zeros(const Shape& shape, ElementType type, Here here) {
+  return full(shape, Operand(0, here), type);
+}
 Value sf16(const Operand& value) { return full({}, value); }
 
 Value load(const Pointer& pointer, const Operand& mask, const Operand& other, Here here) {
@@ -277,7 +336,10 @@ void store(const Pointer& pointer, const Operand& value, const Operand& mask) {
   at(value).store(Internals::address(pointer), term(value), term(mask));
 }
 
-Shared shared(const Shape& shape, Here here) { return memory_at<Shared>(at(here).shared(shape)); }
+Shared shared(const Shape& shape, Here here) { return shared(shape, ElementType::sf16, here); }
+Shared shared(const Shape& shape, ElementType type, Here here) {
+  return memory_at<Shared>(at(here).shared(shape, type));
+}
 void barrier(Here here) { at(here).barrier(); }
 
 Value fma(const Operand& a, const Operand& b, const Operand& c) {
@@ -289,26 +351,47 @@ Value maximum(const Operand& a, const Operand& b) { return record(Opcode::maximu
 Value minimum(const Operand& a, const Operand& b) { return record(Opcode::minimum, a, b); }
 Value to_code(const Operand& a) { return record(Opcode::to_code, a); }
 Value from_code(const Operand& a) { return record(Opcode::from_code, a); }
+Value bit_length(const Operand& a) { return record(Opcode::bit_length, a); }
+Value isqrt(const Operand& a) { return record(Opcode::isqrt, a); }
+Value narrow(const Operand& a, int shift) { return record(Opcode::narrow, a, Operand(shift)); }
+Value scale(const Operand& a, const Literal& factor) {
+  return value_of(at(a).scale(term(a), sfjit::trace::literal(factor)));
+}
+Value clamp(const Operand& a, const Operand& low, const Operand& high) {
+  return value_of(at(a).clamp(term(a), term(low), term(high)));
+}
 Value cdiv(const Operand& a, const Operand& b) { return value_of(at(a).cdiv(term(a), term(b))); }
 
 Value where(const Operand& mask, const Operand& a, const Operand& b) {
   return record(Opcode::where, mask, a, b);
 }
 
-Value sum(const Operand& a, std::optional<int> axis) { return reduce(Opcode::sum, a, axis); }
-Value max(const Operand& a, std::optional<int> axis) { return reduce(Opcode::max, a, axis); }
-Value min(const Operand& a, std::optional<int> axis) { return reduce(Opcode::min, a, axis); }
-
+Value sum(const Operand& a, std::optional<int> axis, bool keepdims) {
+  return reduce(Opcode::sum, a, axis, keepdims);
+}
+Value max(const Operand& a, std::optional<int> axis, bool keepdims) {
+  return reduce(Opcode::max, a, axis, keepdims);
+}
+Value min(const Operand& a, std::optional<int> axis, bool keepdims) {
+  return reduce(Opcode::min, a, axis, keepdims);
+}
+Value argmax(const Operand& a, std::optional<int> axis, bool keepdims) {
+  return reduce(Opcode::argmax, a, axis, keepdims);
+}
+Value argmin(const Operand& a, std::optional<int> axis, bool keepdims) {
+  return reduce(Opcode::argmin, a, axis, keepdims);
+}
+Value cumsum(const Operand& a, int axis) { return reduce(Opcode::cumsum, a, axis, false); }
 Value dot(const Operand& a, const Operand& b, const Operand& acc) {
   return record(Opcode::dot, a, b, acc);
 }
 
-std::vector<Value> detail::loop(const Operand& lower, const Operand& upper, const LoopBody& body,
-                                const std::vector<Operand>& initial) {
-  const auto step = [&](const Term& index, const std::vector<Term>& carry) {
-    return terms_of<Item>(body(value_of(index), values_of(carry)));
+std::vector<detail::Carried> detail::loop(const Operand& lower, const Operand& upper,
+                                          const LoopBody& body, const std::vector<Given>& initial) {
+  const auto step = [&](const Term& index, const std::vector<Item>& carry) {
+    return items_of(body(value_of(index), carried_from(carry)));
   };
-  return values_of(at(lower).loop(term(lower), term(upper), step, terms_of<Item>(initial)));
+  return carried_from(at(lower).loop(term(lower), term(upper), step, items_of(initial)));
 }
 
 }  // namespace sf

@@ -1,6 +1,7 @@
 #include "trace/definition.hpp"
 
 #include <algorithm>
+#include <bit>
 
 #include "support/suggestion.hpp"
 
@@ -9,9 +10,11 @@ namespace {
 
 Symbol declare(Builder builder, const std::string& name, const StaticArgument& argument) {
   switch (argument.kind) {
-    case Kind::buffer: return builder.buffer_parameter(name);
+    case Kind::buffer: return builder.buffer_parameter(name, argument.element);
     case Kind::integer: return builder.scalar_parameter(name, ir::ParameterKind::integer);
     case Kind::sf16: return builder.scalar_parameter(name, ir::ParameterKind::sf16);
+    case Kind::host_float: return std::bit_cast<double>(argument.constant);
+    case Kind::host_string: return argument.text;
     default: return argument.constant;
   }
 }
@@ -32,10 +35,14 @@ void set_body(Definition& definition, Body body) {
   };
 }
 
+Parameter parameter_for(const ir::Parameter& traced) {
+  return {.name = traced.name, .accepts = kinds(kind_of(traced.kind)), .element = traced.element};
+}
+
 Definition define(ir::Kernel kernel) {
   Definition definition{kernel.name, {}, kernel.block.has_value()};
-  for (const auto& [name, kind] : kernel.parameters)
-    definition.parameters.push_back({name, kinds(kind_of(kind))});
+  for (const ir::Parameter& parameter : kernel.parameters)
+    definition.parameters.push_back(parameter_for(parameter));
   definition.trace = [kernel = std::move(kernel)](const Request& request) {
     if (const auto& block = kernel.block; block && request.block != block) {
       refuse("the IR of '{}' was traced for the block ({}, {}, {}), and takes no other",

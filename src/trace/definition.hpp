@@ -15,12 +15,24 @@
 
 namespace sfjit::trace {
 
-enum class Kind : std::uint8_t { buffer = 1, integer = 2, sf16 = 4, constant = 8 };
+/// The last three are constexprs.
+enum class Kind : std::uint8_t {
+  buffer = 1,
+  integer = 2,
+  sf16 = 4,
+  host_integer = 8,
+  host_float = 16,
+  host_string = 32,
+};
 
 template <class... Kinds>
 constexpr unsigned kinds(Kinds... each) {
   return (static_cast<unsigned>(each) | ...);
 }
+
+inline constexpr unsigned any_constexpr =
+    kinds(Kind::host_integer, Kind::host_float, Kind::host_string);
+constexpr bool is_constexpr(Kind kind) { return (kinds(kind) & any_constexpr) != 0; }
 
 constexpr Kind kind_of(ir::ParameterKind kind) {
   return std::array{Kind::buffer, Kind::integer, Kind::sf16}[static_cast<std::size_t>(kind)];
@@ -30,14 +42,21 @@ struct Parameter {
   std::string name;
   unsigned accepts = kinds(Kind::buffer, Kind::integer, Kind::sf16);
   std::optional<sf::Argument> fallback{};
+  std::shared_ptr<const void> fallback_owner{};  // of the string that it refers to
+  std::optional<ElementType> element{};          // if it takes buffers of one type only
 
-  bool is_constexpr() const { return accepts == kinds(Kind::constant); }
+  bool is_constexpr() const { return (accepts & any_constexpr) != 0; }
 };
+
+/// For a kernel that is already traced.
+Parameter parameter_for(const ir::Parameter& traced);
 
 /// All that a trace knows of an argument.
 struct StaticArgument {
   Kind kind = Kind::buffer;
-  std::int64_t constant = 0;
+  ElementType element = ElementType::sf16;  // of a buffer
+  std::int64_t constant = 0;                // an integer, or the bits of a float
+  std::string text{};
 
   auto operator<=>(const StaticArgument&) const = default;
 };
@@ -64,7 +83,7 @@ struct Definition {
 };
 
 /// What a kernel's body receives for one parameter.
-using Symbol = std::variant<Term, Address, std::int64_t>;
+using Symbol = std::variant<Term, Address, std::int64_t, double, std::string>;
 
 using Body = std::function<void(Recording&, std::span<const Symbol>, const Request&)>;
 

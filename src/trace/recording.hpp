@@ -2,22 +2,15 @@
 #pragma once
 
 #include <functional>
+#include <map>
 #include <string>
 #include <vector>
 
 #include "ir/ir.hpp"
 #include "number/quantize.hpp"
+#include "trace/literal_event.hpp"
 
 namespace sfjit::trace {
-
-/// A literal that did not fit into sf16.
-struct LiteralEvent {
-  HostEvent event;
-  std::string cause;
-  Place place;
-};
-
-using LiteralHandler = std::function<void(const LiteralEvent&)>;
 
 class Recording {
  public:
@@ -53,6 +46,10 @@ class Recording {
   std::vector<PredicateScope> predicates_;
   std::vector<std::size_t> open_predicates_;
   std::vector<ir::Shape> shared_shapes_;
+  /// Equal tables are one. The first map spares a table that is used again the comparison.
+  std::map<std::shared_ptr<const ir::Table>, std::int32_t> tables_by_identity_;
+  std::map<std::reference_wrapper<const ir::Table>, std::int32_t, std::less<const ir::Table>>
+      tables_by_value_;
   std::vector<LiteralEvent> unreported_;  // held until their op is known to be well typed
   int loop_depth_ = 0;
 };

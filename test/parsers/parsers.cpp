@@ -50,7 +50,13 @@ void dispatch(std::string_view parser, std::string_view bytes) {
   if (parser == "ir") return exercise(ir::parse(bytes, "input"));
   if (parser == "reproducer") return exercise(fuzz::from_reproducer(bytes, "input").kernel);
   if (parser == "npy" || parser == "text") {
-    (parser == "npy" ? tools::decode_npy : tools::decode_table)(bytes, "input").codes();
+    const auto decode = parser == "npy" ? tools::decode_npy : tools::decode_table;
+    decode(bytes, "input", ElementType::sf16).codes();
+    try {
+      decode(bytes, "input", ElementType::int32).ints();
+    } catch (const tools::InputError&) {
+      return;  // most files of values hold no ints
+    }
     return;
   }
   if (parser != "cache") throw std::logic_error("there is no such parser");

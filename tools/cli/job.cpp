@@ -57,6 +57,6 @@ Job::Job(const Options& options)
     : policy(policy_of(options)),
       how(launch_of(options)),
       kernel(kernel_of(options)),
-      values(words_where(options, true), options.rates) {}
+      values(words_where(options, true), options.rates, kernel.constexprs()) {}
 
 }  // namespace sfjit::cli

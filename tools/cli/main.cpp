@@ -19,6 +19,9 @@ constexpr const char* values_help = R"(VALUE is one of:
   zeros:N, zeros:RxC, random:N[:SEED]
                           a new buffer
   @x                      the same buffer as the argument x
+  int32:x.npy, int32:zeros:64
+                          any of those buffers, holding ints: int16, int32 or int64
+  0.7071, lowpass         for a constexpr, a float or a string
 
 Example:
   sfjit run axpy.sfk --grid 'cdiv(n, BLOCK)' a=0.5 x=x.npy y=zeros:1000 out=@y \

@@ -6,6 +6,7 @@
 #include "sfjit/errors.hpp"
 #include "text/text.hpp"
 #include "tools/common/buffers.hpp"
+#include "tools/common/elements.hpp"
 #include "tools/common/errors.hpp"
 
 namespace sfjit::cli {
@@ -20,7 +21,7 @@ std::vector<std::string> split(std::string_view text, const char* marks) {
 }
 
 /// "zeros:RxC" or "random:N[:SEED]".
-sf::Buffer generated(const std::string& name, std::string_view text) {
+sf::Buffer generated(const std::string& name, std::string_view text, sf::ElementType type) {
   const std::vector<std::string> parts = split(text, ":");
   const bool is_random = parts[0] == "random";
   const auto count = [&](const std::string& digits) {
@@ -32,25 +33,36 @@ sf::Buffer generated(const std::string& name, std::string_view text) {
   };
   sf::Shape shape;
   for (const std::string& size : split(parts[1], "x")) shape.push_back(count(size));
-  return is_random ? tools::random_buffer(shape, parts.size() > 2 ? count(parts[2]) : 0)
-                   : tools::new_buffer(shape);
+  if (!is_random) return tools::new_buffer(shape, type);
+  const std::int64_t seed = parts.size() > 2 ? count(parts[2]) : 0;
+  return type == sf::ElementType::sf16 ? tools::random_buffer(shape, seed)
+                                       : tools::random_ints(shape, seed, type);
 }
 
-sf::Buffer listed(const std::string& name, std::string_view text) {
+sf::Buffer listed(const std::string& name, std::string_view text, sf::ElementType type) {
   if (!text.ends_with(']'))
     reject("{}={} has no closing ']'; put a list with spaces in quotes", name, text);
   std::vector<std::string> items = split(text.substr(1, text.size() - 2), ",");
   if (trim(items.back()).empty()) items.pop_back();
-  std::vector<std::int16_t> codes;
-  sf::Quantizer quantizer;
+  std::vector<std::int64_t> elements;
+  tools::Converter converter(type);
   for (const std::string& item : items) {
-    const auto value = tools::parse_value(trim(item));
-    if (!value)
-      reject("{}: the item '{}' at index {} is no number", name, trim(item), codes.size());
-    codes.push_back(quantizer.quantize(*value));
+    const auto element = converter.from_text(trim(item));
+    if (!element)
+      reject("{}: the item '{}' at index {} is {}", name, trim(item), elements.size(),
+             converter.refusal());
+    elements.push_back(*element);
   }
-  quantizer.apply_policy(name + ": ");
-  return sf::Device().upload_codes(codes);
+  converter.apply_policy(name);
+  return sf::Device().upload_ints(elements, type);
+}
+
+/// A constexpr that is no number is a string, which needs quotes only if it looks like one.
+sf::Argument constant(std::string_view text) {
+  if (text == "True" || text == "False") return text == "True";
+  const bool is_quoted =
+      text.size() > 1 && (text[0] == '"' || text[0] == '\'') && text.ends_with(text[0]);
+  return is_quoted ? text.substr(1, text.size() - 2) : text;
 }
 
 sf::Scalar coded(const std::string& name, std::string_view text) {
@@ -75,17 +87,24 @@ auto as_option(Body body) {
 
 }  // namespace
 
-Values::Values(std::span<const std::string> assignments, std::span<const std::string> rates) {
+Values::Values(std::span<const std::string> assignments, std::span<const std::string> rates,
+               std::span<const std::string> constexprs) {
   for (const std::string& assignment : assignments) {
     const std::size_t equals = assignment.find('=');
     const std::string name = assignment.substr(0, equals);
     if (!texts_.emplace(name, assignment.substr(equals + 1)).second)
       reject("the argument '{}' is given twice", name);
   }
-  for (const auto& [name, text] : texts_)
-    arguments_.push_back(sf::arg(name, parse(name, trim(text))));
   for (const auto& [name, text] : texts_) {
-    if (text.starts_with('@')) buffers_.at(name) = buffers_.at(original(name));
+    const bool is_word = std::ranges::count(constexprs, name) > 0 && !parse_float(trim(text));
+    arguments_.push_back(sf::arg(name, is_word ? constant(trim(text)) : parse(name, trim(text))));
+  }
+  for (const auto& [name, target] : aliases_) {
+    const sf::Buffer& buffer = buffers_.at(name) = buffers_.at(original(name));
+    if (!stated_types_.contains(name) || stated_types_.at(name) == buffer.element_type()) continue;
+    throw sf::LaunchError(fmt::format(
+        "the arguments '{}' and '{}' overlap, and have the different types {} and {}", name, target,
+        to_string(stated_types_.at(name)), to_string(buffer.element_type())));
   }
   for (const std::string& request : rates) set_rate(request);
 }
@@ -98,26 +117,38 @@ sf::Argument Values::parse(const std::string& name, std::string_view text) {
     return *value;
   }
   if (text.starts_with("code:")) return coded(name, text);
-  sf::Buffer& buffer = buffers_[name];
-  if (text.starts_with('@')) return buffer;
-  if (text.starts_with('[')) return buffer = listed(name, text);
-  if (text.starts_with("zeros:") || text.starts_with("random:"))
-    return buffer = generated(name, text);
+  const std::size_t colon = text.find(':');
+  const auto ints = tools::int_type_named(text.substr(0, colon));
+  if (ints) {
+    stated_types_[name] = *ints;
+    text.remove_prefix(colon + 1);
+  }
+  return buffers_[name] = parse_buffer(name, text, ints.value_or(sf::ElementType::sf16));
+}
+
+sf::Buffer Values::parse_buffer(const std::string& name, std::string_view text,
+                                sf::ElementType type) {
+  if (text.starts_with('@')) {
+    aliases_[name] = text.substr(1);
+    return {};
+  }
+  if (text.starts_with('[')) return listed(name, text, type);
+  if (text.starts_with("zeros:") || text.starts_with("random:")) return generated(name, text, type);
   if (!tools::names_an_array(std::string(text))) {
     reject(
         "{}={} is no value; give a number, code:K, [V, ...], zeros:N, random:N, @NAME, or a .npy, "
-        ".npz, .csv, .txt or .wav file",
-        name, text);
+        ".npz, .csv, .txt or .wav file. A buffer of ints starts with int16:, int32: or int64:",
+        name, texts_.at(name));
   }
-  const tools::Array array = tools::read_array(std::string(text));
+  const tools::Array array = tools::read_array(std::string(text), type);
   if (array.rate) rates_[sounds_.emplace_back(name)] = *array.rate;
-  return buffer = array.buffer;
+  return array.buffer;
 }
 
 std::string Values::original(const std::string& name) const {
   std::string target = name;
-  for (std::size_t steps = 0; texts_.at(target).starts_with('@'); ++steps) {
-    target = texts_.at(target).substr(1);
+  for (std::size_t steps = 0; aliases_.contains(target); ++steps) {
+    target = aliases_.at(target);
     if (!buffers_.contains(target) || steps == texts_.size())
       reject("{}={} names no buffer argument", name, texts_.at(name));
   }

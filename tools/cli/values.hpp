@@ -14,7 +14,8 @@ namespace sfjit::cli {
 class Values {
  public:
   /// Reads the files among them. Each of `rates` is "HZ" or "NAME=HZ".
-  Values(std::span<const std::string> assignments, std::span<const std::string> rates);
+  Values(std::span<const std::string> assignments, std::span<const std::string> rates,
+         std::span<const std::string> constexprs);
   Values(const Values&) = delete;
   Values& operator=(const Values&) = delete;
 
@@ -25,11 +26,14 @@ class Values {
 
  private:
   sf::Argument parse(const std::string& name, std::string_view text);
+  sf::Buffer parse_buffer(const std::string& name, std::string_view text, sf::ElementType type);
   /// The argument that an alias stands for, or else itself.
   std::string original(const std::string& name) const;
   void set_rate(const std::string& request);
 
   std::map<std::string, std::string> texts_;
+  std::map<std::string, std::string> aliases_;  // the name after each one's "@"
+  std::map<std::string, sf::ElementType> stated_types_;
   std::map<std::string, sf::Buffer> buffers_;
   std::vector<sf::Argument> arguments_;
   std::map<std::string, int> rates_;  // by the original's name

@@ -49,7 +49,7 @@ bool names_an_array(const std::string& path) {
   return format_of(split_member(path).first).has_value();
 }
 
-Array read_array(const std::string& path) {
+Array read_array(const std::string& path, sf::ElementType type) {
   const auto [file, member] = split_member(path);
   const Format format = known_format(file);
   std::error_code unknown_size;
@@ -58,16 +58,17 @@ Array read_array(const std::string& path) {
   if (oversized || bytes.size() > largest_file)
     reject("{}: the file is too large for a buffer of 2^28 elements", file);
   switch (format) {
-    case Format::npy: return {decode_npy(bytes, file)};
-    case Format::npz: return {decode_npz(bytes, file, member)};
-    case Format::wav: return decode_wav(bytes, file);
-    default: return {decode_table(bytes, file)};
+    case Format::npy: return {decode_npy(bytes, file, type)};
+    case Format::npz: return {decode_npz(bytes, file, member, type)};
+    case Format::wav: return decode_wav(bytes, file, type);
+    default: return {decode_table(bytes, file, type)};
   }
 }
 
 void check_array_writable(const fs::path& path, const sf::Buffer& buffer) {
-  if (writable_format(path) == Format::wav && buffer.shape().size() > 1) {
-    encode_wav({buffer.slice(0, 0)}, path.string());  // whether its shape can be sound
+  if (writable_format(path) == Format::wav) {
+    // Whether its shape and type can be sound.
+    encode_wav({buffer.shape().empty() ? buffer : buffer.slice(0, 0)}, path.string());
   }
   check_writable(path);
 }

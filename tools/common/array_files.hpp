@@ -1,5 +1,5 @@
-// Buffers in .npy, .npz, text and .wav files. A value that does not fit goes through the policy,
-// and a malformed file is an InputError. `name` is the file's, for messages.
+// Buffers in .npy, .npz, text and .wav files. An sf16 value that does not fit goes through the
+// policy. An int that does not, and a malformed file, are an InputError. `name` is for messages.
 #pragma once
 
 #include <filesystem>
@@ -20,24 +20,28 @@ struct Array {
   std::optional<int> rate{};  // if it is sound, in samples a second
 };
 
-sf::Buffer decode_npy(std::string_view bytes, const std::string& name);
+sf::Buffer decode_npy(std::string_view bytes, const std::string& name,
+                      sf::ElementType type = sf::ElementType::sf16);
 std::string encode_npy(const sf::Buffer& buffer);
 
 /// `member` may be empty where the archive has one array.
-sf::Buffer decode_npz(std::string_view bytes, const std::string& name, const std::string& member);
+sf::Buffer decode_npz(std::string_view bytes, const std::string& name, const std::string& member,
+                      sf::ElementType type = sf::ElementType::sf16);
 
-sf::Buffer decode_table(std::string_view bytes, const std::string& name);
+sf::Buffer decode_table(std::string_view bytes, const std::string& name,
+                        sf::ElementType type = sf::ElementType::sf16);
 std::string encode_table(const sf::Buffer& buffer, char separator = ',');
 
 /// Sound has the shape (frames,) or (frames, channels).
-Array decode_wav(std::string_view bytes, const std::string& name);
+Array decode_wav(std::string_view bytes, const std::string& name,
+                 sf::ElementType type = sf::ElementType::sf16);
 /// At 48 kHz, if it has no rate.
 std::string encode_wav(const Array& sound, const std::string& name);
 
 // These pick the format by the file's extension.
 bool names_an_array(const std::string& path);
 /// "x.npz:name" is one array of an archive.
-Array read_array(const std::string& path);
+Array read_array(const std::string& path, sf::ElementType type = sf::ElementType::sf16);
 /// Refuses what `write_array` would, and touches nothing.
 void check_array_writable(const std::filesystem::path& path, const sf::Buffer& buffer);
 void write_array(const std::filesystem::path& path, const Array& array);

@@ -7,13 +7,18 @@
 
 #include "sfjit/errors.hpp"
 #include "text/text.hpp"
+#include "tools/common/elements.hpp"
 
 namespace sfjit::tools {
 namespace {
 
 std::string format_axis(const sf::Buffer& buffer, std::size_t axis, std::int64_t offset) {
-  if (axis == buffer.shape().size())
-    return to_string(sf::Scalar::from_code(std::max<int>(buffer.data()[offset], -sf::max_code)));
+  if (axis == buffer.shape().size()) {
+    const std::int64_t element = get_element(buffer, offset);
+    return buffer.element_type() == sf::ElementType::sf16
+               ? to_string(sf::Scalar::from_code(element))
+               : fmt::to_string(element);
+  }
   const bool is_last = axis + 1 == buffer.shape().size();
   const std::int64_t length = buffer.shape()[axis], edge = is_last ? 4 : 3;
   const std::int64_t longest_in_full = is_last && axis == 0 ? 16 : 8;
@@ -45,14 +50,14 @@ std::optional<sf::Literal> parse_value(std::string_view text) {
   return on_edge && is_long && *value != 0 ? sf::decimal(text) : sf::Literal(*value);
 }
 
-sf::Buffer new_buffer(const sf::Shape& shape) {
+sf::Buffer new_buffer(const sf::Shape& shape, sf::ElementType type) {
   double count = 1;
   for (const std::int64_t size : shape) count *= static_cast<double>(size);
   if (count > sf::max_buffer_size) {
     throw sf::LaunchError(
         fmt::format("a buffer of {:.0f} elements is over the limit of 2^28", count));
   }
-  return sf::Device().alloc(shape);
+  return sf::Device().alloc(shape, type);
 }
 
 sf::Buffer random_buffer(const sf::Shape& shape, std::uint64_t seed, int largest) {
@@ -62,6 +67,14 @@ sf::Buffer random_buffer(const sf::Shape& shape, std::uint64_t seed, int largest
     code = static_cast<std::int16_t>(static_cast<std::int64_t>(engine() % (2 * largest + 1)) -
                                      largest);
   }
+  return buffer;
+}
+
+sf::Buffer random_ints(const sf::Shape& shape, std::uint64_t seed, sf::ElementType type) {
+  sf::Buffer buffer = new_buffer(shape, type);
+  std::mt19937_64 engine(seed);
+  for (std::int64_t at = 0; at < buffer.size(); ++at)
+    set_element(buffer, at, static_cast<std::int64_t>(engine()));
   return buffer;
 }
 

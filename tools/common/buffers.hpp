@@ -14,10 +14,13 @@ namespace sfjit::tools {
 std::optional<sf::Literal> parse_value(std::string_view text);
 
 /// A buffer of zeros. One that no launch would take is refused before it is allocated.
-sf::Buffer new_buffer(const sf::Shape& shape);
+sf::Buffer new_buffer(const sf::Shape& shape, sf::ElementType type = sf::ElementType::sf16);
 
 /// Codes spread evenly over `-largest..largest`, the same for a seed on every machine.
 sf::Buffer random_buffer(const sf::Shape& shape, std::uint64_t seed, int largest = sf::max_code);
+
+/// Likewise over all of an int type.
+sf::Buffer random_ints(const sf::Shape& shape, std::uint64_t seed, sf::ElementType type);
 
 /// The values in nested brackets, with the middle of a long axis left out.
 std::string format_buffer(const sf::Buffer& buffer);

@@ -19,7 +19,8 @@ constexpr std::string_view firmware = R"(
 int run_grid(int (*kernel)(sf_context*), const sf_argument* arguments, char* scratch,
              const int64_t grid[3], uint64_t results[10]) {
   const int cancelled = 0;
-  sf_context cx = {.arguments = arguments, .scratch = scratch, .cancelled = &cancelled};
+  sf_context cx = {.arguments = arguments, .scratch = scratch, .cancelled = &cancelled,
+                   .grid = {grid[0], grid[1], grid[2]}};
   int status = SF_DONE;
   for (int64_t row = 0; row < grid[1] * grid[2] && status == SF_DONE; ++row) {
     cx.program[0] = 0;
@@ -39,7 +40,7 @@ int run_grid(int (*kernel)(sf_context*), const sf_argument* arguments, char* scr
 
 /// As sf_argument.
 struct DeviceArgument {
-  std::int16_t* data;
+  void* data;
   std::int64_t value;
 };
 
@@ -55,7 +56,7 @@ std::vector<DeviceArgument> in_order(const sf::Signature& signature,
   const std::int64_t* scalar = scalars.data();
   for (const sf::Signature::Parameter& parameter : signature.parameters) {
     if (parameter.kind == sf::Signature::Parameter::Kind::buffer) {
-      arguments.push_back({buffer->data(), buffer->size()});
+      arguments.push_back({buffer->address(), buffer->size()});
       ++buffer;
     } else {
       arguments.push_back({nullptr, *scalar++});

@@ -23,6 +23,7 @@ class CcDriver final : public sf::Driver {
   sf::Counters launch(const sf::Trace& ir, const sf::Dim3& grid,
                       const std::optional<sf::Dim3>& block, std::span<const sf::Buffer> buffers,
                       std::span<const std::int64_t> scalars) override;
+  bool takes_ints() const override { return true; }
 
   /// Of the last launch's code alone.
   std::chrono::nanoseconds run_time() const { return run_time_; }

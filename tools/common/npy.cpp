@@ -7,6 +7,7 @@
 
 #include "text/text.hpp"
 #include "tools/common/array_files.hpp"
+#include "tools/common/elements.hpp"
 #include "tools/common/errors.hpp"
 
 namespace sfjit::tools {
@@ -102,19 +103,28 @@ class Header {
   const std::string& name_;
 };
 
-std::int16_t to_code(const Header& header, std::uint64_t bits, sf::Quantizer& quantizer) {
-  if (header.kind == 'f') {
-    const double value = header.bytes == 8 ? std::bit_cast<double>(bits)
-                         : header.bytes == 4
-                             ? std::bit_cast<float>(static_cast<std::uint32_t>(bits))
-                             : from_half(bits);
-    return quantizer.quantize(value);
-  }
+double to_real(const Header& header, std::uint64_t bits) {
+  if (header.bytes == 8) return std::bit_cast<double>(bits);
+  return header.bytes == 4 ? std::bit_cast<float>(static_cast<std::uint32_t>(bits))
+                           : from_half(bits);
+}
+
+std::int64_t to_signed(const Header& header, std::uint64_t bits) {
   const std::size_t unused = 64 - 8 * header.bytes;
-  const std::int64_t code =
-      header.kind == 'i' ? static_cast<std::int64_t>(bits << unused) >> unused
-                         : static_cast<std::int64_t>(std::min<std::uint64_t>(bits, INT64_MAX));
-  return quantizer.clamp(code);
+  return static_cast<std::int64_t>(bits << unused) >> unused;
+}
+
+std::optional<std::int64_t> to_element(const Header& header, std::uint64_t bits,
+                                       Converter& converter) {
+  if (header.kind == 'f') return converter.from_real(to_real(header, bits));
+  if (header.kind == 'i') return converter.from_integer(to_signed(header, bits));
+  return bits <= INT64_MAX ? converter.from_integer(static_cast<std::int64_t>(bits))
+                           : converter.from_real(static_cast<double>(bits));
+}
+
+std::string number_text(const Header& header, std::uint64_t bits) {
+  if (header.kind == 'f') return fmt::to_string(to_real(header, bits));
+  return header.kind == 'i' ? fmt::to_string(to_signed(header, bits)) : fmt::to_string(bits);
 }
 
 /// Where a Fortran-order file keeps the element with this row-major index.
@@ -127,7 +137,7 @@ std::size_t column_major(std::size_t index, const sf::Shape& shape) {
 
 }  // namespace
 
-sf::Buffer decode_npy(std::string_view bytes, const std::string& name) {
+sf::Buffer decode_npy(std::string_view bytes, const std::string& name, sf::ElementType type) {
   const auto take = [&](std::uint64_t count) {
     if (count > bytes.size()) reject("{}: the file is cut short, inside its header", name);
     const std::string_view taken = bytes.substr(0, count);
@@ -155,29 +165,34 @@ sf::Buffer decode_npy(std::string_view bytes, const std::string& name) {
            fmt::join(header.shape, ", "));
   }
 
-  sf::Buffer buffer = sf::Device().alloc(header.shape);
-  sf::Quantizer quantizer;
+  sf::Buffer buffer = sf::Device().alloc(header.shape, type);
+  Converter converter(type);
   for (std::size_t index = 0; index < static_cast<std::size_t>(buffer.size()); ++index) {
     const std::size_t position = header.fortran_order ? column_major(index, header.shape) : index;
-    buffer.data()[index] = to_code(
-        header,
-        unsigned_from(bytes.substr(position * header.bytes, header.bytes), header.big_endian),
-        quantizer);
+    const std::uint64_t bits =
+        unsigned_from(bytes.substr(position * header.bytes, header.bytes), header.big_endian);
+    const auto element = to_element(header, bits, converter);
+    if (!element)
+      reject("{}: {} at index {} is {}", name, number_text(header, bits), index,
+             converter.refusal());
+    set_element(buffer, static_cast<std::int64_t>(index), *element);
   }
-  quantizer.apply_policy(name + ": ");
+  converter.apply_policy(name);
   return buffer;
 }
 
 std::string encode_npy(const sf::Buffer& buffer) {
   constexpr std::size_t alignment = 64, prefix = magic.size() + 4;
+  const int element_bytes = size_in_bytes(buffer.element_type());
   std::string header =
-      fmt::format("{{'descr': '<i2', 'fortran_order': False, 'shape': ({}{}), }}",
+      fmt::format("{{'descr': '<i{}', 'fortran_order': False, 'shape': ({}{}), }}", element_bytes,
                   fmt::join(buffer.shape(), ", "), buffer.shape().size() == 1 ? "," : "");
   header.append(alignment - 1 - (prefix + header.size()) % alignment, ' ').push_back('\n');
   std::string bytes(magic);
   bytes += {1, 0, static_cast<char>(header.size() & 0xFF), static_cast<char>(header.size() >> 8)};
-  const std::vector<std::int16_t> codes = buffer.codes();
-  return bytes.append(header).append(reinterpret_cast<const char*>(codes.data()), 2 * codes.size());
+  const sf::Buffer dense = buffer.copy();
+  return bytes.append(header).append(static_cast<const char*>(dense.address()),
+                                     element_bytes * dense.size());
 }
 
 }  // namespace sfjit::tools

@@ -55,7 +55,8 @@ std::string unpack(zip_t* archive, std::size_t index, const std::string& name) {
 
 }  // namespace
 
-sf::Buffer decode_npz(std::string_view bytes, const std::string& name, const std::string& member) {
+sf::Buffer decode_npz(std::string_view bytes, const std::string& name, const std::string& member,
+                      sf::ElementType type) {
   const Archive archive = open_archive(bytes, name);
   const std::vector<std::string> names = array_names(archive.get());
   if (names.empty()) reject("{}: the archive has no arrays", name);
@@ -65,7 +66,7 @@ sf::Buffer decode_npz(std::string_view bytes, const std::string& name, const std
   if (found == names.end())
     reject("{} has no array '{}', only {}", name, member, fmt::join(names, ", "));
   const std::string whole_name = fmt::format("{}:{}", name, *found);
-  return decode_npy(unpack(archive.get(), found - names.begin(), whole_name), whole_name);
+  return decode_npy(unpack(archive.get(), found - names.begin(), whole_name), whole_name, type);
 }
 
 }  // namespace sfjit::tools

@@ -9,6 +9,7 @@
 #include "text/text.hpp"
 #include "tools/common/array_files.hpp"
 #include "tools/common/buffers.hpp"
+#include "tools/common/elements.hpp"
 #include "tools/common/errors.hpp"
 #include "tools/common/table_rows.hpp"
 
@@ -17,11 +18,13 @@ namespace {
 
 constexpr std::size_t none = std::string_view::npos;
 
-std::optional<sf::Literal> number_in(std::string_view cell) {
+std::string with_decimal_point(std::string_view cell) {
   std::string text(cell);
   if (text.find('.') == std::string::npos) boost::replace_first(text, ",", ".");
-  return parse_value(text);
+  return text;
 }
+
+bool is_number(std::string_view cell) { return parse_float(with_decimal_point(cell)).has_value(); }
 
 bool stands_for_a_missing_value(std::string_view cell) {
   constexpr std::array words{"na",  "n/a",     "n.a.", "n.d.", "<na>", "null", "none",
@@ -66,7 +69,7 @@ bool is_heading(const std::vector<std::string_view>& cells, bool follows_a_headi
   const auto is_value = [&](const std::string_view& cell) {
     if (cell == "-" && follows_a_heading && cells.size() > 1) return false;  // it has no unit
     if (&cell != cells.data() && parse_integer(cell).value_or(0) > 1) return false;  // "Run 12"
-    return number_in(cell) || stands_for_a_missing_value(cell) || is_odd_value(cell) ||
+    return is_number(cell) || stands_for_a_missing_value(cell) || is_odd_value(cell) ||
            is_full_width_number(cell);
   };
   return std::ranges::none_of(cells, is_value);
@@ -117,7 +120,7 @@ void check_commas(std::span<const Row> rows, const std::string& name) {
   const auto could_be_one_value = [](const Row& row) {
     const std::string_view text = trim(row.text);
     return text.find_first_of(".\"") == std::string_view::npos && !text.ends_with(',') &&
-           number_in(text);
+           is_number(text);
   };
   const auto first = std::ranges::find_if(
       rows, [](const Row& row) { return row.text.find(',') != std::string_view::npos; });
@@ -130,7 +133,7 @@ void check_commas(std::span<const Row> rows, const std::string& name) {
 
 }  // namespace
 
-sf::Buffer decode_table(std::string_view bytes, const std::string& name) {
+sf::Buffer decode_table(std::string_view bytes, const std::string& name, sf::ElementType type) {
   std::string text = plain_text(bytes);
   if (text.find('\0') != std::string::npos) reject("{}: this is no text file", name);
   boost::replace_all(text, "\u2212", "-");
@@ -139,7 +142,7 @@ sf::Buffer decode_table(std::string_view bytes, const std::string& name) {
   const std::vector<Row> all_rows = rows_of(text);
   const char separator = separator_of(all_rows);
   const auto [header, rows] = body_of(all_rows, separator, name);
-  if (separator == ',') check_commas(rows, name);
+  if (separator == ',' && type == sf::ElementType::sf16) check_commas(rows, name);
   // A separator may end every row, unless a header names the column after it.
   const auto ends_with_separator = [&](const Row& row) {
     return cells_of(row.text, separator).back().empty();
@@ -149,21 +152,23 @@ sf::Buffer decode_table(std::string_view bytes, const std::string& name) {
       std::ranges::all_of(rows, ends_with_separator) &&
       !(header && width(*header) == width(rows[0]) && !ends_with_separator(*header));
 
-  std::vector<std::int16_t> codes;
-  sf::Quantizer quantizer;
+  std::vector<std::int64_t> elements;
+  Converter converter(type);
   std::size_t columns = 0;
   for (const Row& row : rows) {
     std::vector<std::string_view> cells = cells_of(row.text, separator);
     if (terminated && cells.size() > 1) cells.pop_back();
     for (std::size_t column = 0; column < cells.size(); ++column) {
-      const auto number = number_in(cells[column]);
-      if (!number) {
+      // Among ints, a comma in a cell would more likely mark thousands than a fraction.
+      const auto element = converter.from_text(
+          type == sf::ElementType::sf16 ? with_decimal_point(cells[column]) : cells[column]);
+      if (!element) {
         reject("{}: row {}, column {} is {}", name, row.number, column + 1,
-               cells[column].empty()
-                   ? "empty"
-                   : fmt::format("'{}', which is no number", cells[column].substr(0, 40)));
+               cells[column].empty() ? "empty"
+                                     : fmt::format("'{}', which is {}", cells[column].substr(0, 40),
+                                                   converter.refusal()));
       }
-      codes.push_back(quantizer.quantize(*number));
+      elements.push_back(*element);
     }
     if (columns == 0) columns = cells.size();
     if (cells.size() != columns) {
@@ -173,10 +178,10 @@ sf::Buffer decode_table(std::string_view bytes, const std::string& name) {
              counted(columns, "value"));
     }
   }
-  quantizer.apply_policy(name + ": ");
+  converter.apply_policy(name);
   const bool is_matrix = rows.size() > 1 && columns > 1;
-  return sf::Device().upload_codes(
-      codes,
+  return sf::Device().upload_ints(
+      elements, type,
       is_matrix ? sf::Shape{std::ssize(rows), static_cast<std::int64_t>(columns)} : sf::Shape());
 }
 
@@ -184,8 +189,14 @@ std::string encode_table(const sf::Buffer& buffer, char separator) {
   const std::int64_t columns = buffer.shape().size() > 1 ? buffer.shape().back() : 1;
   std::string text;
   std::int64_t written = 0;
-  for (const double value : buffer.values()) {
-    text += value == 0 ? "0.0" : fmt::format("{}", value);  // "0,0" would be ambiguous
+  for (const std::int64_t element : buffer.ints()) {
+    if (buffer.element_type() != sf::ElementType::sf16) {
+      text += fmt::to_string(element);
+    } else {
+      // "0,0" would be ambiguous.
+      text +=
+          element == 0 ? "0.0" : fmt::to_string(static_cast<double>(element) / (sf::max_code + 1));
+    }
     text += ++written % columns == 0 ? '\n' : separator;
   }
   return text;

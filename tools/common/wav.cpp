@@ -10,6 +10,7 @@
 #include "sfjit/policy.hpp"
 #include "text/text.hpp"
 #include "tools/common/array_files.hpp"
+#include "tools/common/elements.hpp"
 #include "tools/common/errors.hpp"
 
 namespace sfjit::tools {
@@ -100,11 +101,18 @@ class Reader {
     if (count() > std::ssize(bytes)) cut_short();
   }
 
-  Array read() {
+  Array read(sf::ElementType type) {
     const sf::Buffer samples = sf::Device().alloc(
-        info_.channels == 1 ? sf::Shape{info_.frames} : sf::Shape{info_.frames, info_.channels});
-    const std::span codes(samples.data(), count());
-    encoding_.subtype == SF_FORMAT_PCM_16 ? read_codes(codes) : read_values(codes);
+        info_.channels == 1 ? sf::Shape{info_.frames} : sf::Shape{info_.frames, info_.channels},
+        type);
+    if (type != sf::ElementType::sf16) {
+      read_ints(samples);
+    } else if (const std::span codes(samples.data(), count());
+               encoding_.subtype == SF_FORMAT_PCM_16) {
+      read_codes(codes);
+    } else {
+      read_values(codes);
+    }
     return {samples, info_.samplerate};
   }
 
@@ -168,6 +176,22 @@ class Reader {
     }
   }
 
+  /// As the file holds them, whatever the buffer's width.
+  void read_ints(const sf::Buffer& samples) const {
+    if (encoding_.subtype == SF_FORMAT_FLOAT || encoding_.subtype == SF_FORMAT_DOUBLE)
+      reject("{}: the samples are floats, so they make a buffer of sf16, and not of ints", name_);
+    std::vector<int> left_aligned(count());
+    if (sf_read_int(file_.get(), left_aligned.data(), count()) != count()) cut_short();
+    Converter converter(samples.element_type());
+    for (std::int64_t at = 0; at < count(); ++at) {
+      const int sample = left_aligned[at] >> 8 * (sizeof(int) - encoding_.bytes);
+      if (!converter.from_integer(sample))
+        reject("{}: the {} sample {} at index {} is {}", name_, encoding_.name, sample, at,
+               converter.refusal());
+      set_element(samples, at, sample);
+    }
+  }
+
   void read_values(std::span<std::int16_t> codes) const {
     std::vector<double> values(codes.size());
     if (sf_read_double(file_.get(), values.data(), count()) != count()) cut_short();
@@ -196,15 +220,21 @@ class Reader {
 
 }  // namespace
 
-Array decode_wav(std::string_view bytes, const std::string& name) {
-  return Reader(bytes, name).read();
+Array decode_wav(std::string_view bytes, const std::string& name, sf::ElementType type) {
+  return Reader(bytes, name).read(type);
 }
 
 std::string encode_wav(const Array& sound, const std::string& name) {
   const sf::Shape& shape = sound.buffer.shape();
   const auto channels =
       static_cast<int>(shape.size() == 2 ? std::min<std::int64_t>(shape[1], INT16_MAX) : 1);
-  SF_INFO info{0, sound.rate.value_or(48000), channels, SF_FORMAT_WAV | SF_FORMAT_PCM_16, 0, 0};
+  const sf::ElementType type = sound.buffer.element_type();
+  if (type == sf::ElementType::int64)
+    reject("cannot write {}: no sound has samples of 64 bits", name);
+  const bool is_wide = type == sf::ElementType::int32;
+  SF_INFO info{0,        sound.rate.value_or(48000),
+               channels, SF_FORMAT_WAV | (is_wide ? SF_FORMAT_PCM_32 : SF_FORMAT_PCM_16),
+               0,        0};
   MemoryFile memory;
   SoundFile file = memory.open(SFM_WRITE, info);
   if (!file || shape.size() > 2) {
@@ -213,8 +243,9 @@ std::string encode_wav(const Array& sound, const std::string& name) {
         "at most",
         name);
   }
-  const std::vector<std::int16_t> codes = sound.buffer.codes();
-  sf_write_short(file.get(), codes.data(), std::ssize(codes));
+  const sf::Buffer dense = sound.buffer.copy();
+  is_wide ? sf_write_int(file.get(), static_cast<const int*>(dense.address()), dense.size())
+          : sf_write_short(file.get(), dense.data(), dense.size());
   file.reset();  // closing completes the header
   return std::move(memory.bytes);
 }

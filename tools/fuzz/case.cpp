@@ -3,6 +3,7 @@
 #include <fmt/format.h>
 
 #include <algorithm>
+#include <map>
 #include <nlohmann/json.hpp>
 #include <sstream>
 
@@ -26,11 +27,13 @@ Json to_json(const Launch& launch) {
             ? Json{{"memory", argument.block}, {"start", argument.start}, {"size", argument.value}}
             : Json(argument.value));
   }
+  Json memory = Json::array();
+  for (const MemoryBlock& block : launch.memory) memory.push_back(block.elements);
   return {{"grid", {launch.grid.x, launch.grid.y, launch.grid.z}},
           {"threads", launch.threads},
           {"guard", launch.guard_after ? "after" : "before"},
           {"arguments", arguments},
-          {"memory", launch.memory}};
+          {"memory", memory}};
 }
 
 class Reader {
@@ -41,8 +44,8 @@ class Reader {
     if (!json.is_object() || json.value("format", "") != format_name)
       reject("{}: this is no {}", name_, format_name);
     if (const std::int64_t version = integer(json.at("version"), "the version");
-        version != reproducer_version) {
-      reject("{}: this is version {} of the format, and this sfjit reads version {}", name_,
+        version < 1 || version > reproducer_version) {
+      reject("{}: this is version {} of the format, and this sfjit reads versions 1 to {}", name_,
              version, reproducer_version);
     }
     const auto lines = json.at("ir").get<std::vector<std::string>>();
@@ -81,7 +84,7 @@ class Reader {
       return {integer(json, what, -INT16_MAX, INT16_MAX)};
     const std::int64_t block =
         integer(json.at("memory"), "the memory of " + what, 0, std::ssize(launch.memory) - 1);
-    const std::int64_t room = std::ssize(launch.memory[block]),
+    const std::int64_t room = std::ssize(launch.memory[block].elements),
                        start = integer(json.at("start"), "the start of " + what, 0, room);
     return {integer(json.at("size"), "the size of " + what, 0, room - start), block, start};
   }
@@ -94,16 +97,34 @@ class Reader {
     result.threads = static_cast<int>(integer(json.at("threads"), "threads", 1, INT16_MAX));
     result.guard_after = is_second(json.at("guard"), "before", "after");
     for (const Json& block : json.at("memory")) {
-      std::vector<std::int16_t>& codes = result.memory.emplace_back();
-      for (const Json& code : block)
-        codes.push_back(static_cast<std::int16_t>(integer(code, "a code", INT16_MIN, INT16_MAX)));
+      std::vector<std::int64_t>& elements = result.memory.emplace_back().elements;
+      for (const Json& element : block) elements.push_back(integer(element, "an element"));
     }
     const Json& arguments = json.at("arguments");
     if (arguments.size() != kernel.parameters.size())
       reject("{}: a launch needs {}", name_, counted(kernel.parameters.size(), "argument"));
     for (std::size_t at = 0; at < arguments.size(); ++at)
       result.arguments.push_back(argument(arguments.at(at), kernel.parameters[at], result));
+    set_types(kernel, result);
     return result;
+  }
+
+  /// A block of memory has the type of the buffers that lie in it.
+  void set_types(const ir::Kernel& kernel, Launch& launch) const {
+    std::map<std::int64_t, ElementType> types;
+    for (std::size_t at = 0; at < launch.arguments.size(); ++at) {
+      if (!launch.arguments[at].is_buffer()) continue;
+      const std::int64_t number = launch.arguments[at].block;
+      MemoryBlock& block = launch.memory[number];
+      block.type = kernel.parameters[at].element;
+      if (types.try_emplace(number, block.type).first->second != block.type)
+        reject("{}: buffers of different types lie in the memory {}", name_, number);
+      const Interval range = Interval::of_bits(8 * size_in_bytes(block.type));
+      for (const std::int64_t element : block.elements) {
+        integer(element, block.type == ElementType::sf16 ? "a code" : "an element",
+                static_cast<std::int64_t>(range.low), static_cast<std::int64_t>(range.high));
+      }
+    }
   }
 
   const std::string& name_;
@@ -135,7 +156,7 @@ std::string to_reproducer(const Case& saved) {
   ]
 }}
 )",
-                     format_name, reproducer_version,
+                     format_name, ir::oldest_version_for(saved.kernel),
                      Json(saved.finding).dump(-1, ' ', false, Json::error_handler_t::replace),
                      to_string(saved.backend), fmt::join(lines, ",\n    "),
                      fmt::join(launches, ",\n    "));

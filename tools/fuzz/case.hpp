@@ -17,9 +17,15 @@ struct CaseArgument {
   bool is_buffer() const { return block >= 0; }
 };
 
+/// Memory that buffers of one type lie in.
+struct MemoryBlock {
+  ElementType type = ElementType::sf16;
+  std::vector<std::int64_t> elements{};
+};
+
 struct Launch {
   sf::Dim3 grid;
-  std::vector<std::vector<std::int16_t>> memory{};
+  std::vector<MemoryBlock> memory{};
   std::vector<CaseArgument> arguments{};
   bool guard_after = true;  // whether a guard page follows each block directly, or precedes it
   int threads = 1;
@@ -34,7 +40,8 @@ struct Case {
 
 std::size_t op_count(const ir::Kernel& kernel);
 
-inline constexpr int reproducer_version = 1;
+/// The newest. Version 2 has IR of version 2, and with it memory that holds ints.
+inline constexpr int reproducer_version = 2;
 
 std::string to_reproducer(const Case& saved);
 /// A malformed file is an InputError, or a CompileError where its IR is at fault.

@@ -16,7 +16,8 @@ Draft::Draft(Random& random, const GeneratorLimits& limits, const Layout& layout
       limits(limits),
       layout(layout),
       recording("fuzzed", block_of(layout), [](const trace::LiteralEvent&) {}) {
-  for (const char* name : {"x", "y", "out"}) buffers.push_back(here().buffer_parameter(name));
+  for (const char* name : {"x", "y", "out"})
+    buffers.push_back(here().buffer_parameter(name, layout.types[buffers.size()]));
   count = here().scalar_parameter("n", ir::ParameterKind::integer);
   stride = here().scalar_parameter("stride", ir::ParameterKind::integer);
   pitch = here().scalar_parameter("pitch", ir::ParameterKind::integer);
@@ -49,6 +50,56 @@ void Draft::declare_indices() {
 trace::Builder Draft::next() {
   ++line_;
   return here();
+}
+
+bool Draft::holds_ints(const trace::Address& memory) const {
+  return (memory.space == trace::Space::shared ? shared_type : layout.types[memory.memory]) !=
+         ElementType::sf16;
+}
+
+Term Draft::load(const trace::Address& memory, const Term& offset, const Term& mask,
+                 const Term& other) {
+  if (!holds_ints(memory)) return next().load(here().advance(memory, offset), mask, other);
+  const bool is_zero = !trace::is_traced(other) && is_integer(other.literal);
+  const Term fill = is_zero ? other : operand(ir::DType::integer);
+  const Term ints = next().load(here().advance(memory, offset), mask, fill);
+  keep(ints);
+  return clamped(ints);
+}
+
+void Draft::store(const trace::Address& memory, const Term& offset, const Term& value,
+                  const Term& mask) {
+  const Term stored = holds_ints(memory) ? wide(value) : value;
+  next().store(here().advance(memory, offset), stored, mask);
+}
+
+Term Draft::clamped(const Term& integer) {
+  const Term code = op(Opcode::from_code, {integer});
+  unclamped_[code.id] = integer;
+  return code;
+}
+
+Term Draft::wide(const Term& code) {
+  const auto source = trace::is_traced(code) ? unclamped_.find(code.id) : unclamped_.end();
+  return source != unclamped_.end() && random.percent(90) ? source->second
+                                                          : op(Opcode::to_code, {code});
+}
+
+std::vector<Term> Draft::loop(
+    const Term& lower, const Term& upper, const std::vector<trace::Item>& initial,
+    const std::function<std::vector<trace::Item>(const Term&, const std::vector<Term>&)>& body) {
+  const auto values = [](const std::vector<trace::Item>& items) {
+    std::vector<Term> terms;
+    for (const trace::Item& item : items) terms.push_back(std::get<Term>(item));
+    return terms;
+  };
+  const auto trip = [&](const Term& index, const std::vector<trace::Item>& carries) {
+    const Scope outside = scope;
+    std::vector<trace::Item> results = body(index, values(carries));
+    scope = outside;
+    return results;
+  };
+  return values(next().loop(lower, upper, trip, initial));
 }
 
 void Draft::keep(const Term& value) {

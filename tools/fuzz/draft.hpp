@@ -2,6 +2,7 @@
 #pragma once
 
 #include <array>
+#include <map>
 #include <vector>
 
 #include "tools/fuzz/generator.hpp"
@@ -24,6 +25,7 @@ struct Layout {
   int grid_axes = 1;  // the program's number is x + 2 * y + 4 * z where there are several
   bool independent = false;
   bool has_idioms = false;  // which need longer buffers
+  std::array<ElementType, buffer_count> types{};
 
   std::int64_t lanes() const { return ir::Shape(tile).lanes(); }
   std::int64_t columns() const { return tile.empty() ? 1 : tile.back(); }
@@ -40,6 +42,7 @@ class Draft {
   trace::Recording recording;
 
   std::vector<trace::Address> buffers, shared;
+  ElementType shared_type = ElementType::sf16;
   Term count, stride, pitch, wild, code;
   Term program;
   std::vector<Term> indices;  // one for each axis of the tile
@@ -57,6 +60,20 @@ class Draft {
   Term op(Opcode opcode, std::initializer_list<Term> operands) {
     return next().apply(opcode, operands);
   }
+  /// An sf16 value from memory of any type. One from ints is their clamp, which `wide` undoes.
+  Term load(const trace::Address& memory, const Term& offset, const Term& mask = literal(true),
+            const Term& other = literal(0));
+  /// Likewise, a store of an sf16 value, or of the int that it was made from.
+  void store(const trace::Address& memory, const Term& offset, const Term& value,
+             const Term& mask = literal(true));
+  /// An int as sf16, and back again.
+  Term clamped(const Term& integer);
+  Term wide(const Term& code);
+  /// sf.fori_loop on values alone.
+  std::vector<Term> loop(
+      const Term& lower, const Term& upper, const std::vector<trace::Item>& initial,
+      const std::function<std::vector<trace::Item>(const Term&, const std::vector<Term>&)>& body);
+
   void keep(const Term& value);
   /// A value in scope, often a recent one.
   Term value(ir::DType type);
@@ -67,9 +84,11 @@ class Draft {
 
  private:
   void declare_indices();
+  bool holds_ints(const trace::Address& memory) const;
 
   std::shared_ptr<const Source> source_ = std::make_shared<Source>(Source{"generated", {}});
   int line_ = 0;
+  std::map<ir::ValueId, Term> unclamped_;
 };
 
 /// Where an access goes, and the mask that keeps it legal in a launch with enough memory.

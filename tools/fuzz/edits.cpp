@@ -8,6 +8,7 @@
 #include "ir/typing.hpp"
 #include "ir/verifier.hpp"
 #include "sfjit/number.hpp"
+#include "tools/fuzz/guarded_memory.hpp"
 
 namespace sfjit::fuzz {
 namespace {
@@ -115,39 +116,32 @@ std::optional<Case> replacing(const Case& from, const std::set<ValueId>& targets
   });
 }
 
-std::vector<ir::RawArgument> arguments_of(Launch& launch) {
-  std::vector<ir::RawArgument> arguments;
-  for (const CaseArgument& each : launch.arguments) {
-    arguments.push_back(
-        {each.is_buffer() ? launch.memory[each.block].data() + each.start : nullptr, each.value});
-  }
-  return arguments;
-}
-
 /// The last value of each lane of an op, in the first launch.
 std::vector<std::int64_t> observe(const Case& from, ValueId id) {
-  Launch launch = from.launches[0];
-  const std::vector<ir::RawArgument> arguments = arguments_of(launch);
+  const Launch& launch = from.launches[0];
+  const GuardedMemory memory(launch);
   std::vector<std::int64_t> lanes(from.kernel[id].lanes());
-  interp::run(from.kernel, {launch.grid, arguments}, [&](const interp::LaneReport& report) {
-    if (report.op == id) lanes[report.lane] = report.result;
-  });
+  interp::run(from.kernel, {launch.grid, memory.arguments()},
+              [&](const interp::LaneReport& report) {
+                if (report.op == id) lanes[report.lane] = report.result;
+              });
   return lanes;
 }
 
 /// A load from a new buffer that holds the lanes.
-ValueId recorded(Rewriter& to, const ir::Shape& shape, const std::vector<std::int64_t>& lanes) {
+ValueId recorded(Rewriter& to, const ir::Type& type, const std::vector<std::int64_t>& lanes) {
+  const ElementType element = ir::Table(lanes, type.dtype == DType::sf16).element();
   std::vector<ir::Parameter>& parameters = to.result.kernel.parameters;
   std::string name = "data";
   while (std::ranges::count(parameters, name, &ir::Parameter::name) > 0) name += '_';
-  parameters.push_back({name});
+  parameters.push_back({name, ir::ParameterKind::buffer, element});
   for (Launch& launch : to.result.launches) {
     launch.arguments.push_back({std::ssize(lanes), std::ssize(launch.memory), 0});
-    launch.memory.emplace_back(lanes.begin(), lanes.end());
+    launch.memory.push_back({element, lanes});
   }
   return to.add({.opcode = Opcode::load,
-                 .inputs = {to.counting(shape, 0), to.constant(DType::boolean, 1),
-                            to.constant(DType::sf16, 0)},
+                 .inputs = {to.counting(type.shape, 0), to.constant(DType::boolean, 1),
+                            to.constant(type.dtype, 0)},
                  .immediate = std::ssize(parameters) - 1});
 }
 
@@ -199,8 +193,8 @@ void add_replacements(const Case& from, ValueId id, std::vector<Edit>& edits) {
       replace({operand}, [=](Rewriter& to, ValueId) { return to.renamed(operand); });
   }
   if (op.lanes() == 1) return;
-  if (type == DType::sf16)
-    replace({}, [=](Rewriter& to, ValueId) { return recorded(to, op.type.shape, lanes); });
+  if (type != DType::boolean)
+    replace({}, [=](Rewriter& to, ValueId) { return recorded(to, op.type, lanes); });
   if (type != DType::integer) return;
   for (const std::int64_t start : std::set<std::int64_t>{0, lanes.front()}) {
     replace({}, [=](Rewriter& to, ValueId) { return to.counting(op.type.shape, start); });
@@ -278,8 +272,9 @@ std::optional<Case> last_program_alone(Case from) {
   Launch& launch = from.launches[0];
   const std::int64_t last = launch.grid.x - 1;
   if (last == 0 || launch.grid.y * launch.grid.z > 1) return std::nullopt;
-  const std::vector<ir::RawArgument> arguments = arguments_of(launch);
-  interp::run(from.kernel, {sf::Dim3(last), arguments});
+  const GuardedMemory memory(launch);
+  interp::run(from.kernel, {sf::Dim3(last), memory.arguments()});
+  memory.save(launch);
   launch.grid.x = 1;
   return Rewriter::apply(from, [&](Rewriter& to, ValueId id) {
     const Op& op = from.kernel[id];
@@ -303,7 +298,7 @@ Case without_unused_inputs(Case from) {
   const std::vector<int> uses = use_counts(kernel);
   std::map<std::int64_t, std::int64_t> parameters;  // new positions by old
   const auto names_parameter = [](const Op& op) {
-    return op.opcode == Opcode::parameter || op.info().immediate == ir::Immediate::buffer;
+    return op.opcode == Opcode::parameter || op.is_on_buffer();
   };
   for (ValueId id = 0; id < kernel.size(); ++id) {
     Op& op = kernel.ops[id];
@@ -319,6 +314,7 @@ Case without_unused_inputs(Case from) {
   kernel.parameters = kept(kernel.parameters);
   kernel.block.reset();
   if (std::ranges::none_of(kernel.ops, &Op::is_shared)) kernel.shared.clear();
+  if (std::ranges::count(kernel.ops, Opcode::table_load, &Op::opcode) == 0) kernel.tables.clear();
   for (Launch& launch : from.launches) {
     launch.arguments = kept(launch.arguments);
     std::vector<std::int64_t> needed(launch.memory.size());
@@ -327,7 +323,7 @@ Case without_unused_inputs(Case from) {
         needed[each.block] = std::max(needed[each.block], each.start + each.value);
     }
     for (std::size_t block = 0; block < needed.size(); ++block)
-      launch.memory[block].resize(needed[block]);
+      launch.memory[block].elements.resize(needed[block]);
   }
   return from;
 }

@@ -23,28 +23,38 @@ sf::Shape choose_tile(Random& random, const GeneratorLimits& limits, bool thread
   return tile;
 }
 
-std::vector<std::int16_t> generate_codes(Random& random, std::int64_t size) {
-  const int edge_chance = random.pick({0, 5, 30, 100});
-  const int largest = random.pick({3, 300, 3000, 32767, 32767});
-  std::vector<std::int16_t> codes(size);
-  for (std::int16_t& code : codes) {
-    code = static_cast<std::int16_t>(random.between(-largest, largest));
-    // Borrowed memory may hold -32768.
-    if (random.percent(edge_chance))
-      code = random.percent(10) ? std::int16_t{INT16_MIN} : random.edge_code();
+MemoryBlock generate_memory(Random& random, ElementType type, std::int64_t size) {
+  const int bits = 8 * size_in_bytes(type), edge_chance = random.pick({0, 0, 5, 30, 100});
+  // Wide memory that holds small ints takes the helpers' short routes.
+  const int used_bits = std::min(bits, random.pick({3, 9, 13, 16, 16, 16, 20, 32, 47, 64}));
+  // Borrowed memory may hold -32768 even among codes.
+  const int lowest_chance = random.pick({10, 10, 10, 95});
+  MemoryBlock block{type, std::vector<std::int64_t>(size)};
+  for (std::int64_t& element : block.elements) {
+    element = random.any_int(used_bits);
+    if (!random.percent(edge_chance)) continue;
+    element = used_bits > 16                  ? random.edge_int()
+              : random.percent(lowest_chance) ? INT16_MIN
+                                              : random.edge_code();
+    element = element << (64 - bits) >> (64 - bits);
   }
-  return codes;
+  return block;
 }
 
 /// Lays the buffers out in blocks of memory: apart, on top of one another, or shifted a little.
-void place_buffers(Random& random, const GeneratorLimits& limits,
+void place_buffers(Random& random, const GeneratorLimits& limits, const Layout& layout,
                    const std::array<std::int64_t, buffer_count>& sizes, Launch& launch) {
   const bool overlap = random.percent(limits.overlap_chance);
   std::vector<std::int64_t> block_sizes;
+  std::vector<ElementType> types;
   for (const std::int64_t size : sizes) {
+    const ElementType type = layout.types[launch.arguments.size()];
     CaseArgument buffer{size, std::ssize(block_sizes), 0};
-    if (overlap && buffer.block > 0 && random.percent(70))
-      buffer.block = random.between(0, buffer.block - 1);
+    if (overlap && buffer.block > 0 && random.percent(70)) {
+      const std::int64_t other = random.between(0, buffer.block - 1);
+      if (types[other] == type) buffer.block = other;
+    }
+    if (buffer.block == std::ssize(types)) types.push_back(type);
     if (overlap && random.percent(50))
       buffer.start =
           random.pick<std::int64_t>({1, 2, 15, 33, size / 2, std::max<std::int64_t>(size - 1, 0)});
@@ -52,7 +62,8 @@ void place_buffers(Random& random, const GeneratorLimits& limits,
     block_sizes[buffer.block] = std::max(block_sizes[buffer.block], buffer.start + size);
     launch.arguments.push_back(buffer);
   }
-  for (const std::int64_t size : block_sizes) launch.memory.push_back(generate_codes(random, size));
+  for (std::size_t block = 0; block < types.size(); ++block)
+    launch.memory.push_back(generate_memory(random, types[block], block_sizes[block]));
 }
 
 }  // namespace
@@ -78,7 +89,7 @@ Launch generate_launch(Random& random, const GeneratorLimits& limits, const Layo
         random.pick<std::int64_t>({covered - 1, covered - 1, std::max<std::int64_t>(count - 1, 0),
                                    random.between(0, covered), random.between(0, covered), 0});
   }
-  place_buffers(random, limits, sizes, launch);
+  place_buffers(random, limits, layout, sizes, launch);
 
   const std::int64_t stride = random.pick({1, 1, 1, 0, 2, 3, -1, -2});
   const std::int64_t pitch =
@@ -103,6 +114,12 @@ Case generate(std::uint64_t seed, std::uint64_t index, const GeneratorLimits& li
   layout.has_idioms = layout.lanes() <= limits.usual_lanes && random.percent(limits.idiom_chance);
   if (layout.has_idioms && random.percent(25))
     layout.tile = random.pick<sf::Shape>({{32}, {64}, {8, 16}, {5, 24}, {16, 32}});
+  if (random.percent(limits.int_memory_chance)) {
+    const ElementType usual = random.pick(
+        {ElementType::int16, ElementType::int16, ElementType::int32, ElementType::int64});
+    for (ElementType& type : layout.types)
+      type = random.percent(65) ? usual : random.pick(all_element_types);
+  }
   Case generated{generate_kernel(random, limits, layout)};
   for (int launch = 0; launch < limits.launches; ++launch)
     generated.launches.push_back(generate_launch(random, limits, layout));

@@ -21,6 +21,7 @@ struct GeneratorLimits {
   int thread_style_chance = 30;
   int independent_chance = 20;   // of a kernel whose programs keep to their own elements
   int idiom_chance = 40;         // of a kernel that is built around idioms
+  int int_memory_chance = 45;    // of a kernel some of whose buffers may hold ints
   int unguarded_chance = 3;      // of an arbitrary offset or divisor with nothing to keep it legal
   int short_buffer_chance = 22;  // of a launch with a buffer too short for the kernel
   int overlap_chance = 30;       // of a launch whose buffers overlap

@@ -14,6 +14,7 @@ class Idioms {
     // Shapes other than the kernel's would not broadcast with a predicate.
     if (!is_predicated_ && random_.percent(40)) {
       return (this->*random_.pick({&Idioms::exact_product, &Idioms::exact_product,
+                                   &Idioms::tiled_dot, &Idioms::tiled_dot, &Idioms::tiled_dot,
                                    &Idioms::window_sums, &Idioms::window_sums, &Idioms::short_rows,
                                    &Idioms::masked_rows, &Idioms::greatest_of_rows,
                                    &Idioms::few_channels, &Idioms::moving_sum}))();
@@ -28,7 +29,7 @@ class Idioms {
   Term add(const Term& a, const Term& b) { return d_.op(Opcode::add, {a, b}); }
   Term sub(const Term& a, const Term& b) { return d_.op(Opcode::sub, {a, b}); }
   Term mul(const Term& a, const Term& b) { return d_.op(Opcode::mul, {a, b}); }
-  Term wide(const Term& code) { return d_.op(Opcode::to_code, {code}); }
+  Term wide(const Term& code) { return d_.wide(code); }
   Term lt(const Term& a, const Term& b) { return d_.op(Opcode::lt, {a, b}); }
 
   Term clamp(const Term& a, const Term& last) {
@@ -36,17 +37,17 @@ class Idioms {
   }
 
   Term load(int buffer, const Term& offset, const Term& mask = literal(true)) {
-    return d_.next().load(d_.here().advance(d_.buffers[buffer], offset), mask, literal(0));
+    return d_.load(d_.buffers[buffer], offset, mask);
   }
 
   void store(const Term& offset, const Term& value, const Term& mask = literal(true)) {
-    d_.next().store(d_.here().advance(d_.buffers[out_buffer], offset), value, mask);
+    d_.store(d_.buffers[out_buffer], offset, value, mask);
   }
 
   Term narrow(const Term& sum) {
     const std::int64_t shift = random_.pick({4, 14, 15, 15, 17, 22});
-    return d_.op(Opcode::from_code,
-                 {d_.op(Opcode::shr, {add(sum, literal(1 << (shift - 1))), literal(shift)})});
+    if (random_.percent(50)) return d_.op(Opcode::narrow, {sum, literal(shift)});
+    return d_.clamped(d_.op(Opcode::shr, {add(sum, literal(1 << (shift - 1))), literal(shift)}));
   }
 
   void finish(const Term& result) {
@@ -78,7 +79,7 @@ class Idioms {
     const auto body = [&](const Term& index, const std::vector<Term>& carry) {
       return std::vector<trace::Item>{step(index, carry[0])};
     };
-    return d_.next().loop(literal(0), upper, body, {value})[0];
+    return d_.loop(literal(0), upper, {value}, body)[0];
   }
 
   void filter() {
@@ -127,6 +128,46 @@ class Idioms {
     const Term sum = repeat(random_.pick({1, 1, 3, 4, 12}),
                             wide(d_.next().full({rows, columns}, literal(0))), step);
     finish(d_.here().reshape(narrow(sum), d_.layout.tile));
+  }
+
+  /// A matrix product as Triton's users write it: a loop of dots, which may carry its pointers.
+  void tiled_dot() {
+    const std::int64_t columns = d_.layout.columns(), rows = d_.layout.lanes() / columns;
+    const std::int64_t depth = std::min(random_.pick<std::int64_t>({4, 7, 16, 24}),
+                                        limits::value_lanes / d_.layout.lanes());
+    const Term row = along(0, 2, rows), across = along(1, 2, depth), down = along(0, 2, depth),
+               column = along(1, 2, columns);
+    const std::int64_t b_step = random_.pick({1, 1, 2});
+    const Term a_start = add(mul(row, literal(5)), across),
+               b_start =
+                   add(mul(down, literal(b_step)), mul(column, literal(random_.pick({1, 1, 3}))));
+    const bool is_ragged = random_.percent(50), is_cut = random_.percent(30),
+               carries_offsets = random_.percent(50);
+    const Term whole_depth = random_.pick({d_.count, d_.pitch, literal(random_.between(0, 300))});
+    const auto step = [&](const Term& trip, const std::vector<Term>& carry) {
+      const Term done = mul(trip, literal(depth));
+      const auto mask = [&](const Term& k, const Term& other) {
+        const Term inside = !is_ragged            ? literal(true)
+                            : random_.percent(50) ? lt(k, sub(whole_depth, done))
+                                                  : lt(add(k, done), whole_depth);
+        return is_cut ? d_.op(Opcode::bit_and, {lt(add(other, d_.stride), d_.pitch), inside})
+                      : inside;
+      };
+      const Term a =
+          wide(load(0, carries_offsets ? carry[1] : add(a_start, done), mask(across, row)));
+      const Term b =
+          wide(load(1, carries_offsets ? carry[2] : add(b_start, mul(done, literal(b_step))),
+                    mask(down, column)));
+      return std::vector<trace::Item>{d_.op(Opcode::dot, {a, b, carry[0]}),
+                                      add(carry[1], literal(depth)),
+                                      add(carry[2], literal(depth * b_step))};
+    };
+    const Term start = d_.next().full(
+        {rows, columns}, random_.pick({literal(0), literal(0), d_.wild}), ElementType::int64);
+    const Term sum = d_.loop(literal(0), trips(random_.pick({1, 3, 4, 12, 20})),
+                             {start, a_start, b_start}, step)[0];
+    const Term tile = d_.here().reshape(sum, d_.layout.tile);
+    finish(random_.percent(50) ? narrow(tile) : d_.clamped(tile));
   }
 
   void window_sums() {
@@ -201,8 +242,8 @@ class Idioms {
       if (random_.percent(80)) store(at, output);
       return std::vector<trace::Item>{input, wide(output), past[1]};
     };
-    d_.keep(d_.op(Opcode::from_code,
-                  {d_.next().loop(literal(0), trips(6), step, {zeros, zeros, zeros})[2]}));
+    d_.keep(
+        d_.op(Opcode::from_code, {d_.loop(literal(0), trips(6), {zeros, zeros, zeros}, step)[2]}));
   }
 
   /// A compiler sees through these, where the ranges of the passes do not.
@@ -268,8 +309,7 @@ class Idioms {
                column = along(1, 2, random_.pick({8, 40, 128}));
     const Term live = lt(column, random_.pick({d_.count, d_.pitch, d_.stride}));
     const Term other = literal(random_.percent(75) ? 0 : -1);
-    const Term codes = d_.next().load(
-        d_.here().advance(d_.buffers[0], add(mul(row, d_.pitch), column)), live, other);
+    const Term codes = d_.load(d_.buffers[0], add(mul(row, d_.pitch), column), live, other);
     const Term weights = load(1, column, live), distance = sub(wide(codes), wide(weights));
     const Term terms = random_.pick(
         {wide(mul(codes, weights)), mul(wide(codes), wide(weights)), mul(distance, distance),
@@ -341,15 +381,15 @@ class Idioms {
 
   void tree() {
     if (d_.shared.empty()) return edge();
-    const auto cell = [&](const Term& offset) { return d_.here().advance(d_.shared[0], offset); };
-    d_.next().store(cell(d_.lane), d_.value(DType::sf16));
+    const trace::Address tile = d_.shared[0];
+    d_.store(tile, d_.lane, d_.value(DType::sf16));
     for (std::int64_t half = d_.layout.lanes() / 2; half > 0; half /= 2) {
       const Term live = lt(d_.lane, literal(half));
-      const Term lower = d_.next().load(cell(d_.lane), live),
-                 upper = d_.next().load(cell(add(d_.lane, literal(half))), live);
-      d_.next().store(cell(d_.lane), add(lower, upper), live);
+      const Term lower = d_.load(tile, d_.lane, live),
+                 upper = d_.load(tile, add(d_.lane, literal(half)), live);
+      d_.store(tile, d_.lane, add(lower, upper), live);
     }
-    finish(d_.next().load(cell(d_.lane)));
+    finish(d_.load(tile, d_.lane));
   }
 
   Draft& d_;

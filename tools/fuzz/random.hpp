@@ -17,6 +17,9 @@ class Random {
   }
   bool percent(int chance) { return between(0, 99) < chance; }
 
+  /// Any signed integer of this many bits.
+  std::int64_t any_int(int bits) { return static_cast<std::int64_t>(engine_()) >> (64 - bits); }
+
   template <class Items>
   auto pick(const Items& items) {
     return std::data(items)[between(0, std::ssize(items) - 1)];

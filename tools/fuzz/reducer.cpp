@@ -32,8 +32,8 @@ auto weight(const Case& candidate) {
     data += launch.grid.x + launch.grid.y + launch.grid.z + launch.threads;
     for (const CaseArgument& argument : launch.arguments)
       data += argument.is_buffer() ? argument.value : argument.value != 0 ? 2 : 1;
-    for (const auto& codes : launch.memory)
-      data += 2 * std::ssize(codes) - std::ranges::count(codes, 0);
+    for (const auto& [type, elements] : launch.memory)
+      data += 2 * std::ssize(elements) - std::ranges::count(elements, 0);
   }
   return std::tuple(candidate.launches.size(), op_count(candidate.kernel), links, lanes, data);
 }
@@ -139,11 +139,11 @@ class Reducer {
     }
     try_case(without_unused_inputs(best_));
     for (std::size_t block = 0; block < best_.launches[0].memory.size(); ++block) {
-      const std::size_t size = best_.launches[0].memory[block].size();
+      const std::size_t size = best_.launches[0].memory[block].elements.size();
       for (std::size_t piece = std::bit_ceil(size); piece > size / most_pieces; piece /= 2) {
         for (std::size_t first = 0; first < size; first += piece) {
           try_launch([&](Launch& launch) {
-            std::fill_n(&launch.memory[block][first], std::min(piece, size - first), 0);
+            std::fill_n(&launch.memory[block].elements[first], std::min(piece, size - first), 0);
           });
         }
       }

@@ -13,7 +13,9 @@ class Statements {
   explicit Statements(Draft& draft) : d_(draft), random_(draft.random) {}
 
   void kernel(std::int64_t count) {
-    if (random_.percent(30)) d_.shared.push_back(d_.next().shared({d_.layout.lanes()}));
+    if (d_.layout.lanes() <= d_.limits.usual_lanes) d_.shared_type = random_.pick(d_.layout.types);
+    if (random_.percent(30))
+      d_.shared.push_back(d_.next().shared({d_.layout.lanes()}, d_.shared_type));
     load();
     block(d_.layout.has_idioms ? count / 4 + 1 : count);
     if (random_.percent(90)) store();
@@ -36,7 +38,8 @@ class Statements {
       int weight;
       void (Statements::*make)();
     };
-    constexpr auto choices = std::to_array<Choice>({{30, &Statements::code_arithmetic},
+    constexpr auto choices = std::to_array<Choice>({{24, &Statements::code_arithmetic},
+                                                    {4, &Statements::table_load},
                                                     {12, &Statements::int_arithmetic},
                                                     {4, &Statements::division},
                                                     {7, &Statements::logic},
@@ -44,8 +47,8 @@ class Statements {
                                                     {10, &Statements::store},
                                                     {5, &Statements::shared_access},
                                                     {3, &Statements::rearrange},
-                                                    {5, &Statements::reduce},
-                                                    {3, &Statements::dot},
+                                                    {6, &Statements::reduce},
+                                                    {4, &Statements::dot},
                                                     {5, &Statements::predicated},
                                                     {4, &Statements::loop}});
     std::int64_t ticket = random_.between(0, 99);
@@ -78,9 +81,47 @@ class Statements {
       const DType type = row.signature[at] == 'T' ? variable : ir::dtype_of(row.signature[at]);
       operands.push_back(at == traced ? d_.value(type) : d_.operand(type));
     }
-    if (row.opcode == Opcode::shl || row.opcode == Opcode::shr)
-      operands[1] = literal(random_.pick({0, 1, 3, 6, 15, 16, 17, 31, 33, 63}));
+    const bool shifts = row.opcode == Opcode::shl || row.opcode == Opcode::shr;
+    if (shifts || row.opcode == Opcode::narrow) {
+      const Term fixed = literal(random_.pick({0, 1, 2, 3, 6, 15, 16, 17, 31, 33, 63}));
+      operands[1] = shifts && random_.percent(50) ? traced_count() : fixed;
+    }
     d_.keep(d_.next().apply(row.opcode, operands));
+  }
+
+  /// Of a shift: within a lane's width, around its ends, or anything at all.
+  Term traced_count() {
+    const Term any = random_.percent(25) ? d_.stride : d_.value(DType::integer);
+    if (random_.percent(25)) return any;
+    const Term small = d_.op(Opcode::mod, {any, literal(random_.pick({4, 16, 17, 33, 70}))});
+    return random_.percent(25) ? d_.op(Opcode::sub, {small, literal(2)}) : small;
+  }
+
+  void table_load() {
+    const bool holds_codes = random_.percent(50), is_whole = holds_codes && random_.percent(15);
+    const std::int64_t size =
+        is_whole ? 2 * sf::max_code + 1 : random_.pick({1, 2, 7, 64, 100, 300, 1024, 1100});
+    const int bits = holds_codes ? random_.pick({8, 16}) : random_.pick({3, 16, 17, 32, 64});
+    std::vector<std::int64_t> entries(size);
+    for (std::int64_t& entry : entries)
+      entry =
+          std::max<std::int64_t>(random_.any_int(bits), holds_codes ? -sf::max_code : INT64_MIN);
+    const trace::TableLiteral constants{std::make_shared<const ir::Table>(entries, holds_codes),
+                                        {}};
+    if (is_whole) return d_.keep(d_.next().look_up(constants, d_.value(DType::sf16)));
+
+    Term offset = random_.pick({d_.own, d_.wide(d_.value(DType::sf16)), d_.value(DType::integer),
+                                literal(random_.between(0, size - 1))});
+    Term mask = literal(true);
+    if (trace::is_traced(offset) && !random_.percent(3 * d_.limits.unguarded_chance)) {
+      switch (random_.between(0, 2)) {
+        case 0: offset = d_.op(Opcode::mod, {offset, literal(size)}); break;
+        case 1: offset = d_.next().clamp(offset, literal(0), literal(size - 1)); break;
+        default: mask = d_.guarded(mask, offset, literal(size));
+      }
+    }
+    d_.keep(d_.next().load(d_.here().advance(d_.here().table(constants), offset), mask));
+    if (!holds_codes) expose_int();
   }
 
   void code_arithmetic() { from_table(DType::sf16); }
@@ -88,6 +129,7 @@ class Statements {
 
   void int_arithmetic() {
     if (random_.percent(40)) d_.keep(d_.op(Opcode::to_code, {d_.value(DType::sf16)}));
+    if (random_.percent(5)) d_.keep(d_.next().num_programs(random_.between(0, 2)));
     from_table(DType::integer);
     expose_int();
   }
@@ -97,7 +139,7 @@ class Statements {
     if (random_.percent(40)) return;
     Term shown = d_.scope[static_cast<std::size_t>(DType::integer)].back();
     if (random_.percent(50)) shown = d_.op(Opcode::mod, {shown, literal(32749)});
-    d_.keep(d_.op(Opcode::from_code, {shown}));
+    d_.keep(d_.clamped(shown));
   }
 
   void division() {
@@ -117,8 +159,7 @@ class Statements {
     const std::int64_t buffer = random_.between(0, buffer_count - 1);
     const Target target = buffer_target(d_, d_.layout.independent && buffer == out_buffer);
     const Term other = random_.percent(50) ? literal(0) : d_.operand(DType::sf16);
-    d_.keep(
-        d_.next().load(d_.here().advance(d_.buffers[buffer], target.offset), target.mask, other));
+    d_.keep(d_.load(d_.buffers[buffer], target.offset, target.mask, other));
   }
 
   void store() {
@@ -127,19 +168,15 @@ class Statements {
                                     : random_.between(0, buffer_count - 1);
     const Target target = buffer_target(d_, d_.layout.independent || random_.percent(30));
     const Term value = d_.value(DType::sf16);
-    d_.next().store(d_.here().advance(d_.buffers[buffer], target.offset), value, target.mask);
+    d_.store(d_.buffers[buffer], target.offset, value, target.mask);
   }
 
   void shared_access() {
     if (d_.shared.empty()) return code_arithmetic();
     const Term value = d_.value(DType::sf16);
-    if (random_.percent(70)) {
-      const trace::Address cell = d_.here().advance(d_.shared[0], shared_offset(d_));
-      d_.next().store(cell, value);
-    }
+    if (random_.percent(70)) d_.store(d_.shared[0], shared_offset(d_), value);
     if (random_.percent(40)) d_.next().barrier();
-    const trace::Address cell = d_.here().advance(d_.shared[0], shared_offset(d_));
-    d_.keep(d_.next().load(cell));
+    d_.keep(d_.load(d_.shared[0], shared_offset(d_)));
   }
 
   sf::Shape shape_of(const Term& value) const {
@@ -157,54 +194,59 @@ class Statements {
   }
 
   void reduce() {
-    const DType type = random_.percent(70) ? DType::sf16 : DType::integer;
+    const DType type = random_.percent(60) ? DType::sf16 : DType::integer;
     const Term value = d_.value(type);
-    sf::Shape shape = shape_of(value);
-    const Opcode opcode = random_.pick({Opcode::sum, Opcode::sum, Opcode::max, Opcode::min});
-    if (shape.empty() || random_.percent(30)) {
-      d_.keep(d_.next().reduce(opcode, value, std::nullopt));
-    } else {
-      const std::int64_t axis = random_.between(0, std::ssize(shape) - 1);
-      shape[axis] = 1;
-      d_.keep(d_.here().reshape(d_.next().reduce(opcode, value, axis), shape));
-    }
-    if (type == DType::integer) expose_int();
+    const sf::Shape shape = shape_of(value);
+    const Opcode opcode =
+        random_.pick({Opcode::sum, Opcode::sum, Opcode::max, Opcode::min, Opcode::argmax,
+                      Opcode::argmin, Opcode::cumsum, Opcode::cumsum});
+    const bool is_scan = opcode == Opcode::cumsum;
+    if (shape.empty() && is_scan) return;
+    std::optional<std::int64_t> axis;
+    if (!shape.empty() && (is_scan || random_.percent(70)))
+      axis = random_.between(0, std::ssize(shape) - 1);
+    const Term result = d_.next().reduce(opcode, value, axis, /*keeps_axes=*/axis && !is_scan);
+    d_.keep(result);
+    if (d_.here().type_of(result).dtype == DType::integer) expose_int();
   }
 
   /// A matrix straight from a buffer, by rows or by columns.
-  Term loaded_matrix(std::int64_t rows, std::int64_t columns) {
+  Term loaded_matrix(std::int64_t rows, std::int64_t columns, DType type) {
     const bool by_columns = random_.percent(30);
     if (by_columns) std::swap(rows, columns);
     const Term row = d_.here().reshape(d_.next().arange(0, rows), {rows, 1});
     const Term start = d_.op(Opcode::mul, {row, random_.percent(50) ? d_.pitch : literal(columns)});
     const Term offset = d_.op(Opcode::add, {start, d_.next().arange(0, columns)});
     const Term mask = d_.guarded(literal(true), offset, d_.count);
-    const Term matrix =
-        d_.next().load(d_.here().advance(d_.buffers[random_.between(0, 1)], offset), mask);
+    const Term codes = d_.load(d_.buffers[random_.between(0, 1)], offset, mask);
+    const Term matrix = type == DType::sf16 ? codes : d_.wide(codes);
     return by_columns ? d_.next().transpose(matrix) : matrix;
   }
 
   void dot() {
     constexpr std::int64_t most_macs = 1 << 17;
     const std::int64_t columns = d_.layout.columns(), rows = d_.layout.lanes() / columns;
+    const DType type = random_.pick({DType::sf16, DType::integer});
+    const ElementType element = type == DType::sf16 ? ElementType::sf16 : ElementType::int64;
     const auto matrix = [&] {
-      return d_.here().reshape(d_.next().full(d_.layout.tile, d_.value(DType::sf16)),
+      return d_.here().reshape(d_.next().full(d_.layout.tile, d_.value(type), element),
                                {rows, columns});
     };
     Term a, b;
     if (predicates_ == 0 && random_.percent(60)) {
-      const std::int64_t depth =
-          std::min(random_.pick<std::int64_t>({1, 2, 5, 16, 33}), most_macs / d_.layout.lanes());
-      a = loaded_matrix(rows, depth);
-      b = loaded_matrix(depth, columns);
+      const std::int64_t depth = std::min(random_.pick<std::int64_t>({1, 2, 5, 16, 33, 33, 300}),
+                                          most_macs / d_.layout.lanes());
+      a = loaded_matrix(rows, depth, type);
+      b = loaded_matrix(depth, columns, type);
     } else {
       if (rows * d_.layout.lanes() > most_macs) return;
       const Term left = matrix(), right = d_.here().transpose(matrix());
       a = d_.op(Opcode::dot, {left, right, literal(0)});
       b = matrix();
     }
-    const Term start = d_.layout.tile.size() < 3 ? d_.operand(DType::sf16) : matrix();
+    const Term start = d_.layout.tile.size() < 3 ? d_.operand(type) : matrix();
     d_.keep(d_.here().reshape(d_.op(Opcode::dot, {a, b, start}), d_.layout.tile));
+    if (type == DType::integer) expose_int();
   }
 
   void nested_block() {
@@ -249,7 +291,7 @@ class Statements {
       initial.emplace_back(d_.operand(random_.pick(
           {DType::sf16, DType::sf16, DType::integer, DType::integer, DType::boolean})));
     }
-    const Draft::Scope outside = d_.scope;
+
     const auto body = [&](const Term& index, const std::vector<Term>& carries) {
       d_.keep(index);
       for (const Term& carry : carries) d_.keep(carry);
@@ -257,10 +299,9 @@ class Statements {
       std::vector<trace::Item> next;
       next.reserve(carries.size());
       for (const Term& carry : carries) next.emplace_back(next_carry(carry));
-      d_.scope = outside;
       return next;
     };
-    for (const Term& result : d_.next().loop(lower, upper, body, initial)) {
+    for (const Term& result : d_.loop(lower, upper, initial, body)) {
       d_.keep(result);
       if (d_.here().type_of(result).dtype == DType::integer) expose_int();
     }

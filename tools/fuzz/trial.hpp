@@ -15,7 +15,7 @@ namespace sfjit::fuzz {
 struct Coverage {
   std::uint64_t kernels = 0, launches = 0, parallel = 0;
   std::array<std::uint64_t, ir::op_table.size()> ops{};
-  std::array<std::uint64_t, 5> faults{};
+  std::array<std::uint64_t, static_cast<int>(sf::FaultKind::table_load_out_of_bounds) + 1> faults{};
   std::array<std::uint64_t, loops::path_table.size()> paths{};
   std::array<std::uint64_t, builtins::route_names.size()> routes{};
 

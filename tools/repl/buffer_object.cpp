@@ -2,11 +2,13 @@
 
 #include <fmt/format.h>
 
+#include "lang/library.hpp"
 #include "lang/native.hpp"
 #include "runtime/api/buffer.hpp"
 #include "support/internals.hpp"
 #include "tools/common/array_files.hpp"
 #include "tools/common/buffers.hpp"
+#include "tools/common/elements.hpp"
 
 namespace sfjit::repl {
 namespace {
@@ -17,10 +19,10 @@ using lang::Value;
 /// The part of a buffer at one position along an axis, which it no longer has.
 sf::Buffer section(const sf::Buffer& buffer, std::size_t axis, std::int64_t position) {
   sf::Shape shape = buffer.shape(), strides = buffer.strides();
-  std::int16_t* const data = buffer.data() + position * strides[axis];
+  const std::int64_t skipped = position * strides[axis];
   shape.erase(shape.begin() + static_cast<std::ptrdiff_t>(axis));
   strides.erase(strides.begin() + static_cast<std::ptrdiff_t>(axis));
-  return runtime::make_buffer(buffer.device(), sf::Internals::owner(buffer), data, shape, strides);
+  return runtime::view_of(buffer, skipped, shape, strides);
 }
 
 sf::Buffer select(Context& context, sf::Buffer buffer, const Value& index) {
@@ -45,11 +47,11 @@ sf::Buffer select(Context& context, sf::Buffer buffer, const Value& index) {
   return buffer;
 }
 
-/// Visits the elements in row-major order.
+/// Visits the offsets of the elements in row-major order.
 template <class Visit>
-void for_each_element(const sf::Buffer& buffer, std::size_t axis, std::int16_t* first,
+void for_each_element(const sf::Buffer& buffer, std::size_t axis, std::int64_t first,
                       Visit& visit) {
-  if (axis == buffer.shape().size()) return visit(*first);
+  if (axis == buffer.shape().size()) return visit(first);
   for (std::int64_t at = 0; at < buffer.shape()[axis]; ++at)
     for_each_element(buffer, axis + 1, first + at * buffer.strides()[axis], visit);
 }
@@ -57,12 +59,12 @@ void for_each_element(const sf::Buffer& buffer, std::size_t axis, std::int16_t* 
 /// As nested lists.
 template <class Convert>
 Value listed(Context& context, const sf::Buffer& buffer, Convert convert) {
-  if (buffer.shape().empty()) return convert(buffer.codes()[0]);
+  if (buffer.shape().empty()) return convert(buffer.ints()[0]);
   context.check_size(std::max(buffer.size(), buffer.shape()[0]));
   context.charge(buffer.shape()[0]);
   lang::Values items;
   if (buffer.shape().size() == 1) {
-    for (const std::int16_t code : buffer.codes()) items.push_back(convert(code));
+    for (const std::int64_t element : buffer.ints()) items.push_back(convert(element));
   } else {
     for (std::int64_t row = 0; row < buffer.shape()[0]; ++row)
       items.push_back(listed(context, section(buffer, 0, row), convert));
@@ -72,13 +74,15 @@ Value listed(Context& context, const sf::Buffer& buffer, Convert convert) {
 
 class Uploader {
  public:
-  Uploader(Context& context, bool as_codes) : context_(context), as_codes_(as_codes) {}
+  Uploader(Context& context, sf::ElementType type, bool as_codes)
+      : context_(context), type_(type), as_codes_(as_codes) {}
 
   sf::Buffer run(const Value& values) {
     add(values, 0);
     quantizer_.apply_policy();
-    const sf::Buffer buffer = sf::Device().alloc(shape_);
-    std::ranges::copy(codes_, buffer.data());
+    const sf::Buffer buffer = sf::Device().alloc(shape_, type_);
+    for (std::int64_t at = 0; at < buffer.size(); ++at)
+      tools::set_element(buffer, at, elements_[at]);
     return buffer;
   }
 
@@ -90,21 +94,32 @@ class Uploader {
       context_.fail("a buffer holds numbers, not {}", value.type_name());
     }
     const lang::Values items = number ? lang::Values() : context_.items(value);
-    if (!number && depth == shape_.size() && codes_.empty()) shape_.push_back(std::ssize(items));
+    if (!number && depth == shape_.size() && elements_.empty()) shape_.push_back(std::ssize(items));
     if (number ? depth != shape_.size()
                : depth >= shape_.size() || shape_[depth] != std::ssize(items)) {
       context_.fail("the lists have different lengths, so they make no rectangle");
     }
     for (const Value& item : items) add(item, depth + 1);
-    if (!number) return;
-    codes_.push_back(as_codes_ ? quantizer_.clamp(context_.integer(value, "a code"))
-                               : quantizer_.quantize(*number));
+    if (number) elements_.push_back(element_for(value, *number));
+  }
+
+  std::int64_t element_for(const Value& value, const sf::Literal& number) {
+    if (type_ == sf::ElementType::sf16)
+      return as_codes_ ? quantizer_.clamp(context_.integer(value, "a code"))
+                       : quantizer_.quantize(number);
+    const std::int64_t integer =
+        context_.integer(value, fmt::format("the item at index {}", elements_.size()));
+    tools::Converter converter(type_);
+    if (!converter.from_integer(integer))
+      context_.fail("{} at index {} is {}", integer, elements_.size(), converter.refusal());
+    return integer;
   }
 
   Context& context_;
+  sf::ElementType type_;
   bool as_codes_;
   sf::Shape shape_;
-  std::vector<std::int16_t> codes_;
+  std::vector<std::int64_t> elements_;
   sf::Quantizer quantizer_;
 };
 
@@ -118,7 +133,7 @@ std::string BufferObject::repr(Context&) const {
 }
 
 std::vector<std::string> BufferObject::attribute_names() const {
-  return {"T", "codes", "copy", "rate", "reshape", "set_rate", "shape", "size", "values"};
+  return {"T", "codes", "copy", "dtype", "rate", "reshape", "set_rate", "shape", "size", "values"};
 }
 
 Value BufferObject::attribute(Context& context, const std::string& name) {
@@ -126,10 +141,12 @@ Value BufferObject::attribute(Context& context, const std::string& name) {
   if (name == "shape") return lang::tuple_of(buffer.shape());
   if (name == "size") return buffer.size();
   if (name == "T") return make<BufferObject>(buffer.transpose(), rate);
-  if (name == "codes")
+  if (name == "dtype") return lang::dtype_value(context, buffer.element_type());
+  if (name == "codes" || (name == "values" && buffer.element_type() != sf::ElementType::sf16))
     return listed(context, buffer, [](std::int64_t code) { return Value(code); });
   if (name == "values")
-    return listed(context, buffer, [](double code) { return Value(code / code_scale); });
+    return listed(context, buffer,
+                  [](std::int64_t code) { return Value(static_cast<double>(code) / code_scale); });
   if (name == "copy") {
     return make<lang::Native>("copy()", "", [held = buffer, rate = rate](lang::Call&) {
       return Value(make<BufferObject>(held.copy(), std::make_shared<SampleRate>(*rate)));
@@ -159,20 +176,25 @@ Value BufferObject::item(Context& context, const Value& index) {
   if (context.is_tracing())
     context.fail("a kernel reads only the buffers that are its arguments; pass this one in");
   const sf::Buffer part = select(context, buffer, index);
-  if (part.shape().empty()) return lang::Code{part.codes()[0]};
-  return lang::make<BufferObject>(part, rate);
+  if (!part.shape().empty()) return lang::make<BufferObject>(part, rate);
+  return part.element_type() == sf::ElementType::sf16 ? Value(lang::Code{part.codes()[0]})
+                                                      : Value(part.ints()[0]);
 }
 
 void BufferObject::set_item(Context& context, const Value& index, const Value& value) {
   if (context.is_tracing())
     context.fail("a kernel writes only the buffers that are its arguments; pass this one in");
-  const sf::Buffer part = select(context, buffer, index), source = upload(context, value);
+  const sf::Buffer part = select(context, buffer, index),
+                   source = upload(context, value, buffer.element_type());
   if (!source.shape().empty() && source.size() != part.size()) {
     context.fail("{} values cannot fill {} elements", source.size(), part.size());
   }
-  const std::int16_t* next = source.data();
-  auto write = [&](std::int16_t& element) { element = source.shape().empty() ? *next : *next++; };
-  for_each_element(part, 0, part.data(), write);
+  std::int64_t next = 0;
+  auto write = [&](std::int64_t offset) {
+    tools::set_element(part, offset,
+                       tools::get_element(source, source.shape().empty() ? 0 : next++));
+  };
+  for_each_element(part, 0, 0, write);
 }
 
 const BufferObject& buffer_of(Context& context, const Value& value) {
@@ -181,9 +203,18 @@ const BufferObject& buffer_of(Context& context, const Value& value) {
   return *object;
 }
 
-sf::Buffer upload(Context& context, const Value& values, bool as_codes) {
-  if (const auto* object = values.object<BufferObject>()) return object->buffer.copy();
-  return Uploader(context, as_codes).run(values);
+sf::Buffer upload(Context& context, const Value& values, sf::ElementType type, bool as_codes) {
+  const auto* object = values.object<BufferObject>();
+  if (!object) return Uploader(context, type, as_codes).run(values);
+  const sf::Buffer& from = object->buffer;
+  if (from.element_type() == type) return from.copy();
+  if (!as_codes &&
+      (type == sf::ElementType::sf16 || from.element_type() == sf::ElementType::sf16)) {
+    context.fail(
+        "a buffer of {} becomes one of {} only by its codes: sf.upload(x, codes=True, dtype=sf.{})",
+        to_string(from.element_type()), to_string(type), to_string(type));
+  }
+  return sf::Device().upload_ints(from.ints(), type, from.shape());
 }
 
 }  // namespace sfjit::repl

@@ -30,11 +30,12 @@ struct BufferObject final : lang::Object {
 
 const BufferObject& buffer_of(lang::Context& context, const lang::Value& value);
 
-/// A number, a buffer or nested lists, quantized through the policy, or taken as codes.
-sf::Buffer upload(lang::Context& context, const lang::Value& values, bool as_codes = false);
+/// A number, a buffer or nested lists: ints, or sf16 that is quantized or taken as codes.
+sf::Buffer upload(lang::Context& context, const lang::Value& values, sf::ElementType type,
+                  bool as_codes = false);
 
-/// An elementwise op on scalars, by the rules and the policy that a kernel would follow.
-lang::Value apply_to_scalars(lang::Context& context, ir::Opcode opcode,
-                             std::span<const lang::Value> operands);
+/// Ops on scalars, by the rules and the policy that a kernel would follow.
+lang::Value compute_on_scalars(lang::Context& context, std::span<const lang::Value> operands,
+                               const lang::Formula& formula);
 
 }  // namespace sfjit::repl

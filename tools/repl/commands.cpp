@@ -113,7 +113,9 @@ bool choose_policy(Session& session, const std::string& changes) {
 
 sf::Buffer plotted(Session& session, const std::string& expression) {
   lang::Context context = session.new_context();
-  sf::Buffer buffer = upload(context, session.evaluate(context, expression));
+  const lang::Value value = session.evaluate(context, expression);
+  const auto* object = value.object<BufferObject>();
+  sf::Buffer buffer = object ? object->buffer : upload(context, value, sf::ElementType::sf16);
   if (buffer.size() == 0) reject("'{}' is empty, so there is nothing to draw", expression);
   return buffer;
 }

@@ -2,6 +2,7 @@
 
 #include <cmath>
 
+#include "lang/library.hpp"
 #include "lang/native.hpp"
 #include "lang/numbers.hpp"
 #include "sfjit/policy.hpp"
@@ -71,7 +72,8 @@ Value linspace(Call& call) {
 }
 
 Value read(Call& call, std::set<int>& rates_read) {
-  const auto [buffer, rate] = tools::read_array(call.context.string(call[0], "the path"));
+  const auto [buffer, rate] = tools::read_array(call.context.string(call[0], "the path"),
+                                                lang::element_type(call.context, call[1]));
   if (rate) rates_read.insert(*rate);
   return lang::make<BufferObject>(buffer, std::make_shared<SampleRate>(SampleRate{rate}));
 }
@@ -91,20 +93,25 @@ Value write(Call& call, const std::set<int>& rates_read) {
 }  // namespace
 
 void add_host_functions(lang::Scope& sf) {
-  define(sf, "sf.upload(values, codes=False)",
-         "A buffer from nested lists, quantized through the policy, or taken as codes.",
+  define(sf, "sf.upload(values, codes=False, dtype=None)",
+         "A buffer from nested lists: quantized through the policy, taken as codes, or ints.",
          [](Call& call) {
-           const sf::Buffer buffer = upload(call.context, call[0], call.context.truth(call[1]));
+           const sf::Buffer buffer =
+               upload(call.context, call[0], lang::element_type(call.context, call[2]),
+                      call.context.truth(call[1]));
            return wrapped(buffer.shape().empty() ? buffer.reshape({1}) : buffer);
          });
-  define(sf, "sf.alloc(shape)", "A buffer of zeros.",
-         [](Call& call) { return wrapped(tools::new_buffer(call.context.shape(call[0]))); });
+  define(sf, "sf.alloc(shape, dtype=None)", "A buffer of zeros.", [](Call& call) {
+    const sf::Shape shape = call.context.shape(call[0]);
+    return wrapped(tools::new_buffer(shape, lang::element_type(call.context, call[1])));
+  });
   define(sf, "sf.random(shape, seed=0, scale=1)",
          "A buffer of values spread evenly over -scale..scale, the same for a seed.", random);
   define(sf, "sf.linspace(start, stop, num=50)",
          "A buffer of evenly spaced values, both ends included.", linspace);
   const auto rates_read = std::make_shared<std::set<int>>();
-  define(sf, "sf.read(path)", "A buffer from a .npy, .csv, .txt or .wav file, or from x.npz:name.",
+  define(sf, "sf.read(path, dtype=None)",
+         "A buffer from a .npy, .csv, .txt or .wav file, or from x.npz:name.",
          [rates_read](Call& call) { return read(call, *rates_read); });
   define(sf, "sf.write(path, buffer, rate=None)",
          "Saves a buffer as .npy, .csv or .wav. The first two may come in either order.",

@@ -54,8 +54,9 @@ sf::Argument argument_of(Context& context, const Value& value) {
   if (const auto* object = value.object<BufferObject>()) return object->buffer;
   if (const auto integer = value.integer()) return *integer;
   if (const auto number = value.literal()) return *number;
+  if (const auto* string = value.object<lang::String>()) return string->text;
   const bool is_host_array = value.object<lang::Sequence>() != nullptr;
-  fail<sf::LaunchError>(context.place, "an argument is a buffer or a number, not {}{}",
+  fail<sf::LaunchError>(context.place, "an argument is a buffer, a number or a string, not {}{}",
                         value.type_name(),
                         is_host_array ? "; copy it to the device with sf.upload" : "");
 }
@@ -120,8 +121,9 @@ void run_launch(const PendingLaunch& launch, const lang::Arguments& arguments) {
 
 }  // namespace
 
-Value Launcher::apply(Context& context, ir::Opcode opcode, std::span<const Value> operands) {
-  return apply_to_scalars(context, opcode, operands);
+Value Launcher::compute(Context& context, std::span<const Value> operands,
+                        const lang::Formula& formula) {
+  return compute_on_scalars(context, operands, formula);
 }
 
 void Launcher::print(const std::string& text) { say(text); }

@@ -23,8 +23,8 @@ class Launcher final : public lang::Host {
 
   sf::Backend backend = sf::Backend::jit;
 
-  lang::Value apply(lang::Context& context, ir::Opcode opcode,
-                    std::span<const lang::Value> operands) override;
+  lang::Value compute(lang::Context& context, std::span<const lang::Value> operands,
+                      const lang::Formula& formula) override;
   lang::Value configure_launch(lang::Context& context, lang::Function& kernel,
                                const lang::Value& index) override;
   void print(const std::string& text) override;

@@ -6,6 +6,7 @@
 #include <cmath>
 
 #include "number/quantize.hpp"
+#include "support/elements.hpp"
 #include "tools/repl/console.hpp"
 
 namespace sfjit::repl {
@@ -14,26 +15,28 @@ namespace {
 constexpr int label_width = 8;
 constexpr std::string_view saturation_mark = "!";
 
-bool is_saturated(int code) { return std::abs(code) >= sf::max_code; }
-double value_of(double code) { return code / code_scale; }
-
-/// The elements that share one column of a line, or one cell of a heat map.
+/// The elements that share one column of a line, or one cell of a heat map. Those of sf16 are
+/// codes.
 struct Cell {
-  int low = INT16_MAX, high = INT16_MIN;
-  double sum = 0, count = 0;
+  double low = HUGE_VAL, high = -HUGE_VAL, sum = 0, count = 0;
 
-  void add(int code) {
-    low = std::min(low, code);
-    high = std::max(high, code);
-    sum += code;
+  void add(double element) {
+    low = std::min(low, element);
+    high = std::max(high, element);
+    sum += element;
     ++count;
   }
-  bool saturated() const { return is_saturated(low) || is_saturated(high); }
 };
+
+std::vector<double> elements_of(const sf::Buffer& buffer) {
+  const std::vector<std::int64_t> ints = buffer.ints();
+  return {ints.begin(), ints.end()};
+}
 
 /// A buffer, shrunk to at most so many rows and columns.
 struct Picture {
-  Picture(const sf::Buffer& buffer, std::int64_t most_rows, std::int64_t most_columns) {
+  Picture(const sf::Buffer& buffer, std::int64_t most_rows, std::int64_t most_columns)
+      : type(buffer.element_type()) {
     const bool is_matrix = buffer.shape().size() > 1 && buffer.shape().back() > 1 &&
                            buffer.shape().back() < buffer.size();
     const std::int64_t length = is_matrix ? buffer.shape().back() : buffer.size(),
@@ -42,14 +45,27 @@ struct Picture {
     columns = std::min(length, most_columns);
     cells.resize(rows * columns);
     std::int64_t at = 0;
-    for (const std::int16_t code : buffer.codes()) {
+    for (const double code : elements_of(buffer)) {
       cells[at / length * rows / lines * columns + at % length * columns / length].add(code);
       all.add(code);
       saturated += is_saturated(code) ? 1 : 0;
       ++at;
     }
-    caption = fmt::format("{} values from {:.5f} to {:.5f}, ", fmt::join(buffer.shape(), "x"),
-                          value_of(all.low), value_of(all.high));
+    caption = fmt::format("{} values from {} to {}, ", fmt::join(buffer.shape(), "x"),
+                          label(all.low, 5), label(all.high, 5));
+  }
+
+  bool is_saturated(double code) const {
+    const Interval range = value_range(type);
+    return code <= static_cast<double>(range.low) || code >= static_cast<double>(range.high);
+  }
+  bool is_saturated(const Cell& cell) const {
+    return is_saturated(cell.low) || is_saturated(cell.high);
+  }
+
+  std::string label(double code, int places = 4) const {
+    if (type == ElementType::sf16) return fmt::format("{:.{}f}", code / code_scale, places);
+    return std::abs(code) < 1e6 ? fmt::format("{:.0f}", code) : fmt::format("{:.1e}", code);
   }
 
   /// From 0 at the lowest value to 1 at the highest.
@@ -61,6 +77,7 @@ struct Picture {
            (saturated == 0 ? "none saturated" : fmt::format("{} saturated ({})", saturated, mark));
   }
 
+  ElementType type;
   std::int64_t rows, columns, saturated = 0;
   std::vector<Cell> cells;
   Cell all;
@@ -70,17 +87,18 @@ struct Picture {
 std::string line_text(const Picture& picture, int width) {
   constexpr int height = 11;
   const std::size_t spacing = std::clamp<std::int64_t>(width / picture.columns, 1, 4);
-  const auto level = [&](int code) { return std::lround(picture.height_of(code) * (height - 1)); };
+  const auto level = [&](double code) {
+    return std::lround(picture.height_of(code) * (height - 1));
+  };
   std::string text;
   for (int row = height - 1; row >= 0; --row) {
     const double code =
         std::lerp(picture.all.low, picture.all.high, static_cast<double>(row) / (height - 1));
-    std::string line = fmt::format(
-        "{:>{}} |", row % (height / 2) == 0 ? fmt::format("{:.4f}", value_of(code)) : "",
-        label_width);
+    std::string line =
+        fmt::format("{:>{}} |", row % (height / 2) == 0 ? picture.label(code) : "", label_width);
     for (const Cell& cell : picture.cells) {
-      const bool marked = (is_saturated(cell.high) && row == level(cell.high)) ||
-                          (is_saturated(cell.low) && row == level(cell.low));
+      const bool marked = (picture.is_saturated(cell.high) && row == level(cell.high)) ||
+                          (picture.is_saturated(cell.low) && row == level(cell.low));
       line += marked ? paint(saturation_mark, Colour::red)
               : row >= level(cell.low) && row <= level(cell.high) ? "*"
                                                                   : " ";
@@ -100,11 +118,11 @@ std::string heat_text(const Picture& picture, int width) {
     const Cell& cell = picture.cells[at];
     const std::string shade(
         spacing,
-        cell.saturated()
+        picture.is_saturated(cell)
             ? saturation_mark[0]
             : ramp[std::lround(picture.height_of(cell.sum / cell.count) * (ramp.size() - 1))]);
     if (at % picture.columns == 0) text += '|';
-    text += cell.saturated() ? paint(shade, Colour::red) : shade;
+    text += picture.is_saturated(cell) ? paint(shade, Colour::red) : shade;
     if ((at + 1) % picture.columns == 0) text += "|\n";
   }
   return text + fmt::format("lowest [{}] highest\n", ramp);
@@ -121,16 +139,16 @@ std::string line_svg(const Picture& picture) {
     const Cell& cell = picture.cells[at];
     const double x =
         left + frame_width * (static_cast<double>(at) + 0.5) / static_cast<double>(picture.columns);
-    for (const int code : {cell.low, cell.high}) {
+    for (const double code : {cell.low, cell.high}) {
       points += fmt::format("{:.1f},{:.1f} ", x, y(code));
-      if (is_saturated(code))
+      if (picture.is_saturated(code))
         marks += fmt::format("<circle cx='{:.1f}' cy='{:.1f}' r='2.5' fill='{}'/>\n", x, y(code),
                              saturation_colour);
     }
   }
-  for (const int code : {picture.all.low, picture.all.high}) {
-    marks += fmt::format("<text x='{}' y='{:.1f}' text-anchor='end'>{:.4f}</text>\n", left - 6,
-                         y(code) + 4, value_of(code));
+  for (const double code : {picture.all.low, picture.all.high}) {
+    marks += fmt::format("<text x='{}' y='{:.1f}' text-anchor='end'>{}</text>\n", left - 6,
+                         y(code) + 4, picture.label(code));
   }
   return fmt::format("<polyline points='{}' fill='none' stroke='#1f77b4' stroke-width='1.5'/>\n{}",
                      points, marks);
@@ -144,10 +162,11 @@ std::string heat_svg(const Picture& picture) {
     const Cell& cell = picture.cells[at];
     const auto [row, column] = std::div(at, picture.columns);
     const long grey = std::lround(245 * (1 - picture.height_of(cell.sum / cell.count)));
-    cells += fmt::format(
-        "<rect x='{:.2f}' y='{:.2f}' width='{:.2f}' height='{:.2f}' fill='{}'/>\n",
-        left + width * static_cast<double>(column), top + height * static_cast<double>(row), width,
-        height, cell.saturated() ? saturation_colour : fmt::format("#{0:02x}{0:02x}{0:02x}", grey));
+    cells += fmt::format("<rect x='{:.2f}' y='{:.2f}' width='{:.2f}' height='{:.2f}' fill='{}'/>\n",
+                         left + width * static_cast<double>(column),
+                         top + height * static_cast<double>(row), width, height,
+                         picture.is_saturated(cell) ? saturation_colour
+                                                    : fmt::format("#{0:02x}{0:02x}{0:02x}", grey));
   }
   return cells + "</g>\n";
 }
@@ -177,24 +196,23 @@ std::string plot_svg(const sf::Buffer& buffer) {
 
 std::string histogram_text(const sf::Buffer& buffer, int width) {
   const Picture picture(buffer, 1, 1);
-  const int span = picture.all.high - picture.all.low + 1, bins = std::min(span, 12);
+  const double span = picture.all.high - picture.all.low + 1;
+  const int bins = static_cast<int>(std::min(span, 12.0));
   std::vector<std::int64_t> counts(bins), saturated(bins);
-  for (const std::int16_t code : buffer.codes()) {
-    const int bin = (code - picture.all.low) * bins / span;
+  for (const double code : elements_of(buffer)) {
+    const int bin = std::min(static_cast<int>((code - picture.all.low) * bins / span), bins - 1);
     ++counts[bin];
-    saturated[bin] += is_saturated(code) ? 1 : 0;
+    saturated[bin] += picture.is_saturated(code) ? 1 : 0;
   }
   const std::int64_t room = width - 3 * label_width - 12, tallest = std::ranges::max(counts);
   const auto length = [&](std::int64_t count) {
     return static_cast<std::size_t>((count * room + tallest - 1) / tallest);
   };
-  const auto edge = [&](int bin) {
-    return value_of(picture.all.low + static_cast<double>(bin) * span / bins);
-  };
+  const auto edge = [&](int bin) { return picture.label(picture.all.low + bin * span / bins); };
   std::string text;
   for (int bin = 0; bin < bins; ++bin) {
     const std::string marks(length(saturated[bin]), saturation_mark[0]);
-    text += fmt::format("{:>8.4f} to {:>7.4f} |{}{} {}\n", edge(bin), edge(bin + 1),
+    text += fmt::format("{:>8} to {:>7} |{}{} {}\n", edge(bin), edge(bin + 1),
                         std::string(length(counts[bin]) - marks.size(), '#'),
                         marks.empty() ? "" : paint(marks, Colour::red), counts[bin]);
   }

@@ -1,0 +1,34 @@
+#include "ir/table.hpp"
+
+#include <algorithm>
+#include <tuple>
+
+namespace sfjit::ir {
+namespace {
+
+ElementType narrowest_ints(const Interval& range) {
+  if (range.within(value_range(ElementType::int16))) return ElementType::int16;
+  return range.within(value_range(ElementType::int32)) ? ElementType::int32 : ElementType::int64;
+}
+
+}  // namespace
+
+Table::Table(std::span<const std::int64_t> entries, bool holds_codes)
+    : range_{std::ranges::min(entries), std::ranges::max(entries)},
+      element_(holds_codes ? ElementType::sf16 : narrowest_ints(range_)),
+      bytes_(entries.size() * size_in_bytes(element_)) {
+  for (std::int64_t at = 0; at < std::ssize(entries); ++at)
+    write_element(element_, bytes_.data(), at, entries[at]);
+}
+
+std::vector<std::int64_t> Table::entries() const {
+  std::vector<std::int64_t> all(size());
+  for (std::int64_t at = 0; at < size(); ++at) all[at] = (*this)[at];
+  return all;
+}
+
+bool Table::operator<(const Table& other) const {
+  return std::tie(element_, bytes_) < std::tie(other.element_, other.bytes_);
+}
+
+}  // namespace sfjit::ir

@@ -1,0 +1,33 @@
+#pragma once
+
+#include <cstddef>
+#include <cstdint>
+#include <span>
+#include <vector>
+
+#include "support/elements.hpp"
+
+namespace sfjit::ir {
+
+/// The constants of an sf.table, laid out as generated code reads them.
+class Table {
+ public:
+  /// There is at least one entry. Ints get the narrowest type that holds them all.
+  Table(std::span<const std::int64_t> entries, bool holds_codes);
+
+  ElementType element() const { return element_; }
+  std::int64_t size() const { return std::ssize(bytes_) / size_in_bytes(element_); }
+  const Interval& range() const { return range_; }
+  const void* data() const { return bytes_.data(); }
+  std::int64_t operator[](std::int64_t at) const { return read_element(element_, data(), at); }
+  std::vector<std::int64_t> entries() const;
+
+  bool operator<(const Table& other) const;
+
+ private:
+  Interval range_;
+  ElementType element_;
+  std::vector<std::byte> bytes_;
+};
+
+}  // namespace sfjit::ir

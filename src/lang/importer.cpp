@@ -1,0 +1,112 @@
+#include "lang/importer.hpp"
+
+#include <fmt/format.h>
+
+#include <algorithm>
+
+#include "lang/environment.hpp"
+#include "lang/evaluator.hpp"
+#include "lang/habits.hpp"
+#include "lang/library.hpp"
+#include "lang/parser.hpp"
+#include "support/limits.hpp"
+#include "text/text.hpp"
+
+namespace sfjit::lang {
+namespace {
+
+namespace fs = std::filesystem;
+
+std::string import_statement(const std::string& what) {
+  const std::size_t dot = what.rfind('.');
+  if (dot == std::string::npos) return "import " + what;
+  return fmt::format("from {} import {}", what.substr(0, dot), what.substr(dot + 1));
+}
+
+bool is_unchanged(const std::pair<const fs::path, std::string>& file) {
+  try {
+    return read_file(file.first, limits::source_bytes) == file.second;
+  } catch (const std::system_error&) {
+    return false;
+  }
+}
+
+bool is_same_file(const fs::path& a, const fs::path& b) {
+  std::error_code missing;
+  return fs::equivalent(a, b, missing);
+}
+
+}  // namespace
+
+Importer::Importer()
+    : built_in_{{"sf", sf_module()},
+                {"math", math_module()},
+                {"fractions.Fraction", fraction_class()},
+                {"decimal.Decimal", decimal_class()},
+                {"__future__.annotations", Value()}} {}
+
+Value Importer::import(Context& context, const std::string& what) {
+  if (what == "sfjit") return sf();
+  if (const auto found = built_in_.find(what); found != built_in_.end()) return found->second;
+  const std::size_t dot = what.find('.');
+  const std::string module = what.substr(0, dot);
+  if (is_triton_module(module))
+    context.fail(
+        "sfjit has names of its own: write 'import sfjit as sf', and sf. for triton. and tl.");
+  if (module == "sf" || module == "sfjit")
+    context.fail("write 'import sfjit as sf', and then sf.{}", what.substr(dot + 1));
+  if (dot != what.rfind('.'))
+    context.fail("the kernel language has no packages; a module is a .sfk file beside this one");
+  const Value whole = module == "math" ? built_in_.at(module) : load(context, module);
+  return dot == std::string::npos ? whole
+                                  : whole.object()->attribute(context, what.substr(dot + 1));
+}
+
+std::string Importer::statement_for(const std::string& name) const {
+  for (const auto& [what, module] : built_in_) {
+    if (what == name || what.ends_with("." + name)) return import_statement(what);
+  }
+  return "";
+}
+
+std::shared_ptr<Frame> Importer::load(Context& context, const std::string& name) {
+  const fs::path importing = context.place.location().file;
+  const fs::path path = importing.parent_path() / (name + ".sfk");
+  const auto is_this_file = [&](const Loaded* each) { return is_same_file(each->path, path); };
+  if (const auto again = std::ranges::find_if(running_, is_this_file); again != running_.end()) {
+    std::string cycle;
+    for (const Loaded* each : std::span(again, running_.end()))
+      cycle += each->path.filename().string() + " imports ";
+    context.fail("the imports form a cycle: {}{}", cycle, path.filename().string());
+  }
+  if (!loaded_.contains(path) || !std::ranges::all_of(loaded_.at(path).texts, is_unchanged))
+    loaded_.insert_or_assign(path, run(context, name, path));
+  const Loaded& module = loaded_.at(path);
+  if (!running_.empty()) running_.back()->texts.insert(module.texts.begin(), module.texts.end());
+  return module.globals;
+}
+
+Importer::Loaded Importer::run(Context& context, const std::string& name, const fs::path& path) {
+  Environment& environment = context.environment;
+  Loaded module{path, make<Frame>(environment.globals()->parent, nullptr, name), {}};
+  try {
+    module.texts[path] = read_file(path, limits::source_bytes);
+  } catch (const std::system_error& error) {
+    context.fail(
+        "there is no module '{}': {}. Besides .sfk files, the kernel language has 'import sfjit as "
+        "sf', 'import math', 'from fractions import Fraction' and 'from decimal import Decimal'",
+        name, error.what());
+  }
+  const ast::Block block =
+      parse(make_source(path.string(), module.texts[path], limits::source_bytes));
+
+  running_.push_back(&module);
+  const std::shared_ptr<Importer> until_the_end(this,
+                                                [](Importer* self) { self->running_.pop_back(); });
+  // A file's top level is no part of a trace, even if a kernel imports it.
+  Context own(environment, context.cancellation);
+  execute(own, module.globals, block);
+  return module;
+}
+
+}  // namespace sfjit::lang
