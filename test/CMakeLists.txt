@@ -51,10 +51,14 @@ endforeach()
 
 add_subdirectory(hosts)
 
-function(sfjit_add_example name source)
+function(sfjit_add_host name source)
   add_executable(${name} ${source})
   target_link_libraries(${name} PRIVATE sfjit::sfjit)
   set_target_properties(${name} PROPERTIES LINKER_LANGUAGE CXX)
+endfunction()
+
+function(sfjit_add_example name source)
+  sfjit_add_host(${name} ${source})
   sfjit_add_test(${name} ${name})
 endfunction()
 
@@ -68,6 +72,12 @@ target_include_directories(released_c BEFORE PRIVATE released/include)
 sfjit_add_test(example_digits ${SFJIT_PYTHON} examples/digits/demo.py $<TARGET_FILE:sfjit_cli_main>)
 set_tests_properties(example_digits PROPERTIES
   PASS_REGULAR_EXPRESSION "\"miss\".*\"disk\".*753 of 797 right")
+sfjit_add_test(example_transformer ${SFJIT_PYTHON} examples/transformer/demo.py $<TARGET_FILE:sfjit_cli_main>)
+set_tests_properties(example_transformer PROPERTIES
+  PASS_REGULAR_EXPRESSION "64 of 64 words agree" FAIL_REGULAR_EXPRESSION "below 55 dB")
+sfjit_add_host(example_stream ../examples/audio/stream.c)
+sfjit_add_test(example_audio ${SFJIT_PYTHON} test/scripts/audio_test.py)
+sfjit_add_test(example_q15 ${SFJIT_PYTHON} test/scripts/q15_test.py)
 sfjit_add_test(repl_terminal ${SFJIT_PYTHON} test/scripts/terminal_test.py)
 sfjit_add_test(repl_transcripts ${SFJIT_PYTHON} test/scripts/documents.py test/transcripts)
 sfjit_add_test(like_python ${SFJIT_PYTHON} test/scripts/python_test.py)

@@ -39,3 +39,4 @@ set_source_files_properties(bench/peers_plain.cpp bench/peers_applications.cpp b
 set_source_files_properties(bench/peers_avx2.cpp PROPERTIES COMPILE_OPTIONS "-O3;-march=native;-mavx2")
 sfjit_embed_text(sfjit_bench kernels.inc
   bench/kernels.sfk bench/variants.sfk bench/applications.sfk bench/further.sfk)
+target_compile_definitions(sfjit_bench PRIVATE SFJIT_EXAMPLES="${PROJECT_SOURCE_DIR}/examples")

@@ -37,6 +37,14 @@ Input twiddles() {
   });
 }
 
+/// The table of the kernel `tabulated`, for its peer.
+Input soft_clip() {
+  Input table{"", 2 * sf::max_code + 1, 0, {}};
+  for (int code = -sf::max_code; code <= sf::max_code; ++code)
+    table.codes.push_back(sf::Scalar(std::tanh(4.0 * code / (sf::max_code + 1))).code());
+  return table;
+}
+
 Workload application(std::string name, Input x, Input y, std::int64_t output_size,
                      const sf::Launch& how, std::int64_t n, Peer* plain, Peer* intrinsics = nullptr,
                      sf::Config integers = {}) {
@@ -57,14 +65,27 @@ Workload application(std::string name, Input x, Input y, std::int64_t output_siz
 
 }  // namespace
 
+std::vector<Variant> matmul_wide_spellings() {
+  const auto variant = [](const char* name, std::int64_t n, std::int64_t tile, int largest = 3000) {
+    const Input matrix = noise(n * n, largest);
+    const std::int64_t tiles = sf::cdiv(n, tile);
+    Workload workload = application(name, matrix, matrix, n * n, on({tiles, tiles}), n, nullptr);
+    workload.work *= static_cast<double>(n) / 512;
+    return Variant{"matmul_wide", workload};
+  };
+  return {variant("matmul_wide_sums:32x32", 512, 32), variant("matmul_wide_masked", 512, 128),
+          variant("matmul_wide_masked:ragged", 500, 128), variant("matmul_wide:full_scale", 512, 128, sf::max_code)};
+}
+
 std::vector<Workload> applications() {
   constexpr std::int64_t square = 512 * 512;
   const Input matrix = noise(square, 3000);
   return {
       application("fir_wide", noise(million + 32), low_pass(), million, on(977), million,
                   plain::fir_wide, avx2::fir_wide),
-      application("matmul_wide", matrix, matrix, square, on({16, 16}), 512, plain::matmul_wide,
-                  avx2::matmul_wide),
+      application("matmul_wide", matrix, matrix, square, on({4, 4}), 512, plain::matmul_wide, avx2::matmul_wide),
+      application("matmul_wide:64x64", matrix, matrix, square, on({8, 8}), 512, plain::matmul_wide, avx2::matmul_wide, {{"TILE", 64}}),
+      application("tabulated", noise(million), soft_clip(), million, on(977), million, plain::tabulated),
       application("biquad", noise(million / 4), unused(), million / 4, on(1), million / 4,
                   plain::biquad),
       application("biquad_bank", noise(million), unused(), million, on(1), million / 32,

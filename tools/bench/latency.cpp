@@ -10,26 +10,20 @@
 namespace sfjit::bench {
 namespace {
 
-Workload named(const std::string& name) {
-  for (const Workload& workload : workloads()) {
-    if (workload.name == name) return workload;
-  }
-  throw std::runtime_error(fmt::format("there is no workload '{}'", name));
-}
-
-Microseconds compile_in_new_process(const std::string& workload,
+sf::Timing start_in_new_process(const std::string& workload,
                                     const std::filesystem::path& cache) {
   const tools::Finished child = tools::shell(fmt::format(
       "SFJIT_CACHE=on SFJIT_CACHE_DIR={} {} --compile-time {}", tools::shell_word(cache.string()),
       tools::shell_word(std::filesystem::read_symlink("/proc/self/exe").string()), workload));
-  const auto nanoseconds = parse_integer(trim(child.output));
-  if (!nanoseconds)
+  const std::string_view both = trim(child.output);
+  const auto trace = parse_integer(both.substr(0, both.find(' '))), compile = parse_integer(both.substr(both.find(' ') + 1));
+  if (!trace || !compile)
     throw std::runtime_error(fmt::format("timing the compile of {} failed", workload));
-  return std::chrono::nanoseconds(*nanoseconds);
+  return {std::chrono::nanoseconds(*trace), std::chrono::nanoseconds(*compile), {}};
 }
 
 Contestant cc_on(const std::string& workload) {
-  return [source = Bench(named(workload)).trace().emit(sf::Form::portable_c)] {
+  return [source = Bench(workload_named(workload)).trace().emit(sf::Form::portable_c)] {
     return tools::CcDriver().compile(source);
   };
 }
@@ -50,7 +44,20 @@ sf::Kernel unrolled(int ops, std::int64_t lanes) {
 }  // namespace
 
 void report_compile_time(const std::string& workload) {
-  fmt::print("{}\n", Bench(named(workload)).launch().time.compile.count());
+  const sf::Timing time = Bench(workload_named(workload)).launch().time;
+  fmt::print("{} {}\n", time.trace.count(), time.compile.count());
+}
+
+Table table_latency(const Settings& settings) {
+  const auto cold = [](const char* workload) {
+    return [workload] {
+      const sf::Timing time = start_in_new_process(workload, tools::TemporaryFolder().path());
+      return time.trace + time.compile;
+    };
+  };
+  const std::vector<double> best = race({cold("tabulated"), cold("axpy")}, settings.rounds);
+  return {"tabulate", "Tracing and compiling in a new process, with 65,535 calls of the function", {"cold_ms", "over_axpy"},
+          {{"tabulated", {best[0] / 1e3, best[0] / best[1]}}}};
 }
 
 Table compile_latency(const Settings& settings) {
@@ -61,8 +68,8 @@ Table compile_latency(const Settings& settings) {
   for (const Workload& workload : workloads()) {
     if (!settings.wants(workload.name) || workload.name.find(':') != std::string::npos) continue;
     std::optional<tools::TemporaryFolder> cache;
-    const auto cold = [&] { return compile_in_new_process(workload.name, cache.emplace().path()); };
-    const auto disk = [&] { return compile_in_new_process(workload.name, cache->path()); };
+    const auto cold = [&] { return start_in_new_process(workload.name, cache.emplace().path()).compile; };
+    const auto disk = [&] { return start_in_new_process(workload.name, cache->path()).compile; };
     const std::vector<double> best =
         race({cc_on(workload.name), cold, disk}, (settings.rounds + 1) / 2);
     table.rows.push_back(
@@ -83,7 +90,7 @@ Table warm_launch(const Settings& settings) {
   Table table{"warm",
               "A warm launch of one program through the C++ API, against cc -O2 on axpy",
               {"launch_ns", "cc_over_launch"}};
-  Workload workload = named("axpy");
+  Workload workload = workload_named("axpy");
   workload.how.grid = 1;
   const Bench bench(workload);
   const auto many = [&] {

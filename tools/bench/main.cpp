@@ -16,7 +16,7 @@ int dispatch(int argc, char** argv) {
   const std::vector<std::pair<std::string, Table (*)(const Settings&)>> suites{
       {"throughput", throughput},       {"further", further_throughput},
       {"spellings", other_spellings},   {"data_growth", data_growth},
-      {"compile", compile_latency},     {"warm", warm_launch},
+      {"examples", worked_examples}, {"blas", against_blas}, {"compile", compile_latency}, {"tabulate", table_latency},     {"warm", warm_launch},
       {"kernel_growth", kernel_growth}, {"input_growth", input_growth}};
   Settings settings;
   std::vector<std::string> chosen;

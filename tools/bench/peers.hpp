@@ -23,7 +23,7 @@ inline constexpr int further_rows = 4000, resample_step = 60211, varispeed_step 
 namespace plain {
 Peer axpy, residual, fir, matmul, matmul_threads, row_sums, lookup, transpose;
 Peer fir_wide, matmul_wide, biquad, biquad_bank, complex_mul, decimate, echo, fft, conv3x3,
-    max_pool, gray, matvec, rms_norm, softmax, tree_sum;
+    max_pool, gray, matvec, rms_norm, softmax, tree_sum, tabulated;
 Peer moving_average, row_energy, edge_blur, hold, resample, bias_rows, envelope, peak, conv3x3_wide,
     interleave, peak_to_peak, moving_rms, row_likeness, erode, stretch, shrink_image, scale_rows,
     de_emphasis, loudest_bin, pan, comb_sum, matched_filter, row_moments, gradient, frame_gain,

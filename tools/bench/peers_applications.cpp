@@ -25,6 +25,11 @@ Events biquads(In x, Out out, int frames) {
 
 }  // namespace
 
+Events tabulated(In x, In y, Out out, int n) {
+  for (int i = 0; i < n; ++i) out[i] = y[x[i] + 32767];
+  return {};
+}
+
 Events biquad(In x, In, Out out, int n) { return biquads<1>(x, out, n); }
 Events biquad_bank(In x, In, Out out, int n) { return biquads<32>(x, out, n); }
 

@@ -17,14 +17,17 @@ using Microseconds = std::chrono::duration<double, std::micro>;
 /// Runs once, and gives the time that counts.
 using Contestant = std::function<Microseconds()>;
 
-/// Each contestant's best time in microseconds. Each runs `streak` times in a row, so that its
+/// Enough launches in a row to warm the caches.
+inline constexpr int streak = 4;
+
+/// Each contestant's best time in microseconds. Each runs several times in a row, so that its
 /// data is as warm as in a loop of its own.
 inline std::vector<double> race(const std::vector<Contestant>& contestants, int rounds,
-                                int streak = 1) {
+                                int in_a_row = 1) {
   std::vector<double> best(contestants.size(), HUGE_VAL);
   for (int round = 0; round < rounds; ++round) {
     for (std::size_t at = 0; at < contestants.size(); ++at) {
-      for (int run = 0; run < streak; ++run)
+      for (int run = 0; run < in_a_row; ++run)
         best[at] = std::min(best[at], contestants[at]().count());
     }
   }
@@ -50,11 +53,14 @@ Table throughput(const Settings& settings);
 Table further_throughput(const Settings& settings);
 Table other_spellings(const Settings& settings);
 Table data_growth(const Settings& settings);
+Table worked_examples(const Settings& settings);
+Table against_blas(const Settings& settings);
 
 Table compile_latency(const Settings& settings);
+Table table_latency(const Settings& settings);
 Table warm_launch(const Settings& settings);
 Table kernel_growth(const Settings& settings);
-/// What `compile_latency` runs in a new process: prints the workload's compile time.
+/// What the latency suites run in a new process: prints the workload's trace and compile times.
 void report_compile_time(const std::string& workload);
 
 Table input_growth(const Settings& settings);

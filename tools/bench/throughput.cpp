@@ -9,7 +9,7 @@
 namespace sfjit::bench {
 namespace {
 
-constexpr int streak = 4;
+
 
 struct Result {
   std::vector<std::int16_t> codes;
@@ -105,11 +105,13 @@ Table further_throughput(const Settings& settings) {
 }
 
 Table other_spellings(const Settings& settings) {
+  std::vector<Variant> variants = spellings();
+  std::ranges::move(matmul_wide_spellings(), std::back_inserter(variants));
   return against_workloads(
       {"spellings",
        "Other spellings and tiles: time for the same work, relative to the workload's",
        {"jit_us", "relative"}},
-      spellings(), settings);
+      variants, settings);
 }
 
 Table data_growth(const Settings& settings) {

@@ -1,6 +1,7 @@
 #include "tools/bench/workloads.hpp"
 
 #include <algorithm>
+#include <stdexcept>
 
 #include "tools/common/buffers.hpp"
 
@@ -175,6 +176,13 @@ std::vector<Variant> tenfold_sizes() {
           {"matmul", matmul("matmul:tenfold", 5120, 512, {64, 64, 64})},
           {"row_sums",
            row_sums("row_sums:tenfold", 40960, row_length, {{"ROWS", 32}, {"COLS", row_length}})}};
+}
+
+Workload workload_named(const std::string& name) {
+  for (const Workload& workload : workloads()) {
+    if (workload.name == name) return workload;
+  }
+  throw std::runtime_error("there is no workload '" + name + "'");
 }
 
 Bench::Bench(const Workload& chosen, sf::Device device)

@@ -35,6 +35,7 @@ std::vector<Workload> applications();
 std::vector<Workload> further_applications();
 /// The first two of those lists.
 std::vector<Workload> workloads();
+Workload workload_named(const std::string& name);
 
 /// The same work as a workload, spelt or tiled in another way, or at another size.
 struct Variant {
@@ -43,6 +44,7 @@ struct Variant {
 };
 
 std::vector<Variant> spellings();
+std::vector<Variant> matmul_wide_spellings();
 std::vector<Variant> tenfold_sizes();
 
 /// A workload with its kernel loaded and its buffers filled.
