@@ -12,7 +12,6 @@
 enum { FRAMES = 256, KEPT = FRAMES / 2, FFT_SIZE = 512, TAPS = 64, CASCADE_STATE = 10 };
 enum { CASCADE, DECIMATE, LIMIT, FFT, STAGES };
 
-
 /* All the memory that the kernels touch. The host owns it, and it starts as zeros. */
 static struct {
   int16_t in[FRAMES], filtered[FRAMES], decimated[KEPT], history[TAPS];

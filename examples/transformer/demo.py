@@ -63,7 +63,7 @@ class Block:
         w = self.upload(f"{name}.w")
         of_x, of_w = self.exponents[x], self.exponents[f"{name}.w"]
         self.exponents[name] = exponent
-        self.launch("linear", f"{TOKENS} // TILE, outputs // TILE", name, x=self.path(x), w=w,
+        self.launch("linear", f"outputs // TILE, {TOKENS} // TILE", name, x=self.path(x), w=w,
                     bias="int32:" + self.upload(f"{name}.bias", of_x + of_w - 15),
                     out=self.path(to) if to else f"zeros:{TOKENS}x{outputs}", inputs=inputs,
                     outputs=outputs, X=of_x, W=of_w, OUT=exponent, THEN=then)

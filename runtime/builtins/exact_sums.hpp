@@ -17,6 +17,13 @@ V zip(V a, V b) {
   }(std::make_integer_sequence<int, count>());
 }
 
+/// Adds there and then, or the compiler gathers each sum's terms first, and runs out of registers.
+template <class Ints>
+[[gnu::always_inline]] inline void accumulate(Ints& sum, Ints term) {
+  sum += term;
+  __asm__ volatile("" : "+v"(sum));
+}
+
 /// An operand of a sum of products. Among codes, the floor makes -32768 read as -32767.
 struct Factor : sf_view {
   int64_t floor;
@@ -35,29 +42,43 @@ class Totals {
 
   Totals(const sf_view& wide, const sf_view& narrow) : wide_(wide), narrow_(narrow) {}
 
-  /// The first `count` lanes of some vectors, to adjacent columns. Wide sums are shifted left
+  /// The first `count` lanes of each row's vectors, to adjacent columns. Wide sums are shifted left
   /// first.
-  template <class Ints, std::size_t vectors>
+  template <class Ints, std::size_t rows, std::size_t vectors>
   [[gnu::always_inline]] void put(Mode mode, int64_t row, int64_t column,
-                                  const Ints (&sums)[vectors], int64_t count, int shift = 0) const {
+                                  const Ints (&sums)[rows][vectors], int64_t count,
+                                  int shift = 0) const {
     constexpr int64_t width = sizeof(Ints) / 4, all = width * vectors;
     const int64_t at = row * wide_.stride[0] + column * wide_.stride[1];
-    const bool is_whole = count >= all && wide_.stride[1] == 1;
-    std::int32_t part[all];
-    const bool is_direct = is_whole && mode <= Mode::further_narrow;
-    std::int32_t* const ints = is_direct ? row_of<std::int32_t>(narrow_, 0, 0) + at : part;
-    for (std::size_t vector = 0; vector < vectors; ++vector) {
-      Ints total{};
-      if (is_direct && mode == Mode::further_narrow)
-        std::memcpy(&total, ints + vector * width, sizeof total);
-      total += sums[vector];
-      std::memcpy(ints + vector * width, &total, sizeof total);
+    const auto for_each = [&]<class T>(T* first, auto visit) {
+      for (std::size_t r = 0; r < rows; ++r) {
+        for (std::size_t v = 0; v < vectors; ++v)
+          visit(first + at + r * wide_.stride[0] + v * width, sums[r][v]);
+      }
+    };
+    if (count < all || wide_.stride[1] != 1) {
+      for (std::size_t r = 0; r < rows; ++r) {
+        std::int32_t part[all];
+        for (std::size_t v = 0; v < vectors; ++v) set(part + v * width, sums[r][v]);
+        put_each(mode, at + r * wide_.stride[0], part, std::min(count, all), shift);
+      }
+      return;
     }
-    if (is_direct) return;
-    if (!is_whole) return put_each(mode, at, part, std::min(count, all), shift);
-    int64_t* const longs = row_of<int64_t>(wide_, 0, 0) + at;
-    for (int64_t lane = 0; lane < all; ++lane)
-      longs[lane] = (int64_t{part[lane]} << shift) + (mode == Mode::further_wide ? longs[lane] : 0);
+    auto* const ints = row_of<std::int32_t>(narrow_, 0, 0);
+    auto* const longs = row_of<int64_t>(wide_, 0, 0);
+    using Longs = Vector<int64_t, width>;
+    switch (mode) {
+      case Mode::first_narrow: return for_each(ints, [](auto* to, Ints own) { set(to, own); });
+      case Mode::further_narrow: return for_each(ints, [](auto* to, Ints own) { add(to, own); });
+      case Mode::first_wide:
+        return for_each(longs, [=](auto* to, Ints own) {
+          set(to, __builtin_convertvector(own, Longs) << shift);
+        });
+      case Mode::further_wide:
+        return for_each(longs, [=](auto* to, Ints own) {
+          add(to, __builtin_convertvector(own, Longs) << shift);
+        });
+    }
   }
 
   /// Moves the narrow sums so far to the wide ones.
@@ -71,6 +92,17 @@ class Totals {
   }
 
  private:
+  template <class V>
+  static void set(void* to, V values) {
+    std::memcpy(to, &values, sizeof values);
+  }
+  template <class V>
+  static void add(void* to, V values) {
+    V before;
+    std::memcpy(&before, to, sizeof before);
+    set(to, before + values);
+  }
+
   [[gnu::noinline]] void put_each(Mode mode, int64_t at, const std::int32_t* sums, int64_t count,
                                   int shift) const {
     for (int64_t lane = 0; lane < count; ++lane, at += wide_.stride[1]) {

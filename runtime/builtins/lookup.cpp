@@ -19,7 +19,8 @@ void look_up_in_memory(int16_t* to, const int16_t* table, const int16_t* indices
   using Pair [[gnu::may_alias, gnu::aligned(2)]] = std::int32_t;
   const auto first = [&](int64_t pair) { return table[static_cast<int16_t>(pair)]; };
   int64_t at = 0;
-  for (; at + 8 <= count; at += 8) {
+#pragma GCC unroll 4
+  for (; at < count - count % 8; at += 8) {
     // Volatile, or the compiler loads them as a vector and takes that apart, which is slower.
     const volatile Pair* const pairs = reinterpret_cast<const Pair*>(indices + at);
     const int64_t a = pairs[0], b = pairs[1], c = pairs[2], d = pairs[3];
@@ -128,7 +129,7 @@ template <class Index>
 void look_up_wide(const sf_view& result, const sf_view& memory, int64_t middle,
                   const Index* indices, int64_t count) {
   with_element_type(memory.bytes, [&]<class T>(T) {
-    T* const __restrict to = row_of<T>(result, 0, 0);
+    T* const to = row_of<T>(result, 0, 0);
     const T* const table = row_of<T>(memory, 0, 0) + middle;
     for (int64_t at = 0; at < count; ++at) to[at] = table[indices[at]];
   });

@@ -137,9 +137,7 @@ class Window {
       const Codes codes = load<Codes>(pairs + vector * lanes<Codes>);
       for (int64_t at = 0; at < count; ++at) {
         if (vector < at || vector - at >= vectors_at_once) continue;
-        sums[vector - at] += multiply_pairs(codes, weights[at]);
-        // Or the compiler gathers each sum's products first, and runs out of registers.
-        __asm__ volatile("" : "+v"(sums[vector - at]));
+        accumulate(sums[vector - at], multiply_pairs(codes, weights[at]));
       }
     }
   }
@@ -147,7 +145,8 @@ class Window {
   [[gnu::noinline]] void multiply(Totals::Mode mode, int64_t row, const Step* first,
                                   const Step* stop) const {
     for (int64_t output = 0; output < outputs_; output += vectors_at_once * width) {
-      Ints sums[vectors_at_once] = {};
+      Ints rows[1][vectors_at_once] = {};
+      auto& sums = rows[0];
       // Memory is idle now, and the next program is likely to go on from the end of this one.
       for (int64_t code = 0; code < vectors_at_once * width; code += 32)
         __builtin_prefetch(row_of(signal_, row, 0) + outputs_ + output + code);
@@ -160,7 +159,7 @@ class Window {
           default: take<most_shared>(sums, *step, pairs);
         }
       }
-      totals_.put(mode, row, output, sums, outputs_ - output);
+      totals_.put(mode, row, output, rows, outputs_ - output);
     }
   }
 

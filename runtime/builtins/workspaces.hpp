@@ -30,7 +30,7 @@ struct DotWorkspace {
   std::int64_t bytes = 2 * (unit_steps + k);
 };
 
-/// For sf_int_dot with an (m, n) result: the rows of `a`, the panels of `b`, and one for the bytes
+/// For sf_int_dot with an (m, n) result: the rows of `a`, the panels of `b`, and two for the bytes
 /// of a panel. Factors of more than 16 bits also need their digits.
 struct IntDotWorkspace {
   static constexpr std::int64_t digits_in_an_int = 4;
@@ -38,10 +38,23 @@ struct IntDotWorkspace {
   std::int64_t m, n;
   bool has_digits;
   std::int64_t panels = m * packed_depth;
-  std::int64_t byte_panel = panels + (n / widest_vector + 1) * widest_vector * packed_depth;
-  std::int64_t a_digits = byte_panel + widest_vector * packed_depth;
+  std::int64_t byte_panels = panels + (n / widest_vector + 1) * widest_vector * packed_depth;
+  std::int64_t a_digits = byte_panels + 2 * widest_vector * packed_depth;
   std::int64_t b_digits = a_digits + digits_in_an_int * m * packed_depth;
   std::int64_t bytes = 2 * (has_digits ? b_digits + digits_in_an_int * n * packed_depth : a_digits);
+};
+
+/// What sf_int_dot keeps of a factor with this many rows or columns: the number of parts that are
+/// ready, and then the parts. Each has `packed_depth` steps, after a bound on its sums of squares.
+struct KeptPacking {
+  static constexpr std::int64_t header = widest_vector, most_elements = 160 << 10;
+
+  std::int64_t lines;
+  std::int64_t part =
+      header + (lines + widest_vector - 1) / widest_vector * widest_vector * packed_depth;
+  std::int64_t most_parts = most_elements / part;
+
+  std::int64_t size(std::int64_t parts) const { return header + parts * part; }
 };
 
 /// For sf_sliding_dot with n outputs in a row: the steps, then the pairs of samples.

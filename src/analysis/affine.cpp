@@ -129,6 +129,19 @@ bool depend_on_sum(std::span<const Expr> values, Expr outer, std::int64_t ratio,
   return std::ranges::none_of(values, drift);
 }
 
+bool is_function_of_sum(Graph& graph, Expr value, Expr outer, std::int64_t ratio, Expr inner) {
+  Expr drift = graph.constant(0);
+  for (const auto& [atom, coefficient] :
+       decompose(graph, value, outer->varies | inner->varies).terms) {
+    if (atom == outer || atom == inner) {
+      drift = graph.add(drift, graph.mul(coefficient, atom == outer ? 1 : -ratio));
+    } else if (!depend_on_sum({&atom, 1}, outer, ratio, inner)) {
+      return false;
+    }
+  }
+  return constant_difference(graph, drift, graph.constant(0)) == 0;
+}
+
 Expr divide_terms(Graph& graph, Op op, Expr a, std::int64_t divisor) {
   const Affine form = decompose(graph, a, in_any_way);
   const std::int64_t constant = form.base->constant().value_or(0);

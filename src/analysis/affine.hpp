@@ -43,6 +43,9 @@ std::optional<loops::View> view_in_place(loops::Function& function, Expr value);
 
 /// Whether the values depend on two indices only through `ratio * outer + inner`.
 bool depend_on_sum(std::span<const Expr> values, Expr outer, std::int64_t ratio, Expr inner);
+/// The same, also where each index has a coefficient of its own that is no constant.
+bool is_function_of_sum(loops::Graph& graph, Expr value, Expr outer, std::int64_t ratio,
+                        Expr inner);
 
 /// `a // divisor`, or `a % divisor`, with the multiples of a positive divisor taken out of it.
 /// `(64 * p + k) // 2` is then `32 * p + k // 2`, whose pattern is the same in every program.

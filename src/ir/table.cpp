@@ -16,9 +16,9 @@ ElementType narrowest_ints(const Interval& range) {
 Table::Table(std::span<const std::int64_t> entries, bool holds_codes)
     : range_{std::ranges::min(entries), std::ranges::max(entries)},
       element_(holds_codes ? ElementType::sf16 : narrowest_ints(range_)),
-      bytes_(entries.size() * size_in_bytes(element_)) {
-  for (std::int64_t at = 0; at < std::ssize(entries); ++at)
-    write_element(element_, bytes_.data(), at, entries[at]);
+      bytes_((entries.size() + 1) * size_in_bytes(element_)) {
+  for (std::int64_t at = 0; at <= std::ssize(entries); ++at)
+    write_element(element_, bytes_.data(), at, entries[std::max<std::int64_t>(at - 1, 0)]);
 }
 
 std::vector<std::int64_t> Table::entries() const {

@@ -16,9 +16,11 @@ class Table {
   Table(std::span<const std::int64_t> entries, bool holds_codes);
 
   ElementType element() const { return element_; }
-  std::int64_t size() const { return std::ssize(bytes_) / size_in_bytes(element_); }
+  std::int64_t size() const { return std::ssize(bytes_) / size_in_bytes(element_) - 1; }
   const Interval& range() const { return range_; }
-  const void* data() const { return bytes_.data(); }
+  /// A copy of the first entry stands before it, for an index that is -32768 where a code should
+  /// be.
+  const void* data() const { return bytes_.data() + size_in_bytes(element_); }
   std::int64_t operator[](std::int64_t at) const { return read_element(element_, data(), at); }
   std::vector<std::int64_t> entries() const;
 

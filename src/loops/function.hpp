@@ -49,6 +49,8 @@ struct Function {
   /// One program, until `add_guards` puts the loop over the programs around it.
   Block body;
 
+  /// What runs once before the programs of a row, from `add_guards` on at the head of the body.
+  Block setup;
   /// What the body takes for granted. A program for which one is false takes the slow path. The
   /// ranges of arguments rest on the first list, so it is tested before anything is computed.
   std::vector<Expr> argument_assumptions, assumptions;

@@ -32,7 +32,7 @@ namespace sfjit::loops {
   PATH(windowed,        "picked from a few whole vectors", "")                                     \
   PATH(lane_by_lane,    "a few lanes, one by one", "")                                             \
   PATH(masked,          "masked lane by lane", "")                                                 \
-  PATH(in_place,        "read in place by a helper", "")                                           \
+  PATH(in_place,        "in place, by a helper", "")                                               \
   PATH(transposed,      "copied through scratch, transposing if need be",                          \
        "if the stride of the last axis is 1, say so with a constant")                              \
   PATH(lookup,          "a gather at offsets that depend on data", "")                             \

@@ -16,6 +16,7 @@ class Printer {
     for (const auto* assumptions : {&function_.argument_assumptions, &function_.assumptions}) {
       for (const Expr assumption : *assumptions) line("assume {}", value(assumption));
     }
+    if (!function_.setup.empty()) block("setup", function_.setup);
     for (const Statement& statement : function_.body) print(statement);
     return fmt::format("kernel {}, for vectors of {} codes\n{}{}", kernel_.name,
                        function_.target.lanes, declarations_, text_);

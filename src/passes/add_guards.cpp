@@ -34,6 +34,7 @@ void add_guards(Function& function) {
   append(programs.body, std::exchange(function.body, {}));
   guard(function.body, std::exchange(function.argument_assumptions, {}));
   guard(function.body, for_row);
+  append(function.body, std::exchange(function.setup, {}));
   function.body.emplace_back(std::move(programs));
 }
 

@@ -98,20 +98,27 @@ class Finder {
   /// Where each trip goes on along the summed axis from where the last one stopped, and only adds
   /// its sums to a tile, the whole loop is one deeper sum.
   bool take_loop_of_reductions(const Loop& loop, Block& out) {
-    if (loop.body.size() != 2 || !loop.carries.empty()) return false;
-    const Nest *const nest = loop.body[0].as<Nest>(), *const adder = loop.body[1].as<Nest>();
+    if (loop.body.size() < 2 || !loop.carries.empty()) return false;
+    const Nest *const nest = loop.body.end()[-2].as<Nest>(), *const adder =
+                                                                 loop.body.back().as<Nest>();
     std::optional<SumOfProducts> sum = nest && adder ? as_sum(*nest) : std::nullopt;
     const Load* const sums = sum ? load_of_sums(*nest, *adder) : nullptr;
     if (!sums || !only_adds(*adder, *sums)) return false;
     const std::int64_t step = sum->shape.padded()[sum->summed_axis];
     const Expr lane = graph_.lane(sum->summed_axis, step);
     const MemoryId total = adder->body.back().as<Store>()->memory;
+    Loop checks = loop;
+    checks.body.resize(loop.body.size() - 2, Poll{});
+    if (!only_checks(checks.body, total)) return false;
     sum->depth = graph_.mul(trips_of(loop), step);
     if (!sum->depth->range.within({0, deepest}) || sum->depth->is(0)) return false;
     ir::Axes sizes = sum->shape.padded();
     sizes[sum->summed_axis] = std::max(step, static_cast<std::int64_t>(sum->depth->range.high));
     sum->shape = ir::Shape(sizes);
 
+    const auto goes_on = [&](Expr position) {
+      return analysis::is_function_of_sum(graph_, position, loop.index, step, lane);
+    };
     Rewriter deepen(graph_, by_lane | by_trip);
     deepen.replace(loop.index, loop.begin);
     deepen.replace(lane, function_.lanes(sum->shape)[sum->summed_axis]);
@@ -119,12 +126,13 @@ class Finder {
       const Expr read = without_canonicalizing(factor);
       if (read->op != Op::read || access_of(read).memory == total ||
           (read->inputs[2]->varies & by_trip) != 0 ||
-          !analysis::depend_on_sum(positions_in(access_of(read)), loop.index, step, lane))
+          !std::ranges::all_of(positions_in(access_of(read)), goes_on))
         return false;
       factor = deepen(factor);
     }
 
     Block call;
+    if (!checks.body.empty()) call.emplace_back(std::move(checks));
     const auto all = call_int_dot(function_, *sum, nest->body.back().as<Reduce>()->origin, call);
     if (!all) return false;
     // With the total's first value next to the adding, the two fuse and the tile may go.
@@ -146,6 +154,16 @@ class Finder {
       positions.push_back(gap && gap->range.within(Interval::up_to(deepest)) ? gap : condition);
     }
     return positions;
+  }
+
+  /// What hoist_checks has left in place writes nothing that outlives it, so it can all go first.
+  static bool only_checks(const Block& block, MemoryId total) {
+    bool reads_total = false;
+    for_each<Load>(block,
+                   [&](const Load& load) { reads_total = reads_total || load.memory == total; });
+    return !reads_total && std::ranges::all_of(block, [](const Statement& each) {
+      return each.as<If>() && each.as<If>()->is_rare;
+    });
   }
 
   static bool only_fills(const Statement& statement, MemoryId tile) {

@@ -107,6 +107,8 @@ class Caller {
     if (helper == Helper::int_dot) {
       const builtins::IntDotWorkspace layout{extent(m_), extent(n_), has_wide_factor()};
       call.arguments.emplace_back(function_.workspace(layout.bytes));
+      // Until keep_packings, it keeps nothing.
+      call.arguments.insert(call.arguments.end(), {std::monostate(), function_.sizes({0, 0, 0})});
     }
     if (helper == Helper::sliding_dot)
       call.arguments.emplace_back(

@@ -133,13 +133,15 @@ class Selector {
     return graph_.convert(corrected(estimate, estimate, square), Element::i16);
   }
 
-  /// A double holds a square below 2^52 exactly. Above that its root may be 1 too high.
+  /// The root of a real is at most 1 too high, and exact below 2^22 in floats and 2^50 in doubles.
   Expr int_root(Expr a) {
-    const Expr square = graph_.convert(graph_.max(a, 0), std::max(a->type.element, Element::i32));
-    const Expr exact = graph_.make(Op::real_sqrt, graph_.convert(square, Element::f64));
-    const bool is_small = a->range.high < Wide{1} << 52;
-    const Expr estimate = graph_.convert(exact, is_small ? Element::i32 : Element::i64);
-    return graph_.convert(is_small ? estimate : corrected(estimate, estimate, square),
+    const bool is_wide = a->type.element == Element::i64;
+    const Expr square = graph_.convert(graph_.max(a, 0), is_wide ? Element::i64 : Element::i32);
+    const Expr root =
+        graph_.make(Op::real_sqrt, graph_.convert(square, is_wide ? Element::f64 : Element::f32));
+    const bool is_exact = a->range.high < Wide{1} << (is_wide ? 50 : 22);
+    const Expr estimate = graph_.convert(root, is_exact ? Element::i32 : square->type.element);
+    return graph_.convert(is_exact ? estimate : corrected(estimate, estimate, square),
                           a->type.element);
   }
 

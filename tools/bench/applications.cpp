@@ -74,7 +74,8 @@ std::vector<Variant> matmul_wide_spellings() {
     return Variant{"matmul_wide", workload};
   };
   return {variant("matmul_wide_sums:32x32", 512, 32), variant("matmul_wide_masked", 512, 128),
-          variant("matmul_wide_masked:ragged", 500, 128), variant("matmul_wide:full_scale", 512, 128, sf::max_code)};
+          variant("matmul_wide_masked:ragged", 500, 128),
+          variant("matmul_wide:full_scale", 512, 128, sf::max_code)};
 }
 
 std::vector<Workload> applications() {
@@ -83,9 +84,14 @@ std::vector<Workload> applications() {
   return {
       application("fir_wide", noise(million + 32), low_pass(), million, on(977), million,
                   plain::fir_wide, avx2::fir_wide),
-      application("matmul_wide", matrix, matrix, square, on({4, 4}), 512, plain::matmul_wide, avx2::matmul_wide),
-      application("matmul_wide:64x64", matrix, matrix, square, on({8, 8}), 512, plain::matmul_wide, avx2::matmul_wide, {{"TILE", 64}}),
-      application("tabulated", noise(million), soft_clip(), million, on(977), million, plain::tabulated),
+      application("matmul_wide", matrix, matrix, square, on({4, 4}), 512, plain::matmul_wide,
+                  avx2::matmul_wide),
+      application("matmul_wide:64x64", matrix, matrix, square, on({8, 8}), 512, plain::matmul_wide,
+                  avx2::matmul_wide, {{"TILE", 64}}),
+      application("tabulated", noise(million), soft_clip(), million, on(977), million,
+                  plain::tabulated),
+      application("tabulated:quiet", noise(million, 4000), soft_clip(), million, on(977), million,
+                  plain::tabulated),
       application("biquad", noise(million / 4), unused(), million / 4, on(1), million / 4,
                   plain::biquad),
       application("biquad_bank", noise(million), unused(), million, on(1), million / 32,

@@ -9,8 +9,9 @@
 namespace sfjit::bench {
 namespace {
 
-using Sgemm = void(int order, int a_layout, int b_layout, int m, int n, int k, float alpha, const float* a,
-                   int a_pitch, const float* b, int b_pitch, float beta, float* c, int c_pitch);
+using Sgemm = void(int order, int a_layout, int b_layout, int m, int n, int k, float alpha,
+                   const float* a, int a_pitch, const float* b, int b_pitch, float beta, float* c,
+                   int c_pitch);
 constexpr int row_major = 101, not_transposed = 111;
 
 std::vector<float> floats_of(const sf::Buffer& buffer) {
@@ -21,7 +22,9 @@ std::vector<float> floats_of(const sf::Buffer& buffer) {
 }  // namespace
 
 Table against_blas(const Settings& settings) {
-  Table table{"blas", "How many times as long OpenBLAS's sgemm takes, on one thread", {"jit_us", "x_sgemm"}};
+  Table table{"blas",
+              "How many times as long OpenBLAS's sgemm takes, on one thread",
+              {"jit_us", "x_sgemm"}};
   setenv("OPENBLAS_NUM_THREADS", "1", 1);
   void* const library = dlopen("libopenblas.so.0", RTLD_NOW);
   if (!library) {
@@ -34,9 +37,12 @@ Table against_blas(const Settings& settings) {
   const std::vector<float> a = floats_of(bench.inputs[0]), b = floats_of(bench.inputs[1]);
   std::vector<float> c(a.size());
   const auto multiply = [&] {
-    sgemm(row_major, not_transposed, not_transposed, n, n, n, 1, a.data(), n, b.data(), n, 0, c.data(), n);
+    sgemm(row_major, not_transposed, not_transposed, n, n, n, 1, a.data(), n, b.data(), n, 0,
+          c.data(), n);
   };
-  const std::vector<double> best = race({[&] { return bench.launch().time.launch; }, [&] { return timed(multiply); }}, settings.rounds, streak);
+  const std::vector<double> best =
+      race({[&] { return bench.launch().time.launch; }, [&] { return timed(multiply); }},
+           settings.rounds, streak);
   table.rows.push_back({bench.workload.name, {best[0], best[1] / best[0]}});
   return table;
 }

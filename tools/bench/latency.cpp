@@ -10,13 +10,13 @@
 namespace sfjit::bench {
 namespace {
 
-sf::Timing start_in_new_process(const std::string& workload,
-                                    const std::filesystem::path& cache) {
+sf::Timing start_in_new_process(const std::string& workload, const std::filesystem::path& cache) {
   const tools::Finished child = tools::shell(fmt::format(
       "SFJIT_CACHE=on SFJIT_CACHE_DIR={} {} --compile-time {}", tools::shell_word(cache.string()),
       tools::shell_word(std::filesystem::read_symlink("/proc/self/exe").string()), workload));
   const std::string_view both = trim(child.output);
-  const auto trace = parse_integer(both.substr(0, both.find(' '))), compile = parse_integer(both.substr(both.find(' ') + 1));
+  const auto trace = parse_integer(both.substr(0, both.find(' '))),
+             compile = parse_integer(both.substr(both.find(' ') + 1));
   if (!trace || !compile)
     throw std::runtime_error(fmt::format("timing the compile of {} failed", workload));
   return {std::chrono::nanoseconds(*trace), std::chrono::nanoseconds(*compile), {}};
@@ -56,7 +56,9 @@ Table table_latency(const Settings& settings) {
     };
   };
   const std::vector<double> best = race({cold("tabulated"), cold("axpy")}, settings.rounds);
-  return {"tabulate", "Tracing and compiling in a new process, with 65,535 calls of the function", {"cold_ms", "over_axpy"},
+  return {"tabulate",
+          "Tracing and compiling in a new process, with 65,535 calls of the function",
+          {"cold_ms", "over_axpy"},
           {{"tabulated", {best[0] / 1e3, best[0] / best[1]}}}};
 }
 
@@ -68,7 +70,9 @@ Table compile_latency(const Settings& settings) {
   for (const Workload& workload : workloads()) {
     if (!settings.wants(workload.name) || workload.name.find(':') != std::string::npos) continue;
     std::optional<tools::TemporaryFolder> cache;
-    const auto cold = [&] { return start_in_new_process(workload.name, cache.emplace().path()).compile; };
+    const auto cold = [&] {
+      return start_in_new_process(workload.name, cache.emplace().path()).compile;
+    };
     const auto disk = [&] { return start_in_new_process(workload.name, cache->path()).compile; };
     const std::vector<double> best =
         race({cc_on(workload.name), cold, disk}, (settings.rounds + 1) / 2);

@@ -14,10 +14,12 @@ using namespace sfjit::bench;
 
 int dispatch(int argc, char** argv) {
   const std::vector<std::pair<std::string, Table (*)(const Settings&)>> suites{
-      {"throughput", throughput},       {"further", further_throughput},
-      {"spellings", other_spellings},   {"data_growth", data_growth},
-      {"examples", worked_examples}, {"blas", against_blas}, {"compile", compile_latency}, {"tabulate", table_latency},     {"warm", warm_launch},
-      {"kernel_growth", kernel_growth}, {"input_growth", input_growth}};
+      {"throughput", throughput},     {"further", further_throughput},
+      {"spellings", other_spellings}, {"data_growth", data_growth},
+      {"examples", worked_examples},  {"blas", against_blas},
+      {"compile", compile_latency},   {"tabulate", table_latency},
+      {"warm", warm_launch},          {"kernel_growth", kernel_growth},
+      {"input_growth", input_growth}};
   Settings settings;
   std::vector<std::string> chosen;
   std::string chart, compile_only;

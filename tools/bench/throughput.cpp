@@ -9,8 +9,6 @@
 namespace sfjit::bench {
 namespace {
 
-
-
 struct Result {
   std::vector<std::int16_t> codes;
   Events events;

@@ -97,8 +97,19 @@ class Statements {
     return random_.percent(25) ? d_.op(Opcode::sub, {small, literal(2)}) : small;
   }
 
+  /// Often straight from one buffer to another.
+  void apply_table(const trace::TableLiteral& results) {
+    if (random_.percent(40)) return d_.keep(d_.next().look_up(results, d_.value(DType::sf16)));
+    const bool is_masked = random_.percent(60);
+    const Term at = random_.percent(70) ? d_.own : d_.op(Opcode::add, {d_.own, d_.stride});
+    if (is_masked) d_.next().enter_predicate(generate_mask(d_));
+    const Term found = d_.next().look_up(results, d_.load(d_.buffers[0], at));
+    d_.store(d_.buffers[out_buffer], d_.own, found);
+    if (is_masked) d_.recording.leave_predicate();
+  }
+
   void table_load() {
-    const bool holds_codes = random_.percent(50), is_whole = holds_codes && random_.percent(15);
+    const bool holds_codes = random_.percent(50), is_whole = holds_codes && random_.percent(40);
     const std::int64_t size =
         is_whole ? 2 * sf::max_code + 1 : random_.pick({1, 2, 7, 64, 100, 300, 1024, 1100});
     const int bits = holds_codes ? random_.pick({8, 16}) : random_.pick({3, 16, 17, 32, 64});
@@ -108,7 +119,7 @@ class Statements {
           std::max<std::int64_t>(random_.any_int(bits), holds_codes ? -sf::max_code : INT64_MIN);
     const trace::TableLiteral constants{std::make_shared<const ir::Table>(entries, holds_codes),
                                         {}};
-    if (is_whole) return d_.keep(d_.next().look_up(constants, d_.value(DType::sf16)));
+    if (is_whole) return apply_table(constants);
 
     Term offset = random_.pick({d_.own, d_.wide(d_.value(DType::sf16)), d_.value(DType::integer),
                                 literal(random_.between(0, size - 1))});
