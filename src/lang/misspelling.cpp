@@ -10,10 +10,12 @@ namespace {
 // Names of Python, NumPy and Triton that are near another of ours. test/scripts/python_test.py
 // finds any that is missing.
 constexpr std::string_view foreign_names =
-    " acos amax amin around asin atanh bin cfloat copyto cosh cov emath exp2 fabs fdiv fill flat"
-    " float16 float32 float64 float_ fmax fmin fsum inf int8 int_ intc intp isin isqrt item"
-    " itemset log2 logspace map mat min ndenumerate range real resize rint round_ rsqrt set sign"
-    " sin sinc sinh sort tan uint vdot ";
+    " abs acos amax amin arccos arccosh arcsin arcsinh arctan arctan2 arctanh around asin astype"
+    " atanh bin cfloat copyright copyto cosh cov ctypes dist emath exp2 fabs fdiv fill flat"
+    " float16 float32 float64 float_ fmax fmin fsum inf info insert int int8 int_ intc intp isin"
+    " isnat isqrt item itemset lgamma log2 logspace map mat min mod nanargmax nanargmin nancumsum"
+    " ndenumerate pop range real resize reverse rint round_ rsqrt set sign sin sinc sinh sort tan"
+    " tolist type uint vdot ";
 
 }  // namespace
 

@@ -67,8 +67,8 @@ BOOST_AUTO_TEST_CASE(shards_add_up_to_the_whole_run) {
   BOOST_TEST(workspace.run("sfjit-fuzz --shard 3/2").status == 2);
   BOOST_TEST(workspace.run("SFJIT_CPU=pentium9 sfjit-fuzz").status == 2);
   CHECK_FAILS(
-      fuzz::from_reproducer(R"({"format": "sfjit-fuzz reproducer", "version": 2})", "new.json"),
-      "new.json: this is version 2");
+      fuzz::from_reproducer(R"({"format": "sfjit-fuzz reproducer", "version": 3})", "new.json"),
+      "new.json: this is version 3");
 }
 
 BOOST_AUTO_TEST_CASE(a_difference_names_its_element_or_counter) {
