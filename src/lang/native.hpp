@@ -45,7 +45,7 @@ class Native final : public Object {
 
   const std::string& name() const { return name_; }
   const std::string& signature() const { return signature_; }
-  const std::string& help() const { return help_; }
+  std::string help() const override { return help_; }
 
  private:
   std::string signature_, help_, name_;

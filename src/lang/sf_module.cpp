@@ -28,6 +28,10 @@ struct IntType final : Object {
   explicit IntType(ElementType element) : element(element) {}
 
   std::string type_name() const override { return "dtype"; }
+  std::string help() const override {
+    return fmt::format("A dtype, for memory that holds ints of {} bits. A store clamps to them.",
+                       8 * size_in_bytes(element));
+  }
   std::string repr(Context&) const override { return fmt::format("sf.{}", to_string(element)); }
   Value call(Context& context, const Arguments&) override {
     context.fail("{} is a dtype, and converts nothing; sf.to_code gives an int", repr(context));

@@ -77,6 +77,8 @@ class Object : public std::enable_shared_from_this<Object> {
   virtual ~Object() = default;
 
   virtual std::string type_name() const = 0;
+  /// What the REPL's `:help` says of it, if anything.
+  virtual std::string help() const { return ""; }
   virtual std::string repr(Context& context) const;
   virtual Value attribute(Context& context, const std::string& name);
   virtual std::vector<std::string> attribute_names() const { return {}; }

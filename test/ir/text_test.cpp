@@ -27,17 +27,30 @@ TEST_ON_EACH_BACKEND(version_1_still_runs) {
   CHECK_FAILS(kernel.launch({.block = 8}, x, 3, 0.0), "traced for the block (4, 1, 1)");
 }
 
+TEST_ON_EACH_BACKEND(version_2_still_runs) {
+  const sf::Kernel kernel = sf::Module::from_file("test/ir/version2.sfir").kernel();
+  const sf::Buffer x = test::zeros(4), out = sf::Device().alloc({4}, sf::ElementType::int32);
+  kernel.launch({.backend = backend}, x, out);
+  CHECK_INTS(out, 2, 22, 222, 2222);
+  CHECK_CODES(x, 5, 7, 15, 39);
+  BOOST_TEST(read_file("test/ir/version2.sfir", 1 << 20)
+                 .ends_with(kernel.trace({}, x, out).emit(sf::Form::ir)));
+}
+
 BOOST_AUTO_TEST_CASE(the_verifier_names_what_is_wrong) {
   const auto parse = [](const std::string& body) {
     ir::parse("sfir 1\nkernel f(@x: buffer, @n: int)\n" + body, "bad.sfir");
   };
-  CHECK_FAILS(ir::parse("sfir 2\n", "new.sfir"), "new.sfir:1:6: this is IR version 2");
+  CHECK_FAILS(ir::parse("sfir 3\n", "new.sfir"), "new.sfir:1:6: this is IR version 3");
   CHECK_FAILS(parse("%0 = ad 1, 2 : int"), "bad.sfir:3:6: there is no op 'ad'");
   CHECK_FAILS(parse("%0 = add %9, 2 : int"), "%9 is not defined");
   CHECK_FAILS(parse("%0 = add 1, 2 : int[2]"), "add gives int, not int[2]");
   CHECK_FAILS(parse("%0 = add 1, code:2 : int"), "'+' cannot take int and sf16");
   CHECK_FAILS(parse("%0 = neg code:-32768 : sf16"), "-32768 is no sf16 code");
-  CHECK_FAILS(parse("%0 = shl 1, @n : int"), "a shift's count");
+  CHECK_FAILS(parse("%0 = narrow 1, @n : sf16"), "the shift of sf.narrow must be a host integer");
+  CHECK_FAILS(parse("%0 = table_load &0, 0, true, 0 : int"), "there is no such table");
+  CHECK_FAILS(parse("table &0 int []"), "a table holds 1 to 65536 values");
+  CHECK_FAILS(parse("store @x, 0, true, 1"), "bad.sfir:3:1:");
   CHECK_FAILS(parse("store @n, 0, true, code:0"), "there is no such buffer");
   CHECK_FAILS(parse("shared_store $0, 0, true, code:0"), "there is no such shared tile");
   CHECK_FAILS(parse("%0 = arange 0 : int[16385]"), "SFLaunchError");

@@ -93,7 +93,7 @@ BOOST_AUTO_TEST_CASE(errors_among_host_values) {
 BOOST_AUTO_TEST_CASE(python_outside_the_subset_is_named) {
   CHECK_FAILS(result_of("class A: pass"), "'class' is not part of the kernel language");
   CHECK_FAILS(result_of("try:\n  pass"), "'try' is not part");
-  CHECK_FAILS(result_of("import os"), "'import os' is not part");
+  CHECK_FAILS(result_of("import os"), "there is no module 'os'");
   CHECK_FAILS(value_of("f'{1}'"), "f-strings");
   CHECK_FAILS(value_of("{1, 2}"), "a set is not part");
   CHECK_FAILS(value_of("sum(x for x in [1])"), "a generator expression");

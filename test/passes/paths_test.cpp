@@ -67,6 +67,8 @@ const std::multimap<Path, std::string>& path_cases() {
       {Path::lookup, "out[i] = y[abs(code(x[i]))]"},
       {Path::lookup, "out[i] = y[code(x[i]) % 1000 + n]"},
       {Path::lookup, "j = sf.arange(0, 70)\nout[j] = y[code(x[j]) % 129 + 30000]"},
+      {Path::table_lookup, "out[i] = sf.tabulate(abs)(x[i])"},
+      {Path::table_lookup, "out[i] = sf.table([0.5, 0.25, -0.125, 0.0])[code(x[i]) & 3]"},
       {Path::gather, "out[i] = x[i * i // 2]"},
       {Path::scatter, "out[i * i // 2] = x[i]"},
       {Path::live_box, "with sf.predicate(i < n): out[i] = x[i] + y[i]"},
@@ -75,10 +77,16 @@ const std::multimap<Path, std::string>& path_cases() {
       {Path::axis_reduction, "out[i] = sf.max(x[i[:, None] + sf.arange(0, 9)], axis=1)"},
       {Path::ordered_sum, "out[0] = sf.sum(x[i])"},
       {Path::row_sums, "out[k] = sf.sum(x[row * 256 + i], axis=1)"},
+      {Path::scan, "out[i] = sf.cumsum(x[i])"},
+      {Path::scan, "out[row * 32 + k] = sf.narrow(sf.cumsum(code(x[row * 32 + k]), axis=1), 3)"},
       {Path::dot, "out[row * 32 + k] = sf.dot(x[row * 32 + k], y[row * 32 + k])"},
       {Path::int_dot,
        "j = sf.arange(0, 16)\na, b = code(x[row * n + j]), code(y[j[:, None] * n + k])\n"
        "out[row * 32 + k] = sf.from_code(sf.sum(a[:, :, None] * b[None, :, :], axis=1) >> 19)"},
+      {Path::int_dot,
+       "out[row * 32 + k] = sf.narrow(sf.dot(code(x[row * n + k]), code(y[row * n + k])), 19)"},
+      {Path::wide_dot,
+       "out[row * 32 + k] = sf.narrow(sf.dot(code(x[row * n + k]) * n, code(y[row * n + k])), 26)"},
       {Path::sliding_dot,
        "s = 0\nfor t in range(32): s = s + code(y[t]) * code(x[i + t])\nout[i] = sf.from_code(s >> "
        "19)"},
@@ -113,6 +121,9 @@ const std::map<Route, std::string>& route_cases() {
                     filter =
                         "taps, v = y[k] * gain, x[i[:, None] + k]\n"
                         "out[i] = sf.from_code(sf.sum(code(taps) * code(v), axis=1) >> 19)",
+                    int_dot =
+                        "a, b = code(x[row * 32 + k]) * factor, code(y[row * 32 + k])\n"
+                        "out[row * 32 + k] = sf.narrow(sf.dot(a, b), 19)",
                     quiet = "gain = 0.002\n", loud = "gain = 0.9\n";
   static const std::map<Route, std::string> cases{
       {Route::bounded_dot, quiet + dot},
@@ -125,12 +136,17 @@ const std::map<Route, std::string>& route_cases() {
       {Route::clamped_sum, loud + sum},
       {Route::narrow_products, quiet + filter},
       {Route::wide_products, loud + filter},
+      {Route::products_of_bytes, "factor = 1\n" + int_dot},
+      {Route::products_of_digits, "factor = n\n" + int_dot},
+      {Route::kept_packing,
+       "own = sf.program_id(0) * 1024 + row * 32 + k\n"
+       "out[own] = sf.narrow(sf.dot(code(x[own]), code(y[row * 32 + k])), 19)"},
       {Route::slow_path, "out[i] = x[i + 10000 * n]"},
   };
   return cases;
 }
 
-/// The bits of the routes that one program takes.
+/// The bits of the routes that two programs take.
 std::uint64_t routes_of(const sf::Kernel& kernel) {
   const ir::Kernel traced = test::sample_ir(kernel);
   std::array buffers{test::noise('x'), test::noise('y'), test::noise('o')};
@@ -139,7 +155,7 @@ std::uint64_t routes_of(const sf::Kernel& kernel) {
   arguments.push_back({nullptr, 100});
   std::uint64_t routes = 0;
   runtime::Executable({std::make_shared<const ir::Kernel>(traced)})
-      .run({{}, arguments}, {}, &routes);
+      .run({{2}, arguments}, {}, &routes);
   return routes;
 }
 

@@ -137,6 +137,16 @@ void sums_are_always_narrow(Function& function) {
   });
 }
 
+void int_dot_keeps_32768(Function& function) {
+  for_each_call(function, Helper::int_dot,
+                [&](Call& call) { call.arguments[4] = function.graph.constant(INT64_MIN); });
+}
+
+void scan_counts_nothing(Function& function) {
+  for_each_call(function, Helper::scan,
+                [&](Call& call) { call.arguments[3] = function.graph.truth(false); });
+}
+
 void live_box_is_short(Function& function) {
   for_each<Nest>(function.body, [&](Nest& nest) {
     if (!nest.end[2]->constant()) nest.end[2] = function.graph.sub(nest.end[2], 1);
@@ -199,11 +209,13 @@ constexpr auto bugs = std::to_array<Bug>({
     {"last-trip-is-lost", "lower", last_trip_is_lost},
     {"reordered-sum", "lower", reordered_sum},
     {"dot-ignores-its-predicate", "lower", dot_ignores_its_predicate},
+    {"scan-counts-nothing", "lower", scan_counts_nothing},
     {"division-by-zero-hangs", "lower", division_by_zero_hangs},
     {"bound-off-by-one", "hoist_checks", bound_off_by_one},
     {"fault-comes-late", "hoist_checks", fault_comes_late},
     {"no-overlap-check", "fuse_nests", no_overlap_check},
-    {"sums-are-always-narrow", "find_int_dots", sums_are_always_narrow},
+    {"sums-are-always-narrow", "version_sums", sums_are_always_narrow},
+    {"int-dot-keeps-32768", "version_sums", int_dot_keeps_32768},
     {"live-box-is-short", "shrink_nests", live_box_is_short},
     {"maximum-starts-at-zero", "open_nests", maximum_starts_at_zero},
     {"tail-stores-whole-vector", "vectorize", tail_stores_whole_vector},

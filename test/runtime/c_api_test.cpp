@@ -96,4 +96,48 @@ BOOST_AUTO_TEST_CASE(a_later_headers_structs_work_until_a_new_member_is_set) {
   sfjit_kernel_free(kernel);
 }
 
+BOOST_AUTO_TEST_CASE(a_request_from_before_strings_still_works) {
+  const sfjit_request request{
+      .size = offsetof(sfjit_request, strings), .grid = "2", .string_count = 99};
+  sfjit_kernel* kernel = nullptr;
+  BOOST_REQUIRE(sfjit_kernel_from_source("@sf.jit\ndef f(): pass", "", "", &kernel) == SFJIT_OK);
+  BOOST_TEST(request.size == 104U);
+  BOOST_TEST(sfjit_launch_request(kernel, &request, nullptr) == SFJIT_OK);
+  sfjit_kernel_free(kernel);
+}
+
+BOOST_AUTO_TEST_CASE(int_buffers_and_string_constexprs) {
+  sfjit_kernel* kernel = nullptr;
+  sfjit_buffer* x = nullptr;
+  BOOST_REQUIRE(sfjit_kernel_from_source("@sf.jit\ndef f(x, S: sf.constexpr): x[0] += len(S) << 20",
+                                         "", "", &kernel) == SFJIT_OK);
+  BOOST_TEST(sfjit_buffer_alloc_typed(9, 1, &x) == SFJIT_LAUNCH_ERROR);
+  BOOST_REQUIRE(sfjit_buffer_alloc_typed(SFJIT_INT32, 1, &x) == SFJIT_OK);
+  BOOST_TEST((sfjit_buffer_type(x) == SFJIT_INT32 && !sfjit_buffer_codes(x)));
+
+  const char* const word = "abc";
+  const std::array<sfjit_argument, 2> arguments{
+      {{.kind = SFJIT_ARG_BUFFER, .buffer = x}, {.kind = SFJIT_ARG_STRING, .integer = 0}}};
+  sfjit_request request{.size = sizeof request,
+                        .arguments = arguments.data(),
+                        .count = 2,
+                        .grid = "1",
+                        .strings = &word};
+  BOOST_TEST(sfjit_launch_request(kernel, &request, nullptr) == SFJIT_LAUNCH_ERROR);
+  request.string_count = 1;
+  BOOST_TEST(sfjit_launch_request(kernel, &request, nullptr) == SFJIT_OK);
+  BOOST_TEST(*static_cast<std::int32_t*>(sfjit_buffer_data(x)) == 3 << 20);
+
+  sfjit_prepared* prepared = nullptr;
+  std::int32_t own = 1;
+  BOOST_REQUIRE(sfjit_prepare(kernel, &request, &prepared) == SFJIT_OK);
+  BOOST_TEST(sfjit_prepared_set_memory_typed(prepared, "x", &own, 8, 1) == SFJIT_LAUNCH_ERROR);
+  BOOST_TEST(sfjit_prepared_set_memory_typed(prepared, "x", &own, sizeof own, 1) == SFJIT_OK);
+  BOOST_TEST(sfjit_prepared_run(prepared, nullptr, nullptr) == SFJIT_OK);
+  BOOST_TEST(own == (3 << 20) + 1);
+  sfjit_prepared_free(prepared);
+  sfjit_buffer_free(x);
+  sfjit_kernel_free(kernel);
+}
+
 BOOST_AUTO_TEST_SUITE_END()

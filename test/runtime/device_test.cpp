@@ -70,4 +70,35 @@ BOOST_AUTO_TEST_CASE(the_hardware_device_runs_through_its_driver) {
   CHECK_FAILS(sf::Device("atreides"), "there is no device 'atreides'");
 }
 
+BOOST_AUTO_TEST_CASE(buffers_of_ints_have_views_and_tensors_too) {
+  using sf::ElementType;
+  const sf::Buffer matrix = test::ints({1, -70000, 3, 4}, ElementType::int32).reshape({2, 2});
+  CHECK_INTS(matrix.transpose().copy(), 1, 3, -70000, 4);
+  DLManagedTensor* const tensor = matrix.slice(1, 2, 1, 1).to_dlpack();
+  CHECK_FAILS(sf::Device().from_dlpack(tensor), "must hold int16 codes");
+  CHECK_INTS(sf::Device().from_dlpack(tensor, ElementType::int32), -70000, 4);
+  CHECK_FAILS(matrix.values(), "int32");
+  CHECK_FAILS(matrix.data(), "int32");
+  CHECK_FAILS(test::ints({0, 32768}, ElementType::int16), "at index 1");
+}
+
+BOOST_AUTO_TEST_CASE(a_driver_gets_ints_only_if_it_takes_them) {
+  struct Plain : sf::Driver {
+    sf::Counters launch(const sf::Trace&, const sf::Dim3&, const std::optional<sf::Dim3>&,
+                        std::span<const sf::Buffer>, std::span<const std::int64_t>) override {
+      return {};
+    }
+  };
+  const sf::Device hardware("atreides-hw");
+  const sf::Kernel f = test::kernel("out", "out[1] = sf.table([5, 2**40])[1] + sf.num_programs(0)");
+  const sf::Buffer out = hardware.alloc({2}, sf::ElementType::int64);
+  hardware.attach(std::make_shared<Plain>());
+  CHECK_FAILS(f.launch({}, out), "SFLaunchError");
+  hardware.attach(std::make_shared<sfjit::tools::CcDriver>(
+      "cc -O2 -std=c99 -pedantic -Wall -Werror -shared -fPIC"));
+  f.launch({.grid = 3}, out);
+  hardware.detach();
+  CHECK_INTS(out, 0, (std::int64_t{1} << 40) + 3);
+}
+
 BOOST_AUTO_TEST_SUITE_END()

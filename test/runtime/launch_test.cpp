@@ -51,8 +51,8 @@ BOOST_AUTO_TEST_CASE(each_check_has_its_own_message_and_launches_nothing) {
   CHECK_FAILS(f.launch({}, x, x, sf::arg("C", 1)), "has no parameter 'C'");
   CHECK_FAILS(f.launch({}, x, x, sf::arg("y", 1)), "'y' is given twice");
   CHECK_FAILS(f.launch({}, x, x, 1, 1), "takes 3 arguments, not 4");
-  CHECK_FAILS(f.launch({}, x, x, 0.5),
-              "'B' must be an integer (it is a constexpr), not an sf16 scalar");
+  CHECK_FAILS(f.launch({}, x, x, x),
+              "'B' must be an integer or a float or a string (it is a constexpr), not a buffer");
   CHECK_FAILS(f.launch({.block = 1}, x, x), "is a block kernel, and takes no block");
   CHECK_FAILS(threaded.launch({}), "is a thread kernel, and needs a block");
   BOOST_TEST(x.data()[0] == 0);

@@ -60,4 +60,19 @@ BOOST_AUTO_TEST_CASE(a_mistake_changes_nothing) {
   CHECK_CODES(out, 2, 4, 6, 8);
 }
 
+BOOST_AUTO_TEST_CASE(int_memory_keeps_its_type) {
+  sf::PreparedLaunch widen =
+      test::kernel("x, out", "out[0] = x[1] << 20")
+          .prepare({}, test::ints({0, 0}, sf::ElementType::int32), test::ints({0}));
+  const std::array<std::int32_t, 2> in{0, -70000};
+  test::Ints result(1);
+  test::Codes narrow(2);
+  widen.set_input("x", in);
+  widen.set_memory("out", result);
+  CHECK_FAILS(widen.set_input("x", narrow),
+              "'x' was prepared with int32, and this memory has elements of 16 bits");
+  BOOST_TEST(widen.run().ok());
+  BOOST_TEST(result[0] == std::int64_t{-70000} * (1 << 20));
+}
+
 BOOST_AUTO_TEST_SUITE_END()

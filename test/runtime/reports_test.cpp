@@ -35,4 +35,12 @@ BOOST_AUTO_TEST_CASE(events_come_by_line_with_the_first_lane) {
   BOOST_TEST(first.result.code() == 32767);
 }
 
+BOOST_AUTO_TEST_CASE(a_store_that_clamps_an_int_is_an_event) {
+  const sf::EventReport report =
+      test::kernel("x", "x[0] = x[0] - 40000").events({}, test::ints({1}, sf::ElementType::int16));
+  const sf::EventReport::Occurrence& first = report.lines.at(0).events.at(sf::Event::saturated);
+  BOOST_TEST((first.op == "store" && first.int_result == -32768));
+  CHECK_CONTAINS(to_string(report), "-39999");
+}
+
 BOOST_AUTO_TEST_SUITE_END()

@@ -29,6 +29,10 @@ sf::Kernel kernel(const std::string& parameters, const std::string& body) {
 }
 
 sf::Buffer codes(const Codes& values) { return sf::Device().upload_codes(values); }
+sf::Buffer ints(const Ints& values, sf::ElementType type) {
+  return sf::Device().upload_ints(values, type);
+}
+
 sf::Buffer zeros(std::int64_t size) { return sf::Device().alloc({size}); }
 
 std::optional<sf::Fault> fault_of(const std::function<void()>& launch) {

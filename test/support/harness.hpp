@@ -34,9 +34,13 @@
 #define CHECK_CODES(buffer, ...) \
   BOOST_TEST((buffer).codes() == (test::Codes{__VA_ARGS__}), boost::test_tools::per_element())
 
+#define CHECK_INTS(buffer, ...) \
+  BOOST_TEST((buffer).ints() == (test::Ints{__VA_ARGS__}), boost::test_tools::per_element())
+
 namespace test {
 
 using Codes = std::vector<std::int16_t>;
+using Ints = std::vector<std::int64_t>;
 using sfjit::tools::TemporaryFolder;
 
 /// "SFCompileError: ...", or "no error".
@@ -46,6 +50,7 @@ std::string error_of(const std::function<void()>& body);
 sf::Kernel kernel(const std::string& parameters, const std::string& body);
 
 sf::Buffer codes(const Codes& values);
+sf::Buffer ints(const Ints& values, sf::ElementType type = sf::ElementType::int64);
 sf::Buffer zeros(std::int64_t size);
 
 /// The fault that a launch raises.

@@ -157,4 +157,19 @@ BOOST_AUTO_TEST_CASE(the_hosts_own_processor_may_be_named) {
              0);
 }
 
+BOOST_AUTO_TEST_CASE(int_buffers_and_constexprs_of_each_kind) {
+  write("ints.sfk", R"(@sf.jit
+def f(x, out, GAIN: sf.constexpr, NAME: sf.constexpr):
+    out[0], out[1] = x[0] * round(GAIN * 1000), len(NAME)
+)");
+  const std::string start = "ints.sfk --grid 1 out=int32:zeros:2 GAIN=2.5 --save out=out.csv ";
+  CHECK_CONTAINS(refusal(start + "NAME=a 'x=int16:[32768]'"), "no int16");
+  BOOST_TEST(!std::filesystem::exists(folder.path() / "out.csv"));
+  report(start + "NAME=gelu 'x=int16:[-32768]'", 0);
+  BOOST_TEST(read("out.csv") == "-81920000\n4\n");
+  const Json clamped = report(start + R"('NAME="12"' x=int64:out.csv)", 1);
+  BOOST_TEST(clamped["status"]["saturated"] == 1);
+  BOOST_TEST(read("out.csv") == "-2147483648\n2\n");
+}
+
 BOOST_AUTO_TEST_SUITE_END()

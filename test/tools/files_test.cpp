@@ -148,4 +148,26 @@ BOOST_AUTO_TEST_CASE(the_biquad_keeps_the_low_tone) {
   BOOST_TEST(std::abs(std::ranges::max(settled) - 12000) < 200);
 }
 
+BOOST_AUTO_TEST_CASE(ints_keep_their_type_and_value) {
+  using sf::ElementType;
+  const sf::Buffer extremes = test::ints({INT64_MIN, INT64_MAX});
+  CHECK_CONTAINS(encode_npy(extremes), "'<i8'");
+  CHECK_INTS(decode_npy(encode_npy(extremes), "", ElementType::int64), INT64_MIN, INT64_MAX);
+  CHECK_INTS(decode_table(encode_table(extremes), "", ElementType::int64), INT64_MIN, INT64_MAX);
+  CHECK_INTS(decode_table("-32768, 1e3, 7.0", "", ElementType::int16), -32768, 1000, 7);
+  const sf::Buffer words = test::ints({INT32_MIN, 70000}, ElementType::int32);
+  CHECK_INTS(decode_wav(encode_wav({words}, ""), "", ElementType::int32).buffer, INT32_MIN, 70000);
+}
+
+BOOST_AUTO_TEST_CASE(an_int_that_does_not_fit_is_refused_under_any_policy) {
+  using sf::ElementType;
+  const test::Lenient lenient;
+  const std::string file = encode_npy(test::ints({0, 32768}));
+  CHECK_FAILS(decode_npy(file, "x.npy", ElementType::int16), "x.npy: ");
+  CHECK_FAILS(decode_npy(file, "x.npy", ElementType::int16), "index 1");
+  CHECK_FAILS(decode_table("1\n2.5\n", "x.csv", ElementType::int32), "row 2");
+  CHECK_FAILS(decode_table("9223372036854775808", "x.csv", ElementType::int64), "no int64");
+  CHECK_FAILS(encode_wav({test::ints({1})}, "x.wav"), "no sound has samples of 64 bits");
+}
+
 BOOST_AUTO_TEST_SUITE_END()

@@ -198,4 +198,35 @@ BOOST_AUTO_TEST_CASE(the_lockstep_rule_is_a_compile_error) {
   }
 }
 
+BOOST_AUTO_TEST_CASE(wide_arithmetic_and_tables) {
+  const sf::Table weights = sf::table(std::array{3, -1});
+  const sf::Tabulated cube = sf::tabulate([](double v) { return v * v * v; });
+  const sf::Kernel f =
+      sf::jit("f", {}, [&](Pointer x, Pointer out, double gain, const std::string& how) {
+        const Value i = arange(0, 2), v = sf::scale(x[i], gain);
+        const Value codes = sf::to_code(how == "cube" ? cube(v) : v);
+        const Value total = sf::dot(codes.row(), weights[i].column());
+        out[0] = sf::sum(total);
+        out[1] = sf::argmin(v);
+      });
+  const sf::Buffer x = test::codes({8192, 4096}), out = test::ints({0, 0});
+  f.launch({}, x, out, 2, "cube");
+  CHECK_INTS(out, 3 * 4096 - 512, 1);
+  f.launch({}, x, out, -1.5, "plain");
+  CHECK_INTS(out, -3 * 12288 + 6144, 0);
+  CHECK_FAILS(f.launch({}, x, out, "2", "cube"), "SFLaunchError");
+  CHECK_FAILS(sf::table(std::vector<int>()), "cpp_api_test.cpp");
+}
+
+BOOST_AUTO_TEST_CASE(a_pointer_is_carried_alone_or_among_values) {
+  const sf::Kernel f = sf::jit("f", {}, [](Pointer x) {
+    const auto add = [](Value, Value total, Pointer p) { return std::tuple(total + p[0], p + 1); };
+    const auto [total, end] = sf::fori_loop(0, 3, add, std::tuple(0, x));
+    sf::fori_loop(0, 2, [](Value, Pointer p) { return p - 1; }, end)[0] = total;
+  });
+  const sf::Buffer x = test::ints({1, 2, 4});
+  f.launch({}, x);
+  CHECK_INTS(x, 1, 7, 4);
+}
+
 BOOST_AUTO_TEST_SUITE_END()

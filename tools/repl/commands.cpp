@@ -44,6 +44,8 @@ const Command* find_command(std::string_view name) {
 std::string describe(lang::Context& context, const lang::Value& value) {
   if (const auto* native = value.object<lang::Native>())
     return fmt::format("{}\n    {}\n", native->signature(), native->help());
+  if (const lang::Object* object = value.object(); object && !object->help().empty())
+    return fmt::format("{}\n    {}\n", repr(context, value), object->help());
   if (const auto* function = value.object<lang::Function>()) return source_of(*function);
   const auto* scope = value.object<lang::Scope>();
   if (!scope) return fmt::format("{}: {}\n", value.type_name(), repr(context, value));
