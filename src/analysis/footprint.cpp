@@ -168,17 +168,18 @@ class Bounder {
   }
 
   Span sum(const Span& a, const Span& b) {
-    const Span total{graph_.add(a.low, b.low), graph_.add(a.high, b.high)};
-    if (!total.low->cannot_wrap() || !total.high->cannot_wrap()) {
+    if (!graph_.without_wrapping(Op::add, a.low, b.low) ||
+        !graph_.without_wrapping(Op::add, a.high, b.high)) {
       require_within(a, widest_sum);
       require_within(b, widest_sum);
     }
-    return total;
+    return {graph_.add(a.low, b.low), graph_.add(a.high, b.high)};
   }
 
   Span product(const Span& a, Expr factor) {
     const Expr first = graph_.mul(a.low, factor), last = graph_.mul(a.high, factor);
-    if (!factor->is(1) && (!first->cannot_wrap() || !last->cannot_wrap())) {
+    if (!graph_.without_wrapping(Op::mul, a.low, factor) ||
+        !graph_.without_wrapping(Op::mul, a.high, factor)) {
       require_within(a, widest_factor);
       require_within({factor, factor}, widest_factor);
     }

@@ -19,8 +19,7 @@ class Climber {
     if (!varying_(value)) return graph_.constant(0);
     if (value == varying_.index()) return graph_.constant(lanes_ - 1);
     if (--budget_ < 0 || value->is_leaf() || !value->cannot_wrap()) return nullptr;
-    const Expr most = rise_of_op(value);
-    return most && most->cannot_wrap() ? most : nullptr;
+    return rise_of_op(value);
   }
 
   Expr condition;
@@ -32,9 +31,7 @@ class Climber {
     const Expr first = rise(a);
     if (!first || !b) return value->op == Op::bounded ? first : nullptr;
     if (value->op == Op::add || value->op == Op::min || value->op == Op::max) {
-      const Expr second = rise(b);
-      return second ? graph_.make(value->op == Op::add ? Op::add : Op::max, first, second)
-                    : nullptr;
+      return graph_.without_wrapping(value->op == Op::add ? Op::add : Op::max, first, rise(b));
     }
     if (varying_(b)) return nullptr;
     const auto rounding_up = [&](Expr divisor) {
@@ -42,8 +39,8 @@ class Climber {
     };
     switch (value->op) {
       case Op::sub: return first;
-      case Op::mul: return graph_.mul(first, at_least(b, 0));
-      case Op::shl: return graph_.make(Op::shl, first, b);
+      case Op::mul: return graph_.without_wrapping(Op::mul, first, at_least(b, 0));
+      case Op::shl: return graph_.without_wrapping(Op::shl, first, b);
       case Op::shr: return rounding_up(b);
       case Op::floordiv: return rounding_up(at_least(b, 1));
       default: return nullptr;
@@ -74,15 +71,16 @@ std::optional<Window> window_of(Function& function, Expr offset, const Varying& 
     const Expr term = graph.mul(atom, coefficient), rise = climber.rise(term);
     if (rise && rise->range.high < term->range.width()) {
       first = graph.add(first, term);
-      reach = graph.add(reach, rise);
+      reach = graph.without_wrapping(Op::add, reach, rise);
     } else if (term->range.width() < widest_window * lanes) {
       first = graph.add(first, static_cast<std::int64_t>(term->range.low));
-      reach = graph.add(reach, static_cast<std::int64_t>(term->range.width()));
+      reach = graph.without_wrapping(
+          Op::add, reach, graph.constant(static_cast<std::int64_t>(term->range.width())));
     } else {
       return std::nullopt;
     }
   }
-  if (!reach->cannot_wrap()) return std::nullopt;
+  if (!reach) return std::nullopt;
   // A rate that is not known while compiling pays for the whole window, which is dear without
   // AVX-512.
   const std::int64_t vectors = function.target.has_masks ? widest_window : widest_window / 2;

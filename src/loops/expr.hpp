@@ -96,6 +96,7 @@ struct Node {
     if (origin < 0) origin = op_id;
   }
   /// An op that may wrap has its type's whole range, so any other range rules that out.
+  /// That holds for this node's own op, and not for one that was folded into it.
   bool cannot_wrap() const { return range != range_of(type.element); }
 };
 

@@ -97,6 +97,11 @@ Expr Graph::make(Op op, Expr a, Expr b, Expr c) {
   return intern(node);
 }
 
+Expr Graph::without_wrapping(Op op, Expr a, Expr b) {
+  const bool fits = a && b && exact_range({.op = op, .inputs = {a, b}}).within({});
+  return fits ? make(op, a, b) : nullptr;
+}
+
 Expr Graph::remake(Expr node, const std::array<Expr, 3>& operands) {
   if (operands == node->inputs) return node;
   const auto& [a, b, c] = operands;

@@ -29,6 +29,9 @@ class Graph {
   /// An op whose type and range follow from its operands.
   Expr make(Op op, Expr a, Expr b = nullptr, Expr c = nullptr);
   Expr make(Op op, Expr a, std::integral auto b) { return make(op, a, constant(b, a->type)); }
+  /// Null if an operand is, or if the op may wrap. The node that `make` gives cannot tell that,
+  /// since it may have been folded.
+  Expr without_wrapping(Op op, Expr a, Expr b);
   /// The same op on other operands.
   Expr remake(Expr node, const std::array<Expr, 3>& operands);
 

@@ -41,21 +41,24 @@ class Bounder {
     if (!sum->is_vector() || sum->range.within(narrow)) return sum;
     Expr total = graph_.constant(0);
     for (const analysis::Term& term : analysis::terms_of(sum, [](Expr) { return true; }))
-      total = graph_.add(total, magnitude(term.value));
+      total = graph_.without_wrapping(Op::add, total, magnitude(term.value));
+    if (!total) return sum;
     const Expr fits = graph_.le(total, graph_.constant(INT32_MAX));
-    if (!total->cannot_wrap() || total->range.low < 0 || fits->constant()) return sum;
+    if (fits->constant()) return sum;
     condition_ = graph_.both(condition_, fits);
     function_.note(sum->origin, Path::bounded_weights);
     return graph_.bounded(sum, narrow);
   }
 
+  /// Null if it may be too large for an int.
   Expr magnitude(Expr term) {
     if (term->op != Op::mul) return magnitude_of_factor(term);
     const Expr first = magnitude_of_factor(term->inputs[0]);
-    return graph_.mul(first, magnitude_of_factor(term->inputs[1]));
+    return graph_.without_wrapping(Op::mul, first, magnitude_of_factor(term->inputs[1]));
   }
 
   Expr magnitude_of_factor(Expr factor) {
+    if (factor->range.contains(INT64_MIN)) return nullptr;
     const auto is_inside = [&](Expr node) { return inside_.contains(node); };
     if (std::ranges::none_of(nodes_under({&factor, 1}, by_trip | by_data), is_inside)) {
       if (const Expr scalar = uniform_value(graph_, factor)) return graph_.make(Op::abs, scalar);
@@ -63,8 +66,7 @@ class Bounder {
         return graph_.make(Op::reduce_max,
                            graph_.make(Op::abs, graph_.convert(factor, Element::i16)));
     }
-    return graph_.constant(
-        static_cast<std::int64_t>(std::min<Wide>(factor->range.magnitude(), INT64_MAX)));
+    return graph_.constant(static_cast<std::int64_t>(factor->range.magnitude()));
   }
 
   Function& function_;

@@ -110,8 +110,8 @@ class Finder {
     Loop checks = loop;
     checks.body.resize(loop.body.size() - 2, Poll{});
     if (!only_checks(checks.body, total)) return false;
-    sum->depth = graph_.mul(trips_of(loop), step);
-    if (!sum->depth->range.within({0, deepest}) || sum->depth->is(0)) return false;
+    sum->depth = graph_.without_wrapping(Op::mul, trips_of(loop), graph_.constant(step));
+    if (!sum->depth || !sum->depth->range.within({0, deepest}) || sum->depth->is(0)) return false;
     ir::Axes sizes = sum->shape.padded();
     sizes[sum->summed_axis] = std::max(step, static_cast<std::int64_t>(sum->depth->range.high));
     sum->shape = ir::Shape(sizes);
@@ -181,7 +181,11 @@ class Finder {
            before->mask->is(1) && store->value == graph_.add(before->result, sums.result);
   }
 
-  Expr trips_of(const Loop& loop) { return graph_.max(graph_.sub(loop.end, loop.begin), 0); }
+  /// Null if they may be too many for an int.
+  Expr trips_of(const Loop& loop) {
+    const Expr span = graph_.without_wrapping(Op::sub, loop.end, loop.begin);
+    return span ? graph_.max(span, 0) : nullptr;
+  }
 
   bool take_carry(Nest nest, Block& out) {
     const auto at = std::ranges::find_if(
@@ -189,7 +193,8 @@ class Finder {
     if (at == nest.body.end() || !at->as<Loop>() || nest.is_lockstep || nest.shape.padded()[0] != 1)
       return false;
     const Loop loop = *at->as<Loop>();
-    if (loop.carries.size() != 1 || !graph_.sub(loop.end, loop.begin)->cannot_wrap()) return false;
+    const Expr trips = trips_of(loop);
+    if (loop.carries.size() != 1 || !trips) return false;
     const Carry& carry = loop.carries[0];
     const Expr next = carry.next;
     if (next->op != Op::add || std::ranges::count(next->operands(), carry.variable) != 1)
@@ -198,7 +203,6 @@ class Finder {
     if (!factors) return false;
 
     // The trips become the first axis.
-    const Expr trips = trips_of(loop);
     if (trips->range.high < 2 || trips->range.high > deepest) return false;
     const bool is_short = trips->constant() && trips->immediate <= limits::block_lanes;
     const ir::Shape shape{static_cast<std::int64_t>(trips->range.high), nest.shape.padded()[1],

@@ -63,7 +63,7 @@ class Hoister {
     for (auto& [other_memory, other] : std::span(hoisted_).last(tried)) {
       if (other_memory != memory || other.is_reached != footprint.is_reached) continue;
       const auto gap = [&](Expr a, Expr b) -> std::optional<std::int64_t> {
-        if (!a->cannot_wrap() || !b->cannot_wrap()) return std::nullopt;
+        if (!(a->range - b->range).within({})) return std::nullopt;
         return analysis::constant_difference(graph_, a, b);
       };
       const auto lower = gap(footprint.offsets.low, other.offsets.low),

@@ -1,4 +1,6 @@
 // Wide arithmetic, tables and int memory, against values that were worked out from the semantics.
+#include <numeric>
+
 #include "test/support/harness.hpp"
 
 using sf::ElementType;
@@ -157,6 +159,27 @@ BOOST_AUTO_TEST_CASE(floats_and_strings_are_constexprs) {
   f.launch({}, x, 1.5);
   CHECK_CODES(x, 150);
   CHECK_FAILS(f.launch({}, "x", 2), "(it is no constexpr)");
+}
+
+// In each, a bound that the passes work out is a constant beyond 64 bits.
+BOOST_AUTO_TEST_CASE(a_bound_that_would_wrap_proves_nothing) {
+  test::Codes ramp(4096);
+  std::iota(ramp.begin(), ramp.end(), std::int16_t{1});
+  const sf::Buffer x = codes(ramp), wide = ints({0, INT64_MAX - 2}), out = zeros(256);
+  for (const char* body :
+       {"out[0] = x[0x7fffffffffffffff - wide[0]]",
+        "with sf.predicate(n > 0):\n  x[n % 2 + 0x7ffffffffffffffe]\n  x[n % 2 + "
+        "-0x7fffffffffffffff]",
+        "j = sf.arange(0, 8)\nout[j] = x[j * (2**60 + 2**57) >> 55]",
+        "out[i] = sf.narrow((code(x[i]) & 2) * 2**61 + (code(x[i + 1]) & 4) * 2**60 +\n"
+        "  (code(x[i + 2]) & 8) * 2**59 + (code(x[i + 3]) & 1) * 2**62 + code(x[0]) * code(x[i]), "
+        "50)",
+        "step = lambda t, s: s + code(x[i + (t - wide[1])]) * code(x[t - wide[1]])\n"
+        "out[i] = sf.narrow(sf.fori_loop(wide[1], wide[1] + 32, step, i * 0), 8)"}) {
+    const sf::Kernel f =
+        kernel("x, wide, out, n", std::string("i, code = sf.arange(0, 256), sf.to_code\n") + body);
+    BOOST_TEST(f.check({}, x, wide, out, 1).value_or("") == "", body);
+  }
 }
 
 BOOST_AUTO_TEST_SUITE_END()

@@ -13,11 +13,12 @@ class Idioms {
   void any() {
     // Shapes other than the kernel's would not broadcast with a predicate.
     if (!is_predicated_ && random_.percent(40)) {
-      return (this->*random_.pick({&Idioms::exact_product, &Idioms::exact_product,
-                                   &Idioms::tiled_dot, &Idioms::tiled_dot, &Idioms::tiled_dot,
-                                   &Idioms::window_sums, &Idioms::window_sums, &Idioms::short_rows,
-                                   &Idioms::masked_rows, &Idioms::greatest_of_rows,
-                                   &Idioms::few_channels, &Idioms::moving_sum}))();
+      return (
+          this->*random_.pick({&Idioms::exact_product, &Idioms::exact_product, &Idioms::tiled_dot,
+                               &Idioms::tiled_dot, &Idioms::tiled_dot, &Idioms::window_sums,
+                               &Idioms::window_sums, &Idioms::short_rows, &Idioms::masked_rows,
+                               &Idioms::greatest_of_rows, &Idioms::few_channels,
+                               &Idioms::moving_sum, &Idioms::joined_dots, &Idioms::joined_dots}))();
     }
     (this->*random_.pick({&Idioms::filter, &Idioms::filter, &Idioms::channels, &Idioms::edge,
                           &Idioms::resample, &Idioms::recurrence, &Idioms::cancelling_terms,
@@ -168,6 +169,31 @@ class Idioms {
                              {start, a_start, b_start}, step)[0];
     const Term tile = d_.here().reshape(sum, d_.layout.tile);
     finish(random_.percent(50) ? narrow(tile) : d_.clamped(tile));
+  }
+
+  /// One product takes another as a factor, as in attention, or as a term, as in a complex one.
+  void joined_dots() {
+    const std::int64_t columns = d_.layout.columns(), rows = d_.layout.lanes() / columns;
+    const auto size = [&] {
+      return std::min(random_.pick<std::int64_t>({4, 8, 19}),
+                      limits::value_lanes / d_.layout.lanes());
+    };
+    // A quiet factor lets the sums fit 32 bits.
+    const auto matrix = [&](std::int64_t height, std::int64_t width) {
+      const Term down = mul(along(0, 2, height), literal(3)), at = add(down, along(1, 2, width));
+      const Term ints = wide(load(random_.pick({0, 1}), at));
+      return random_.percent(40) ? d_.op(Opcode::shr, {ints, literal(5)}) : ints;
+    };
+    const auto product = [&](std::int64_t width) {
+      const std::int64_t depth = size();
+      return d_.op(Opcode::dot, {matrix(rows, depth), matrix(depth, width), literal(0)});
+    };
+    const std::int64_t inner = size();
+    const Term start = random_.percent(50) ? product(columns) : literal(0),
+               first = random_.percent(70) ? product(inner) : matrix(rows, inner);
+    const Term factor = random_.percent(40) ? wide(narrow(first)) : first;
+    const Term total = d_.op(Opcode::dot, {factor, matrix(inner, columns), start});
+    finish(narrow(d_.here().reshape(total, d_.layout.tile)));
   }
 
   void window_sums() {
