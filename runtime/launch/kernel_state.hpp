@@ -3,6 +3,7 @@
 // race both do the work, and the first result is kept.
 #pragma once
 
+#include <algorithm>
 #include <array>
 #include <memory>
 
@@ -31,8 +32,11 @@ class KernelState {
     PerParameter<trace::StaticArgument> arguments;
     std::array<std::int64_t, 3> block;
 
+    /// Each warm launch pays for this. The vector's own `<` would compare each argument twice.
     bool operator<(const Key& other) const {
-      return std::tie(block, arguments) < std::tie(other.block, other.arguments);
+      const auto [own, others] = std::ranges::mismatch(arguments, other.arguments);
+      if (others == other.arguments.end()) return own == arguments.end() && block < other.block;
+      return own == arguments.end() || *own < *others;
     }
   };
 
