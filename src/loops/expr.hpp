@@ -31,6 +31,7 @@ inline constexpr std::array op_table{
 };
 
 constexpr const OpInfo& info(Op op) { return op_table[static_cast<std::size_t>(op)]; }
+constexpr bool takes_codes(Op op) { return op >= Op::saturating_add && op <= Op::mul_underflows; }
 
 enum class Element : std::uint8_t { boolean, i16, i32, i64, f32, f64 };
 

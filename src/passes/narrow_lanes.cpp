@@ -62,6 +62,8 @@ class Narrower {
 
   /// The lanes in which a node takes its wide operands.
   Element working_element(Expr node) const {
+    // A rewrite may have left a code with a range that no longer shows it to be one.
+    if (takes_codes(node->op)) return Element::i16;
     Element widest = is_wide(node) ? natural(node) : Element::i16;
     if (is_wide(node) && info(node->op).is_ring) return std::min(widest, demands_.at(node));
     if (node->op == Op::convert && is_integer(node->type.element)) {

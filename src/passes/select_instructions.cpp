@@ -163,9 +163,8 @@ void select_instructions(Function& function) {
   Selector selector(function);
   Rewriter(graph, Rewriter::everywhere, [&](Expr node, const std::array<Expr, 3>& operands) {
     if (node->op == Op::ramp) return split_ramp(graph, node, operands[0], operands[1]);
-    return node->op >= Op::saturating_add && node->op <= Op::mul_underflows
-               ? selector.select(node, operands)
-               : nullptr;
+    return takes_codes(node->op) || node->op == Op::int_sqrt ? selector.select(node, operands)
+                                                             : nullptr;
   })(function.body);
 
   expand_each<Count>(function.body, [&](Count count, Block& out) {
