@@ -40,12 +40,13 @@ foreach(file IN LISTS suites)
   sfjit_add_test(${suite} sfjit-tests --run_test=${suite})
 endforeach()
 
-# The narrower vectors have code of their own.
+# The narrower vectors have code of their own. With UBSan's checks, a long kernel is slow to compile.
 foreach(cpu x86-64 x86-64-v3)
   sfjit_add_test(arithmetic_on_${cpu} ${CMAKE_COMMAND} -E env SFJIT_CPU=${cpu}
     $<TARGET_FILE:sfjit-tests> --run_test=number_arithmetic,runtime_semantics,runtime_wide)
   sfjit_add_test(fuzz_on_${cpu} ${CMAKE_COMMAND} -E env SFJIT_CPU=${cpu}
-    $<TARGET_FILE:sfjit_fuzz_main> --seed 2 --count 100 --jobs 1 --out ${PROJECT_BINARY_DIR}/findings)
+    $<TARGET_FILE:sfjit_fuzz_main> --seed 2 --count 100 --jobs 1 --timeout 300
+    --out ${PROJECT_BINARY_DIR}/findings)
   set_tests_properties(arithmetic_on_${cpu} fuzz_on_${cpu} PROPERTIES SKIP_REGULAR_EXPRESSION "host cannot run")
 endforeach()
 
