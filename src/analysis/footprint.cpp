@@ -168,18 +168,17 @@ class Bounder {
   }
 
   Span sum(const Span& a, const Span& b) {
-    if (!graph_.without_wrapping(Op::add, a.low, b.low) ||
-        !graph_.without_wrapping(Op::add, a.high, b.high)) {
+    const Span total{graph_.add(a.low, b.low), graph_.add(a.high, b.high)};
+    if (!(a.low->range + b.low->range).hull(a.high->range + b.high->range).within({})) {
       require_within(a, widest_sum);
       require_within(b, widest_sum);
     }
-    return {graph_.add(a.low, b.low), graph_.add(a.high, b.high)};
+    return total;
   }
 
   Span product(const Span& a, Expr factor) {
     const Expr first = graph_.mul(a.low, factor), last = graph_.mul(a.high, factor);
-    if (!graph_.without_wrapping(Op::mul, a.low, factor) ||
-        !graph_.without_wrapping(Op::mul, a.high, factor)) {
+    if (!(a.low->range.hull(a.high->range) * factor->range).within({})) {
       require_within(a, widest_factor);
       require_within({factor, factor}, widest_factor);
     }

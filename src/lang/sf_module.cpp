@@ -267,9 +267,10 @@ void add_reductions(Scope& sf) {
 }
 
 void add_tables(Scope& sf) {
-  define(sf, "sf.table(values)",
-         "1 to 65536 constants to index, as t[k]: ints if all are integers, and otherwise sf16.",
-         table);
+  define(
+      sf, "sf.table(values)",
+      "From 1 to 65536 constants to index, as t[k]: ints if all are integers, and otherwise sf16.",
+      table);
   define(sf, "sf.tabulate(function)",
          "A host function of one value as one on sf16, by a table of all its results.", tabulate);
 }

@@ -26,6 +26,7 @@ bool gives_sums(const Call& call) {
 }
 
 ByWideTile read_by(const Block& block, const ByWideTile& all) {
+  if (all.empty()) return {};
   ByWideTile read;
   for_each_statement(block, [&](const Statement& statement) {
     for (const MemoryId memory : memories_of(statement)) {
@@ -70,14 +71,19 @@ void version_sums(Function& function) {
     ByWideTile all;
     for (Statement& statement : std::exchange(block, {})) {
       Block one{std::move(statement)};
-      const ByWideTile read = all.empty() ? all : read_by(one, all);
+      const ByWideTile read = read_by(one, all);
       if (const Call* call = one[0].as<Call>(); call && gives_sums(*call)) {
         all[std::get<View>(call->arguments[1]).memory] = {
             std::get<View>(call->arguments[2]).memory,
             call->result ? call->result : function.graph.truth(true)};
       }
-      const bool is_versioned = !read.empty() && one[0].as<Nest>();
-      append(block, (is_versioned ? versions_of : after_widening)(function, read, std::move(one)));
+      if (read.empty()) {
+        append(block, std::move(one));
+      } else if (one[0].as<Nest>()) {
+        append(block, versions_of(function, read, std::move(one)));
+      } else {
+        append(block, after_widening(function, read, std::move(one)));
+      }
     }
   });
 }
