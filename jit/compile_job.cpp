@@ -14,6 +14,7 @@
 #include "jit/memory_reserve.hpp"
 #include "jit/refusals.hpp"
 #include "sfjit/errors.hpp"
+#include "support/cancellation.hpp"
 #include "support/fork_gate.hpp"
 #include "support/threads.hpp"
 
@@ -163,6 +164,7 @@ class CompileJob : public std::enable_shared_from_this<CompileJob> {
 };
 
 void run_job(std::function<void()> work, const sf::Cancellation* cancellation) {
+  announce_long_work(cancellation);
   try {
     std::make_shared<CompileJob>(std::move(work), cancellation)->run();
   } catch (const std::bad_alloc&) {

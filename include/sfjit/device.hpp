@@ -13,6 +13,7 @@
 #include "sfjit/result.hpp"
 
 struct DLManagedTensor;
+struct DLManagedTensorVersioned;
 
 namespace sf {
 
@@ -33,6 +34,16 @@ class Driver {
   virtual bool exact() const { return true; }
   /// Whether it takes buffers of ints. A launch with one is refused otherwise.
   virtual bool takes_ints() const { return false; }
+};
+
+/// The host's own memory, in any layout.
+struct HostMemory {
+  const void* address = nullptr;  ///< Of the first element.
+  ElementType type = ElementType::sf16;
+  Shape shape{};
+  Shape strides{};  ///< In elements. Without them, it is row-major.
+  bool writable = false;
+  std::shared_ptr<void> owner{};  ///< Released after the last view has gone.
 };
 
 /// A handle to one of the process's devices.
@@ -65,9 +76,14 @@ class Device {
   Buffer wrap_ints(std::span<std::int16_t> memory, const Shape& shape = {}) const;
   Buffer wrap_ints(std::span<std::int32_t> memory, const Shape& shape = {}) const;
   Buffer wrap_ints(std::span<std::int64_t> memory, const Shape& shape = {}) const;
+  /// As `wrap`, for memory that may be read-only, strided or owned.
+  Buffer borrow(const HostMemory& memory) const;
   /// Borrows a CPU tensor of signed integers of the type's size, and calls its deleter after the
   /// last view has gone. A tensor that is refused stays the caller's.
   Buffer from_dlpack(DLManagedTensor* managed, ElementType type = ElementType::sf16) const;
+  /// The same for DLPack 1.x, whose tensors may be read-only.
+  Buffer from_dlpack_versioned(DLManagedTensorVersioned* managed,
+                               ElementType type = ElementType::sf16) const;
 
   /// For `atreides-hw` only. A launch under way keeps the driver that it started with.
   void attach(std::shared_ptr<Driver> replacement) const;
@@ -92,6 +108,8 @@ class Buffer {
   std::int64_t size() const { return size_; }
   /// Whether the elements lie in row-major order with no gaps, as a launch requires.
   bool contiguous() const { return contiguous_; }
+  /// A kernel that stores to a buffer that is not is refused before its launch.
+  bool writable() const { return writable_; }
   /// Refuses elements that are wider than 16 bits.
   std::int16_t* data() const;
   /// The first element, of any type.
@@ -112,6 +130,8 @@ class Buffer {
   /// Likewise ints, or the codes of sf16.
   std::vector<std::int64_t> ints() const;
   /// Shares the memory until the consumer calls the tensor's deleter.
+  DLManagedTensorVersioned* to_dlpack_versioned() const;
+  /// The same before DLPack 1.0, which cannot mark memory as read-only, so that is refused.
   DLManagedTensor* to_dlpack() const;
 
  private:
@@ -123,7 +143,7 @@ class Buffer {
   ElementType element_type_ = ElementType::sf16;
   Shape shape_{0}, strides_{1};
   std::int64_t size_ = 0;
-  bool contiguous_ = true;
+  bool contiguous_ = true, writable_ = true;
 };
 
 }  // namespace sf

@@ -8,6 +8,7 @@
 #include <variant>
 #include <vector>
 
+#include "sfjit/listing.hpp"
 #include "sfjit/number.hpp"
 #include "sfjit/result.hpp"
 
@@ -30,16 +31,18 @@ struct EventReport {
     Scalar low, high;
   };
 
-  struct Line {
-    std::string file;
-    int number = 0;
-    std::optional<std::string> text;  ///< None where the source is not at hand, as for C++.
-    std::optional<Range> range;       ///< Of the sf16 values that its live lanes gave or stored.
+  struct IntRange {
+    std::int64_t low, high;
+  };
+
+  struct Line : ListedLine {
+    std::optional<Range> range;         ///< Of the sf16 values that its live lanes gave or stored.
+    std::optional<IntRange> int_range;  ///< Likewise.
     std::map<Event, Occurrence> events;
+    std::optional<Occurrence> wraps;  ///< Of ints past 64 bits, which is no event of a launch.
   };
 
   std::string kernel;
-  /// Those with ops, and short gaps between them, by file and number.
   std::vector<Line> lines;
   std::optional<Fault> fault;  ///< If one stopped the launch.
   LaunchInfo launch;           ///< Its times are those of tracing and tuning.

@@ -17,12 +17,14 @@
 #include <variant>
 #include <vector>
 
+#include "sfjit/accuracy.hpp"
 #include "sfjit/cancellation.hpp"
 #include "sfjit/device.hpp"
 #include "sfjit/events.hpp"
 #include "sfjit/launch.hpp"
 #include "sfjit/number.hpp"
 #include "sfjit/prepared.hpp"
+#include "sfjit/proof.hpp"
 #include "sfjit/result.hpp"
 #include "sfjit/trace.hpp"
 
@@ -75,6 +77,8 @@ class Kernel {
   std::vector<std::string> parameters() const;
   /// Those of them that are constexprs.
   std::vector<std::string> constexprs() const;
+  /// Whether it is a thread kernel.
+  bool takes_block() const;
 
   /// A kernel that tries `configs` once for each distinct value of the `key` arguments.
   Kernel autotune(std::vector<Config> configs, std::vector<std::string> key) const;
@@ -88,8 +92,16 @@ class Kernel {
   std::optional<std::string> check(const Launch& how, std::span<const Argument> arguments) const;
   /// Says by source line how the JIT would run this launch.
   std::string explain(const Launch& how, std::span<const Argument> arguments) const;
-  /// Runs copies of the buffers on the interpreter, and gives each source line's events.
+  /// Interprets the launch on copies of its buffers, and gives each source line's events.
   EventReport events(const Launch& how, std::span<const Argument> arguments) const;
+  /// Likewise, with the policy off, and gives how far each line and buffer is from real arithmetic.
+  /// Inside an AccuracyScope it starts from that scope's twins, and leaves them as they are.
+  AccuracyReport accuracy(const Launch& how, std::span<const Argument> arguments,
+                          const Progress& progress = {}) const;
+  /// Tries to prove that no data within the ranges can make the launch saturate, wrap or fault, or
+  /// meet div0 or invalid. Arguments with no range keep their contents. It changes no buffer.
+  ProofReport prove(const Launch& how, const DataRanges& ranges,
+                    std::span<const Argument> arguments, const Progress& progress = {}) const;
   /// Traces and launches nothing. An autotuned kernel takes its first config.
   Trace trace(const Launch& how, std::span<const Argument> arguments) const;
   /// The trace that the launch would run, for which an autotuned kernel is tuned.
@@ -114,6 +126,15 @@ class Kernel {
   template <std::convertible_to<Argument>... Arguments>
   EventReport events(const Launch& how, const Arguments&... arguments) const {
     return events(how, pack(arguments...));
+  }
+  template <std::convertible_to<Argument>... Arguments>
+  AccuracyReport accuracy(const Launch& how, const Arguments&... arguments) const {
+    return accuracy(how, pack(arguments...));
+  }
+  template <std::convertible_to<Argument>... Arguments>
+  ProofReport prove(const Launch& how, const DataRanges& ranges,
+                    const Arguments&... arguments) const {
+    return prove(how, ranges, pack(arguments...));
   }
   template <std::convertible_to<Argument>... Arguments>
   Trace trace(const Launch& how, const Arguments&... arguments) const {

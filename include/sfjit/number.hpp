@@ -62,6 +62,8 @@ class Literal {
 
 /// Exactly `numerator / denominator`.
 Literal fraction(std::int64_t numerator, std::int64_t denominator);
+/// The same for numbers of any size, as `decimal` reads them.
+Literal fraction(std::string_view numerator, std::string_view denominator);
 /// Exactly the number that the text spells, such as "0.1" or "-2.5e-3".
 Literal decimal(std::string_view text);
 

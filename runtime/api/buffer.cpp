@@ -5,6 +5,7 @@
 #include <algorithm>
 
 #include "number/quantize.hpp"
+#include "runtime/api/accuracy.hpp"
 #include "runtime/api/shapes.hpp"
 #include "support/elements.hpp"
 #include "support/internals.hpp"
@@ -12,9 +13,9 @@
 
 namespace sfjit::runtime {
 
-sf::Buffer make_buffer(sf::Device device, std::shared_ptr<void> owner, sf::ElementType type,
-                       void* data, sf::Shape shape, sf::Shape strides) {
+sf::Buffer make_buffer(sf::Device device, sf::HostMemory memory) {
   using sf::Internals;
+  auto& [address, type, shape, strides, writable, owner] = memory;
   sf::Buffer buffer;
   Internals::size(buffer) = element_count(shape);
   sf::Shape dense(shape.size());
@@ -26,7 +27,8 @@ sf::Buffer make_buffer(sf::Device device, std::shared_ptr<void> owner, sf::Eleme
   }
   Internals::device(buffer) = device;
   Internals::owner(buffer) = std::move(owner);
-  Internals::data(buffer) = data;
+  Internals::data(buffer) = const_cast<void*>(address);
+  Internals::writable(buffer) = writable;
   Internals::element_type(buffer) = type;
   Internals::shape(buffer) = std::move(shape);
   Internals::strides(buffer) = strides.empty() ? std::move(dense) : std::move(strides);
@@ -36,15 +38,15 @@ sf::Buffer make_buffer(sf::Device device, std::shared_ptr<void> owner, sf::Eleme
 sf::Buffer view_of(const sf::Buffer& buffer, std::int64_t skipped, sf::Shape shape,
                    sf::Shape strides) {
   const ElementType type = buffer.element_type();
-  return make_buffer(buffer.device(), sf::Internals::owner(buffer), type,
-                     element_address(type, buffer.address(), skipped), std::move(shape),
-                     std::move(strides));
+  return make_buffer(buffer.device(),
+                     {element_address(type, buffer.address(), skipped), type, std::move(shape),
+                      std::move(strides), buffer.writable(), sf::Internals::owner(buffer)});
 }
 
 sf::Buffer borrow(sf::Device device, ElementType type, void* data, std::size_t size,
                   const sf::Shape& shape) {
   check_memory(data, size, type);
-  return make_buffer(device, nullptr, type, data, shape_for(size, shape));
+  return make_buffer(device, {data, type, shape_for(size, shape), {}, /*writable=*/true});
 }
 
 }  // namespace sfjit::runtime
@@ -124,6 +126,7 @@ Buffer Buffer::copy() const {
   Buffer result = device_.alloc(shape_, element_type_);
   sfjit::with_storage_type(
       element_type_, [&]<class T>(T) { download_as<T>(*this, static_cast<T*>(result.data_)); });
+  sfjit::runtime::copy_twins_in_scope(*this, result);
   return result;
 }
 

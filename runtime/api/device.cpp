@@ -5,6 +5,7 @@
 #include "runtime/api/buffer.hpp"
 #include "runtime/api/shapes.hpp"
 #include "runtime/launch/driver.hpp"
+#include "sfjit/accuracy.hpp"
 #include "support/elements.hpp"
 #include "support/float_mode.hpp"
 #include "support/place.hpp"
@@ -13,7 +14,6 @@
 namespace {
 
 using sfjit::refuse;
-using sfjit::runtime::borrow;
 using sfjit::runtime::shape_for;
 
 constexpr const char *simulator_name = "atreides-sim", *hardware_name = "atreides-hw";
@@ -26,6 +26,10 @@ sf::Buffer uploaded(const sf::Device& device, std::span<const Number> numbers,
   sf::Quantizer quantizer;
   std::ranges::transform(numbers, buffer.data(), std::bind_front(convert, &quantizer));
   quantizer.apply_policy();
+  if constexpr (std::floating_point<Number>) {
+    if (const sf::AccuracyScope* scope = sf::AccuracyScope::current())
+      scope->twins().set(buffer, std::vector<double>(numbers.begin(), numbers.end()));
+  }
   return buffer;
 }
 
@@ -52,7 +56,7 @@ Buffer Device::alloc(const Shape& shape, ElementType type) const {
   if (!data)
     refuse("there is not enough memory for a buffer of {}", sfjit::counted(count, "element"));
   std::align(alignment, 0, data, room);
-  return sfjit::runtime::make_buffer(*this, owner, type, data, shape);
+  return sfjit::runtime::make_buffer(*this, {data, type, shape, {}, /*writable=*/true, owner});
 }
 
 Buffer Device::upload(std::span<const double> values, const Shape& shape) const {
@@ -87,19 +91,29 @@ Buffer Device::upload_ints(std::span<const std::int64_t> ints, ElementType type,
 }
 
 Buffer Device::wrap(std::span<std::int16_t> memory, const Shape& shape) const {
-  return borrow(*this, ElementType::sf16, memory.data(), memory.size(), shape);
+  return sfjit::runtime::borrow(*this, ElementType::sf16, memory.data(), memory.size(), shape);
 }
 
 Buffer Device::wrap_ints(std::span<std::int16_t> memory, const Shape& shape) const {
-  return borrow(*this, ElementType::int16, memory.data(), memory.size(), shape);
+  return sfjit::runtime::borrow(*this, ElementType::int16, memory.data(), memory.size(), shape);
 }
 
 Buffer Device::wrap_ints(std::span<std::int32_t> memory, const Shape& shape) const {
-  return borrow(*this, ElementType::int32, memory.data(), memory.size(), shape);
+  return sfjit::runtime::borrow(*this, ElementType::int32, memory.data(), memory.size(), shape);
 }
 
 Buffer Device::wrap_ints(std::span<std::int64_t> memory, const Shape& shape) const {
-  return borrow(*this, ElementType::int64, memory.data(), memory.size(), shape);
+  return sfjit::runtime::borrow(*this, ElementType::int64, memory.data(), memory.size(), shape);
+}
+
+Buffer Device::borrow(const HostMemory& memory) const {
+  if (!memory.strides.empty() && memory.strides.size() != memory.shape.size()) {
+    refuse("the memory to wrap has {} for a rank of {}",
+           sfjit::counted(memory.strides.size(), "stride"), memory.shape.size());
+  }
+  sfjit::runtime::check_memory(memory.address, sfjit::runtime::element_count(memory.shape),
+                               memory.type);
+  return sfjit::runtime::make_buffer(*this, memory);
 }
 
 void Device::attach(std::shared_ptr<Driver> replacement) const {

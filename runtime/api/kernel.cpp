@@ -1,6 +1,7 @@
 #include <set>
 
 #include "ir/text.hpp"
+#include "runtime/api/accuracy.hpp"
 #include "runtime/launch/kernel_state.hpp"
 #include "runtime/launch/policy.hpp"
 #include "runtime/launch/snapshot.hpp"
@@ -67,6 +68,8 @@ std::vector<std::string> Kernel::constexprs() const {
   return names;
 }
 
+bool Kernel::takes_block() const { return KernelState::of(*this).definition().thread_style; }
+
 Kernel Kernel::autotune(std::vector<Config> configs, std::vector<std::string> key) const {
   trace::Definition definition = KernelState::of(*this).definition();
   const trace::Tuning& tuning =
@@ -78,7 +81,9 @@ Kernel Kernel::autotune(std::vector<Config> configs, std::vector<std::string> ke
 
 LaunchResult Kernel::launch(const Launch& how, std::span<const Argument> arguments) const {
   const DefaultFloatMode float_mode;
-  LaunchResult result = runtime::execute(KernelState::of(*this).resolve(how, arguments), how);
+  const runtime::ResolvedLaunch launch = KernelState::of(*this).resolve(how, arguments);
+  runtime::measure_in_scope(launch);
+  LaunchResult result = runtime::execute(launch, how);
   runtime::apply_policy(name(), result);
   return result;
 }
@@ -96,9 +101,9 @@ std::optional<std::string> Kernel::check(const Launch& how,
   };
   const runtime::Snapshot tested(launch.kernel(), launch.invocation().arguments),
       oracle(launch.kernel(), launch.invocation().arguments);
-  return runtime::first_difference(launch.kernel(),
-                                   {run(Backend::interp, oracle), oracle.arguments()},
-                                   {run(how.backend, tested), tested.arguments()}, how.backend);
+  return runtime::first_difference(
+      launch.kernel(), {run(Backend::interp, oracle), oracle.arguments()},
+      {run(how.backend, tested), tested.arguments()}, to_string(how.backend));
 }
 
 std::string Kernel::explain(const Launch& how, std::span<const Argument> arguments) const {
@@ -109,6 +114,12 @@ std::string Kernel::explain(const Launch& how, std::span<const Argument> argumen
 EventReport Kernel::events(const Launch& how, std::span<const Argument> arguments) const {
   const DefaultFloatMode float_mode;
   return runtime::gather_events(KernelState::of(*this).resolve(how, arguments));
+}
+
+ProofReport Kernel::prove(const Launch& how, const DataRanges& ranges,
+                          std::span<const Argument> arguments, const Progress& progress) const {
+  const DefaultFloatMode float_mode;
+  return runtime::prove(KernelState::of(*this).resolve(how, arguments), ranges, progress);
 }
 
 Trace Kernel::tune(const Launch& how, std::span<const Argument> arguments) const {

@@ -17,7 +17,7 @@ class PreparedLaunch::State {
         specialization_(launch.specialization),
         executable_(specialization_->executable(backend, launch.cancellation, info)),
         buffers_(launch.binding.buffers()),
-        signature_(launch.trace().signature()),
+
         arguments_(launch.arguments.begin(), launch.arguments.end()) {
     const auto start = std::chrono::steady_clock::now();
     scratch_ = executable_.prepare(launch.cancellation);
@@ -39,8 +39,7 @@ class PreparedLaunch::State {
     const std::size_t at = position_of(name);
     if (parameters_[at].accepts != trace::kinds(trace::Kind::buffer))
       refuse("the argument '{}' is no buffer", name);
-    if (signature_.parameters[at].is_stored && !is_writable)
-      refuse("the kernel stores to '{}', so its memory cannot be read-only", name);
+    if (!is_writable) specialization_->check_not_stored(at);
     const ElementType type = specialization_->kernel()->parameters[at].element;
     if (element_bytes != size_in_bytes(type)) {
       refuse("'{}' was prepared with {}, and this memory has elements of {} bits", name,
@@ -55,6 +54,7 @@ class PreparedLaunch::State {
     const std::size_t at = position_of(name);
     const runtime::BoundArgument bound = runtime::bind(parameters_[at], value, policy_);
     if (bound.buffer) check_device(bound.buffer->device());
+    if (bound.buffer && !bound.buffer->writable()) specialization_->check_not_stored(at);
     replace(at, {bound.buffer ? bound.buffer->address() : nullptr, bound.value});
   }
 
@@ -95,7 +95,6 @@ class PreparedLaunch::State {
   Policy policy_ = current_policy();
   std::vector<Buffer> buffers_;  // kept to the end, since a setter must free nothing
   std::vector<std::string> constexprs_;
-  Signature signature_;
 
   // One for each parameter that is no constexpr.
   std::vector<trace::Parameter> parameters_;
@@ -109,6 +108,7 @@ PreparedLaunch Kernel::prepare(const Launch& how, std::span<const Argument> argu
   runtime::KernelState& state = runtime::KernelState::of(*this);
   const runtime::ResolvedLaunch launch = state.resolve(how, arguments);
   PreparedLaunch::State::check_device(launch.binding.device());
+  launch.check_stores();
   return PreparedLaunch(
       std::make_unique<PreparedLaunch::State>(launch, state.definition(), how.backend));
 }

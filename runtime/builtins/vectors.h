@@ -70,6 +70,13 @@ SF_DEFINE_VECTORS(32)
    finds that through any terms that cancel, so every such product is hidden from it. */
 #define SF_WIDE_MUL(a, b) ((a) * (b) + hidden_zero)
 
+/* LLVM 22.1 shuffles 32-bit ints as floats, and with AVX-512 cannot then widen half of them. */
+#ifdef __AVX512BW__
+#define SF_WIDEN_SHUFFLED(ints) SF_CONVERT((ints) + (int32_t)hidden_zero, sf_i64x8)
+#else
+#define SF_WIDEN_SHUFFLED(ints) SF_CONVERT(ints, sf_i64x8)
+#endif
+
 #define SF_WIDE_PAIR_DOT(a, b) (((a) << 32 >> 32) * ((b) << 32 >> 32) + ((a) >> 32) * ((b) >> 32))
 
 #define SF_OPAQUE(value, constraint)  \

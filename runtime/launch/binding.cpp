@@ -40,18 +40,19 @@ void check_grid(const sf::Dim3& grid) {
   }
 }
 
+Interval bytes_of(const ir::RawArgument& argument, ElementType type) {
+  const Wide start = reinterpret_cast<std::uintptr_t>(argument.data),
+             size = argument.data ? argument.value : 0;
+  return {start, start + size * size_in_bytes(type) - 1};
+}
+
 void check_overlaps(const ir::Kernel& kernel, std::span<const ir::RawArgument> arguments,
                     std::size_t at, const ir::RawArgument& argument) {
-  const auto bytes = [](const ir::RawArgument& buffer, ElementType type) {
-    const Wide start = reinterpret_cast<std::uintptr_t>(buffer.data),
-               size = buffer.data ? buffer.value : 0;
-    return Interval{start, start + size * size_in_bytes(type) - 1};
-  };
   const ir::Parameter& own = kernel.parameters[at];
   for (std::size_t position = 0; position < arguments.size(); ++position) {
     const ir::Parameter& other = kernel.parameters[position];
     if (other.element == own.element ||
-        bytes(argument, own.element).meet(bytes(arguments[position], other.element)).empty())
+        bytes_of(argument, own.element).meet(bytes_of(arguments[position], other.element)).empty())
       continue;
     refuse("the arguments '{}' and '{}' overlap, and have the different types {} and {}", own.name,
            other.name, to_string(own.element), to_string(other.element));
@@ -91,6 +92,7 @@ BoundArgument bind(const trace::Parameter& declared, const sf::Argument& argumen
   } else if (literal) {
     quantized = quantize(*literal);
     bound.value = quantized.code;
+    bound.literal = literal;
   } else if (std::holds_alternative<const sf::HostArray*>(value)) {
     refuse("the argument '{}' is a host array; copy it to a device with upload", declared.name);
   } else {
@@ -181,12 +183,30 @@ PerParameter<ir::RawArgument> Binding::dynamic_arguments() const {
   return arguments;
 }
 
+PerParameter<BoundArgument> Binding::bound_arguments() const {
+  PerParameter<BoundArgument> arguments;
+  for (const BoundArgument& slot : slots_) {
+    if (!is_constexpr(slot.kind)) arguments.push_back(slot);
+  }
+  return arguments;
+}
+
 std::vector<sf::Buffer> Binding::buffers() const {
   std::vector<sf::Buffer> buffers;
   for (const Slot& slot : slots_) {
     if (slot.buffer) buffers.push_back(*slot.buffer);
   }
   return buffers;
+}
+
+PerParameter<std::size_t> Binding::read_only_buffers() const {
+  PerParameter<std::size_t> positions;
+  std::size_t at = 0;
+  for (const Slot& slot : slots_) {
+    if (slot.buffer && !slot.buffer->writable()) positions.push_back(at);
+    if (!is_constexpr(slot.kind)) ++at;
+  }
+  return positions;
 }
 
 void Binding::replace_buffers(std::span<const sf::Buffer> buffers) {

@@ -20,6 +20,7 @@ struct BoundArgument {
   std::int64_t value = 0;  // a buffer's size, an int, an sf16 code, or the bits of a float
   const sf::Buffer* buffer = nullptr;
   std::string_view text{};
+  const sf::Literal* literal = nullptr;  // that an sf16 scalar was quantized from
 };
 
 /// Checks an argument, and quantizes it. Only an error or a warning allocates.
@@ -28,6 +29,8 @@ BoundArgument bind(const trace::Parameter& declared, const sf::Argument& argumen
 void check_buffer_size(std::string_view name, std::int64_t size);
 void check_grid(const sf::Dim3& grid);
 
+/// The addresses of a buffer. Any other argument has none.
+Interval bytes_of(const ir::RawArgument& argument, ElementType type);
 /// Refuses an argument for the parameter `at` that overlaps another's buffer of a different type.
 void check_overlaps(const ir::Kernel& kernel, std::span<const ir::RawArgument> arguments,
                     std::size_t at, const ir::RawArgument& argument);
@@ -43,7 +46,10 @@ class Binding {
   PerParameter<trace::StaticArgument> static_arguments() const;
   /// Those of the parameters that are no constexprs.
   PerParameter<ir::RawArgument> dynamic_arguments() const;
+  PerParameter<BoundArgument> bound_arguments() const;
   std::vector<sf::Buffer> buffers() const;
+  /// Positions among the dynamic arguments.
+  PerParameter<std::size_t> read_only_buffers() const;
   /// Refers to these from now on, in the order of `buffers()`.
   void replace_buffers(std::span<const sf::Buffer> buffers);
   std::vector<std::int64_t> scalars() const;

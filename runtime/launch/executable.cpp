@@ -9,6 +9,7 @@
 #include "runtime/launch/cores.hpp"
 #include "runtime/launch/thread_pool.hpp"
 #include "sfjit/policy.hpp"
+#include "support/cancellation.hpp"
 #include "support/counters.hpp"
 #include "support/internals.hpp"
 #include "support/per_thread.hpp"
@@ -115,6 +116,9 @@ Schedule Executable::schedule(const ir::Invocation& invocation, const Threading&
 
 ir::Outcome Executable::run(const ir::Invocation& invocation, const Threading& threading,
                             std::uint64_t* routes) const {
+  if (heeds_long_work(invocation.cancellation) &&
+      (!hopeful_.code || work_.at_most(invocation) >= threading.least_work))
+    announce_long_work(invocation.cancellation);
   if (!hopeful_.code) return interp::run(*recipe_.kernel, invocation);
   const int threads = schedule(invocation, threading).threads;
   const Totals totals = threads > 1 ? run_in_parallel(invocation, threads)

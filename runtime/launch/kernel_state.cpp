@@ -4,6 +4,7 @@
 
 #include "runtime/launch/autotune.hpp"
 #include "runtime/launch/cores.hpp"
+#include "support/cancellation.hpp"
 #include "support/internals.hpp"
 
 namespace sfjit::runtime {
@@ -25,6 +26,7 @@ std::shared_ptr<Specialization> KernelState::specialize(const Binding& binding,
   const sf::Dim3 block = info.block.value_or(sf::Dim3());
   const Key key{binding.static_arguments(), {block.x, block.y, block.z}};
   if (auto known = specializations_.find(key)) return known;
+  announce_long_work(cancellation);
   const auto start = std::chrono::steady_clock::now();
   const auto traced = std::make_shared<Specialization>(
       definition_, std::span(key.arguments.data(), key.arguments.size()), info.block, cancellation);

@@ -55,7 +55,12 @@ sf::Trace ResolvedLaunch::trace() const {
   return result;
 }
 
+void ResolvedLaunch::check_stores() const {
+  for (const std::size_t at : binding.read_only_buffers()) specialization->check_not_stored(at);
+}
+
 sf::LaunchResult execute(const ResolvedLaunch& launch, const sf::Launch& how) {
+  launch.check_stores();
   sf::LaunchResult result{launch.info, {}};
   if (launch.binding.device() != sf::Device()) {
     run_on_hardware(launch, result);

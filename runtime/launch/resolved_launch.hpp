@@ -15,6 +15,8 @@ struct ResolvedLaunch {
 
   const ir::Kernel& kernel() const { return *specialization->kernel(); }
   sf::Trace trace() const;
+  /// Refuses a store to read-only memory. What runs on copies has no need to.
+  void check_stores() const;
   ir::Invocation invocation() const {
     return {info.grid, {arguments.data(), arguments.size()}, cancellation};
   }

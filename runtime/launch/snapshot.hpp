@@ -3,7 +3,7 @@
 #include <span>
 #include <vector>
 
-#include "ir/execution.hpp"
+#include "ir/regions.hpp"
 #include "sfjit/device.hpp"
 
 namespace sfjit::runtime {
@@ -19,19 +19,8 @@ class Snapshot {
   sf::Buffer copy_of(const sf::Buffer& original) const;
 
  private:
-  struct Block {
-    const std::byte *begin, *end;
-    ElementType type;
-    sf::Buffer copy{};
-
-    std::int64_t index_of(const void* element) const {
-      return (static_cast<const std::byte*>(element) - begin) / size_in_bytes(type);
-    }
-  };
-
-  const Block& block_at(const void* address) const;
-
-  std::vector<Block> blocks_;
+  ir::Regions regions_;
+  std::vector<sf::Buffer> copies_;  // by region
   std::vector<ir::RawArgument> arguments_;
 };
 

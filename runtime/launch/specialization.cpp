@@ -21,6 +21,17 @@ Specialization::Specialization(const trace::Definition& definition,
   const auto on_warning = [&](std::string warning) { warnings_.push_back(std::move(warning)); };
   kernel_ = std::make_shared<const ir::Kernel>(
       definition.trace({arguments, block, on_literal, on_warning, cancellation}));
+  is_stored_.resize(kernel_->parameters.size());
+  for (const ir::Op& op : kernel_->ops) {
+    if (op.opcode == ir::Opcode::store) is_stored_[op.immediate] = true;
+  }
+}
+
+void Specialization::check_not_stored(std::size_t parameter) const {
+  if (is_stored_[parameter]) {
+    refuse("the kernel stores to '{}', so its memory cannot be read-only; pass a copy",
+           kernel_->parameters[parameter].name);
+  }
 }
 
 void Specialization::apply_policy(bool may_warn) {

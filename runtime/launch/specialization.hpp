@@ -17,6 +17,9 @@ class Specialization {
                  const sf::Cancellation* cancellation);
 
   const SharedKernel& kernel() const { return kernel_; }
+  bool is_stored(std::size_t parameter) const { return is_stored_[parameter]; }
+  /// Refuses read-only memory for a parameter of the trace that the kernel stores to.
+  void check_not_stored(std::size_t parameter) const;
 
   /// For each use. It warns the first time that it may, and raises every time, so that a trace made
   /// under a lenient policy does not get past a strict one.
@@ -28,6 +31,7 @@ class Specialization {
 
  private:
   SharedKernel kernel_;
+  std::vector<bool> is_stored_;  // by parameter
   std::vector<trace::LiteralEvent> literal_events_;
   std::vector<std::string> warnings_;
   std::atomic<bool> has_warned_ = false;

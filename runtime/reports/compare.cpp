@@ -16,9 +16,9 @@ std::string describe_fault(const ir::Kernel& kernel, const std::optional<ir::Tra
 }  // namespace
 
 std::optional<std::string> first_difference(const ir::Kernel& kernel, const Aftermath& oracle,
-                                            const Aftermath& tested, sf::Backend backend) {
+                                            const Aftermath& tested, std::string_view backend) {
   const auto differs = [&](std::string_view what, const auto& got, const auto& expected) {
-    return fmt::format("{} is {} on {}, and {} on interp", what, got, to_string(backend), expected);
+    return fmt::format("{} is {} on {}, and {} on interp", what, got, backend, expected);
   };
   const std::string fault = describe_fault(kernel, tested.outcome.trap),
                     expected_fault = describe_fault(kernel, oracle.outcome.trap);

@@ -17,6 +17,6 @@ struct Aftermath {
 /// The first way in which a backend's run differs from the interpreter's: in the fault, in an
 /// element of a buffer, or in a counter.
 std::optional<std::string> first_difference(const ir::Kernel& kernel, const Aftermath& oracle,
-                                            const Aftermath& tested, sf::Backend backend);
+                                            const Aftermath& tested, std::string_view backend);
 
 }  // namespace sfjit::runtime

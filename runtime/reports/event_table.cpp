@@ -1,9 +1,7 @@
 // An sf::EventReport as text.
 #include <fmt/format.h>
 
-#include <algorithm>
-#include <utility>
-
+#include "runtime/reports/line_table.hpp"
 #include "sfjit/events.hpp"
 #include "support/float_mode.hpp"
 
@@ -36,33 +34,29 @@ std::string describe_first(const EventReport::Occurrence& first) {
 
 std::string to_string(const EventReport& report) {
   const sfjit::DefaultFloatMode float_mode;
-  const auto row = [](const auto&... cells) {
-    return fmt::format("{:>9} {:>9} {:>8} {:>8} {:>4} | {}\n", cells...);
-  };
-  std::string table = row("saturated", "underflow", "min", "max", "line", report.kernel), offenders;
-  const bool has_several_files =
-      !report.lines.empty() && report.lines.front().file != report.lines.back().file;
-  std::string file;
+  using namespace sfjit::runtime;
+  LineTable table(report.kernel, report.lines,
+                  {"saturated", "underflow", "     min", "     max", "wraps", "ints"});
+  std::string offenders;
   for (const EventReport::Line& line : report.lines) {
-    if (has_several_files && line.text && std::exchange(file, line.file) != line.file)
-      table += row("", "", "", "", "", "# " + file);
     const auto count = [&](Event event) {
-      return line.events.contains(event) ? std::to_string(line.events.at(event).count) : "";
+      return count_cell(line.events.contains(event) ? line.events.at(event).count : 0);
     };
-    table += row(count(Event::saturated), count(Event::underflow),
-                 line.range ? show(line.range->low) : "", line.range ? show(line.range->high) : "",
-                 line.number, line.text.value_or(fmt::format("{}:{}", line.file, line.number)));
-    for (const auto& [event, occurrence] : line.events) {
-      offenders +=
-          fmt::format("{}{}: {} {}, first in {}\n", has_several_files ? line.file + ":" : "line ",
-                      line.number, occurrence.count, to_string(event), describe_first(occurrence));
-    }
+    const auto& ints = line.int_range;
+    table.add(
+        line,
+        {count(Event::saturated), count(Event::underflow), line.range ? show(line.range->low) : "",
+         line.range ? show(line.range->high) : "", count_cell(line.wraps ? line.wraps->count : 0),
+         ints ? fmt::format("{}..{}", ints->low, ints->high) : ""});
+    const auto describe = [&](const char* what, const EventReport::Occurrence& occurrence) {
+      offenders += fmt::format("{}: {} {}, first in {}\n", table.name_of(line), occurrence.count,
+                               what, describe_first(occurrence));
+    };
+    for (const auto& [event, occurrence] : line.events) describe(to_string(event), occurrence);
+    if (line.wraps) describe("wrapped", *line.wraps);
   }
-  if (const auto& fault = report.fault) {
-    offenders += fmt::format("line {}: the launch stopped here, with {}\n", fault->line,
-                             to_string(fault->kind));
-  }
-  return table + (offenders.empty() ? "No events.\n" : offenders);
+  offenders += stopped_by(report.fault);
+  return table.text(/*kept=*/4) + (offenders.empty() ? "No events.\n" : offenders);
 }
 
 }  // namespace sf

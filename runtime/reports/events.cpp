@@ -1,97 +1,89 @@
-#include "interp/interpreter.hpp"
+#include "domains/exact.hpp"
 #include "runtime/launch/snapshot.hpp"
+#include "runtime/reports/listing.hpp"
 #include "runtime/reports/reports.hpp"
-#include "runtime/reports/source_lines.hpp"
+#include "support/cancellation.hpp"
 
 namespace sfjit::runtime {
 namespace {
 
-using Line = sf::EventReport::Line;
+using Occurrence = sf::EventReport::Occurrence;
 
-sf::Scalar scalar(std::int64_t code) { return sf::Scalar::from_code(code); }
+sf::Scalar scalar(Wide code) { return sf::Scalar::from_code(static_cast<std::int64_t>(code)); }
 
-/// Of what an op gives or stores.
-ir::DType result_type(const ir::Kernel& kernel, const ir::Op& op) {
-  return op.is_store() ? ir::dtype_of(kernel.element_of(op)) : op.type.dtype;
-}
-
-sf::EventReport::Occurrence first_occurrence(const ir::Kernel& kernel,
-                                             const interp::LaneReport& lane) {
-  const ir::Op& op = kernel[lane.op];
+Occurrence describe(const ResolvedLaunch& launch, const ir::Op& op,
+                    const domains::Occurrence& found) {
   const ir::OpInfo& step = ir::info(ir::step_of(op.opcode));
-  sf::EventReport::Occurrence first{.program = lane.program,
-                                    .lane = lane.lane,
-                                    .op = std::string(op.info().name),
-                                    .step = std::string(step.name)};
-  const bool gives_int = result_type(kernel, op) == ir::DType::integer;
+  Occurrence first{.program = domains::program_at(launch.info.grid, found.program),
+                   .lane = found.lane,
+                   .op = std::string(op.info().name),
+                   .step = std::string(step.name)};
+  const bool gives_int = domains::result_type(launch.kernel(), op) == ir::DType::integer;
   if (gives_int) {
-    first.int_result = lane.result;
+    first.int_result = found.result;
   } else {
-    first.result = scalar(lane.result);
+    first.result = scalar(found.result);
   }
   // Of a store's operands, only the value has a part in its event.
   for (std::size_t at = op.is_store() ? 2 : 0; at < step.arity(); ++at) {
     if (step.signature[at] == 'i' || gives_int) {
-      first.operands.emplace_back(lane.operands[at]);
+      first.operands.emplace_back(found.operands[at]);
     } else {
-      first.operands.emplace_back(scalar(lane.operands[at]));
+      first.operands.emplace_back(scalar(found.operands[at]));
     }
   }
   return first;
 }
 
-void add_lane(Line& line, const ir::Kernel& kernel, const interp::LaneReport& lane) {
-  if (result_type(kernel, kernel[lane.op]) == ir::DType::sf16) {
-    if (!line.range) line.range = {scalar(lane.result), scalar(lane.result)};
-    if (lane.result < line.range->low.code()) line.range->low = scalar(lane.result);
-    if (lane.result > line.range->high.code()) line.range->high = scalar(lane.result);
+/// Of one kind of event, over some ops.
+std::optional<Occurrence> occurrence_in(const ResolvedLaunch& launch, const domains::Exact& run,
+                                        std::span<const ir::ValueId> ops, unsigned event) {
+  std::optional<Occurrence> first;
+  std::uint64_t count = 0, order = UINT64_MAX;
+  for (const ir::ValueId id : ops) {
+    if (run.tallies()[id].count(event) == 0) continue;
+    const domains::Occurrence& found = run.tallies()[id].events.at(event);
+    count += found.count;
+    if (found.order < order) first = describe(launch, launch.kernel()[id], found);
+    order = std::min(order, found.order);
   }
-  for (const sf::Event event : sf::all_events) {
-    if ((lane.events & ir::bit_of(event)) == 0) continue;
-    if (!line.events.contains(event)) line.events[event] = first_occurrence(kernel, lane);
-    ++line.events[event].count;
-  }
+  if (first) first->count = count;
+  return first;
 }
 
-/// Adds the lines between those with ops, so that the source reads as it was written.
-void fill_gaps(std::map<SourceLine, Line>& lines) {
-  constexpr int widest_gap = 8;
-  for (auto line = lines.begin(); line != lines.end(); ++line) {
-    const auto next = std::next(line);
-    const SourceLine& here = line->first;
-    if (here.has_text() && next != lines.end() && next->first.file == here.file &&
-        next->first.number - here.number <= widest_gap) {
-      lines[SourceLine({here.source, here.number + 1, 1})];
-    }
-  }
+Interval results_of(const domains::Exact& run, std::span<const ir::ValueId> ops) {
+  Interval results = domains::no_values;
+  for (const ir::ValueId id : ops) results = results.hull(run.tallies()[id].results);
+  return results;
 }
 
 }  // namespace
 
 sf::EventReport gather_events(const ResolvedLaunch& launch) {
   const ir::Kernel& kernel = launch.kernel();
-  std::map<SourceLine, Line> lines;
-  std::vector<Line*> line_of;
-  line_of.reserve(kernel.ops.size());
-  for (const ir::Op& op : kernel.ops)
-    line_of.push_back(op.is_listed() ? &lines[SourceLine(op.place)] : nullptr);
-  fill_gaps(lines);
-
   ir::Invocation invocation = launch.invocation();
+  announce_long_work(invocation.cancellation);
   const Snapshot copies(kernel, invocation.arguments);
   invocation.arguments = copies.arguments();
-  const ir::Outcome outcome = interp::run(kernel, invocation, [&](const interp::LaneReport& lane) {
-    add_lane(*line_of[lane.op], kernel, lane);
-  });
-  if (outcome.cancelled) throw sf::CancelledError("cancelled");
+  const domains::Exact run = domains::run_exactly(kernel, invocation, invocation.programs());
 
-  sf::EventReport report{.kernel = kernel.name, .launch = launch.info};
-  if (outcome.trap) report.fault = to_fault(kernel, *outcome.trap);
-  for (auto& [where, line] : lines) {
-    line.file = where.file;
-    line.number = where.number;
-    if (where.has_text()) line.text = where.text();
-    report.lines.push_back(std::move(line));
+  const Listing listing(kernel);
+  sf::EventReport report{.kernel = kernel.name,
+                         .lines = listing.lines<sf::EventReport::Line>(),
+                         .launch = launch.info};
+  if (run.trap()) report.fault = to_fault(kernel, *run.trap());
+  for (std::size_t at = 0; at < report.lines.size(); ++at) {
+    sf::EventReport::Line& line = report.lines[at];
+    if (const Interval codes = results_of(run, listing.ops_of(at, ir::DType::sf16)); !codes.empty())
+      line.range = {scalar(codes.low), scalar(codes.high)};
+    if (const Interval ints = results_of(run, listing.ops_of(at, ir::DType::integer));
+        !ints.empty())
+      line.int_range = {static_cast<std::int64_t>(ints.low), static_cast<std::int64_t>(ints.high)};
+    for (const sf::Event event : sf::all_events) {
+      if (auto first = occurrence_in(launch, run, listing.ops_of(at), ir::bit_of(event)))
+        line.events[event] = *std::move(first);
+    }
+    line.wraps = occurrence_in(launch, run, listing.ops_of(at), domains::wrap);
   }
   return report;
 }

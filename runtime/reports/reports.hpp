@@ -1,4 +1,4 @@
-// Reports on a launch, by source line. Neither touches the launch's buffers.
+// Reports on a launch, by source line. None touches the launch's buffers.
 #pragma once
 
 #include <string>
@@ -12,5 +12,12 @@ std::string explain(const ResolvedLaunch& launch, int threads);
 
 /// Each line's events and range of values, and the operands of its first offending lane.
 sf::EventReport gather_events(const ResolvedLaunch& launch);
+
+/// Each line's bounds for all data within the ranges, and a counter-example if one is cheap.
+sf::ProofReport prove(const ResolvedLaunch& launch, const sf::DataRanges& named,
+                      const sf::Progress& progress);
+
+/// What the text of an accuracy report says below its table.
+std::string accuracy_findings(const sf::AccuracyReport& report);
 
 }  // namespace sfjit::runtime

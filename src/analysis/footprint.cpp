@@ -55,7 +55,7 @@ class Bounder {
     const bool was_tight = std::exchange(result_.is_tight, true);
     const Expr begin = span_of(loop.begin).low, end = span_of(loop.end).high;
     if (result_.is_tight) spans_[loop.index] = {begin, graph_.sub(end, 1)};
-    result_.is_reached = graph_.both(result_.is_reached, graph_.lt(begin, end));
+    reach_only_if(graph_.lt(begin, end));
     result_.is_tight = was_tight;
   }
 
@@ -92,7 +92,7 @@ class Bounder {
       };
       if (limits_[at].low) span.low = graph_.max(span.low, moved(limits_[at].low));
       if (limits_[at].high) span.high = graph_.min(span.high, moved(limits_[at].high));
-      result_.is_reached = graph_.both(result_.is_reached, graph_.le(span.low, span.high));
+      reach_only_if(graph_.le(span.low, span.high));
       used_.insert(limits_[at].condition);
     }
     return span;
@@ -185,6 +185,12 @@ class Bounder {
     if (factor->range.low >= 0) return {first, last};
     if (factor->range.high <= 0) return {last, first};
     return {graph_.min(first, last), graph_.max(first, last)};
+  }
+
+  /// A span that wrapped may look empty, and is not.
+  void reach_only_if(Expr is_nonempty) {
+    result_.is_reached = graph_.both(result_.is_reached,
+                                     graph_.either(is_nonempty, graph_.invert(result_.is_valid)));
   }
 
   void require(Expr condition) { result_.is_valid = graph_.both(result_.is_valid, condition); }

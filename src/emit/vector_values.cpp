@@ -10,6 +10,16 @@ namespace {
 
 using namespace loops;
 
+bool widens_shuffled_ints(Expr conversion) {
+  Expr from = conversion->inputs[0];
+  while (from->op == Op::bounded) from = from->inputs[0];
+  // LLVM makes a shuffle of a select whose mask it knows.
+  const bool is_shuffled =
+      from->op == Op::shuffle || from->op == Op::select || from->op == Op::opaque;
+  return is_shuffled && from->type.lanes == 8 && from->type.element == Element::i32 &&
+         conversion->type.element == Element::i64;
+}
+
 /// The spare lanes of a partial vector may hold a count that C does not allow.
 bool has_spare_counts(Expr shift) {
   return shift->is_vector() && shift->inputs[1]->op != Op::splat;
@@ -50,7 +60,8 @@ std::string_view pattern(Expr node) {
     case Op::code_sqrt: return "sf_code_sqrt({0})";
     case Op::splat: return node->is_bool() ? "SF_SPLAT_BOOL({0}, {5})" : "({3}){0}";
     case Op::ramp: return "SF_RAMP({3}, {5}, {0}, {1})";
-    case Op::convert: return "SF_CONVERT({0}, {3})";
+    case Op::convert:
+      return widens_shuffled_ints(node) ? "SF_WIDEN_SHUFFLED({0})" : "SF_CONVERT({0}, {3})";
     case Op::reinterpret: return "({3}){0}";
     case Op::opaque: return is_vector ? "SF_OPAQUE({0}, \"+v\")" : "SF_OPAQUE({0}, \"+r\")";
     case Op::reduce_add: return "__builtin_reduce_add({0})";

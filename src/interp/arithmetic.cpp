@@ -59,6 +59,8 @@ Exact floored_quotient(Exact a, Exact b) {
   return a % b != 0 && sign(a) != sign(b) ? a / b - 1 : a / b;
 }
 
+}  // namespace
+
 Exact exact_result(Opcode opcode, ir::DType type, Exact a, Exact b, Exact c, unsigned& events) {
   const bool is_sf16 = type == ir::DType::sf16;
   switch (opcode) {
@@ -95,8 +97,6 @@ Exact exact_result(Opcode opcode, ir::DType type, Exact a, Exact b, Exact c, uns
     default: throw sf::InternalError(fmt::format("{} is not elementwise", info(opcode).name));
   }
 }
-
-}  // namespace
 
 std::int64_t evaluate(Opcode opcode, ir::DType result, std::int64_t a, std::int64_t b,
                       std::int64_t c, unsigned& events) {

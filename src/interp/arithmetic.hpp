@@ -13,4 +13,8 @@ namespace sfjit::interp {
 std::int64_t evaluate(ir::Opcode opcode, ir::DType result, std::int64_t a, std::int64_t b,
                       std::int64_t c, unsigned& events);
 
+/// The same before an int wraps.
+__int128_t exact_result(ir::Opcode opcode, ir::DType type, __int128_t a, __int128_t b, __int128_t c,
+                        unsigned& events);
+
 }  // namespace sfjit::interp

@@ -83,6 +83,8 @@ struct Op {
   std::int64_t immediate = 0;
   ValueId predicate = no_value;
   Place place{};
+  /// What a constant's literal lost to rounding, in codes or ints. IR text does not keep it.
+  double rounded_off = 0;
 
   const OpInfo& info() const { return ir::info(opcode); }
   std::span<const ValueId> operands() const { return std::span(inputs).first(info().arity()); }

@@ -1,6 +1,7 @@
 #include "ir/table.hpp"
 
 #include <algorithm>
+#include <cmath>
 #include <tuple>
 
 namespace sfjit::ir {
@@ -19,6 +20,18 @@ Table::Table(std::span<const std::int64_t> entries, bool holds_codes)
       bytes_((entries.size() + 1) * size_in_bytes(element_)) {
   for (std::int64_t at = 0; at <= std::ssize(entries); ++at)
     write_element(element_, bytes_.data(), at, entries[std::max<std::int64_t>(at - 1, 0)]);
+}
+
+Table::Table(std::span<const std::int64_t> codes, std::vector<double> unrounded, bool is_function)
+    : Table(codes, /*holds_codes=*/true) {
+  unrounded_ = std::move(unrounded);
+  is_function_ = is_function;
+}
+
+double Table::function_at(double offset) const {
+  const double left = std::fmin(std::fmax(std::floor(offset), 0), static_cast<double>(size() - 2));
+  const double* const pair = &unrounded_[static_cast<std::size_t>(left)];
+  return pair[0] + (offset - left) * (pair[1] - pair[0]);
 }
 
 std::vector<std::int64_t> Table::entries() const {

@@ -14,6 +14,8 @@ class Table {
  public:
   /// There is at least one entry. Ints get the narrowest type that holds them all.
   Table(std::span<const std::int64_t> entries, bool holds_codes);
+  /// Codes that were rounded from these reals, which are counted in codes too.
+  Table(std::span<const std::int64_t> codes, std::vector<double> unrounded, bool is_function);
 
   ElementType element() const { return element_; }
   std::int64_t size() const { return std::ssize(bytes_) / size_in_bytes(element_) - 1; }
@@ -24,12 +26,23 @@ class Table {
   std::int64_t operator[](std::int64_t at) const { return read_element(element_, data(), at); }
   std::vector<std::int64_t> entries() const;
 
+  /// IR text keeps only the entries, which then stand in for the reals.
+  double unrounded(std::int64_t at) const {
+    return unrounded_.empty() ? static_cast<double>((*this)[at]) : unrounded_[at];
+  }
+  /// Whether it is that of an sf.tabulate, and so has a value between its entries too.
+  bool is_function() const { return is_function_; }
+  /// On the straight line through the two nearest.
+  double function_at(double offset) const;
+
   bool operator<(const Table& other) const;
 
  private:
   Interval range_;
   ElementType element_;
   std::vector<std::byte> bytes_;
+  std::vector<double> unrounded_;
+  bool is_function_ = false;
 };
 
 }  // namespace sfjit::ir

@@ -144,4 +144,12 @@ Value Context::call(const Value& callee, const Arguments& arguments) {
   return result;
 }
 
+Value Context::call_helper(const Value& callee, const Arguments& arguments) {
+  if (!is_tracing()) return call(callee, arguments);
+  auto outer = std::exchange(call_site, std::make_shared<const Place>(here()));
+  Value result = call(callee, arguments);
+  call_site = std::move(outer);
+  return result;
+}
+
 }  // namespace sfjit::lang

@@ -14,7 +14,7 @@ namespace sfjit::lang {
 class Environment;
 
 /// Records some ops on its operands, and gives their result.
-using Formula = std::function<trace::Term(trace::Builder&, std::span<const trace::Term>)>;
+using trace::Formula;
 
 class Context {
  public:
@@ -27,6 +27,8 @@ class Context {
   /// The start of the expression or statement being carried out.
   Place place;
   int call_depth = 0;
+  /// The innermost call of a helper that is under way in a kernel. A loop's body is none.
+  std::shared_ptr<const Place> call_site;
 
   template <class... Args>
   [[noreturn]] void fail(fmt::format_string<Args...> format, Args&&... args) const {
@@ -55,7 +57,7 @@ class Context {
   bool is_tracing() const { return recording_ != nullptr; }
   trace::Recording& recording() const;
   /// For the current place.
-  trace::Builder builder() const { return {recording(), place}; }
+  trace::Builder builder() const { return {recording(), here()}; }
   /// A traced value, a host number, a pointer, a shared tile or a table.
   trace::Item item(const Value& value) const;
   /// A traced value or a host number.
@@ -77,8 +79,12 @@ class Context {
   Object& iterable(const Value& value) const;
   Values items(const Value& value);
   Value call(const Value& callee, const Arguments& arguments);
+  /// The same for a call that the user wrote at the current place.
+  Value call_helper(const Value& callee, const Arguments& arguments);
 
  private:
+  Place here() const { return {place.source, place.line, place.column, call_site}; }
+
   trace::Recording* recording_;
   std::int64_t steps_ = 0;
   int data_depth_ = 0;

@@ -4,12 +4,12 @@
 #include <stdexcept>
 
 #include "lang/environment.hpp"
-#include "lang/habits.hpp"
 #include "lang/misspelling.hpp"
 #include "lang/predicated_jump.hpp"
 #include "lang/traced.hpp"
 #include "support/stack.hpp"
 #include "text/text.hpp"
+#include "trace/habits.hpp"
 
 namespace sfjit::lang {
 namespace {
@@ -139,14 +139,15 @@ class Evaluator {
       arguments.keywords.emplace_back(call.keywords[k], arguments.positional[positional + k]);
     }
     arguments.positional.resize(positional);
+    if (callee.object<Function>()) return at(place).call_helper(callee, arguments);
     return at(place).call(callee, arguments);
   }
 
   Value on(const ast::Attribute& node, const Place& place) {
     const auto* module = std::get_if<ast::Name>(&node.object->node);
-    if (module && is_triton_module(module->name) && !find(module->name)) {
+    if (module && trace::is_triton_module(module->name) && !find(module->name)) {
       context_.fail("'{}' is Triton's, and not defined here; {}", module->name,
-                    instead_of_function(node.name).value_or(
+                    trace::instead_of_function(node.name).value_or(
                         context_.environment.sf().variables.contains(node.name)
                             ? "write sf." + node.name
                             : "sfjit's names start with 'sf.'"));

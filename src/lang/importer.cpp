@@ -6,11 +6,11 @@
 
 #include "lang/environment.hpp"
 #include "lang/evaluator.hpp"
-#include "lang/habits.hpp"
 #include "lang/library.hpp"
 #include "lang/parser.hpp"
 #include "support/limits.hpp"
 #include "text/text.hpp"
+#include "trace/habits.hpp"
 
 namespace sfjit::lang {
 namespace {
@@ -50,7 +50,7 @@ Value Importer::import(Context& context, const std::string& what) {
   if (const auto found = built_in_.find(what); found != built_in_.end()) return found->second;
   const std::size_t dot = what.find('.');
   const std::string module = what.substr(0, dot);
-  if (is_triton_module(module))
+  if (trace::is_triton_module(module))
     context.fail(
         "sfjit has names of its own: write 'import sfjit as sf', and sf. for triton. and tl.");
   if (module == "sf" || module == "sfjit")

@@ -2,6 +2,8 @@
 
 #include <algorithm>
 
+#include "trace/builder.hpp"
+
 namespace sfjit::lang {
 namespace {
 
@@ -38,16 +40,9 @@ void PredicatedJump::leaves_trip(Jump jump, bool ends_loop) {
 
 void PredicatedJump::refuse() const {
   const Jump jump = as_bare(*bare_jump_)->jump;
-  fail(bare_jump_->place,
-       "this '{}' would skip code for every lane, since a predicate masks ops and not control "
-       "flow. {}",
-       jump == Jump::return_value ? "return"
-       : jump == Jump::break_loop ? "break"
-                                  : "continue",
-       jump == Jump::break_loop
-           ? "Keep a mask of the lanes that go on, as in 'going = going & ~mask', and put the "
-             "loop's body under 'with sf.predicate(going):'"
-           : "Put the code that follows under the opposite mask: 'with sf.predicate(~mask):'");
+  trace::refuse_jump(bare_jump_->place, jump == Jump::return_value ? "return"
+                                        : jump == Jump::break_loop ? "break"
+                                                                   : "continue");
 }
 
 }  // namespace sfjit::lang

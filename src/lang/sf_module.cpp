@@ -1,10 +1,10 @@
 // The `sf.` names: each hands its arguments to the builder.
 #include "lang/environment.hpp"
-#include "lang/habits.hpp"
 #include "lang/library.hpp"
 #include "lang/native.hpp"
 #include "lang/tables.hpp"
 #include "lang/traced.hpp"
+#include "trace/habits.hpp"
 
 namespace sfjit::lang {
 namespace {
@@ -17,7 +17,8 @@ struct SfModule final : Scope {
   SfModule() : Scope("sf") {}
 
   Value attribute(Context& context, const std::string& wanted) override {
-    if (const auto advice = variables.contains(wanted) ? std::nullopt : instead_of_function(wanted))
+    if (const auto advice =
+            variables.contains(wanted) ? std::nullopt : trace::instead_of_function(wanted))
       context.fail("sf has no attribute '{}'; {}", wanted, *advice);
     return Scope::attribute(context, wanted);
   }

@@ -1,8 +1,8 @@
 #include "lang/traced.hpp"
 
-#include "lang/habits.hpp"
 #include "lang/misspelling.hpp"
 #include "lang/native.hpp"
+#include "trace/habits.hpp"
 
 namespace sfjit::lang {
 namespace {
@@ -43,7 +43,7 @@ Value traced_attribute(Context& context, const Value& value, const std::string& 
   if (name == "shape") return tuple_of(shape_of(context, value));
   if (name == "T") return to_value(context.builder().transpose(context.term(value)));
   if (name != "reshape") {
-    const auto advice = instead_of_method(name);
+    const auto advice = trace::instead_of_method(name);
     context.fail("a traced value has no attribute '{}'{}", name,
                  advice ? "; " + *advice : near_name(name, {"shape", "T", "reshape"}));
   }

@@ -20,6 +20,12 @@ namespace {
 
 using Kind = std::remove_reference_t<decltype(Internals::kind(std::declval<sf::Literal&>()))>;
 
+Rational parse_exactly(std::string_view text) {
+  std::optional<Rational> value = Rational::parse(text);
+  if (!value) fail({}, "'{}' is no decimal number", text);
+  return *std::move(value);
+}
+
 }  // namespace
 
 sf::Literal real_literal(std::int32_t half_codes, bool inexact, double approximation, int residue) {
@@ -72,6 +78,12 @@ Quantized clamp_code(std::int64_t code, int bits) {
   return {static_cast<std::int16_t>(held), held == code ? HostEvent::none : HostEvent::overflow};
 }
 
+double rounded_off(const sf::Literal& literal, std::int64_t code) {
+  const DefaultFloatMode float_mode;
+  const double codes = nearest_double(literal) * code_scale;
+  return std::isfinite(codes) ? codes - static_cast<double>(code) : 0;
+}
+
 std::string format_code(std::int16_t code) {
   const DefaultFloatMode float_mode;
   code = std::max<std::int16_t>(code, -sf::max_code);
@@ -115,7 +127,7 @@ std::optional<Gain> as_gain(const sf::Literal& factor) {
     const double rounded =
         std::nearbyint(scaled + (is_tie ? 0.25 * Internals::residue(factor) : 0));
     if (std::abs(rounded) < multiplier_bound)
-      return Gain{static_cast<std::int64_t>(rounded), shift};
+      return Gain{static_cast<std::int64_t>(rounded), shift, scaled - rounded};
   }
   return std::nullopt;
 }
@@ -157,14 +169,24 @@ Literal fraction(std::int64_t numerator, std::int64_t denominator) {
   return (sfjit::Rational(numerator) / sfjit::Rational(denominator)).to_literal();
 }
 
+Literal fraction(std::string_view numerator, std::string_view denominator) {
+  const sfjit::DefaultFloatMode float_mode;
+  try {
+    const sfjit::Rational below = sfjit::parse_exactly(denominator);
+    if (below.sign() == 0) sfjit::fail({}, "the fraction {}/0 has no value", numerator);
+    return (sfjit::parse_exactly(numerator) / below).to_literal();
+  } catch (const std::overflow_error& error) {
+    sfjit::fail({}, "{}/{}: {}", numerator, denominator, error.what());
+  }
+}
+
 Literal decimal(std::string_view text) {
   const sfjit::DefaultFloatMode float_mode;
   try {
-    if (const auto value = sfjit::Rational::parse(text)) return value->to_literal();
+    return sfjit::parse_exactly(text).to_literal();
   } catch (const std::overflow_error& error) {
     sfjit::fail({}, "'{}': {}", text, error.what());
   }
-  sfjit::fail({}, "'{}' is no decimal number", text);
 }
 
 }  // namespace sf

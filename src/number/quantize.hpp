@@ -35,6 +35,8 @@ struct Quantized {
 /// The exact value times 2^(bits-1), rounded half to even and clamped.
 Quantized quantize(const sf::Literal& literal, int bits = 16);
 Quantized clamp_code(std::int64_t code, int bits = 16);
+/// The number less its sf16 code, in codes. It is 0 for infinity and NaN, which are no reals.
+double rounded_off(const sf::Literal& literal, std::int64_t code);
 
 /// The shortest decimal that quantizes to the code.
 std::string format_code(std::int16_t code);
@@ -53,6 +55,7 @@ std::optional<CodeBracket> bracket(const sf::Literal& literal);
 /// A factor as `multiplier / 2^shift`.
 struct Gain {
   std::int64_t multiplier, shift;
+  double rounded_off;  // from the multiplier
 };
 /// With the longest shift of 0..62 whose multiplier, rounded half to even, is below 65536 in
 /// magnitude. Nothing if there is none.

@@ -32,7 +32,8 @@ std::shared_ptr<const Source> make_source(std::string name, std::string_view tex
 struct Place {
   std::shared_ptr<const Source> source;
   int line = 0;
-  int column = 0;  // in characters, from 1
+  int column = 0;                         // in characters, from 1
+  std::shared_ptr<const Place> caller{};  // of the helper function that it is in, if that is known
 
   sf::SourceLocation location() const;
   /// "file:line:column: cause", then the source line and a caret.

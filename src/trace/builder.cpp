@@ -102,6 +102,9 @@ ValueId Builder::operand(const Term& term, DType wanted) {
                     : wanted == DType::integer ? is_integer(number)
                                                : !is_bool(number);
   if (!fits) {
+    if (wanted == DType::integer && std::abs(nearest_double(number)) >= 0x1p63)
+      fail(place_, "the literal {} does not fit into an int, which has 64 bits and a sign",
+           to_string(number));
     fail(place_, "the literal {} stands where {} is needed", to_string(number),
          wanted == DType::boolean ? "a bool" : fmt::format("an {}", to_string(wanted)));
   }
@@ -113,7 +116,11 @@ ValueId Builder::operand(const Term& term, DType wanted) {
     }
     value = result.code;
   }
-  return append({.opcode = Opcode::constant, .type = {wanted, {}}, .immediate = value}).id;
+  return append({.opcode = Opcode::constant,
+                 .type = {wanted, {}},
+                 .immediate = value,
+                 .rounded_off = wanted == DType::sf16 ? rounded_off(number, value) : 0})
+      .id;
 }
 
 void Builder::advise(Opcode opcode, std::span<const Term> operands, std::size_t at) {
@@ -227,6 +234,7 @@ Term Builder::scale(const Term& value, const Term& factor) {
   }
   const Term code = apply(Opcode::to_code, {value});
   const Term product = apply(Opcode::mul, {code, literal(gain->multiplier)});
+  kernel_.ops[kernel_[product.id].inputs[1]].rounded_off = gain->rounded_off;
   return apply(Opcode::narrow, {product, literal(gain->shift)});
 }
 

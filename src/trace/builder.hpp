@@ -8,7 +8,7 @@
 #include <variant>
 #include <vector>
 
-#include "sfjit/trace.hpp"
+#include "sfjit/builder.hpp"
 #include "trace/recording.hpp"
 #include "trace/tables.hpp"
 
@@ -24,18 +24,17 @@ inline bool is_traced(const Term& term) { return term.trace != 0; }
 /// Anything that a kernel can hold in a variable.
 using Item = std::variant<Term, Address>;
 
-/// A part of a traced value's subscript.
-enum class Subscript { whole_axis, new_axis, other };
+using Subscript = sf::Builder::Subscript;
 
 using LoopBody =
     std::function<std::vector<Item>(const Term& index, const std::vector<Item>& carry)>;
 
-inline constexpr std::string_view lockstep_rule =
-    "By the lockstep rule all lanes run the same ops, so host control flow cannot depend on a "
-    "traced value. Choose with sf.where, mask with sf.predicate, or loop with sf.fori_loop";
+inline constexpr std::string_view lockstep_rule = sf::Builder::lockstep_rule;
 
 /// The item as a value, which memory is not.
 const Term& value_of(const Place& place, const Item& item);
+/// For a "return", a "break" or a "continue" that leaves a predicate and skips code.
+[[noreturn]] void refuse_jump(const Place& place, std::string_view keyword);
 /// sf.cdiv on host integers, which needs no kernel.
 std::int64_t cdiv(const Place& place, std::int64_t a, std::int64_t b);
 
@@ -126,5 +125,8 @@ class Builder {
   ir::Kernel& kernel_;
   const Place place_;
 };
+
+/// Some ops on some operands.
+using Formula = std::function<Term(Builder&, std::span<const Term>)>;
 
 }  // namespace sfjit::trace

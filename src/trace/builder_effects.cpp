@@ -12,6 +12,17 @@ using ir::no_value;
 using ir::Opcode;
 using ir::ValueId;
 
+void refuse_jump(const Place& place, std::string_view keyword) {
+  fail(place,
+       "this '{}' would skip code for every lane, since a predicate masks ops and not control "
+       "flow. {}",
+       keyword,
+       keyword == "break"
+           ? "Keep a mask of the lanes that go on, as in 'going = going & ~mask', and put the "
+             "loop's body under 'with sf.predicate(going):'"
+           : "Put the code that follows under the opposite mask: 'with sf.predicate(~mask):'");
+}
+
 Address Builder::buffer_parameter(std::string name, ElementType element) {
   kernel_.parameters.push_back({std::move(name), ir::ParameterKind::buffer, element});
   const auto index = static_cast<std::int32_t>(kernel_.parameters.size() - 1);

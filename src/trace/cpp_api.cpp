@@ -1,57 +1,29 @@
 // sfjit/trace.hpp: each call goes to a builder for the trace of the calling thread.
-#include <map>
-#include <set>
-#include <utility>
-
 #include "support/float_mode.hpp"
-#include "support/internals.hpp"
-#include "trace/definition.hpp"
+#include "trace/active_trace.hpp"
 
 using sf::Internals;
 using sfjit::ir::Opcode;
+using sfjit::trace::ActiveTrace;
 using sfjit::trace::Address;
 using sfjit::trace::Builder;
+using sfjit::trace::constants_of;
+using sfjit::trace::handle_to;
 using sfjit::trace::Item;
 using sfjit::trace::Recording;
 using sfjit::trace::Subscript;
-using sfjit::trace::TableLiteral;
+
 using sfjit::trace::Term;
 
 namespace {
 
-/// The trace under way on this thread.
-class ActiveTrace {
- public:
-  explicit ActiveTrace(Recording& recording)
-      : recording_(recording), outer_(std::exchange(innermost, this)) {}
-  ~ActiveTrace() { innermost = outer_; }
-  ActiveTrace(const ActiveTrace&) = delete;
-  ActiveTrace& operator=(const ActiveTrace&) = delete;
+Builder at(const sf::Here& here) {
+  const sfjit::Place place = ActiveTrace::place(here);
+  Recording* const recording = ActiveTrace::recording();
+  if (!recording) sfjit::fail(place, "sf:: operations work only inside a kernel's body");
+  return {*recording, place};
+}
 
-  static Recording* recording() { return innermost ? &innermost->recording_ : nullptr; }
-
-  static Builder at(const sf::Here& here) {
-    if (!innermost) sfjit::fail(place(here), "sf:: operations work only inside a kernel's body");
-    auto& source = innermost->sources_[here.file_name()];
-    const sfjit::Place found = place(here, source);
-    source = found.source;
-    return {innermost->recording_, found};
-  }
-
-  static sfjit::Place place(const sf::Here& here,
-                            std::shared_ptr<const sfjit::Source> source = {}) {
-    if (!source) source = std::make_shared<sfjit::Source>(sfjit::Source{here.file_name(), {}});
-    return {std::move(source), static_cast<int>(here.line()), static_cast<int>(here.column())};
-  }
-
- private:
-  static inline thread_local ActiveTrace* innermost = nullptr;
-  Recording& recording_;
-  ActiveTrace* outer_;
-  std::map<const char*, std::shared_ptr<const sfjit::Source>> sources_;
-};
-
-Builder at(const sf::Here& here) { return ActiveTrace::at(here); }
 Builder at(const sf::Operand& operand) { return at(Internals::here(operand)); }
 
 template <class T>
@@ -59,24 +31,11 @@ const Term& term(const T& value) {
   return Internals::term(value);
 }
 
-sf::Value value_of(const Term& term) {
-  sf::Value value;
-  Internals::term(value) = term;
-  return value;
-}
-
 std::vector<Term> terms_of(const std::vector<sf::Operand>& operands) {
   std::vector<Term> terms;
   terms.reserve(operands.size());
   for (const sf::Operand& each : operands) terms.push_back(term(each));
   return terms;
-}
-
-template <class Memory>
-Memory memory_at(const Address& address) {
-  Memory memory;
-  Internals::address(memory) = address;
-  return memory;
 }
 
 std::vector<Item> items_of(const std::vector<sf::detail::Given>& given) {
@@ -93,35 +52,21 @@ std::vector<sf::detail::Carried> carried_from(const std::vector<Item>& items) {
   std::vector<sf::detail::Carried> carried;
   for (const Item& each : items) {
     if (const auto* address = std::get_if<Address>(&each)) {
-      carried.emplace_back(memory_at<sf::Pointer>(*address));
+      carried.emplace_back(handle_to<sf::Pointer>(*address));
     } else {
-      carried.emplace_back(value_of(std::get<Term>(each)));
+      carried.emplace_back(handle_to(std::get<Term>(each)));
     }
   }
   return carried;
 }
 
-/// One that is made inside a kernel meets the policy there and then.
-template <class Handle>
-Handle holding(TableLiteral constants, const sf::Here& here) {
-  if (ActiveTrace::recording()) at(here).table(constants);
-  auto handle = Internals::make<Handle>();
-  Internals::table(handle) = std::make_shared<const TableLiteral>(std::move(constants));
-  return handle;
-}
-
-const TableLiteral& constants_of(const std::shared_ptr<const void>& held) {
-  if (!held) sfjit::fail({}, "this table has been moved from");
-  return *static_cast<const TableLiteral*>(held.get());
-}
-
 template <class... Rest>
 sf::Value record(Opcode opcode, const sf::Operand& first, const Rest&... rest) {
-  return value_of(at(first).apply(opcode, {term(first), term(rest)...}));
+  return handle_to(at(first).apply(opcode, {term(first), term(rest)...}));
 }
 
 sf::Value reduce(Opcode opcode, const sf::Operand& a, std::optional<int> axis, bool keepdims) {
-  return value_of(at(a).reduce(opcode, term(a), axis, keepdims));
+  return handle_to(at(a).reduce(opcode, term(a), axis, keepdims));
 }
 
 sf::Element element(const Address& base, const std::vector<sf::Operand>& indices) {
@@ -142,51 +87,11 @@ void store_again(const sf::Element& target, const sf::Value& value) {
 }
 
 sf::Pointer moved(Opcode opcode, const sf::Pointer& pointer, const sf::Operand& offset) {
-  return memory_at<sf::Pointer>(
+  return handle_to<sf::Pointer>(
       at(offset).pointer_arithmetic(opcode, Internals::address(pointer), term(offset)));
 }
 
-std::vector<sf::detail::Bound> bind(std::span<const sfjit::trace::Symbol> symbols) {
-  std::vector<sf::detail::Bound> bound;
-  for (const sfjit::trace::Symbol& symbol : symbols) {
-    if (const auto* traced = std::get_if<Term>(&symbol)) {
-      bound.emplace_back(value_of(*traced));
-    } else if (const auto* address = std::get_if<Address>(&symbol)) {
-      bound.emplace_back(memory_at<sf::Pointer>(*address));
-    } else if (const auto* real = std::get_if<double>(&symbol)) {
-      bound.emplace_back(*real);
-    } else if (const auto* text = std::get_if<std::string>(&symbol)) {
-      bound.emplace_back(*text);
-    } else {
-      bound.emplace_back(std::get<std::int64_t>(symbol));
-    }
-  }
-  return bound;
-}
-
-/// C++ cannot refuse a `return` that leaves a predicate early, but such a predicate is often empty.
-void warn_of_unused_predicates(const Recording& recording, const sfjit::trace::Request& request) {
-  std::set<std::string> seen;
-  for (const sfjit::Place& place : recording.unused_predicates()) {
-    std::string warning = place.describe(
-        "nothing was traced under this predicate, so it has no effect. It masks the operations in "
-        "its scope, and not an assignment, return, break or continue; to skip code, put that code "
-        "under the opposite mask");
-    if (seen.insert(warning).second) request.on_warning(std::move(warning));
-  }
-}
-
 }  // namespace
-
-sfjit::trace::Body sfjit::trace::cpp_body(
-    std::function<void(std::span<const sf::detail::Bound>)> function) {
-  return [function = std::move(function)](Recording& recording, std::span<const Symbol> symbols,
-                                          const Request& request) {
-    const ActiveTrace active(recording);
-    function(bind(symbols));
-    warn_of_unused_predicates(recording, request);
-  };
-}
 
 namespace sf {
 
@@ -196,20 +101,20 @@ Shape Value::shape(Here here) const {
 }
 
 Value Value::reshape(const Shape& shape, Here here) const {
-  return value_of(at(here).reshape(term_, shape));
+  return handle_to(at(here).reshape(term_, shape));
 }
 
 Value Value::column(Here here) const {
   if (shape(here).empty()) return row(here);
-  return value_of(
+  return handle_to(
       at(here).subscript(term_, std::array{Subscript::whole_axis, Subscript::new_axis}));
 }
 
 Value Value::row(Here here) const {
-  return value_of(at(here).subscript(term_, std::array{Subscript::new_axis}));
+  return handle_to(at(here).subscript(term_, std::array{Subscript::new_axis}));
 }
 
-Value Value::transpose(Here here) const { return value_of(at(here).transpose(term_)); }
+Value Value::transpose(Here here) const { return handle_to(at(here).transpose(term_)); }
 
 Value operator+(const Operand& a, const Operand& b) { return record(Opcode::add, a, b); }
 Value operator-(const Operand& a, const Operand& b) { return record(Opcode::sub, a, b); }
@@ -243,7 +148,7 @@ Value& operator/=(Value& a, const Operand& b) { return a = Operand(a, Internals:
 
 // NOLINTNEXTLINE(misc-unconventional-assign-operator): a store has no result.
 void Element::operator=(const Operand& value) && {
-  Builder builder = at(here_);
+  auto builder = at(here_);
   if (term(value).trace != term(*this).trace || term(value).id != term(*this).id) {
     builder.retract(term(*this));
   }
@@ -271,24 +176,26 @@ Element Shared::operator()(const Operand& row, const Operand& column) const {
 }
 
 Value Table::operator[](const Operand& index) const {
-  Builder builder = at(index);
-  return value_of(builder.load(builder.advance(builder.table(constants_of(table_)), term(index))));
+  auto builder = at(index);
+  return handle_to(builder.load(builder.advance(builder.table(constants_of(*this)), term(index))));
 }
 
-std::int64_t Table::size() const { return constants_of(table_).entries->size(); }
+std::int64_t Table::size() const { return constants_of(*this).entries->size(); }
 
 Value Tabulated::operator()(const Operand& value) const {
-  return value_of(at(value).look_up(constants_of(table_), term(value)));
+  return handle_to(at(value).look_up(constants_of(*this), term(value)));
 }
 
 Table table(const std::vector<Literal>& values, Here here) {
-  return holding<Table>(sfjit::trace::make_table(ActiveTrace::place(here), values), here);
+  const sfjit::Place place = ActiveTrace::place(here);
+  return handle_to<Table>(sfjit::trace::make_table(place, values), place);
 }
 
 Tabulated tabulate(const std::function<Literal(double)>& function, Here here) {
   const sfjit::DefaultFloatMode float_mode;
-  if (!function) sfjit::fail(ActiveTrace::place(here), "sf::tabulate needs a function");
-  return holding<Tabulated>(sfjit::trace::tabulate(ActiveTrace::place(here), function), here);
+  const sfjit::Place place = ActiveTrace::place(here);
+  if (!function) sfjit::fail(place, "sf::tabulate needs a function");
+  return handle_to<Tabulated>(sfjit::trace::tabulate(place, function), place);
 }
 
 Pointer operator+(const Pointer& pointer, const Operand& offset) {
@@ -304,22 +211,20 @@ Pointer& operator-=(Pointer& pointer, const Operand& offset) { return pointer = 
 
 Predicate::Predicate(const Operand& mask) { at(mask).enter_predicate(term(mask)); }
 
-Predicate::~Predicate() {
-  if (Recording* recording = ActiveTrace::recording()) recording->leave_predicate();
-}
+Predicate::~Predicate() { ActiveTrace::leave_predicate(); }
 
-Value program_id(int axis, Here here) { return value_of(at(here).program_id(axis)); }
+Value program_id(int axis, Here here) { return handle_to(at(here).program_id(axis)); }
 Value block_idx(int axis, Here here) { return program_id(axis, here); }
-Value num_programs(int axis, Here here) { return value_of(at(here).num_programs(axis)); }
-Value thread_idx(int axis, Here here) { return value_of(at(here).thread_idx(axis)); }
+Value num_programs(int axis, Here here) { return handle_to(at(here).num_programs(axis)); }
+Value thread_idx(int axis, Here here) { return handle_to(at(here).thread_idx(axis)); }
 std::int64_t block_dim(int axis, Here here) { return at(here).block_dim(axis); }
 
 Value arange(std::int64_t start, std::int64_t end, Here here) {
-  return value_of(at(here).arange(start, end));
+  return handle_to(at(here).arange(start, end));
 }
 
 Value full(const Shape& shape, const Operand& value, ElementType type) {
-  return value_of(at(value).full(shape, term(value), type));
+  return handle_to(at(value).full(shape, term(value), type));
 }
 
 Value zeros(const Shape& shape, Here here) { return full(shape, Operand(0, here)); }
@@ -329,7 +234,7 @@ Value zeros(const Shape& shape, ElementType type, Here here) {
 Value sf16(const Operand& value) { return full({}, value); }
 
 Value load(const Pointer& pointer, const Operand& mask, const Operand& other, Here here) {
-  return value_of(at(here).load(Internals::address(pointer), term(mask), term(other)));
+  return handle_to(at(here).load(Internals::address(pointer), term(mask), term(other)));
 }
 
 void store(const Pointer& pointer, const Operand& value, const Operand& mask) {
@@ -338,7 +243,7 @@ void store(const Pointer& pointer, const Operand& value, const Operand& mask) {
 
 Shared shared(const Shape& shape, Here here) { return shared(shape, ElementType::sf16, here); }
 Shared shared(const Shape& shape, ElementType type, Here here) {
-  return memory_at<Shared>(at(here).shared(shape, type));
+  return handle_to<Shared>(at(here).shared(shape, type));
 }
 void barrier(Here here) { at(here).barrier(); }
 
@@ -355,12 +260,12 @@ Value bit_length(const Operand& a) { return record(Opcode::bit_length, a); }
 Value isqrt(const Operand& a) { return record(Opcode::isqrt, a); }
 Value narrow(const Operand& a, int shift) { return record(Opcode::narrow, a, Operand(shift)); }
 Value scale(const Operand& a, const Literal& factor) {
-  return value_of(at(a).scale(term(a), sfjit::trace::literal(factor)));
+  return handle_to(at(a).scale(term(a), sfjit::trace::literal(factor)));
 }
 Value clamp(const Operand& a, const Operand& low, const Operand& high) {
-  return value_of(at(a).clamp(term(a), term(low), term(high)));
+  return handle_to(at(a).clamp(term(a), term(low), term(high)));
 }
-Value cdiv(const Operand& a, const Operand& b) { return value_of(at(a).cdiv(term(a), term(b))); }
+Value cdiv(const Operand& a, const Operand& b) { return handle_to(at(a).cdiv(term(a), term(b))); }
 
 Value where(const Operand& mask, const Operand& a, const Operand& b) {
   return record(Opcode::where, mask, a, b);
@@ -389,7 +294,7 @@ Value dot(const Operand& a, const Operand& b, const Operand& acc) {
 std::vector<detail::Carried> detail::loop(const Operand& lower, const Operand& upper,
                                           const LoopBody& body, const std::vector<Given>& initial) {
   const auto step = [&](const Term& index, const std::vector<Item>& carry) {
-    return items_of(body(value_of(index), carried_from(carry)));
+    return items_of(body(handle_to(index), carried_from(carry)));
   };
   return carried_from(at(lower).loop(term(lower), term(upper), step, items_of(initial)));
 }

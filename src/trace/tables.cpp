@@ -17,18 +17,21 @@ class CodeTable {
     if (is_bool(value)) fail(place_, "a table holds numbers, and {} is a bool", name());
     const Quantized result = quantize(value);
     codes_.push_back(result.code);
+    unrounded_.push_back(result.code + rounded_off(value, result.code));
     if (is_reported && result.event != HostEvent::none &&
         std::ranges::count(events_, result.event, &LiteralEvent::event) == 0)
       events_.push_back({result.event, describe(result, name()), place_});
   }
 
-  TableLiteral finish() && {
-    return {std::make_shared<const ir::Table>(codes_, /*holds_codes=*/true), std::move(events_)};
+  TableLiteral finish(bool is_function) && {
+    return {std::make_shared<const ir::Table>(codes_, std::move(unrounded_), is_function),
+            std::move(events_)};
   }
 
  private:
   const Place& place_;
   std::vector<std::int64_t> codes_;
+  std::vector<double> unrounded_;
   std::vector<LiteralEvent> events_;
 };
 
@@ -51,7 +54,7 @@ TableLiteral make_table(const Place& place, std::span<const sf::Literal> values)
     table.add(values[at], /*is_reported=*/true,
               [&] { return fmt::format("the value {} at index {}", to_string(values[at]), at); });
   }
-  return std::move(table).finish();
+  return std::move(table).finish(/*is_function=*/false);
 }
 
 TableLiteral tabulate(const Place& place, const std::function<sf::Literal(double)>& function) {
@@ -63,7 +66,7 @@ TableLiteral tabulate(const Place& place, const std::function<sf::Literal(double
                          format_code(static_cast<std::int16_t>(code)));
     });
   }
-  return std::move(table).finish();
+  return std::move(table).finish(/*is_function=*/true);
 }
 
 }  // namespace sfjit::trace

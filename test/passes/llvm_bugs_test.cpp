@@ -1,4 +1,4 @@
-// Kernels that LLVM 22.1 would miscompile, if runtime/builtins/vectors.h let it see too much.
+// Kernels that LLVM 22.1 would miscompile or refuse, if runtime/builtins/vectors.h hid nothing.
 #include "test/support/harness.hpp"
 
 BOOST_AUTO_TEST_SUITE(passes_llvm_bugs)
@@ -28,6 +28,16 @@ BOOST_AUTO_TEST_CASE(a_store_with_a_known_mask_writes_its_live_lanes_alone) {
         fmt::format("i = sf.arange(0, 2)\nsf.store(out + i, sf.sqrt(x[i]), mask={})", mask))
         .launch({}, test::codes({8192, 8192}), out);
     CHECK_CODES(out, 16384, 7, 7);
+  }
+}
+
+BOOST_AUTO_TEST_CASE(three_strided_ints_are_multiplied) {
+  for (const char* picked : {"x[2 * i]", "sf.where(i < 1, x[2 * i + 1], x[2 * i])"}) {
+    const sf::Buffer out = test::ints({0, 0, 0});
+    test::kernel("x, out", fmt::format("i = sf.arange(0, 3)\nout[i] = {} * 1234567", picked))
+        .launch({}, test::ints({100000, 100000, -200000, 2, 300000, 3}, sf::ElementType::int32),
+                out);
+    CHECK_INTS(out, 123456700000, -246913400000, 370370100000);
   }
 }
 

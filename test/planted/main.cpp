@@ -1,10 +1,12 @@
-// Plants bugs in the passes, one at a time, to show that the fuzzer finds and reduces each.
+// Plants bugs in the passes and in the prover, one at a time, to show that the fuzzer finds and
+// reduces each.
 // Usage: sfjit-planted [NAME]...
 #include <fmt/core.h>
 
 #include <algorithm>
 
 #include "test/planted/bugs.hpp"
+#include "test/planted/unsound_rules.hpp"
 #include "tools/fuzz/campaign.hpp"
 #include "tools/fuzz/sandbox.hpp"
 
@@ -13,21 +15,21 @@ namespace {
 constexpr std::uint64_t most_kernels = 1000;
 constexpr std::size_t most_ops = 10;
 
-bool is_caught(const test::Bug& bug) {
-  sfjit::fuzz::Campaign campaign{
-      .seed = 1, .count = most_kernels, .patience = std::chrono::seconds(5)};
-  campaign.tamper = [&](std::string_view pass, sfjit::loops::Function& function) {
-    if (pass == bug.pass) bug.plant(function);
-  };
+bool is_caught(std::string_view name, sf::Backend backend, const sfjit::fuzz::Tamper& tamper) {
+  sfjit::fuzz::Campaign campaign{.seed = 1,
+                                 .count = most_kernels,
+                                 .backend = backend,
+                                 .patience = std::chrono::seconds(5),
+                                 .tamper = tamper};
   campaign.proceed = [](const sfjit::fuzz::Results& results) { return results.findings.empty(); };
   const sfjit::fuzz::Results results = campaign.run();
   if (results.findings.empty()) {
-    fmt::print("{:<28} NOT FOUND in {} kernels\n", bug.name, most_kernels);
+    fmt::print("{:<28} NOT FOUND in {} kernels\n", name, most_kernels);
     return false;
   }
   const sfjit::fuzz::Case& reduced = results.findings[0].reduced;
   const std::size_t ops = sfjit::fuzz::op_count(reduced.kernel);
-  fmt::print("{:<28} kernel {:>3}, {:>2} ops: {}\n", bug.name, results.coverage.kernels, ops,
+  fmt::print("{:<28} kernel {:>3}, {:>2} ops: {}\n", name, results.coverage.kernels, ops,
              reduced.finding);
   // A plant that breaks the loop IR, or no longer compiles, must not pass for a finding.
   const bool fails_afresh =
@@ -44,11 +46,20 @@ bool is_caught(const test::Bug& bug) {
 
 int main(int argc, char** argv) {
   int passed = 0, failed = 0;
-  for (const test::Bug& bug : test::planted_bugs()) {
-    if (argc > 1 && std::count(argv + 1, argv + argc, bug.name) == 0) continue;
-    ++(is_caught(bug) ? passed : failed);
+  const auto plant = [&](std::string_view name, sf::Backend backend,
+                         const sfjit::fuzz::Tamper& tamper) {
+    if (argc > 1 && std::count(argv + 1, argv + argc, name) == 0) return;
+    ++(is_caught(name, backend, tamper) ? passed : failed);
     std::fflush(stdout);
+  };
+  for (const test::Bug& bug : test::planted_bugs()) {
+    plant(bug.name, sf::Backend::jit,
+          {[&](std::string_view pass, sfjit::loops::Function& function) {
+            if (pass == bug.pass) bug.plant(function);
+          }});
   }
+  for (const test::UnsoundRule& rule : test::unsound_rules())
+    plant(rule.name, sf::Backend::interp, {.prove = rule.prove});
   fmt::print("{} passed, {} failed\n", passed, failed);
   return failed == 0 && passed > 0 ? 0 : 1;
 }

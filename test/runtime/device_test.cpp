@@ -1,6 +1,6 @@
 // Buffers, DLPack, and a driver for atreides-hw.
-#include <dlpack/dlpack.h>
 
+#include "runtime/api/dlpack.hpp"
 #include "test/support/harness.hpp"
 #include "tools/common/buffers.hpp"
 #include "tools/common/cc_driver.hpp"
@@ -45,6 +45,50 @@ BOOST_AUTO_TEST_CASE(dlpack_goes_both_ways) {
     BOOST_TEST(deleted == 0);
   }
   BOOST_TEST(deleted == 1);
+}
+
+BOOST_AUTO_TEST_CASE(read_only_memory_is_read_and_never_stored_to) {
+  static constexpr std::array<std::int16_t, 3> constants{7, 8, 9};
+  const sf::Buffer fixed = sf::Device().borrow({.address = constants.data(), .shape = {3}});
+  const sf::Buffer out = test::zeros(1);
+  const sf::Kernel copy = test::kernel("N: sf.constexpr, x, y", "y[0] = x[N]");
+  copy.launch({}, 1, fixed, out);
+  CHECK_CODES(out, 8);
+
+  const char* const refusal = "stores to 'y', so its memory cannot be read-only";
+  CHECK_FAILS(copy.launch({}, 0, out, fixed), refusal);
+  CHECK_FAILS(copy.launch({}, 0, out, fixed.slice(1, 2).reshape({1, 1})), refusal);
+  CHECK_FAILS(copy.autotune({{{"N", 0}}}, {}).launch({}, sf::arg("x", out), sf::arg("y", fixed)),
+              refusal);
+  CHECK_FAILS(copy.prepare({}, 0, out, fixed), refusal);
+  CHECK_FAILS(copy.prepare({}, 0, fixed, out).set("y", fixed), refusal);
+  BOOST_TEST(!copy.check({}, 0, out, fixed));
+  BOOST_TEST(fixed.copy().writable());
+  CHECK_FAILS(sf::Device().borrow({.address = constants.data(), .shape = {3}, .strides = {1, 1}}),
+              "2 strides for a rank of 1");
+}
+
+BOOST_AUTO_TEST_CASE(dlpack_1_keeps_memory_read_only) {
+  const sf::Device device;
+  const auto owner = std::make_shared<std::array<std::int32_t, 3>>(std::array{7, 8, 9});
+  {
+    const sf::Buffer fixed = device.borrow({.address = owner->data(),
+                                            .type = sf::ElementType::int32,
+                                            .shape = {2},
+                                            .strides = {2},
+                                            .owner = owner});
+    CHECK_FAILS(fixed.to_dlpack(), "read-only");
+    DLManagedTensorVersioned* const tensor = fixed.to_dlpack_versioned();
+    BOOST_TEST(tensor->flags == 1U);
+    tensor->version.major = 2;
+    CHECK_FAILS(device.from_dlpack_versioned(tensor), "DLPack 2.0, and sfjit speaks 1.x");
+    tensor->version = {1, 3};
+    const sf::Buffer back = device.from_dlpack_versioned(tensor, sf::ElementType::int32);
+    CHECK_INTS(back, 7, 9);
+    BOOST_TEST(!back.writable());
+  }
+  BOOST_TEST(owner.use_count() == 1);
+  BOOST_TEST(device.from_dlpack_versioned(test::zeros(1).to_dlpack_versioned()).writable());
 }
 
 BOOST_AUTO_TEST_CASE(the_hardware_device_runs_through_its_driver) {

@@ -113,6 +113,18 @@ out[0] = 0.5)");
   CHECK_CODES(out, 2, 10, 10, 11, 11, 11, 0);
 }
 
+TEST_ON_EACH_BACKEND(an_access_whose_range_of_offsets_wraps_still_faults) {
+  for (const char* body : {"i = n + sf.arange(0, 2)\nsf.load(x + i, mask=i >= 0)",
+                           "i = n + sf.arange(0, 2)\nsf.store(x + i, 0, mask=i > 5)",
+                           "def outer(a, c):\n"
+                           "    return sf.fori_loop(0, a + n, lambda b, c: c + x[b + n], c)\n"
+                           "sf.fori_loop(0, 2, outer, sf.zeros(1))"}) {
+    const auto fault = test::fault_of(
+        [&] { kernel("x, n", body).launch({.backend = backend}, zeros(4), INT64_MAX); });
+    BOOST_TEST((fault && fault->offset == INT64_MAX), body);
+  }
+}
+
 TEST_ON_EACH_BACKEND(an_op_reads_all_before_it_writes) {
   const sf::Buffer memory = zeros(200);
   for (std::int16_t at = 0; at < 200; ++at) memory.data()[at] = at;

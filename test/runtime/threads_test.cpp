@@ -128,4 +128,19 @@ BOOST_AUTO_TEST_CASE(a_forked_child_keeps_working) {
 }
 #endif
 
+BOOST_AUTO_TEST_CASE(only_long_work_is_announced) {
+  static int calls = 0;
+  const sf::Cancellation cancellation([]() noexcept { ++calls; });
+  const sf::Kernel spin = test::kernel("x, n", "x[0] = sf.fori_loop(0, n, lambda i, v: -v, x[0])");
+  const auto is_announced = [&](std::int64_t trips, sf::Backend backend = sf::Backend::jit) {
+    calls = 0;
+    spin.launch({.backend = backend, .cancellation = &cancellation}, test::zeros(1), trips);
+    return calls > 0;
+  };
+  BOOST_TEST(is_announced(10));
+  BOOST_TEST(!is_announced(10));
+  BOOST_TEST(is_announced(10'000'000));
+  BOOST_TEST(is_announced(10, sf::Backend::interp));
+}
+
 BOOST_AUTO_TEST_SUITE_END()

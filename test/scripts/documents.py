@@ -3,14 +3,18 @@
 usage: documents.py [--update] FILE_OR_FOLDER...
 
   ```pycon    is typed into one sfjit-repl, and must print what the block shows
+  ```pycon cpython  is typed into Python, with the package at hand
   ```console  has shell commands after '$ ', which must succeed, and print what is shown, if any
-  ```python   is loaded; if its first line is '# NAME.sfk', later blocks find it under that name
+  ```python   is loaded; if its first line is '# NAME.sfk', later blocks find it under that name,
+              and with '# NAME.py' it is left for them to run
   ```sfir     is parsed, and ```json is replayed as a reproducer if it is one
   ```cpp, ```c  is compiled against the library and run
 
 Times and cache outcomes may differ, and a line of '...' stands for any lines. With --update, the
 REPL transcripts are rewritten to show what really happens.
 """
+import contextlib
+import doctest
 import os
 import re
 import subprocess
@@ -21,8 +25,9 @@ from pathlib import Path
 from terminal import BUILD, Terminal
 
 ROOT = Path(__file__).resolve().parents[2]
+PATH = f"{BUILD}/bin:{Path(sys.executable).parent}:{os.environ['PATH']}"
 CLEAR_LINE = "\x15"  # of the indentation that the REPL offers
-BLOCK = re.compile(r"^```(\w+)\n(.*?)^```$", re.S | re.M)
+BLOCK = re.compile(r"^```([\w ]+)\n(.*?)^```$", re.S | re.M)
 VARYING = re.compile(r"compiled in [\d.]+ m?s|(memory|disk) cache hit|cache: \w+|\d+ runs?\b"
                      r"|\b[\d.]+ [num]?s\b|/\S*sfjit-\w{6}\.sfk")
 
@@ -36,9 +41,15 @@ def matches(shown, actual):
     return re.fullmatch(pattern, steady(actual))
 
 
+class Checker(doctest.OutputChecker):
+    def check_output(self, want, got, optionflags):
+        return bool(matches(want.replace("<BLANKLINE>", ""), got))
+
+
 class Document:
     def __init__(self, folder, update):
         self.folder, self.update, self.repl = Path(folder), update, None
+        self.variables = {}
         for name in ("examples", "test"):
             (self.folder / name).symlink_to(ROOT / name)
         (self.folder / "build").symlink_to(BUILD)
@@ -46,7 +57,7 @@ class Document:
     def shell(self, command):
         done = subprocess.run(command, shell=True, cwd=self.folder, text=True,
                               stdout=subprocess.PIPE, stderr=subprocess.STDOUT,
-                              env={**os.environ, "PATH": f"{BUILD}/bin:{os.environ['PATH']}"})
+                              env={**os.environ, "PATH": PATH})
         assert done.returncode == 0, f"{command}\n{done.stdout}"
         return done.stdout
 
@@ -68,16 +79,25 @@ class Document:
             result += typed + shown
         return result
 
+    def pycon_cpython(self, text):
+        test = doctest.DocTestParser().get_doctest(text, self.variables, "prompt", None, 0)
+        failures = []
+        with contextlib.chdir(self.folder):
+            doctest.DocTestRunner(Checker()).run(test, out=failures.append, clear_globs=False)
+        assert not failures, "".join(failures)
+        self.variables = test.globs
+
     def console(self, text):
         for command, shown in re.findall(r"^\$ ((?:.*\\\n)*.*)\n((?:(?!\$ ).*\n)*)", text, re.M):
             actual = self.shell(command)
             assert not shown or matches(shown, actual), f"{command} prints\n{actual}"
 
     def python(self, text):
-        name = re.match(r"# (\w+\.sfk)\n", text)
+        name = re.match(r"# (\w+\.(sfk|py))\n", text)
         path = self.folder / (name[1] if name else "block.sfk")
         path.write_text(text)
-        self.shell(f"sfjit-repl {path}")
+        if path.suffix == ".sfk":
+            self.shell(f"sfjit-repl {path}")
 
     def sfir(self, text):
         (self.folder / "block.sfir").write_text(text)
@@ -102,8 +122,8 @@ class Document:
 
     def run_block(self, match):
         language, text = match.groups()
-        if language in ("pycon", "console", "python", "sfir", "json", "cpp", "c"):
-            text = getattr(self, language)(text) or text
+        if language.split()[0] in ("pycon", "console", "python", "sfir", "json", "cpp", "c"):
+            text = getattr(self, language.replace(" ", "_"))(text) or text
         return f"```{language}\n{text}```"
 
 

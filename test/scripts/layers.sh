@@ -18,14 +18,18 @@ forbid 'passes/|emit/' "an analysis changes nothing" src/analysis
 forbid 'emit/' "the passes know nothing of C" src/passes
 forbid 'passes/' "the writers of C decide nothing" src/emit
 forbid '(?!runtime/builtins/)\w+/' "generated code needs nothing but runtime/builtins" runtime/builtins
-forbid 'ir/|trace/|lang/|interp/|analysis/|loops/|passes/|emit/|runtime/|tools/' "jit/ knows nothing of the IR" jit
+forbid 'ir/|trace/|lang/|interp/|domains/|analysis/|loops/|passes/|emit/|runtime/|tools/' "jit/ knows nothing of the IR" jit
 forbid 'tools/' "the library uses nothing from tools/" runtime
 forbid 'runtime/(api|reports)/' "a launch knows nothing of the API or of the reports" runtime/launch
 forbid '(?!fmt/|boost/|sys/|text/)\w+/' "text/ knows nothing of sfjit" text
 forbid '(?!sfjit/|text/|tools/(cli|common)/|fmt/|boost/|sys/|CLI/|nlohmann/)\w+/' \
   "sfjit and the example driver use the public API alone" tools/cli tools/common
+# runtime/api/dlpack.hpp has DLPack's own declarations, and nothing of sfjit.
+forbid '(?!sfjit/|python/|tools/common/|runtime/api/dlpack.hpp|fmt/|boost/|pybind11/)\w+/' \
+  "the Python binding uses the public API alone" python/binding
 forbid 'lang/' "the builder is for every front end" src/trace
-forbid 'llvm|clang' "only jit/ sees LLVM" include src runtime tools test examples
-forbid 'interp/' "generated code shares nothing with the oracle" src/{analysis,emit,loops,passes}
+forbid 'llvm|clang' "only jit/ sees LLVM" include src runtime python tools test examples
+forbid 'analysis/|loops/|passes/|emit/' "a proof shares nothing with the JIT's analyses" src/domains
+forbid 'interp/|domains/' "generated code shares nothing with the oracle" src/{analysis,emit,loops,passes}
 forbid 'support/wrapping|number/|loops/|passes/|emit/|runtime/' "the oracle shares no arithmetic" src/interp
 exit $status

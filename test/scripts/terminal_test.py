@@ -96,6 +96,16 @@ class TerminalTest(unittest.TestCase):
             self.assertIn("launch was cancelled", self.interrupt("spin[1](10**12)\r"))
         self.assertIn("spin: ok", self.output("spin[1](1)"))
 
+    def test_slow_reports_show_their_progress_until_ctrl_c(self):
+        for line in ("@sf.jit", "def spin(n): sf.fori_loop(0, n, lambda t, v: v * v, 0.5)", ""):
+            self.repl.enter(line)
+        for command, label in ((":accuracy", "measuring"), (":prove", "proving")):
+            self.repl.wait_for_keys()
+            self.repl.type(command + " spin[1](10**15)\r")
+            self.repl.expect(label + ": 0%")
+            self.repl.type(CTRL_C)
+            self.assertIn("\x1b[KInterrupted", self.repl.expect(r"\n>>> \Z"))
+
     def test_ctrl_c_leaves_a_compile(self):
         for line in ("@sf.jit", "def long(x):", "i = sf.arange(0, 250)",
                      "for k in range(9000): x[i] = sf.fma(x[i + k * k % 97], 0.5, x[i])", ""):

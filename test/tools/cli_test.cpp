@@ -172,4 +172,41 @@ def f(x, out, GAIN: sf.constexpr, NAME: sf.constexpr):
   BOOST_TEST(read("out.csv") == "-2147483648\n2\n");
 }
 
+BOOST_AUTO_TEST_CASE(accuracy_takes_the_arguments_of_run_and_changes_nothing) {
+  const auto [status, output] = run(fmt::format(
+      "sfjit accuracy --json {} a=0.5 n=3 --save x=x.npy --repeat 2 && ! ls x.npy 2> errors",
+      launch));
+  BOOST_TEST(status == 0);
+  const Json json = Json::parse(output);
+  const Json& line = json["worst_line"];
+  BOOST_TEST(json["buffers"]["x"]["max_error"] == 8193);
+  BOOST_TEST(json["buffers"]["x"]["snr_db"].get<double>() == 15.3137,
+             boost::test_tools::tolerance(1e-4));
+  BOOST_TEST((line == json["lines"].back() && line["line"] == 6 && line["wraps"] == 0));
+  BOOST_TEST((line["low"] == 0 && line["high"] == 1.25 && line["saturated"] == 1));
+  BOOST_TEST(run(fmt::format("sfjit accuracy {} a=0.5 n=4 B=4", launch)).status == 1);
+}
+
+BOOST_AUTO_TEST_CASE(only_a_proof_exits_with_0) {
+  const auto prove = [&](const char* words, int expected_status) {
+    const auto [status, output] =
+        run(fmt::format("sfjit prove --json {} a=0.5 n=3 {}", launch, words));
+    BOOST_TEST(status == expected_status, output);
+    const Json json = Json::parse(output);
+    BOOST_TEST(json["proved"] == (expected_status == 0));
+    return json;
+  };
+  BOOST_TEST(prove("--range x=-1:0.25 --save x=x.csv", 0)["lines"].back()["high"] == 0.75);
+  BOOST_TEST(run("ls x.csv").status != 0);
+  const Json found = prove("--range x=-0.75:0.25 --range a=-0.5:0.5 --save x=x.csv", 1);
+  BOOST_TEST(found["counterexample"].dump() ==
+             R"({"hazard":"saturated","line":6,"saved":{"x":"x.csv"},"scalars":{"a":-0.5}})");
+  BOOST_TEST(read("x.csv") == "0.25\n-0.5\n-0.75\n");
+  CHECK_CONTAINS(
+      run(fmt::format("sfjit prove {} a=0.5 n=3 --range a=-1:1 --save x=y.csv", launch)).output,
+      "Did not write y.csv: x has no range");
+  for (const char* range : {"x", "x=0.5", "x=low:1", "x=1:0", "x=0:2", "x=0:1 --range x=0:1"})
+    CHECK_CONTAINS(prove(fmt::format("--range {}", range).c_str(), 2)["error"]["message"], "'x");
+}
+
 BOOST_AUTO_TEST_SUITE_END()

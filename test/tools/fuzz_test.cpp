@@ -39,7 +39,7 @@ BOOST_AUTO_TEST_CASE(every_saved_reproducer_passes) {
 
 BOOST_AUTO_TEST_CASE(a_crash_is_a_finding_and_the_run_goes_on) {
   fuzz::Campaign campaign{.seed = 3, .count = 6};
-  campaign.tamper = [](std::string_view, const loops::Function& function) {
+  campaign.tamper.after_pass = [](std::string_view, const loops::Function& function) {
     loops::for_each<loops::Count>(function.body, [](const loops::Count& count) {
       if (count.event == ir::underflow) __builtin_trap();
     });
@@ -77,11 +77,10 @@ BOOST_AUTO_TEST_CASE(a_difference_names_its_element_or_counter) {
   const std::array<ir::RawArgument, 1> expected{{{right.data(), 3}}}, got{{{wrong.data(), 3}}};
   ir::Outcome plain, eventful;
   eventful.counters.underflow = 4;
-  BOOST_TEST(runtime::first_difference(kernel, {plain, expected}, {plain, got}, sf::Backend::jit)
-                 .value() == "the code of x[1] is 5 on jit, and 2 on interp");
-  BOOST_TEST(
-      runtime::first_difference(kernel, {plain, got}, {eventful, got}, sf::Backend::jit).value() ==
-      "the counter 'underflow' is 4 on jit, and 0 on interp");
+  BOOST_TEST(runtime::first_difference(kernel, {plain, expected}, {plain, got}, "jit").value() ==
+             "the code of x[1] is 5 on jit, and 2 on interp");
+  BOOST_TEST(runtime::first_difference(kernel, {plain, got}, {eventful, got}, "jit").value() ==
+             "the counter 'underflow' is 4 on jit, and 0 on interp");
 }
 
 BOOST_AUTO_TEST_SUITE_END()

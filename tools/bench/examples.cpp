@@ -3,7 +3,7 @@
 #include <variant>
 
 #include "sfjit/sfjit.hpp"
-#include "tools/bench/suites.hpp"
+#include "tools/bench/reports.hpp"
 #include "tools/common/buffers.hpp"
 
 namespace sfjit::bench {
@@ -13,7 +13,18 @@ struct Example {
   std::string name;  // the kernel's, then perhaps a colon and a remark
   const char* file;
   sf::Dim3 grid;
-  std::vector<std::variant<sf::Buffer, std::int64_t, const char*>> arguments;
+  std::vector<std::variant<sf::Buffer, std::int64_t, const char*>> values;
+
+  sf::Kernel kernel() const {
+    return sf::Module::from_file(std::filesystem::path(SFJIT_EXAMPLES) / file)
+        .kernel(name.substr(0, name.find(':')));
+  }
+  std::vector<sf::Argument> arguments() const {
+    std::vector<sf::Argument> all;
+    for (const auto& each : values)
+      std::visit([&](const auto& value) { all.emplace_back(value); }, each);
+    return all;
+  }
 };
 
 sf::Buffer noise(std::int64_t size, int largest) {
@@ -65,12 +76,8 @@ std::vector<Example> examples() {
 }
 
 Row race_example(const Example& example, int rounds) {
-  const sf::Kernel kernel =
-      sf::Module::from_file(std::filesystem::path(SFJIT_EXAMPLES) / example.file)
-          .kernel(example.name.substr(0, example.name.find(':')));
-  std::vector<sf::Argument> arguments;
-  for (const auto& each : example.arguments)
-    std::visit([&](const auto& value) { arguments.emplace_back(value); }, each);
+  const sf::Kernel kernel = example.kernel();
+  const std::vector<sf::Argument> arguments = example.arguments();
   if (const auto difference = kernel.check({example.grid}, arguments))
     throw std::runtime_error(example.name + ": " + *difference);
 
@@ -98,6 +105,16 @@ Table worked_examples(const Settings& settings) {
     if (settings.wants(example.name)) table.rows.push_back(race_example(example, settings.rounds));
   }
   return table;
+}
+
+std::vector<Row> race_reports_of_examples(const Settings& settings) {
+  std::vector<Row> rows;
+  for (const Example& example : examples()) {
+    if (!settings.wants("example " + example.name)) continue;
+    rows.push_back(race_reports("example " + example.name, example.kernel(), {example.grid},
+                                example.arguments(), settings.rounds));
+  }
+  return rows;
 }
 
 }  // namespace sfjit::bench

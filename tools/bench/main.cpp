@@ -19,11 +19,11 @@ int dispatch(int argc, char** argv) {
       {"examples", worked_examples},  {"blas", against_blas},
       {"compile", compile_latency},   {"tabulate", table_latency},
       {"warm", warm_launch},          {"kernel_growth", kernel_growth},
-      {"input_growth", input_growth}};
+      {"input_growth", input_growth}, {"reports", report_times}};
   Settings settings;
   std::vector<std::string> chosen;
   std::string chart, compile_only;
-  bool json = false;
+  bool json = false, lists_launches = false;
 
   CLI::App app("Times sfjit against hand-written C++, its interpreter and cc.", "sfjit-bench");
   app.add_option("SUITE", chosen, "Which to run (default: all)")
@@ -37,11 +37,16 @@ int dispatch(int argc, char** argv) {
   app.add_option("--chart", chart, "Draw the throughput suite as SVG")->type_name("FILE");
   app.add_flag("--json", json, "Print one JSON object");
   app.add_option("--compile-time", compile_only)->group("");
+  app.add_flag("--launches", lists_launches)->group("");
   if (const auto status = sfjit::tools::parse_options(app, argc, argv)) return *status;
 
   const sf::PolicyScope quiet(sf::Policy::all(sf::Action::ignore));
   if (!compile_only.empty()) {
     report_compile_time(compile_only);
+    return 0;
+  }
+  if (lists_launches) {
+    list_launches();
     return 0;
   }
   if (!chart.empty()) sfjit::tools::check_writable(chart);

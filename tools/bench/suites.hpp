@@ -64,5 +64,9 @@ Table kernel_growth(const Settings& settings);
 void report_compile_time(const std::string& workload);
 
 Table input_growth(const Settings& settings);
+Table report_times(const Settings& settings);
+
+/// Prints what each workload's trace depends on, as a line of JSON, for the Python package's tests.
+void list_launches();
 
 }  // namespace sfjit::bench

@@ -56,6 +56,8 @@ class Bench {
 
   sf::LaunchResult launch(sf::Backend backend = sf::Backend::jit, int threads = 1) const;
   sf::Trace trace() const;
+  const sf::Kernel& kernel() const { return kernel_; }
+  std::span<const sf::Argument> arguments() const { return arguments_; }
 
   const Workload workload;
   std::vector<sf::Buffer> inputs;

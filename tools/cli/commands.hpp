@@ -9,6 +9,8 @@ int run(const Options& options);
 int emit(const Options& options);
 int check(const Options& options);
 int explain(const Options& options);
+int accuracy(Options options);
+int prove(const Options& options);
 int cache_info();
 int cache_clear();
 

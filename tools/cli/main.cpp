@@ -23,16 +23,25 @@ constexpr const char* values_help = R"(VALUE is one of:
                           any of those buffers, holding ints: int16, int32 or int64
   0.7071, lowpass         for a constexpr, a float or a string
 
-Example:
+)";
+
+constexpr const char* run_example = R"(Example:
   sfjit run axpy.sfk --grid 'cdiv(n, BLOCK)' a=0.5 x=x.npy y=zeros:1000 out=@y \
       n=1000 BLOCK=256 --save out=out.npy
 
 The exit status is 0 for success, 1 for an error in the kernel or its launch, and 2 for a wrong
 command line, or a file or output that cannot be read or written.)";
 
+constexpr const char* prove_example = R"(Example:
+  sfjit prove fir.sfk --grid 1 x=zeros:259 taps=taps.npy out=zeros:256 --range x=-0.5:0.5
+
+An argument with no range keeps its given contents. The exit status is 0 only for a proof, 2 for a
+wrong command line, range or file, and otherwise 1.)";
+
 CLI::App* add_launch_command(CLI::App& app, const char* name, const char* purpose, Options& options,
                              bool needs_grid = true) {
-  CLI::App* command = app.add_subcommand(name, purpose)->footer(values_help);
+  CLI::App* command =
+      app.add_subcommand(name, purpose)->footer(std::string(values_help) + run_example);
   command
       ->add_option("FILE_AND_ARGUMENTS", options.words,
                    "A kernel's source or IR text, and NAME=VALUE for each parameter")
@@ -69,7 +78,7 @@ CLI::App* add_launch_command(CLI::App& app, const char* name, const char* purpos
   return command;
 }
 
-/// `check` and `explain` take these too, so that a `run` command needs only its verb changed.
+/// The other commands take these too, so that a `run` command needs only its verb changed.
 void add_run_options(CLI::App& command, Options& options, const char* group) {
   command
       .add_option("--save", options.saves,
@@ -104,12 +113,25 @@ int dispatch(int argc, char** argv, Options& options) {
       app, "check", "Compare a launch with the interpreter's, on copies of its buffers", options);
   CLI::App* const explaining = add_launch_command(
       app, "explain", "Say by source line how the JIT would run a launch", options);
+  CLI::App* const measuring = add_launch_command(
+      app, "accuracy", "Measure by line how far a launch is from real arithmetic", options);
+  CLI::App* const proving = add_launch_command(
+      app, "prove", "Prove that no data within some ranges saturate, wrap or fault", options);
   CLI::App* const emitting =
       add_launch_command(app, "emit", "Print a kernel's IR, C or machine code", options, false);
   add_run_options(*running, options, "Options");
-  for (CLI::App* command : {checking, explaining}) add_run_options(*command, options, hidden);
-  for (CLI::App* command : {running, checking})
+  for (CLI::App* command : {checking, explaining, measuring, proving})
+    add_run_options(*command, options, hidden);
+  for (CLI::App* command : {running, checking, measuring, proving})
     command->add_flag("--json", options.json, "Print one JSON object");
+  proving
+      ->add_option("--range", options.ranges,
+                   "The values of an sf16 scalar, or of each element of a buffer")
+      ->type_name("NAME=LOW:HIGH")
+      ->allow_extra_args(false);
+  proving->footer(std::string(values_help) + prove_example);
+  proving->get_option("--save")->group("Options")->description(
+      "If a counter-example is found, write its buffer to a .npy, .csv or .wav file");
   emitting->add_option("--form", options.form, "'header' is sf16_builtins.h, and needs no FILE")
       ->type_name("")
       ->required()
@@ -131,13 +153,16 @@ int dispatch(int argc, char** argv, Options& options) {
     return app.exit(request);
   } catch (const CLI::ParseError& error) {
     const bool lost = app.get_subcommands().empty();
-    sfjit::tools::reject("{}; see 'sfjit {}--help'",
-                         lost ? "give one of run, check, explain, emit and cache" : error.what(),
-                         lost ? "" : app.get_subcommands()[0]->get_name() + " ");
+    sfjit::tools::reject(
+        "{}; see 'sfjit {}--help'",
+        lost ? "give one of run, check, explain, accuracy, prove, emit and cache" : error.what(),
+        lost ? "" : app.get_subcommands()[0]->get_name() + " ");
   }
   if (running->parsed()) return run(options);
   if (checking->parsed()) return check(options);
   if (explaining->parsed()) return explain(options);
+  if (measuring->parsed()) return accuracy(options);
+  if (proving->parsed()) return prove(options);
   if (emitting->parsed()) return emit(options);
   return info->parsed() ? cache_info() : cache_clear();
 }
@@ -153,6 +178,7 @@ int main(int argc, char** argv) {
       if (std::ferror(stdout) != 0) throw;
       Report report;
       report.failure = Failure::current();
+      report.is_failed_proof = argc > 1 && argv[1] == std::string_view("prove");
       return print(report, std::count(argv, argv + argc, std::string_view("--json")) > 0);
     }
   });

@@ -11,7 +11,7 @@ namespace sfjit::cli {
 struct Options {
   std::vector<std::string> words;  // FILE and each NAME=VALUE
   std::string kernel, grid, block, form, after;
-  std::vector<std::string> saves, rates, errors;
+  std::vector<std::string> saves, rates, errors, ranges;
   sf::Backend backend = sf::Backend::jit;
   int threads = 0, repeat = 1;
   bool json = false, events = false;

@@ -2,18 +2,12 @@
 
 #include <fmt/format.h>
 
-#include <boost/algorithm/string/replace.hpp>
-#include <nlohmann/json.hpp>
-
+#include "tools/cli/json.hpp"
 #include "tools/common/buffers.hpp"
 #include "tools/common/errors.hpp"
 
 namespace sfjit::cli {
 namespace {
-
-using Json = nlohmann::ordered_json;
-
-Json to_json(const sf::Dim3& size) { return {size.x, size.y, size.z}; }
 
 Json to_json(const Report& report) {
   Json json;
@@ -24,8 +18,8 @@ Json to_json(const Report& report) {
   json["backend"] = to_string(report.backend);
   if (report.kernel) json["kernel"] = *report.kernel;
   if (const auto& launch = report.launch) {
-    json["grid"] = to_json(launch->grid);
-    if (launch->block) json["block"] = to_json(*launch->block);
+    json["grid"] = cli::to_json(launch->grid);
+    if (launch->block) json["block"] = cli::to_json(*launch->block);
     if (launch->config) json["config"] = *launch->config;
     if (launch->cache != sf::CacheOutcome::none) json["cache"] = to_string(launch->cache);
     json["threads"] = launch->threads;
@@ -43,27 +37,15 @@ Json to_json(const Report& report) {
       json["counters"][field.name] = result->counters.*field.member;
     json["cycles"] = result->counters.cycles();
   }
-  if (const auto& fault = report.fault) {
-    json["fault"] = {{"kind", to_string(fault->kind)},
-                     {"program", to_json(fault->program)},
-                     {"line", fault->line},
-                     {"offset", fault->offset ? Json(*fault->offset) : Json()}};
-  }
+  json["fault"] = cli::to_json(report.fault);
   if (const auto& failure = report.failure) {
     json["error"] = {{"type", failure->type},
                      {"message", failure->message},
                      {"line", failure->line > 0 ? Json(failure->line) : Json()}};
   }
+  if (report.is_failed_proof) json["proved"] = false;
   if (report.events) json["events"] = *report.events;
   return json;
-}
-
-/// On one line, with a space after each comma and colon.
-std::string one_line(const Json& json) {
-  std::string text = json.dump(0, ' ', false, Json::error_handler_t::replace);
-  boost::replace_all(text, ",\n", ", ");
-  std::erase(text, '\n');
-  return text;
 }
 
 std::string sizes(const sf::Dim3& size) {
@@ -127,7 +109,7 @@ void print(const Failure& failure) {
 
 int print(const Report& report, bool as_json) {
   if (as_json) {
-    fmt::print("{}\n", one_line(to_json(report)));
+    print_json(to_json(report));
   } else {
     if (report.launch) print_launch(report, *report.launch);
     if (report.events) fmt::print("\n{}", *report.events);

@@ -28,6 +28,7 @@ struct Report {
   std::optional<Failure> failure;
   std::optional<std::string> events;
   std::vector<std::pair<std::string, sf::Buffer>> written;
+  bool is_failed_proof = false;
 };
 
 void print(const Failure& failure);

@@ -3,29 +3,9 @@
 #include "tools/cli/commands.hpp"
 #include "tools/cli/job.hpp"
 #include "tools/cli/report.hpp"
-#include "tools/common/errors.hpp"
 
 namespace sfjit::cli {
 namespace {
-
-struct Save {
-  tools::Array array;
-  std::string path;
-};
-
-std::vector<Save> checked_saves(const Options& options, const Job& job) {
-  std::vector<Save> saves;
-  for (const std::string& request : options.saves) {
-    const std::size_t equals = request.find('=');
-    if (equals == std::string::npos) tools::reject("--save {} should be NAME=PATH", request);
-    const std::string name = request.substr(0, equals), path = request.substr(equals + 1);
-    if (!job.values.buffers().contains(name))
-      tools::reject("--save {}: '{}' is no buffer argument", request, name);
-    saves.push_back({job.values.to_save(name, path), path});
-    tools::check_array_writable(path, saves.back().array.buffer);
-  }
-  return saves;
-}
 
 /// The report keeps the first launch's cache and compile time, and the fastest launch time.
 void note(Report& report, const sf::LaunchInfo& launch) {
@@ -69,7 +49,7 @@ int run(const Options& options) {
   try {
     const Job job(options);
     report.kernel = job.kernel.name();
-    const std::vector<Save> saves = checked_saves(options, job);
+    const std::vector<Save> saves = job.checked_saves(options);
     sf::Timing spent_early;
     if (options.events) {
       const sf::EventReport events = job.kernel.events(job.how, job.values.arguments());

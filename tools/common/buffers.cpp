@@ -96,4 +96,18 @@ std::string format_status(const sf::Status& status) {
   return parts.empty() ? "ok" : fmt::format("{}", fmt::join(parts, ", "));
 }
 
+std::string format_cost(const sf::LaunchResult& result, std::string_view without_code) {
+  std::string text =
+      fmt::format("{} cycles, {}", result.counters.cycles(), format_time(result.time.launch));
+  switch (result.cache) {
+    case sf::CacheOutcome::none: text += without_code; break;
+    case sf::CacheOutcome::miss: text += ", compiled in " + format_time(result.time.compile); break;
+    default: text += fmt::format(", {} cache hit", to_string(result.cache));
+  }
+  if (result.config) {
+    for (const auto& [name, value] : *result.config) text += fmt::format(", {}={}", name, value);
+  }
+  return text;
+}
+
 }  // namespace sfjit::tools

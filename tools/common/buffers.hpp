@@ -27,5 +27,8 @@ std::string format_buffer(const sf::Buffer& buffer);
 std::string format_time(std::chrono::nanoseconds time);
 /// "ok", or the events, as in "81 saturated, 2 div0".
 std::string format_status(const sf::Status& status);
+/// As in "3 cycles, 21.6 us, compiled in 43.9 ms, BLOCK=64". `without_code` stands for the compile
+/// where none was needed.
+std::string format_cost(const sf::LaunchResult& result, std::string_view without_code = {});
 
 }  // namespace sfjit::tools

@@ -11,7 +11,9 @@ namespace sfjit::fuzz {
 Results Campaign::run() const {
   const Sandbox::Clock::time_point start = Sandbox::Clock::now();
   const auto case_at = [&](std::uint64_t index) {
-    Case generated = generate(seed, index);
+    GeneratorLimits limits;
+    if (backend == sf::Backend::interp) limits.proofs = limits.launches;
+    Case generated = generate(seed, index, limits);
     generated.backend = backend;
     return generated;
   };

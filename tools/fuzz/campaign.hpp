@@ -25,8 +25,8 @@ struct Campaign {
   std::uint64_t count = UINT64_MAX;  // of kernels, over all the shards
   std::uint64_t shard = 0, shards = 1;
   int jobs = 1;
-  sf::Backend backend = sf::Backend::jit;
-  std::chrono::seconds patience{30};  // after which a trial counts as a hang
+  sf::Backend backend = sf::Backend::jit;  // with interp, every launch is proved
+  std::chrono::seconds patience{30};       // after which a trial counts as a hang
   Tamper tamper{};
   /// Called after each kernel. The run winds down once it gives false.
   std::function<bool(const Results&)> proceed = [](const Results&) { return true; };

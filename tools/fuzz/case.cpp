@@ -20,8 +20,9 @@ using tools::reject;
 constexpr const char* format_name = "sfjit-fuzz reproducer";
 
 Json to_json(const Launch& launch) {
-  Json arguments = Json::array();
+  Json arguments = Json::array(), ranges = Json::array();
   for (const CaseArgument& argument : launch.arguments) {
+    ranges.push_back(argument.range ? Json{argument.range->low, argument.range->high} : Json());
     arguments.push_back(
         argument.is_buffer()
             ? Json{{"memory", argument.block}, {"start", argument.start}, {"size", argument.value}}
@@ -29,11 +30,13 @@ Json to_json(const Launch& launch) {
   }
   Json memory = Json::array();
   for (const MemoryBlock& block : launch.memory) memory.push_back(block.elements);
-  return {{"grid", {launch.grid.x, launch.grid.y, launch.grid.z}},
-          {"threads", launch.threads},
-          {"guard", launch.guard_after ? "after" : "before"},
-          {"arguments", arguments},
-          {"memory", memory}};
+  Json json{{"grid", {launch.grid.x, launch.grid.y, launch.grid.z}},
+            {"threads", launch.threads},
+            {"guard", launch.guard_after ? "after" : "before"},
+            {"arguments", arguments},
+            {"memory", memory}};
+  if (!std::ranges::all_of(ranges, &Json::is_null)) json["ranges"] = ranges;
+  return json;
 }
 
 class Reader {
@@ -51,8 +54,9 @@ class Reader {
     const auto lines = json.at("ir").get<std::vector<std::string>>();
     Case saved{ir::parse(fmt::format("{}\n", fmt::join(lines, "\n")), name_ + " (its IR)")};
     saved.finding = json.value("finding", "");
-    saved.backend =
-        is_second(json.at("backend"), "jit", "portable") ? sf::Backend::portable : sf::Backend::jit;
+    saved.backend = json.at("backend") == "interp"                     ? sf::Backend::interp
+                    : is_second(json.at("backend"), "jit", "portable") ? sf::Backend::portable
+                                                                       : sf::Backend::jit;
     for (const Json& each : json.at("launches"))
       saved.launches.push_back(launch(each, saved.kernel));
     return saved;
@@ -106,7 +110,20 @@ class Reader {
     for (std::size_t at = 0; at < arguments.size(); ++at)
       result.arguments.push_back(argument(arguments.at(at), kernel.parameters[at], result));
     set_types(kernel, result);
+    for (std::size_t at = 0; json.contains("ranges") && at < arguments.size(); ++at)
+      result.arguments[at].range = range(json.at("ranges").at(at), kernel.parameters[at]);
     return result;
+  }
+
+  std::optional<domains::Span> range(const Json& json, const ir::Parameter& parameter) const {
+    if (json.is_null()) return std::nullopt;
+
+    const std::string what = fmt::format("each end of the range of '{}'", parameter.name);
+    const auto [least, most] = parameter.kind == ir::ParameterKind::integer
+                                   ? domains::Span()
+                                   : domains::Span::of(value_range(parameter.element));
+    const std::int64_t low = integer(json.at(0), what, least, most);
+    return domains::Span{low, integer(json.at(1), what, low, most)};
   }
 
   /// A block of memory has the type of the buffers that lie in it.

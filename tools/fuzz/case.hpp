@@ -5,6 +5,7 @@
 #include <string_view>
 #include <vector>
 
+#include "domains/bounds.hpp"
 #include "ir/ir.hpp"
 
 namespace sfjit::fuzz {
@@ -13,6 +14,7 @@ namespace sfjit::fuzz {
 struct CaseArgument {
   std::int64_t value = 0;  // a buffer's size
   std::int64_t block = -1, start = 0;
+  std::optional<domains::Span> range{};  // for a proof
 
   bool is_buffer() const { return block >= 0; }
 };
@@ -34,8 +36,8 @@ struct Launch {
 struct Case {
   ir::Kernel kernel;
   std::vector<Launch> launches{};
-  sf::Backend backend = sf::Backend::jit;
-  std::string finding{};  // what was wrong when it was saved
+  sf::Backend backend = sf::Backend::jit;  // interp leaves only the proofs to check
+  std::string finding{};                   // what was wrong when it was saved
 };
 
 std::size_t op_count(const ir::Kernel& kernel);

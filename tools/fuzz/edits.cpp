@@ -8,6 +8,7 @@
 #include "ir/typing.hpp"
 #include "ir/verifier.hpp"
 #include "sfjit/number.hpp"
+#include "support/wrapping.hpp"
 #include "tools/fuzz/guarded_memory.hpp"
 
 namespace sfjit::fuzz {
@@ -237,6 +238,35 @@ void add_simplifications(const Case& from, ValueId id, std::vector<Edit>& edits)
   }
 }
 
+/// Stores an earlier value, and drops all that is then unused. A wrong value that showed only in
+/// the events of a long chain may then show by itself.
+void add_exposures(const Case& from, ValueId store, std::vector<Edit>& edits) {
+  constexpr int most_exposed = 4;
+  const ir::Kernel& kernel = from.kernel;
+  const std::vector<int> uses = use_counts(kernel);
+  std::set<ValueId> targets{store};
+  for (ValueId id = 0; id < store; ++id) {
+    if (uses[id] == 0 && !kernel[id].is_store() && !kernel[id].is(ir::OpClass::control))
+      targets.insert(id);
+  }
+  const auto [offset, mask, value] = kernel[store].inputs;
+  for (ValueId shown = store - 1, tried = 0; shown >= 0 && tried < most_exposed; --shown) {
+    if (kernel[shown].type.dtype != kernel[value].type.dtype || kernel[shown].lanes() == 1 ||
+        targets.contains(shown))
+      continue;
+    ++tried;
+    edits.emplace_back([=, &from, used = std::vector{offset, mask, shown}] {
+      return replacing(from, targets, used, [=](Rewriter& to, ValueId id) {
+        if (id != store) return no_value;
+        Op changed = to.translated(id);
+        changed.inputs[2] = to.renamed(shown);
+        changed.predicate = no_value;
+        return to.add(changed);
+      });
+    });
+  }
+}
+
 }  // namespace
 
 std::vector<Edit> edits_of_op(const Case& from, ValueId id) {
@@ -259,6 +289,7 @@ std::vector<Edit> edits_of_op(const Case& from, ValueId id) {
     edits.emplace_back([&from, id] { return without_ops(from, id, id + 1); });
   }
   add_simplifications(from, id, edits);
+  if (op.is_store()) add_exposures(from, id, edits);
   return edits;
 }
 
@@ -283,10 +314,13 @@ std::optional<Case> last_program_alone(Case from) {
   });
 }
 
-std::optional<Case> resized(const Case& from, std::int64_t size, std::int64_t smaller) {
+std::optional<Case> resized(const Case& from, std::int64_t size, std::int64_t smaller,
+                            std::int64_t first) {
   return Rewriter::apply(from, [&](Rewriter& to, ValueId id) {
     Op op = to.translated(id);
     sf::Shape sizes(op.type.shape.sizes().begin(), op.type.shape.sizes().end());
+    if (op.opcode == Opcode::arange && sizes[0] == size)
+      op.immediate = wrapping_add(op.immediate, first);
     std::ranges::replace(sizes, size, smaller);
     op.type.shape = ir::Shape(sizes);
     return to.add(op);

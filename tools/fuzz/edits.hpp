@@ -18,8 +18,9 @@ std::vector<Edit> edits_of_op(const Case& from, ir::ValueId id);
 std::optional<Case> without_ops(const Case& from, ir::ValueId first, ir::ValueId stop);
 /// With one program, which starts from the memory that those before it left.
 std::optional<Case> last_program_alone(Case from);
-/// With every axis of one size changed to another.
-std::optional<Case> resized(const Case& from, std::int64_t size, std::int64_t smaller);
+/// With every axis of one size changed to another, which keeps the lanes from `first` on.
+std::optional<Case> resized(const Case& from, std::int64_t size, std::int64_t smaller,
+                            std::int64_t first);
 /// Without the parameters, shared tiles and memory that nothing uses.
 Case without_unused_inputs(Case from);
 

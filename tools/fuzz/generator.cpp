@@ -66,6 +66,32 @@ void place_buffers(Random& random, const GeneratorLimits& limits, const Layout& 
     launch.memory.push_back(generate_memory(random, types[block], block_sizes[block]));
 }
 
+/// Narrow ranges are proved, and wide ones reach the rules for clamping, wrapping and faults.
+domains::Span choose_range(Random& random, ElementType type) {
+  const int bits =
+      std::min(8 * size_in_bytes(type), random.pick({2, 4, 9, 13, 15, 16, 16, 32, 64}));
+  const auto end = [&] { return random.percent(15) ? random.edge_code() : random.any_int(bits); };
+  const std::int64_t first = end();
+  const std::int64_t second = random.pick<std::int64_t>({end(), end(), ~first, ~first, 0, first});
+  return domains::Span{std::min(first, second), std::max(first, second)}.clamped(
+      domains::Span::of(value_range(type)));
+}
+
+void add_ranges(Random& random, const GeneratorLimits& limits, const ir::Kernel& kernel,
+                Launch& launch) {
+  for (std::size_t at = 0; at < launch.arguments.size(); ++at) {
+    const auto& [name, kind, type] = kernel.parameters[at];
+    CaseArgument& argument = launch.arguments[at];
+    if (kind != ir::ParameterKind::integer) {
+      if (random.percent(limits.range_chance)) argument.range = choose_range(random, type);
+    } else if (random.percent(limits.int_range_chance)) {
+      const Interval near =
+          Interval::of(argument.value) + Interval{random.between(-2, 0), random.between(0, 2)};
+      argument.range = domains::Span::of(near.meet({}));
+    }
+  }
+}
+
 }  // namespace
 
 Launch generate_launch(Random& random, const GeneratorLimits& limits, const Layout& layout) {
@@ -123,6 +149,8 @@ Case generate(std::uint64_t seed, std::uint64_t index, const GeneratorLimits& li
   Case generated{generate_kernel(random, limits, layout)};
   for (int launch = 0; launch < limits.launches; ++launch)
     generated.launches.push_back(generate_launch(random, limits, layout));
+  for (int launch = 0; launch < std::min(limits.proofs, limits.launches); ++launch)
+    add_ranges(random, limits, generated.kernel, generated.launches[launch]);
   return generated;
 }
 

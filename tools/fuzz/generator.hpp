@@ -25,6 +25,9 @@ struct GeneratorLimits {
   int unguarded_chance = 3;      // of an arbitrary offset or divisor with nothing to keep it legal
   int short_buffer_chance = 22;  // of a launch with a buffer too short for the kernel
   int overlap_chance = 30;       // of a launch whose buffers overlap
+  int proofs = 1;                // of each kernel's launches, how many get ranges
+  int range_chance = 70;         // of each of their buffers and sf16 scalars
+  int int_range_chance = 12;     // of each int, which puts indices, shifts and trips in doubt
 };
 
 /// The same case for a seed and an index, however a run is spread over jobs and shards.

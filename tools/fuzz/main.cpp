@@ -14,9 +14,10 @@ int dispatch(int argc, char** argv) {
   campaign.jobs = sfjit::runtime::core_count();
   std::string backend = "jit";
   int patience = 30;
+  bool only_proofs = false;
 
   CLI::App app(
-      "Runs random kernels on the JIT and on the interpreter, and reduces any that differ.",
+      "Holds the JIT and proofs to the interpreter, on random kernels, and reduces any that fail.",
       "sfjit-fuzz");
   const auto positive = CLI::Range(1, INT32_MAX).description("");
   app.add_option("--seed", campaign.seed, "The same seed gives the same kernels (default: 0)")
@@ -32,9 +33,12 @@ int dispatch(int argc, char** argv) {
       ->check(CLI::Range(1, 1024).description(""));
   app.add_option("--shard", options.shard, "Run only the kernels whose index is I modulo N")
       ->type_name("I/N");
-  app.add_option("--backend", backend, "What is held to the interpreter (default: jit)")
-      ->type_name("")
-      ->check(CLI::IsMember({"jit", "portable"}));
+  auto* const backend_option =
+      app.add_option("--backend", backend, "What is held to the interpreter (default: jit)")
+          ->type_name("")
+          ->check(CLI::IsMember({"jit", "portable"}));
+  app.add_flag("--proofs", only_proofs, "Compile nothing, and check a proof of every launch")
+      ->excludes(backend_option);
   app.add_option("--timeout", patience,
                  "Seconds after which a kernel counts as a hang (default: 30)")
       ->type_name("S")
@@ -48,6 +52,7 @@ int dispatch(int argc, char** argv) {
   if (const auto status = sfjit::tools::parse_options(app, argc, argv)) return *status;
   if (!*count && options.time.empty()) campaign.count = usual_count;
   if (backend == "portable") campaign.backend = sf::Backend::portable;
+  if (only_proofs) campaign.backend = sf::Backend::interp;
   campaign.patience = std::chrono::seconds(patience);
   sfjit::jit::target();  // a wrong SFJIT_CPU is one error, and not a finding in every kernel
   return options.replays.empty() ? fuzz(options) : replay(options);

@@ -4,8 +4,9 @@
 #include <bit>
 #include <set>
 
-#include "analysis/independence.hpp"
+#include "domains/exact.hpp"
 #include "tools/fuzz/edits.hpp"
+#include "tools/fuzz/guarded_memory.hpp"
 #include "tools/fuzz/sandbox.hpp"
 
 namespace sfjit::fuzz {
@@ -17,7 +18,7 @@ using namespace std::chrono_literals;
 constexpr auto patience = 2s;
 constexpr auto time_allowed = 2min;
 // An edit can turn a loop's bound into any int, and a long loop would look like a hang.
-constexpr double most_work = 3e7;
+constexpr std::int64_t most_work = 30'000'000;
 // Past this much, zeroing the data piece by piece would take too many trials.
 constexpr std::size_t most_pieces = 64;
 
@@ -38,13 +39,30 @@ auto weight(const Case& candidate) {
   return std::tuple(candidate.launches.size(), op_count(candidate.kernel), links, lanes, data);
 }
 
+class WorkLimit : public domains::Exact {
+ public:
+  using Exact::Exact;
+
+  bool is_spent() const { return work_ > most_work; }
+  /// It is asked after each op and each trip, so an empty loop counts too.
+  bool has_stopped() { return ++work_ > most_work || Exact::has_stopped(); }
+  void open(ir::ValueId id, std::int64_t lane, Lane live) {
+    ++work_;
+    Exact::open(id, lane, live);
+  }
+
+ private:
+  std::int64_t work_ = 0;
+};
+
+/// The work is counted by running, since trips may depend on the data.
 bool is_affordable(const Case& candidate) {
   return std::ranges::all_of(candidate.launches, [&](const Launch& launch) {
-    std::vector<ir::RawArgument> arguments;
-    arguments.reserve(launch.arguments.size());
-    for (const CaseArgument& each : launch.arguments) arguments.push_back({nullptr, each.value});
-    return analysis::prove_independence(candidate.kernel, {launch.grid, arguments}).work <
-           most_work;
+    const GuardedMemory memory(launch);
+    const ir::Invocation invocation{launch.grid, memory.arguments()};
+    WorkLimit run(candidate.kernel, invocation);
+    domains::Walker(candidate.kernel, invocation, run).run();
+    return !run.is_spent();
   });
 }
 
@@ -120,7 +138,10 @@ class Reducer {
       sizes.insert(op.type.shape.sizes().begin(), op.type.shape.sizes().end());
     for (const std::int64_t size : sizes) {
       for (const std::int64_t smaller : std::set<std::int64_t>{1, 2, 3, size / 4, size / 2}) {
-        if (smaller >= 1 && smaller < size && try_case(resized(best_, size, smaller))) break;
+        if (smaller < 1 || smaller >= size) continue;
+        if (try_case(resized(best_, size, smaller, 0)) ||
+            try_case(resized(best_, size, smaller, size - smaller)))
+          break;
       }
     }
   }

@@ -20,7 +20,7 @@ Json coverage_table(const Coverage& coverage, sf::Backend backend) {
     table["faults"][to_string(static_cast<sf::FaultKind>(kind))] = coverage.faults[kind];
   Json& paths = table["paths"];
   paths["in_order"] = coverage.launches - coverage.parallel;
-  paths["parallel"] = coverage.parallel;
+  if (backend != sf::Backend::interp) paths["parallel"] = coverage.parallel;
   if (backend != sf::Backend::jit) return table;
   for (std::size_t at = 0; at < coverage.paths.size(); ++at)
     paths[loops::path_table[at].name] = coverage.paths[at];
@@ -71,6 +71,9 @@ std::string text_report(const Campaign& campaign, const Results& results,
   const std::vector<std::string> missed = gaps(results.coverage, campaign.backend);
   text += missed.empty() ? "Every op, fault kind and path was reached.\n"
                          : fmt::format("Not reached: {}\n", fmt::join(missed, ", "));
+  const ProofCoverage& proofs = results.coverage.proofs;
+  text += fmt::format("{} proofs, of which {} succeeded, were held to {} runs.\n", proofs.proofs,
+                      proofs.proved, proofs.runs);
   for (std::size_t at = 0; at < files.size(); ++at) {
     const Finding& finding = results.findings[at];
     text +=
@@ -98,6 +101,8 @@ std::string json_report(const Campaign& campaign, const Results& results,
                     {"kernels", coverage.kernels},
                     {"launches", coverage.launches},
                     {"faults", coverage.faulted()},
+                    {"proofs", coverage.proofs.proofs},
+                    {"proved", coverage.proofs.proved},
                     {"mismatches", results.findings.size()},
                     {"seconds", results.elapsed.count()},
                     {"findings", findings},

@@ -179,7 +179,11 @@ class Statements {
                                     : random_.between(0, buffer_count - 1);
     const Target target = buffer_target(d_, d_.layout.independent || random_.percent(30));
     const Term value = d_.value(DType::sf16);
-    d_.store(d_.buffers[buffer], target.offset, value, target.mask);
+    if (random_.percent(85)) return d_.store(d_.buffers[buffer], target.offset, value, target.mask);
+    // Only a load shows what a pass or a proof believes of a store that depends on the data.
+    const Term chosen = d_.op(Opcode::bit_and, {d_.value(DType::boolean), target.mask});
+    d_.store(d_.buffers[buffer], target.offset, value, chosen);
+    d_.keep(d_.load(d_.buffers[buffer], target.offset, target.mask));
   }
 
   void shared_access() {
@@ -291,12 +295,25 @@ class Statements {
                  {carry, fits ? other : carry});
   }
 
+  /// It is small, though a proof may not see that.
+  Term bound_from_data() {
+    const Term any = d_.operand(DType::integer);
+    Term bound = d_.op(Opcode::mod, {any, literal(d_.limits.most_trips)});
+    if (random_.percent(30))
+      bound = d_.op(Opcode::add, {bound, d_.op(Opcode::bit_xor, {any, any})});
+    return d_.here().reduce(random_.pick({Opcode::max, Opcode::min}), bound, std::nullopt);
+  }
+
   void loop() {
     if (depth_ == d_.limits.deepest_nesting) return;
     // `stride` is small, so it makes a run-time bound that may also give no trips at all.
-    const Term lower = random_.percent(25) ? d_.stride : literal(random_.between(-1, 1));
-    const Term upper =
-        random_.percent(35) ? d_.stride : literal(random_.between(0, d_.limits.most_trips - 1));
+    const Term lower = random_.percent(25)  ? d_.stride
+                       : random_.percent(5) ? bound_from_data()
+                                            : literal(random_.between(-1, 1));
+    const Term upper = random_.percent(35) ? d_.stride
+                       : random_.percent(30)
+                           ? bound_from_data()
+                           : literal(random_.between(0, d_.limits.most_trips - 1));
     std::vector<trace::Item> initial;
     for (std::int64_t count = random_.between(0, 3); count > 0; --count) {
       initial.emplace_back(d_.operand(random_.pick(

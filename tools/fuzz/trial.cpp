@@ -32,8 +32,13 @@ std::string compare(const Case& tested, const runtime::Executable& executable, c
   for (std::size_t route = 0; route < coverage.routes.size(); ++route)
     coverage.routes[route] += routes >> route & 1;
   return runtime::first_difference(tested.kernel, {expected, oracle.arguments()},
-                                   {outcome, memory.arguments()}, tested.backend)
+                                   {outcome, memory.arguments()}, to_string(tested.backend))
       .value_or(memory == oracle ? "" : "memory outside every buffer was written");
+}
+
+std::vector<domains::ProofTally> prove(const ir::Kernel& kernel, const ir::Invocation& launch,
+                                       const domains::Ranges& ranges) {
+  return domains::prove(kernel, launch, ranges);
 }
 
 }  // namespace
@@ -46,6 +51,9 @@ Coverage& Coverage::operator+=(const Coverage& other) {
   add_to(faults, other.faults);
   add_to(paths, other.paths);
   add_to(routes, other.routes);
+  proofs.proofs += other.proofs.proofs;
+  proofs.proved += other.proofs.proved;
+  proofs.runs += other.proofs.runs;
   return *this;
 }
 
@@ -63,7 +71,7 @@ Verdict run_trial(const Case& tested, const Tamper& tamper) {
   try {
     const auto observe = [&](std::string_view pass, loops::Function& function) {
       loops::verify(function, pass);
-      if (tamper) tamper(pass, function);
+      if (tamper.after_pass) tamper.after_pass(pass, function);
       for (const loops::Note& note : function.notes)
         verdict.coverage.paths[static_cast<std::size_t>(note.path)] = 1;
     };
@@ -74,6 +82,9 @@ Verdict run_trial(const Case& tested, const Tamper& tamper) {
     previous = executable;
     for (const Launch& launch : tested.launches) {
       verdict.finding = compare(tested, *executable, launch, verdict.coverage);
+      if (verdict.finding.empty())
+        verdict.finding = check_soundness(
+            tested.kernel, launch, tamper.prove ? tamper.prove : prove, verdict.coverage.proofs);
       if (!verdict.finding.empty()) break;
     }
   } catch (const std::exception& error) {

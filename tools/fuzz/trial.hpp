@@ -1,4 +1,5 @@
-// Runs a case on the interpreter and on its backend, and compares all that they leave behind.
+// Runs a case on the interpreter and on its backend, and compares all that they leave behind. A
+// launch that has ranges is also proved.
 #pragma once
 
 #include <array>
@@ -7,7 +8,7 @@
 
 #include "passes/pipeline.hpp"
 #include "runtime/builtins/routes.hpp"
-#include "tools/fuzz/case.hpp"
+#include "tools/fuzz/soundness.hpp"
 
 namespace sfjit::fuzz {
 
@@ -18,6 +19,7 @@ struct Coverage {
   std::array<std::uint64_t, static_cast<int>(sf::FaultKind::table_load_out_of_bounds) + 1> faults{};
   std::array<std::uint64_t, loops::path_table.size()> paths{};
   std::array<std::uint64_t, builtins::route_names.size()> routes{};
+  ProofCoverage proofs;
 
   Coverage& operator+=(const Coverage& other);
   std::uint64_t faulted() const;
@@ -28,8 +30,11 @@ struct Verdict {
   std::string finding;  // empty if the two agree
 };
 
-/// Changes what a pass has made, to show that the harness would notice.
-using Tamper = passes::Observer;
+/// A planted bug, to show that the harness would notice.
+struct Tamper {
+  passes::Observer after_pass{};  // changes what a pass has made
+  Prove prove{};                  // stands in for the prover
+};
 
 /// Generated code runs in this process, and may crash or hang it.
 Verdict run_trial(const Case& tested, const Tamper& tamper = {});

@@ -5,6 +5,7 @@
 #include "lang/library.hpp"
 #include "lang/native.hpp"
 #include "runtime/api/buffer.hpp"
+#include "sfjit/accuracy.hpp"
 #include "support/internals.hpp"
 #include "tools/common/array_files.hpp"
 #include "tools/common/buffers.hpp"
@@ -83,6 +84,8 @@ class Uploader {
     const sf::Buffer buffer = sf::Device().alloc(shape_, type_);
     for (std::int64_t at = 0; at < buffer.size(); ++at)
       tools::set_element(buffer, at, elements_[at]);
+    if (const sf::AccuracyScope* scope = sf::AccuracyScope::current(); scope && !reals_.empty())
+      scope->twins().set(buffer, reals_);
     return buffer;
   }
 
@@ -101,6 +104,8 @@ class Uploader {
     }
     for (const Value& item : items) add(item, depth + 1);
     if (number) elements_.push_back(element_for(value, *number));
+    if (number && type_ == sf::ElementType::sf16 && !as_codes_)
+      reals_.push_back(nearest_double(*number));
   }
 
   std::int64_t element_for(const Value& value, const sf::Literal& number) {
@@ -120,6 +125,7 @@ class Uploader {
   bool as_codes_;
   sf::Shape shape_;
   std::vector<std::int64_t> elements_;
+  std::vector<double> reals_;  // that were quantized
   sf::Quantizer quantizer_;
 };
 

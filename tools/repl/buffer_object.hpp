@@ -34,8 +34,4 @@ const BufferObject& buffer_of(lang::Context& context, const lang::Value& value);
 sf::Buffer upload(lang::Context& context, const lang::Value& values, sf::ElementType type,
                   bool as_codes = false);
 
-/// Ops on scalars, by the rules and the policy that a kernel would follow.
-lang::Value compute_on_scalars(lang::Context& context, std::span<const lang::Value> operands,
-                               const lang::Formula& formula);
-
 }  // namespace sfjit::repl

@@ -26,6 +26,8 @@ bool time_launch(Session& session, const std::string& launch);
 bool check_launch(Session& session, const std::string& launch);
 bool explain_launch(Session& session, const std::string& launch);
 bool show_events(Session& session, const std::string& launch);
+bool show_accuracy(Session& session, const std::string& launch);
+bool show_proof(Session& session, const std::string& launch_and_ranges);
 
 // In file_commands.cpp.
 /// The definition as it was written, decorators included.

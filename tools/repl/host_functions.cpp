@@ -8,6 +8,7 @@
 #include "sfjit/policy.hpp"
 #include "tools/common/array_files.hpp"
 #include "tools/common/buffers.hpp"
+#include "tools/repl/accuracy_scope.hpp"
 #include "tools/repl/buffer_object.hpp"
 
 namespace sfjit::repl {
@@ -58,17 +59,13 @@ Value random(Call& call) {
 Value linspace(Call& call) {
   const double start = lang::to_double(call.context, call[0]),
                stop = lang::to_double(call.context, call[1]);
-  const sf::Buffer buffer = tools::new_buffer({call.integer(2, "the number of values", 50)});
-  sf::Quantizer quantizer;
-  for (std::int64_t at = 0; at < buffer.size(); ++at) {
-    const double value =
-        std::lerp(start, stop,
-                  static_cast<double>(at) /
-                      static_cast<double>(std::max<std::int64_t>(buffer.size() - 1, 1)));
-    buffer.data()[at] = quantizer.quantize(value);
-  }
-  quantizer.apply_policy();
-  return wrapped(buffer);
+  // Refused here if it is too long.
+  std::vector<double> values(
+      tools::new_buffer({call.integer(2, "the number of values", 50)}).size());
+  const auto steps = static_cast<double>(std::max<std::size_t>(values.size(), 2) - 1);
+  for (std::size_t at = 0; at < values.size(); ++at)
+    values[at] = std::lerp(start, stop, static_cast<double>(at) / steps);
+  return wrapped(sf::Device().upload(values));
 }
 
 Value read(Call& call, std::set<int>& rates_read) {
@@ -118,6 +115,10 @@ void add_host_functions(lang::Scope& sf) {
          [rates_read](Call& call) { return write(call, *rates_read); });
   define(sf, "sf.errstate(all=None, over=None, under=None, divide=None, invalid=None)",
          "In a `with`: sets kinds of event to 'raise', 'warn' or 'ignore'.", errstate);
+  define(
+      sf, "sf.accuracy()",
+      "In a `with`: measures each launch against real arithmetic, from the floats uploaded there.",
+      [](Call&) { return make_accuracy_scope(); });
 }
 
 }  // namespace sfjit::repl

@@ -1,10 +1,16 @@
 // The commands that look at a launch. None of them changes its buffers.
 #include <algorithm>
+#include <iterator>
+#include <sstream>
 
+#include "lang/objects.hpp"
 #include "runtime/launch/kernel_state.hpp"
 #include "text/text.hpp"
 #include "tools/common/buffers.hpp"
 #include "tools/common/errors.hpp"
+#include "tools/common/progress_line.hpp"
+#include "tools/common/range_option.hpp"
+#include "tools/repl/buffer_object.hpp"
 #include "tools/repl/commands.hpp"
 #include "tools/repl/console.hpp"
 
@@ -37,6 +43,24 @@ void time_on_copies(const PendingLaunch& launch) {
   say(fmt::format("{}: best {}, median {}, over {} of {} cycles on {}\n", launch.kernel.name(),
                   tools::format_time(times.front()), tools::format_time(times[times.size() / 2]),
                   counted(times.size(), "run"), cycles, to_string(launch.how.backend)));
+}
+
+/// Among the built-in names, so that no variable of the user's is lost.
+void keep_counterexample(Session& session, const sf::ProofReport::Counterexample& found) {
+  lang::Context context = session.new_context();
+  auto arguments = lang::make<lang::Dict>();
+  std::string example;
+  for (const auto& [name, argument] : found.arguments) {
+    const auto* buffer = std::get_if<sf::Buffer>(&argument);
+    arguments->insert(context, lang::make<lang::String>(name),
+                      buffer ? lang::Value(lang::make<BufferObject>(*buffer))
+                             : lang::Code{std::get<sf::Scalar>(argument).code()});
+    if (buffer && example.empty())
+      example =
+          fmt::format(R"(; to keep it, sf.write("bad-{0}.npy", counterexample["{0}"]))", name);
+  }
+  session.environment->builtins().variables["counterexample"] = arguments;
+  say(fmt::format("It is in the dict counterexample{}\n", example));
 }
 
 }  // namespace
@@ -88,6 +112,33 @@ bool show_events(Session& session, const std::string& launch) {
   return with_launch(session, launch, [](const PendingLaunch& pending) {
     say(to_string(pending.kernel.events(pending.how, pending.arguments)));
   });
+}
+
+bool show_accuracy(Session& session, const std::string& launch) {
+  return with_launch(session, launch, [](const PendingLaunch& pending) {
+    say(to_string(pending.kernel.accuracy(pending.how, pending.arguments,
+                                          tools::progress_line("measuring"))));
+  });
+}
+
+bool show_proof(Session& session, const std::string& launch_and_ranges) {
+  const std::size_t bracket = launch_and_ranges.rfind(')'),
+                    launch_size =
+                        bracket == std::string::npos ? launch_and_ranges.size() : bracket + 1;
+  std::istringstream words(launch_and_ranges.substr(launch_size));
+  const sf::DataRanges ranges =
+      tools::parse_ranges(std::vector<std::string>(std::istream_iterator<std::string>(words), {}));
+  return with_launch(session, launch_and_ranges.substr(0, launch_size),
+                     [&](const PendingLaunch& pending) {
+                       const sf::ProofReport report = pending.kernel.prove(
+                           pending.how, ranges, pending.arguments, tools::progress_line("proving"));
+                       say(to_string(report));
+                       if (report.proved && ranges.empty())
+                         say("With no range, that is for the given data only.\n");
+                       if (!report.counterexample || ranges.empty()) return;
+                       keep_counterexample(session, *report.counterexample);
+                       session.journal.push_back(":prove " + launch_and_ranges);
+                     });
 }
 
 }  // namespace sfjit::repl

@@ -2,10 +2,12 @@
 
 #include <utility>
 
+#include "runtime/api/scalars.hpp"
 #include "runtime/launch/kernel_state.hpp"
 #include "sfjit/errors.hpp"
 #include "sfjit/policy.hpp"
 #include "tools/common/buffers.hpp"
+#include "tools/repl/accuracy_scope.hpp"
 #include "tools/repl/buffer_object.hpp"
 #include "tools/repl/console.hpp"
 
@@ -63,21 +65,9 @@ sf::Argument argument_of(Context& context, const Value& value) {
 
 void announce(const std::string& kernel, const sf::LaunchResult& result) {
   const std::string status = tools::format_status(result.status());
-  std::string details = fmt::format("{} cycles, {}", result.counters.cycles(),
-                                    tools::format_time(result.time.launch));
-  switch (result.cache) {
-    case sf::CacheOutcome::none: details += ", interpreted"; break;
-    case sf::CacheOutcome::miss:
-      details += ", compiled in " + tools::format_time(result.time.compile);
-      break;
-    default: details += fmt::format(", {} cache hit", to_string(result.cache));
-  }
-  if (result.config) {
-    for (const auto& [name, value] : *result.config) details += fmt::format(", {}={}", name, value);
-  }
   say(fmt::format("{}: {}, {}\n", kernel,
                   paint(status, status == "ok" ? Colour::green : Colour::yellow),
-                  paint(details, Colour::dim)));
+                  paint(tools::format_cost(result, ", interpreted"), Colour::dim)));
 }
 
 /// What a launch writes takes the sample rates of what it reads.
@@ -109,6 +99,7 @@ void pass_on_rates(const PendingLaunch& launch, const lang::Arguments& arguments
 void run_launch(const PendingLaunch& launch, const lang::Arguments& arguments) {
   const auto finish = [&](const sf::LaunchResult& result) {
     announce(launch.kernel.name(), result);
+    announce_accuracy();
     pass_on_rates(launch, arguments, result);
   };
   try {
@@ -123,7 +114,16 @@ void run_launch(const PendingLaunch& launch, const lang::Arguments& arguments) {
 
 Value Launcher::compute(Context& context, std::span<const Value> operands,
                         const lang::Formula& formula) {
-  return compute_on_scalars(context, operands, formula);
+  std::vector<runtime::ScalarOperand> scalars;
+  for (const Value& operand : operands) {
+    if (operand.object<BufferObject>())
+      context.fail("arithmetic on whole buffers happens in a kernel; here it takes single values");
+    scalars.push_back({context.term(operand), operand.as<lang::Code>() != nullptr});
+  }
+  const runtime::ScalarResult result = runtime::compute_on_scalars(context.place, scalars, formula);
+  if (const auto* scalar = std::get_if<sf::Scalar>(&result)) return lang::Code{scalar->code()};
+  if (const auto* truth = std::get_if<bool>(&result)) return *truth;
+  return std::get<std::int64_t>(result);
 }
 
 void Launcher::print(const std::string& text) { say(text); }

@@ -7,7 +7,8 @@
 
 namespace sfjit::repl {
 
-/// A line, or for a matrix a heat map. The buffer is not empty.
+/// A line, two for the shape (frames, 2), or for another matrix a heat map. The buffer is not
+/// empty.
 std::string plot_text(const sf::Buffer& buffer, int width);
 std::string plot_svg(const sf::Buffer& buffer);
 std::string histogram_text(const sf::Buffer& buffer, int width);

@@ -5,7 +5,7 @@
 #include <string>
 #include <string_view>
 
-namespace sfjit::lang {
+namespace sfjit::trace {
 
 /// How to do what `tl.NAME` does, where `sf.NAME` does not exist.
 std::optional<std::string> instead_of_function(std::string_view name);
@@ -16,4 +16,4 @@ std::optional<std::string> instead_of_method(std::string_view name);
 /// Whether it is `triton`, or what `triton.language` is usually imported as.
 inline bool is_triton_module(std::string_view name) { return name == "triton" || name == "tl"; }
 
-}  // namespace sfjit::lang
+}  // namespace sfjit::trace

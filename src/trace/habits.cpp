@@ -1,11 +1,11 @@
-#include "lang/habits.hpp"
+#include "trace/habits.hpp"
 
 #include <fmt/format.h>
 
 #include <array>
 #include <span>
 
-namespace sfjit::lang {
+namespace sfjit::trace {
 namespace {
 
 struct Habit {
@@ -81,4 +81,4 @@ std::optional<std::string> instead_of_method(std::string_view name) {
   return look_up(methods, name);
 }
 
-}  // namespace sfjit::lang
+}  // namespace sfjit::trace

@@ -1,0 +1,52 @@
+#include "tools/cli/commands.hpp"
+#include "tools/cli/job.hpp"
+#include "tools/cli/json.hpp"
+#include "tools/common/progress_line.hpp"
+
+namespace sfjit::cli {
+namespace {
+
+Json to_json(const sf::AccuracyReport& report) {
+  Json buffers = Json::object(), lines = Json::array(), worst;
+  for (const sf::AccuracyReport::Written& buffer : report.buffers) {
+    buffers[buffer.name] = {{"snr_db", buffer.snr_db},
+                            {"max_error", buffer.max_error},
+                            {"bias", buffer.bias},
+                            {"elements", buffer.elements}};
+  }
+  for (const sf::AccuracyReport::Line& line : report.lines) {
+    if (!line.range && !line.bits) continue;
+    Json& entry = lines.emplace_back(cli::to_json(line, line.range));
+    entry.update({{"snr_db", or_null(line.snr_db)},
+                  {"own_snr_db", or_null(line.own_snr_db)},
+                  {"bits", or_null(line.bits)},
+                  {"wraps", line.wraps},
+                  {"saturated", line.saturated},
+                  {"scale", or_null(line.scale)}});
+    if (report.worst_line == &line - report.lines.data()) worst = entry;
+  }
+  return {{"kernel", report.kernel},
+          {"buffers", buffers},
+          {"lines", lines},
+          {"worst_line", worst},
+          {"fault", cli::to_json(report.fault)},
+          {"error", nullptr}};
+}
+
+}  // namespace
+
+int accuracy(Options options) {
+  // Data that are clamped as they are read lose what no twin will show, so that is a warning.
+  options.errors.insert(options.errors.begin(), "all=warn,under=ignore");
+  const Job job(options);
+  const sf::AccuracyReport report =
+      job.kernel.accuracy(job.how, job.values.arguments(), tools::progress_line("measuring"));
+  if (options.json) {
+    print_json(to_json(report));
+  } else {
+    fmt::print("{}", to_string(report));
+  }
+  return report.fault ? 1 : 0;
+}
+
+}  // namespace sfjit::cli

@@ -1,0 +1,105 @@
+#include <fmt/format.h>
+
+#include "tools/cli/commands.hpp"
+#include "tools/cli/job.hpp"
+#include "tools/cli/json.hpp"
+#include "tools/common/errors.hpp"
+#include "tools/common/progress_line.hpp"
+#include "tools/common/range_option.hpp"
+
+namespace sfjit::cli {
+namespace {
+
+using Counterexample = sf::ProofReport::Counterexample;
+
+Json to_json(const sf::ProofReport::Line& line) {
+  Json json = cli::to_json(line, line.range), hazards = Json::array();
+  for (const sf::Hazard hazard : line.hazards) hazards.push_back(to_string(hazard));
+  json.update({{"headroom_db", or_null(line.headroom_db)},
+               {"bits", or_null(line.bits)},
+               {"hazards", hazards}});
+  return json;
+}
+
+Json to_json(const sf::ProofReport& report, const Json& saved) {
+  Json lines = Json::array(), counterexample;
+  for (const sf::ProofReport::Line& line : report.lines) {
+    if (line.range || line.bits || !line.hazards.empty()) lines.push_back(to_json(line));
+  }
+  if (const auto& found = report.counterexample) {
+    counterexample = {{"hazard", to_string(found->hazard)},
+                      {"line", report.lines[found->line].number},
+                      {"scalars", Json::object()},
+                      {"saved", saved}};
+    for (const auto& [name, argument] : found->arguments) {
+      if (const auto* scalar = std::get_if<sf::Scalar>(&argument))
+        counterexample["scalars"][name] = scalar->value();
+    }
+  }
+  return {{"kernel", report.kernel},
+          {"proved", report.proved},
+          {"lines", lines},
+          {"counterexample", counterexample},
+          {"error", nullptr}};
+}
+
+sf::ProofReport run_proof(const Job& job, const sf::DataRanges& ranges) {
+  // Once the launch has passed its checks, only a range can be at fault.
+  job.kernel.tune(job.how, job.values.arguments());
+  const sf::PolicyScope already_applied(sf::Policy::all(sf::Action::ignore));
+  try {
+    return job.kernel.prove(job.how, ranges, job.values.arguments(),
+                            tools::progress_line("proving"));
+  } catch (const sf::LaunchError& error) {
+    tools::reject("--range: {}", error.what());
+  }
+}
+
+/// Gives each file by its argument's name. Other buffers are no part of it, and are not saved.
+Json save(const Counterexample& found, std::span<const Save> saves) {
+  Json saved = Json::object();
+  for (const auto& [name, path, array] : saves) {
+    if (!found.arguments.contains(name)) continue;
+    tools::write_array(path, {std::get<sf::Buffer>(found.arguments.at(name)), array.rate});
+    saved[name] = path;
+  }
+  return saved;
+}
+
+void offer_to_save(const Counterexample& found, std::span<const Save> saves, const Json& saved) {
+  for (const Save& save : saves) {
+    if (!saved.contains(save.name))
+      fmt::print("Did not write {}: {} has no range, and so is as it was given.\n", save.path,
+                 save.name);
+  }
+  std::vector<std::string> options;
+  for (const auto& [name, argument] : found.arguments) {
+    if (saved.contains(name)) {
+      fmt::print("Wrote its {} to {}.\n", name, saved[name].get<std::string>());
+    } else if (std::holds_alternative<sf::Buffer>(argument)) {
+      options.push_back(fmt::format("--save {0}=bad-{0}.npy", name));
+    }
+  }
+  if (!options.empty()) fmt::print("To keep it, add {}\n", fmt::join(options, " "));
+}
+
+}  // namespace
+
+int prove(const Options& options) {
+  const sf::DataRanges ranges = tools::parse_ranges(options.ranges);
+  const Job job(options);
+  const std::vector<Save> saves = job.checked_saves(options);
+  const sf::ProofReport report = run_proof(job, ranges);
+  const Json saved = report.counterexample ? save(*report.counterexample, saves) : Json();
+  if (options.json) {
+    print_json(to_json(report, saved));
+  } else {
+    fmt::print("{}", to_string(report));
+    if (report.counterexample) offer_to_save(*report.counterexample, saves, saved);
+    if (report.proved && ranges.empty())
+      fmt::print("With no --range, that is for the given data only.\n");
+  }
+  return report.proved ? 0 : 1;
+}
+
+}  // namespace sfjit::cli
