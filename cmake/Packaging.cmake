@@ -17,13 +17,7 @@ if(PROJECT_IS_TOP_LEVEL)
   install(DIRECTORY docs examples TYPE DOC)
   install(FILES README.md TYPE DOC)
 
-  # The notices of the libraries whose code is linked in, as Debian's packages have them.
-  foreach(package llvm-${LLVM_VERSION_MAJOR}-dev libclang-${LLVM_VERSION_MAJOR}-dev
-                  libboost${Boost_VERSION_MAJOR}.${Boost_VERSION_MINOR}-dev libcli11-dev libdlpack-dev
-                  libfmt-dev libxxhash-dev nlohmann-json3-dev)
-    file(REAL_PATH /usr/share/doc/${package}/copyright notice)
-    install(FILES ${notice} DESTINATION ${CMAKE_INSTALL_DOCDIR}/notices RENAME ${package} OPTIONAL)
-  endforeach()
+  sfjit_install_notices(${CMAKE_INSTALL_DOCDIR}/notices FOR libcli11-dev nlohmann-json3-dev)
 
   configure_file(cmake/strip.in strip @ONLY)
   set(CMAKE_STRIP ${PROJECT_BINARY_DIR}/strip)

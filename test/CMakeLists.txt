@@ -16,7 +16,7 @@ sfjit_calls_generated_code(sfjit-tests jit/cache_test.cpp)
 add_dependencies(sfjit-tests sfjit_cli_main sfjit_repl_main sfjit_fuzz_main sfjit_failing_writes)
 
 add_library(sfjit_failing_writes MODULE support/failing_writes.cpp)
-add_executable(sfjit-planted planted/main.cpp planted/bugs.cpp)
+add_executable(sfjit-planted planted/main.cpp planted/bugs.cpp planted/unsound_rules.cpp)
 target_link_libraries(sfjit-planted PRIVATE sfjit_fuzz)
 add_executable(sfjit-parser-fuzzer EXCLUDE_FROM_ALL parsers/fuzzer.cpp parsers/parsers.cpp)
 target_link_libraries(sfjit-parser-fuzzer PRIVATE sfjit_fuzz)
@@ -30,6 +30,7 @@ function(sfjit_add_test name)
     SFJIT_CACHE_DIR=${PROJECT_BINARY_DIR}/test-cache
     SFJIT_BUILD=${PROJECT_BINARY_DIR}
     PYTHONDONTWRITEBYTECODE=1
+    PYTHONPATH=${PROJECT_BINARY_DIR}/python
     LSAN_OPTIONS=print_suppressions=0:suppressions=${CMAKE_CURRENT_SOURCE_DIR}/support/leaks.supp)
 endfunction()
 
@@ -73,9 +74,6 @@ target_include_directories(released_c BEFORE PRIVATE released/include)
 sfjit_add_test(example_digits ${SFJIT_PYTHON} examples/digits/demo.py $<TARGET_FILE:sfjit_cli_main>)
 set_tests_properties(example_digits PROPERTIES
   PASS_REGULAR_EXPRESSION "\"miss\".*\"disk\".*753 of 797 right")
-sfjit_add_test(example_transformer ${SFJIT_PYTHON} examples/transformer/demo.py $<TARGET_FILE:sfjit_cli_main>)
-set_tests_properties(example_transformer PROPERTIES
-  PASS_REGULAR_EXPRESSION "64 of 64 words agree" FAIL_REGULAR_EXPRESSION "below 55 dB")
 sfjit_add_host(example_stream ../examples/audio/stream.c)
 sfjit_add_test(example_audio ${SFJIT_PYTHON} test/scripts/audio_test.py)
 sfjit_add_test(example_q15 ${SFJIT_PYTHON} test/scripts/q15_test.py)
@@ -83,10 +81,25 @@ sfjit_add_test(repl_terminal ${SFJIT_PYTHON} test/scripts/terminal_test.py)
 sfjit_add_test(repl_transcripts ${SFJIT_PYTHON} test/scripts/documents.py test/transcripts)
 sfjit_add_test(like_python ${SFJIT_PYTHON} test/scripts/python_test.py)
 sfjit_add_test(planted_bugs sfjit-planted bound-off-by-one tail-stores-whole-vector reordered-sum)
+sfjit_add_test(planted_rules sfjit-planted sum-off-by-one store-is-certain gather-reads-one)
+sfjit_add_test(fuzz_proofs sfjit_fuzz_main --proofs --seed 2 --count 150 --jobs 1 --timeout 300
+  --out ${PROJECT_BINARY_DIR}/findings)
 
 # A host that was built without the sanitizers cannot load a library that was built with them.
 if(NOT SFJIT_SANITIZE)
   sfjit_add_test(example_python ${SFJIT_PYTHON} examples/python/host.py $<TARGET_FILE:sfjit>)
-  sfjit_add_test(documents ${SFJIT_PYTHON} test/scripts/documents.py README.md docs examples)
   sfjit_add_test(installed_library test/scripts/installed.sh)
+endif()
+
+if(SFJIT_BUILD_PYTHON)
+  file(GLOB files CONFIGURE_DEPENDS python/test_*.py)
+  foreach(file IN LISTS files)
+    string(REGEX REPLACE ".*/test_(.*).py" "python_\\1" name ${file})
+    sfjit_add_test(${name} ${SFJIT_PYTHON} -m pytest -q ${file})
+  endforeach()
+  sfjit_add_test(installed_wheel test/scripts/wheel.sh)
+  sfjit_add_test(documents ${SFJIT_PYTHON} test/scripts/documents.py README.md docs examples)
+  sfjit_add_test(example_transformer ${SFJIT_PYTHON} examples/transformer/demo.py)
+  set_tests_properties(example_transformer PROPERTIES
+    PASS_REGULAR_EXPRESSION "64 of 64 words agree" FAIL_REGULAR_EXPRESSION "below 55 dB")
 endif()

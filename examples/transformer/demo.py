@@ -1,101 +1,97 @@
 #!/usr/bin/python3
-"""Runs a transformer block through `sfjit run`, and compares each layer with float64.
+"""Runs a transformer block from Python, and compares each layer with float64.
 
-usage: demo.py PATH/TO/sfjit [SEED]
+usage: demo.py [SEED]
 """
 import math
-import subprocess
 import sys
-import tempfile
 from pathlib import Path
+from typing import NamedTuple
 
 import numpy as np
+import sfjit as sf
 
 import model
 from model import HEADS, TOKENS, WIDTH, WORDS, Floats
 
-LAYERS = Path(__file__).with_name("layers.sfk")
+layers = sf.Module.from_file(Path(__file__).with_name("layers.sfk"))
+TILE, ROWS = 64, 16
 LEAST_DB = 55
 # The activations stay below 8, and the stream that the layers add to below 16.
 INNER, STREAM = 3, 4
 
 
+class Tensor(NamedTuple):
+    """The buffer holds the real values divided by 2**exponent."""
+
+    buffer: sf.Buffer
+    exponent: int
+
+    def download(self) -> Floats:
+        return self.buffer.values * 2.0 ** self.exponent
+
+
+def upload(values: Floats, exponent: int | None = None) -> Tensor:
+    """Without an exponent, it takes the least that holds the values."""
+    if exponent is None:
+        exponent = math.ceil(math.log2(np.abs(values).max() * 32768 / 32767))
+    with sf.errstate(under="ignore"):
+        return Tensor(sf.upload(values / 2.0 ** exponent), exponent)
+
+
 class Block:
-    """Tensors are files of a folder, and each has an exponent."""
+    """Keeps each layer's result. A saturation is an error, by the default policy."""
 
-    def __init__(self, sfjit: str, folder: Path, weights: model.Tensors) -> None:
-        self.sfjit, self.folder, self.weights = sfjit, folder, weights
-        self.exponents: dict[str, int] = {}
+    def __init__(self, weights: model.Tensors) -> None:
+        self.weights = weights
+        self.results: dict[str, Tensor] = {}
 
-    def path(self, name: str) -> str:
-        return str(self.folder / f"{name}.npy")
+    def norm(self, name: str, x: Tensor) -> Tensor:
+        gain = upload(self.weights[f"{name}.gain"])
+        bias = upload(self.weights[f"{name}.bias"], INNER)
+        out = self.results[name] = Tensor(sf.alloc((TOKENS, WIDTH)), INNER)
+        layers.layer_norm[TOKENS // ROWS](x.buffer, gain.buffer, bias.buffer, out.buffer, WIDTH,
+                                          X=x.exponent, GAIN=gain.exponent, OUT=INNER, ROWS=ROWS)
+        return out
 
-    def upload(self, name: str, exponent: int | None = None) -> str:
-        """Without an exponent, it takes the least that holds the tensor."""
-        tensor = self.weights[name]
-        if exponent is None:
-            exponent = math.ceil(math.log2(np.abs(tensor).max() * 32768 / 32767))
-        self.exponents[name] = exponent
-        np.save(self.path(name), np.round(tensor * 2.0 ** (15 - exponent)).astype(np.int64))
-        return self.path(name)
-
-    def download(self, name: str) -> Floats:
-        codes: Floats = np.load(self.path(name)).astype(np.float64)
-        return codes * 2.0 ** (self.exponents[name] - 15)
-
-    def launch(self, kernel: str, grid: str, result: str, **arguments: object) -> None:
-        """A saturation is an error, by the default policy."""
-        words = [f"{name}={value}" for name, value in arguments.items()]
-        subprocess.run([self.sfjit, "run", LAYERS, "--kernel", kernel, "--grid", grid, *words,
-                        "--save", f"out={self.path(result)}"],
-                       check=True, stdout=subprocess.DEVNULL)
-
-    def norm(self, name: str, x: str) -> None:
-        gain = self.upload(f"{name}.gain")
-        self.exponents[name] = INNER
-        self.launch("layer_norm", f"{TOKENS} // ROWS", name, x=self.path(x), gain=gain,
-                    bias=self.upload(f"{name}.bias", INNER), out=f"zeros:{TOKENS}x{WIDTH}",
-                    WIDTH=WIDTH, X=self.exponents[x], GAIN=self.exponents[f"{name}.gain"],
-                    OUT=INNER)
-
-    def linear(self, name: str, x: str, exponent: int, then: str = "store", to: str = "") -> None:
+    def linear(self, name: str, x: Tensor, out: Tensor | int, then: str = "store") -> Tensor:
+        """`out` is the result's exponent, or a tensor to add to."""
         inputs, outputs = model.LINEAR_LAYERS[name]
-        w = self.upload(f"{name}.w")
-        of_x, of_w = self.exponents[x], self.exponents[f"{name}.w"]
-        self.exponents[name] = exponent
-        self.launch("linear", f"outputs // TILE, {TOKENS} // TILE", name, x=self.path(x), w=w,
-                    bias="int32:" + self.upload(f"{name}.bias", of_x + of_w - 15),
-                    out=self.path(to) if to else f"zeros:{TOKENS}x{outputs}", inputs=inputs,
-                    outputs=outputs, X=of_x, W=of_w, OUT=exponent, THEN=then)
+        w = upload(self.weights[f"{name}.w"])
+        bias = np.round(self.weights[f"{name}.bias"] * 2.0 ** (30 - x.exponent - w.exponent))
+        out = self.results[name] = (Tensor(sf.alloc((TOKENS, outputs)), out) if isinstance(out, int)
+                                    else Tensor(out.buffer.copy(), out.exponent))
+        layers.linear[outputs // TILE, TOKENS // TILE](
+            x.buffer, w.buffer, sf.upload(bias.astype(int), dtype=sf.int32), out.buffer, inputs,
+            outputs, X=x.exponent, W=w.exponent, OUT=out.exponent, THEN=then, TILE=TILE)
+        return out
 
-    def forward(self) -> None:
-        self.upload("x", STREAM)
-        self.norm("norm1", "x")
-        self.linear("qkv", "norm1", INNER)
-        self.exponents["attention"] = INNER
-        self.launch("attention", str(HEADS), "attention", qkv=self.path("qkv"),
-                    out=f"zeros:{TOKENS}x{WIDTH}", TOKENS=TOKENS, HEAD=WIDTH // HEADS, QKV=INNER)
-        self.linear("mix", "attention", STREAM, "add", to="x")
-        self.norm("norm2", "mix")
-        self.linear("up", "norm2", INNER, "gelu")
-        self.linear("down", "up", STREAM, "add", to="mix")
-        self.linear("logits", "down", STREAM)
-        self.launch("argmax", f"{TOKENS} // ROWS", "words", x=self.path("logits"),
-                    out=f"int32:zeros:{TOKENS}", WIDTH=WORDS)
+    def attention(self, qkv: Tensor) -> Tensor:
+        out = self.results["attention"] = Tensor(sf.alloc((TOKENS, WIDTH)), qkv.exponent)
+        layers.attention[HEADS](qkv.buffer, out.buffer, TOKENS, WIDTH // HEADS, qkv.exponent)
+        return out
+
+    def forward(self) -> sf.Buffer:
+        """Gives the likeliest word for each token."""
+        x = upload(self.weights["x"], STREAM)
+        qkv = self.linear("qkv", self.norm("norm1", x), INNER)
+        x = self.linear("mix", self.attention(qkv), x, "add")
+        hidden = self.linear("up", self.norm("norm2", x), INNER, "gelu")
+        logits = self.linear("logits", self.linear("down", hidden, x, "add"), STREAM)
+        words = sf.alloc(TOKENS, sf.int32)
+        layers.argmax[TOKENS // ROWS](logits.buffer, words, WORDS, ROWS)
+        return words
 
 
 def decibels(got: Floats, exact: Floats) -> float:
     return 10 * math.log10(np.sum(exact ** 2) / np.sum((got - exact) ** 2))
 
 
-def main(sfjit: str, seed: str = "0") -> bool:
+def main(seed: str = "0") -> bool:
     weights = model.make_weights(int(seed))
-    exact = model.forward(weights)
-    with tempfile.TemporaryDirectory() as folder:
-        block = Block(sfjit, Path(folder), weights)
-        block.forward()
-        ratios = {name: decibels(block.download(name), exact[name]) for name in exact}
-        words = np.load(block.path("words"))
+    exact, block = model.forward(weights), Block(weights)
+    words = block.forward().values
+    ratios = {name: decibels(block.results[name].download(), exact[name]) for name in exact}
     for name, ratio in ratios.items():
         print(f"{name:<10} {ratio:.1f} dB")
     print(f"{np.sum(words == exact['logits'].argmax(axis=1))} of {TOKENS} words agree")
@@ -103,6 +99,6 @@ def main(sfjit: str, seed: str = "0") -> bool:
 
 
 if __name__ == "__main__":
-    if len(sys.argv) not in (2, 3):
+    if len(sys.argv) > 2 or not all(word.isdigit() for word in sys.argv[1:]):
         sys.exit(__doc__)
     sys.exit(0 if main(*sys.argv[1:]) else f"a layer is below {LEAST_DB} dB")

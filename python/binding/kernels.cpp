@@ -1,0 +1,72 @@
+// Kernels from functions and from files, and their traces.
+#include "python/binding/interrupts.hpp"
+#include "python/binding/numbers.hpp"
+#include "python/binding/parts.hpp"
+#include "python/binding/reports.hpp"
+#include "python/binding/settings.hpp"
+#include "sfjit/builder.hpp"
+
+namespace sfjit::python {
+namespace {
+
+using sf::Builder;
+using sf::Kernel;
+
+/// A name, whether it is a constexpr, and its default.
+using Declared = std::tuple<std::string, bool, std::optional<std::variant<std::string, Number>>>;
+
+Builder::Parameter declare(const Declared& declared) {
+  const auto& [name, is_constexpr, fallback] = declared;
+  if (!fallback) return {name, is_constexpr};
+  if (const auto* text = std::get_if<std::string>(&*fallback)) return {name, is_constexpr, *text};
+  return {name, is_constexpr, to_argument(std::get<Number>(*fallback))};
+}
+
+Kernel define(const std::string& name, const std::vector<Declared>& declared, bool takes_block,
+              py::object body) {
+  std::vector<Builder::Parameter> parameters(declared.size());
+  std::ranges::transform(declared, parameters.begin(), declare);
+  return Builder::define(
+      name, parameters, takes_block,
+      [body = shared_across_threads(std::move(body))](std::span<const Builder::Symbol> symbols) {
+        const WithGil gil;
+        call_back(*body, py::make_tuple(std::vector(symbols.begin(), symbols.end())));
+      });
+}
+
+py::str emit(const sf::Trace& trace, sf::Form form) {
+  return to_text(run_interruptibly(
+      [&](const sf::Cancellation* cancellation) { return trace.emit(form, cancellation); }));
+}
+
+}  // namespace
+
+void add_kernels(py::module_& core) {
+  using Loading = py::call_guard<UnderSettings, WithoutGil>;
+  py::class_<Kernel>(core, "Kernel")
+      .def(py::init(&define))
+      .def_property_readonly("name", &Kernel::name)
+      .def_property_readonly("parameters", &Kernel::parameters)
+      .def_property_readonly("constexprs", &Kernel::constexprs)
+      .def("autotune", &Kernel::autotune);
+  py::class_<sf::Module>(core, "Module")
+      .def_static("from_source", sf::Module::from_source, Loading())
+      .def_static(
+          "from_file", [](const std::string& path) { return sf::Module::from_file(path); },
+          Loading())
+      .def("kernel_names", &sf::Module::kernel_names)
+      .def("kernel", &sf::Module::kernel);
+  py::enum_<sf::Form>(core, "Form")
+      .value("ir", sf::Form::ir)
+      .value("loops", sf::Form::loops)
+      .value("c", sf::Form::c)
+      .value("portable-c", sf::Form::portable_c)
+      .value("llvm", sf::Form::llvm)
+      .value("asm", sf::Form::assembly);
+  py::class_<sf::Trace>(core, "Trace")
+      .def("signature", [](const sf::Trace& self) { return to_python(self.signature()); })
+      .def("emit", emit);
+  core.def("builtins_header", sf::builtins_header);
+}
+
+}  // namespace sfjit::python

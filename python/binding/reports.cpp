@@ -1,0 +1,119 @@
+#include "python/binding/reports.hpp"
+
+namespace sfjit::python {
+namespace {
+
+py::object report_class(const char* name, const char* module = "sfjit._reports") {
+  return py::module_::import(module).attr(name);
+}
+
+/// The `Line` of a module, with the figures that follow its place.
+template <class... Figures>
+py::object listed(const char* module, const sf::ListedLine& line, const Figures&... figures) {
+  py::list callers;
+  for (const sf::SourceLocation& call : line.callers)
+    callers.append(report_class("Call")(to_text(call.file), call.line, call.column));
+  return report_class("Line", module)(to_text(line.file), line.number,
+                                      line.text ? py::object(to_text(*line.text)) : py::none(),
+                                      py::tuple(callers), figures...);
+}
+
+template <class Range>
+py::object ends_of(const std::optional<Range>& range) {
+  return range ? py::object(py::make_tuple(range->low, range->high)) : py::none();
+}
+
+py::object wrap(const sf::Scalar& scalar) { return package("code")(scalar.code()); }
+py::object wrap(std::int64_t integer) { return py::int_(integer); }
+py::object wrap(const sf::Buffer& buffer) { return package("Buffer")(buffer); }
+
+py::object describe(const sf::EventReport::Occurrence& first) {
+  py::list operands;
+  for (const auto& operand : first.operands)
+    operands.append(std::visit([](const auto& each) { return wrap(each); }, operand));
+  return report_class("Occurrence")(
+      first.count, to_tuple(first.program), first.lane, first.op, first.step, py::tuple(operands),
+      first.int_result ? wrap(*first.int_result) : wrap(first.result));
+}
+
+py::object describe(const sf::EventReport::Line& line) {
+  py::dict events;
+  for (const auto& [event, first] : line.events) events[to_string(event)] = describe(first);
+  py::object range = py::none();
+  if (line.range) range = py::make_tuple(wrap(line.range->low), wrap(line.range->high));
+  return listed("sfjit._reports", line, range, ends_of(line.int_range), events,
+                line.wraps ? describe(*line.wraps) : py::none());
+}
+
+py::object describe(const sf::AccuracyReport::Line& line) {
+  return listed("sfjit._accuracy", line, line.snr_db, line.own_snr_db, ends_of(line.range),
+                line.bits, line.wraps, line.saturated, line.scale);
+}
+
+py::object describe(const sf::ProofReport::Line& line) {
+  py::list hazards;
+  for (const sf::Hazard hazard : line.hazards) hazards.append(to_string(hazard));
+  return listed("sfjit._proofs", line, ends_of(line.range), line.headroom_db, line.bits,
+                py::tuple(hazards));
+}
+
+template <class Report>
+py::list lines_of(const Report& report) {
+  py::list lines;
+  for (const auto& line : report.lines) lines.append(describe(line));
+  return lines;
+}
+
+}  // namespace
+
+py::object to_python(const std::optional<sf::Dim3>& size) {
+  return size ? py::object(to_tuple(*size)) : py::none();
+}
+
+py::object to_python(const std::optional<sf::Fault>& fault) {
+  if (!fault) return py::none();
+  return report_class("Fault")(to_string(fault->kind), to_tuple(fault->program), fault->line,
+                               fault->offset);
+}
+
+py::object to_python(const sf::EventReport& report) {
+  return report_class("EventReport")(to_text(to_string(report)), report.kernel, lines_of(report),
+                                     to_python(report.fault));
+}
+
+py::object to_python(const sf::AccuracyReport& report) {
+  py::dict buffers;
+  for (const auto& [name, elements, snr_db, max_error, bias] : report.buffers)
+    buffers[to_text(name)] =
+        report_class("Written", "sfjit._accuracy")(elements, snr_db, max_error, bias);
+  const py::list lines = lines_of(report);
+  return package("AccuracyReport")(
+      to_text(to_string(report)), report.kernel, buffers, lines,
+      report.worst_line ? py::object(lines[*report.worst_line]) : py::none(),
+      to_python(report.fault));
+}
+
+py::object to_python(const sf::ProofReport& report) {
+  const py::list lines = lines_of(report);
+  py::object counterexample = py::none();
+  if (const auto& found = report.counterexample) {
+    const py::dict arguments;
+    for (const auto& [name, argument] : found->arguments)
+      arguments[to_text(name)] = std::visit([](const auto& each) { return wrap(each); }, argument);
+    counterexample = report_class("Counterexample", "sfjit._proofs")(to_string(found->hazard),
+                                                                     lines[found->line], arguments);
+  }
+  return package("ProofReport")(to_text(to_string(report)), report.kernel, report.proved, lines,
+                                counterexample);
+}
+
+py::object to_python(const sf::Signature& signature) {
+  constexpr std::array kinds{"buffer", "int", "sf16"};
+  py::list parameters;
+  for (const auto& [name, kind, is_loaded, is_stored] : signature.parameters)
+    parameters.append(report_class("Parameter")(name, kinds[static_cast<std::size_t>(kind)],
+                                                is_loaded, is_stored));
+  return report_class("Signature")(signature.name, parameters, to_python(signature.block));
+}
+
+}  // namespace sfjit::python

@@ -1,0 +1,60 @@
+"""Predicates and loops."""
+from __future__ import annotations
+
+from collections.abc import Callable
+from typing import Any
+
+from . import _core
+from ._jumps import refuse_jump_from_predicate
+from ._places import here
+from ._values import Operand, Value, item, items, wrap
+
+
+class predicate:
+    """In a `with`: only lanes where the mask holds touch memory and count events."""
+
+    def __init__(self, mask: Operand) -> None:
+        self._builder, self._mask = here(), item(mask)
+
+    def __enter__(self) -> None:
+        if not self._builder.enter_predicate(self._mask):
+            try:
+                refuse_jump_from_predicate()
+            except BaseException:
+                self.__exit__()
+                raise
+
+    def __exit__(self, *raised: object) -> None:
+        self._builder.leave_predicate()
+
+
+def is_several(carry: object) -> bool:
+    return carry is None or isinstance(carry, tuple | list)
+
+
+def flat(carry: Any) -> list[Any]:
+    return items((carry or ()) if is_several(carry) else (carry,))
+
+
+def fori_loop(lower: Operand, upper: Operand, body: Callable[[Value, Any], Any], init: Any) -> Any:
+    """carry = body(i, carry) for i in lower..upper-1, traced once and kept as a loop.
+
+    The carry is a value, a pointer, or a tuple of those, which may be a named one. None is the
+    empty tuple.
+    """
+    builder = here()
+
+    def carry_of(handles: list[Any]) -> Any:
+        values = tuple(map(wrap, handles))
+        if not is_several(init):
+            return values[0]
+        return init._make(values) if hasattr(init, "_make") else values
+
+    def step(index: _core.Value, carry: list[Any]) -> list[Any]:
+        result = body(Value(index), carry_of(carry))
+        if is_several(result) != is_several(init):
+            builder.fail(f"the loop carries {'a tuple' if is_several(init) else 'one value'}, but "
+                         f"its body returns {'None' if result is None else type(result).__name__}")
+        return flat(result)
+
+    return carry_of(builder.loop(item(lower), item(upper), step, flat(init)))

@@ -1,0 +1,194 @@
+"""Kernels: from functions, by the decorators, and from files."""
+from __future__ import annotations
+
+import contextlib
+import functools
+import inspect
+import pkgutil
+import weakref
+from collections.abc import Callable, Iterable, Mapping
+from typing import Any, NamedTuple, SupportsIndex, overload
+
+from . import _core
+from ._errors import SFLaunchError
+from ._launches import Extents, Launcher
+from ._parameters import declare
+from ._places import Tracing, file_of, here, this_thread
+from ._reads import Read, functions_behind, reads_of
+from ._values import integer, wrap
+
+Function = Callable[..., object]
+
+
+class Tuning(NamedTuple):
+    untuned: Kernel
+    configs: list[dict[str, int]]
+    key: list[str]
+
+
+class Kernel:
+    """A kernel with the traces and code made for it so far. Any number of threads may use one.
+
+    `kernel[grid](...)` launches a block kernel, and `kernel[grid, block](...)` a thread kernel.
+    Each is an integer, a tuple of up to three, or a function of a dict that holds the integer
+    arguments and the tuned config.
+    """
+
+    _handle: _core.Kernel
+    _reads: tuple[Read, ...] = ()
+    _tuning: Tuning | None = None
+
+    def __getitem__(self, extents: Extents) -> Launcher:
+        return Launcher(_core.launch, self, extents)
+
+    def __call__(self, /, *arguments: Any, **named: Any) -> Any:
+        raise SFLaunchError(f"a kernel is launched on a grid, as in {self.name}[grid](...)")
+
+    __iter__ = None
+
+    @property
+    def name(self) -> str:
+        return self._handle.name
+
+    @property
+    def parameters(self) -> tuple[str, ...]:
+        """Their names, in order."""
+        return tuple(self._handle.parameters)
+
+    @property
+    def constexprs(self) -> tuple[str, ...]:
+        """Those of the parameters that are constexprs."""
+        return tuple(self._handle.constexprs)
+
+    def forget(self) -> None:
+        """Drops its traces and tunings, so that the next launch runs the function again.
+
+        That happens by itself when a global or a closure variable that it reads is assigned to.
+        Call this after a change inside an object, such as to an array's elements or an attribute.
+        """
+        untuned, tuning = self._define(), self._tuning
+        self._handle = untuned.autotune(tuning.configs, tuning.key) if tuning else untuned
+        self._reads = ()
+
+    def __reduce__(self) -> str | tuple[Any, ...]:
+        name = vars(self).get("__qualname__", "")
+        with contextlib.suppress(AttributeError, ValueError, ImportError):
+            if pkgutil.resolve_name(f"{self.__module__}:{name}") is self:
+                return str(name)  # as a function is pickled
+        return (tuned, tuple(self._tuning)) if self._tuning else self._recipe()
+
+    def __repr__(self) -> str:
+        return f"<kernel {self.name}({', '.join(self.parameters)})>"
+
+    def _define(self) -> _core.Kernel:
+        raise NotImplementedError
+
+    def _recipe(self) -> tuple[Any, ...]:
+        """What makes the same kernel in another process, but for its tuning."""
+        raise NotImplementedError
+
+
+class FunctionKernel(Kernel):
+    __wrapped__: Function
+
+    def __init__(self, function: Function, takes_block: bool) -> None:
+        if not callable(function):
+            here().fail(f"this decorator takes a function, not {type(function).__name__}")
+        functools.update_wrapper(self, function, updated=())
+        self._takes_block = takes_block
+        self._parameters = list(inspect.signature(function).parameters.values())
+        self.forget()
+
+    def __call__(self, /, *arguments: Any, **named: Any) -> Any:
+        """Inside another kernel, it is an ordinary helper."""
+        return (self.__wrapped__ if this_thread.sources else super().__call__)(*arguments, **named)
+
+    def _define(self) -> _core.Kernel:
+        function = self.__wrapped__
+        # The garbage collector cannot see into the library, so that must not keep the kernel alive.
+        weak = weakref.proxy(self)
+        return _core.Kernel(getattr(function, "__name__", "kernel"),
+                            [declare(parameter, function) for parameter in self._parameters],
+                            self._takes_block, lambda symbols: weak._trace(symbols))
+
+    def _recipe(self) -> tuple[Any, ...]:
+        return FunctionKernel, (self.__wrapped__, self._takes_block)
+
+    def _trace(self, symbols: list[object]) -> None:
+        given = [(each, wrap(symbol)) for each, symbol in zip(self._parameters, symbols)]
+        with Tracing():
+            result = self.__wrapped__(
+                *[value for each, value in given if each.kind != each.KEYWORD_ONLY],
+                **{each.name: value for each, value in given if each.kind == each.KEYWORD_ONLY})
+            if result is not None:
+                self._definition().fail("a kernel returns nothing; store its results into a buffer")
+        self._reads = reads_of(self)
+
+    def _definition(self) -> _core.Builder:
+        functions = list(functions_behind(self))
+        if not functions:
+            return here()
+        code = functions[-1].__code__
+        return file_of(code, functions[-1].__globals__).builder(code.co_firstlineno, 0)
+
+    def _review_reads(self) -> None:
+        """The binding calls this when one of them is another object."""
+        reads = self._reads
+        if any(read.has_changed() for read in reads):
+            self.forget()
+        else:
+            self._reads = tuple(read.renewed() for read in reads)
+
+
+def tuned(untuned: Kernel, configs: list[dict[str, int]], key: list[str]) -> Kernel:
+    make, arguments = untuned._recipe()
+    result: Kernel = make(*arguments)
+    result._tuning = Tuning(untuned, configs, key)
+    result.forget()
+    return result
+
+
+def decorate(function: Function | None, takes_block: bool) -> Any:
+    if function is None:
+        return functools.partial(decorate, takes_block=takes_block)
+    if not isinstance(function, FunctionKernel):
+        return FunctionKernel(function, takes_block)
+    restyled, tuning = FunctionKernel(function.__wrapped__, takes_block), function._tuning
+    return tuned(restyled, tuning.configs, tuning.key) if tuning else restyled
+
+
+@overload
+def jit(function: Function) -> Kernel: ...
+@overload
+def jit() -> Callable[[Function], Kernel]: ...
+
+
+def jit(function: Function | None = None) -> Any:
+    """Decorates a block kernel, which is launched on a grid: `kernel[grid](...)`."""
+    return decorate(function, takes_block=False)
+
+
+@overload
+def kernel(function: Function) -> Kernel: ...
+@overload
+def kernel() -> Callable[[Function], Kernel]: ...
+
+
+def kernel(function: Function | None = None) -> Any:
+    """Decorates a thread kernel, whose lanes run in lockstep: `kernel[grid, block](...)`."""
+    return decorate(function, takes_block=True)
+
+
+def autotune(configs: Iterable[Mapping[str, SupportsIndex]],
+             key: Iterable[str] = ()) -> Callable[[Function], Kernel]:
+    """Decorates a kernel. Tries each config of constexprs, on copies of the buffers, once for each
+    distinct value of the `key` arguments, and keeps the one with the fewest cycles."""
+    if isinstance(key, str):
+        here().fail('the key is a list of names, such as ["n"]')
+    keys, candidates = [str(name) for name in key], []
+    for config in configs:
+        if not isinstance(config, Mapping):
+            here().fail(f'a config is a dict such as {{"BLOCK": 64}}, not {type(config).__name__}')
+        candidates.append({str(name): integer(value, "a config's value")
+                           for name, value in config.items()})
+    return lambda given: tuned(given if isinstance(given, Kernel) else jit(given), candidates, keys)

@@ -1,0 +1,131 @@
+"""Where in the user's source an op is written."""
+from __future__ import annotations
+
+import itertools
+import linecache
+import os
+import sys
+import threading
+from collections.abc import Iterator
+from types import CodeType, FrameType
+from typing import Any, NoReturn
+
+from ._core import Builder, SourceFile
+from ._errors import SFError, SFLaunchError, end_at_users_line
+
+# Their code may stand between the user's and an op, as in `np.sum` of an array of traced values.
+NOT_THE_USERS = {__package__, "numpy"}
+COMPREHENSIONS = {"<listcomp>", "<setcomp>", "<dictcomp>", "<genexpr>"}
+
+Position = tuple[int | None, int | None, int | None, int | None]
+
+
+class File:
+    """The text of a file, if Python has it."""
+
+    def __init__(self, name: str, module: dict[str, Any]) -> None:
+        linecache.checkcache(name)
+        self.lines = linecache.getlines(name, module)
+        self.text = "".join(self.lines)
+        self._source = SourceFile(os.fsencode(name), self.text.encode(errors="replace"))
+
+    def builder(self, line: int, offset: int) -> Builder:
+        """Python counts a column in bytes from 0, and sfjit in characters from 1."""
+        if 0 < line <= len(self.lines):
+            before = self.lines[line - 1].encode(errors="replace")[:offset]
+            offset = len(before.decode(errors="ignore"))
+        return Builder(self._source, line, offset + 1)
+
+
+class Sources:
+    """What one trace has looked up. The next starts afresh, since a file may have been edited."""
+
+    def __init__(self, entry: FrameType | None = None) -> None:
+        """`entry` is the frame that calls the kernel's function."""
+        self._entry = entry
+        self._files: dict[str, File] = {}
+        self._positions: dict[int, tuple[CodeType, list[Position]]] = {}
+        self._builders: dict[tuple[Builder | None, int, int], Builder] = {}
+
+    def file(self, code: CodeType, module: dict[str, Any]) -> File:
+        if code.co_filename not in self._files:
+            self._files[code.co_filename] = File(code.co_filename, module)
+        return self._files[code.co_filename]
+
+    def builder(self, frame: FrameType) -> Builder:
+        """At the frame's expression, inside the calls that led to it."""
+        builder: Builder | None = None
+        for each in reversed([frame, *self._calls_of(frame)]):
+            key = builder, id(each.f_code), each.f_lasti
+            if key not in self._builders:
+                place = self._place_of(each)
+                self._builders[key] = place.called_at(builder) if builder else place
+            builder = self._builders[key]
+        assert builder
+        return builder
+
+    def _calls_of(self, frame: FrameType) -> Iterator[FrameType]:
+        """A loop's body and a comprehension are part of the function that they stand in."""
+        while frame.f_back and frame.f_back is not self._entry:
+            callee, frame = frame, frame.f_back
+            if is_users(callee) and is_users(frame) and callee.f_code.co_name not in COMPREHENSIONS:
+                yield frame
+
+    def _place_of(self, frame: FrameType) -> Builder:
+        code = frame.f_code
+        if id(code) not in self._positions:
+            self._positions[id(code)] = code, list(code.co_positions())
+        line, _, offset, _ = self._positions[id(code)][1][frame.f_lasti // 2]
+        return self.file(code, frame.f_globals).builder(line or 0, offset or 0)
+
+
+class ThisThread(threading.local):
+    sources: Sources | None = None  # while it traces a kernel
+
+
+this_thread = ThisThread()
+
+
+class Tracing:
+    """Around a kernel's function. `contextmanager` would write to the exceptions that pass."""
+
+    def __enter__(self) -> None:
+        self._outer, this_thread.sources = this_thread.sources, Sources(sys._getframe(1))
+
+    def __exit__(self, kind: object, error: BaseException | None, traceback: object) -> None:
+        this_thread.sources = self._outer
+        if isinstance(error, SFError):
+            end_at_users_line(error)
+
+
+def file_of(code: CodeType, module: dict[str, Any]) -> File:
+    return (this_thread.sources or Sources()).file(code, module)
+
+
+def is_users(frame: FrameType) -> bool:
+    return str(frame.f_globals.get("__name__")).partition(".")[0] not in NOT_THE_USERS
+
+
+def users_frame() -> FrameType:
+    frame = sys._getframe(1)
+    while frame.f_back and not is_users(frame):
+        frame = frame.f_back
+    return frame
+
+
+def here() -> Builder:
+    """A builder at the start of the expression that the user's code is evaluating."""
+    frame = users_frame()
+    if sources := this_thread.sources:
+        return sources.builder(frame)
+    # Outside a kernel, the traceback will show the text.
+    code = frame.f_code
+    line, _, offset, _ = next(itertools.islice(code.co_positions(), frame.f_lasti // 2, None))
+    return Builder(SourceFile(os.fsencode(code.co_filename), b""), line or 0, (offset or 0) + 1)
+
+
+def refuse(cause: str) -> NoReturn:
+    """For what a kernel and its host can both get wrong."""
+    if this_thread.sources:
+        here().fail(cause)
+    raise SFLaunchError(cause)
