@@ -10,13 +10,14 @@ option(SFJIT_BUILD_PYTHON "Build the Python package" OFF)
 option(SFJIT_WERROR "Treat warnings as errors" OFF)
 set(SFJIT_SANITIZE "" CACHE STRING "Sanitizers, as -fsanitize= takes them")
 
-if(NOT CMAKE_SYSTEM_NAME STREQUAL "Linux" OR NOT CMAKE_SYSTEM_PROCESSOR MATCHES "x86_64")
-  message(FATAL_ERROR "sfjit runs on x86-64 Linux only")
+if(NOT CMAKE_SYSTEM_NAME STREQUAL "Linux" OR NOT CMAKE_SYSTEM_PROCESSOR MATCHES "x86_64|aarch64")
+  message(FATAL_ERROR "sfjit runs on Linux only, on x86-64 or AArch64")
 endif()
 
 include(GNUInstallDirs)
 include(cmake/Toolchain.cmake)
 include(cmake/Dependencies.cmake)
+include(cmake/AddKernel.cmake)
 include(cmake/EmbedText.cmake)
 include(cmake/Notices.cmake)
 

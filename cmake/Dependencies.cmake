@@ -10,7 +10,8 @@ find_package(LLVM 22.1 CONFIG REQUIRED HINTS /usr/lib/llvm-22)
 # Static archives, so that LLVM can be hidden inside the library. Clang's go by path, because its
 # imported targets would pull in the shared libLLVM.
 llvm_map_components_to_libnames(SFJIT_LLVM_LIBRARIES
-  OrcJIT OrcDebugging OrcTargetProcess Passes X86CodeGen X86Desc X86Info Coverage LTO Option
+  OrcJIT OrcDebugging OrcTargetProcess Passes Object X86CodeGen X86Desc X86Info
+  AArch64CodeGen AArch64Desc AArch64Info Coverage LTO Option
   FrontendDriver FrontendHLSL FrontendOpenMP Plugins WindowsDriver)
 set(SFJIT_CLANG_LIBRARIES)
 foreach(part CodeGen Frontend Driver Options Serialization Parse Sema APINotes AnalysisLifetimeSafety
@@ -20,3 +21,7 @@ foreach(part CodeGen Frontend Driver Options Serialization Parse Sema APINotes A
 endforeach()
 # Debian's LLVM names Polly, which is in another package; jit/frontend.cpp stands in for it.
 set_target_properties(LLVMExtensions PROPERTIES INTERFACE_LINK_LIBRARIES LLVMSupport)
+# It also names Z3, which nothing here uses, by a path that is wrong in a sysroot.
+get_target_property(support_libraries LLVMSupport INTERFACE_LINK_LIBRARIES)
+list(FILTER support_libraries EXCLUDE REGEX "libz3")
+set_target_properties(LLVMSupport PROPERTIES INTERFACE_LINK_LIBRARIES "${support_libraries}")

@@ -4,9 +4,10 @@ set(package_dir ${CMAKE_INSTALL_LIBDIR}/cmake/sfjit)
 
 install(TARGETS sfjit EXPORT sfjit)
 install(DIRECTORY include/sfjit TYPE INCLUDE)
-install(EXPORT sfjit NAMESPACE sfjit:: FILE sfjit-config.cmake DESTINATION ${package_dir})
+install(EXPORT sfjit NAMESPACE sfjit:: FILE sfjit-targets.cmake DESTINATION ${package_dir})
 write_basic_package_version_file(sfjit-config-version.cmake COMPATIBILITY AnyNewerVersion)
-install(FILES ${PROJECT_BINARY_DIR}/sfjit-config-version.cmake DESTINATION ${package_dir})
+install(FILES cmake/sfjit-config.cmake cmake/AddKernel.cmake ${PROJECT_BINARY_DIR}/sfjit-config-version.cmake
+  DESTINATION ${package_dir})
 
 # Relative to the file itself, so that it is right under any prefix.
 file(RELATIVE_PATH pc_to_includes ${CMAKE_INSTALL_FULL_LIBDIR}/pkgconfig ${CMAKE_INSTALL_FULL_INCLUDEDIR})

@@ -21,6 +21,9 @@ if(NOT CMAKE_BUILD_TYPE AND NOT CMAKE_CONFIGURATION_TYPES)
   add_compile_options(-O2)
 endif()
 
+# A fused multiply-add would make host floats, and so literals, differ between processors.
+add_compile_options(-ffp-contract=off)
+
 add_compile_options(-Wall -Wextra -Wpedantic -Wno-missing-field-initializers
   $<$<BOOL:${SFJIT_WERROR}>:-Werror>)
 

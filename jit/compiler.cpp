@@ -24,8 +24,6 @@
 namespace sfjit::jit {
 namespace {
 
-constexpr const char* triple = "x86_64-unknown-linux-gnu";
-
 // Part of the cache key: raise it with any change to the passes or the code generator's options.
 constexpr const char* pipeline_version = "sfjit pipeline 5";
 
@@ -120,23 +118,29 @@ void generate_code(llvm::Module& module, llvm::TargetMachine& machine, llvm::Cod
   passes.run(module);
 }
 
-std::unique_ptr<llvm::TargetMachine> make_machine() {
-  static std::once_flag registered;
-  std::call_once(registered, [] {
+void start_llvm() {
+  static std::once_flag started;
+  std::call_once(started, [] {
     LLVMInitializeX86TargetInfo();
     LLVMInitializeX86Target();
     LLVMInitializeX86TargetMC();
     LLVMInitializeX86AsmPrinter();
+    LLVMInitializeAArch64TargetInfo();
+    LLVMInitializeAArch64Target();
+    LLVMInitializeAArch64TargetMC();
+    LLVMInitializeAArch64AsmPrinter();
     llvm::install_fatal_error_handler([](void*, const char* reason, bool) { halt_job(reason); });
   });
+}
+
+std::unique_ptr<llvm::TargetMachine> make_machine(const llvm::Triple& triple) {
   std::string error;
-  const llvm::Triple parsed(triple);
-  const llvm::Target* target = llvm::TargetRegistry::lookupTarget(parsed, error);
+  const llvm::Target* target = llvm::TargetRegistry::lookupTarget(triple, error);
   if (!target) throw sf::InternalError(error);
   // Each function carries its own processor and features, from Clang's flags.
-  return std::unique_ptr<llvm::TargetMachine>(
-      target->createTargetMachine(parsed, "x86-64", "", {}, llvm::Reloc::PIC_,
-                                  llvm::CodeModel::Small, llvm::CodeGenOptLevel::Less));
+  return std::unique_ptr<llvm::TargetMachine>(target->createTargetMachine(
+      triple, triple.isAArch64() ? "generic" : "x86-64", "", {}, llvm::Reloc::PIC_,
+      llvm::CodeModel::Small, llvm::CodeGenOptLevel::Less));
 }
 
 /// Without a handler, an error in the back end would end the process.
@@ -147,6 +151,36 @@ void collect_error(const llvm::DiagnosticInfo* info, void* errors) {
   info->print(printer);
 }
 
+/// `edit` comes just before the code generator.
+std::string compile_edited(const Unit& unit, Output output,
+                           llvm::function_ref<void(llvm::Module&)> edit) {
+  const MemoryReserve reserve(reserve_for(unit));
+  start_llvm();
+  std::string errors;
+  llvm::LLVMContext context;
+  const std::unique_ptr<llvm::Module> module = run_frontend(unit, context, errors);
+  safe_point();
+  if (!module) throw sf::InternalError("Clang refused the generated C:\n" + errors);
+  errors.clear();
+  context.setDiagnosticHandlerCallBack(collect_error, &errors);
+  const std::unique_ptr<llvm::TargetMachine> machine = make_machine(module->getTargetTriple());
+  optimise(*module, *machine);
+  edit(*module);
+
+  llvm::SmallString<0> bytes;
+  llvm::raw_svector_ostream stream(bytes);
+  if (output == Output::llvm) {
+    module->print(stream, nullptr);
+  } else {
+    using Kind = llvm::CodeGenFileType;
+    generate_code(*module, *machine,
+                  output == Output::object ? Kind::ObjectFile : Kind::AssemblyFile, stream);
+  }
+  safe_point();
+  if (!errors.empty()) throw sf::InternalError("LLVM could not generate code: " + errors);
+  return std::string(bytes);
+}
+
 }  // namespace
 
 Unit make_unit(std::string source, std::string_view header, const Target& target) {
@@ -154,7 +188,7 @@ Unit make_unit(std::string source, std::string_view header, const Target& target
             header,
             compiler_banner() + ", " + pipeline_version,
             {"-triple",
-             triple,
+             target.is_arm() ? "aarch64-unknown-linux-gnu" : "x86_64-unknown-linux-gnu",
              "-std=c99",
              "-O1",
              "-disable-llvm-passes",
@@ -171,7 +205,7 @@ Unit make_unit(std::string source, std::string_view header, const Target& target
              "-pic-level",
              "2",
              "-target-cpu",
-             target.cpu,
+             target.is_arm() ? "generic" : target.cpu,
              "-mprefer-vector-width=512",
              "-tune-cpu",
              "generic"}};
@@ -182,29 +216,20 @@ Unit make_unit(std::string source, std::string_view header, const Target& target
 }
 
 std::string compile(const Unit& unit, Output output) {
-  const MemoryReserve reserve(reserve_for(unit));
-  const std::unique_ptr<llvm::TargetMachine> machine = make_machine();
-  std::string errors;
-  llvm::LLVMContext context;
-  const std::unique_ptr<llvm::Module> module = run_frontend(unit, context, errors);
-  safe_point();
-  if (!module) throw sf::InternalError("Clang refused the generated C:\n" + errors);
-  errors.clear();
-  context.setDiagnosticHandlerCallBack(collect_error, &errors);
-  optimise(*module, *machine);
+  return compile_edited(unit, output, [](llvm::Module&) {});
+}
 
-  llvm::SmallString<0> bytes;
-  llvm::raw_svector_ostream stream(bytes);
-  if (output == Output::llvm) {
-    module->print(stream, nullptr);
-  } else {
-    using Kind = llvm::CodeGenFileType;
-    generate_code(*module, *machine,
-                  output == Output::object ? Kind::ObjectFile : Kind::AssemblyFile, stream);
-  }
-  safe_point();
-  if (!errors.empty()) throw sf::InternalError("LLVM could not generate code: " + errors);
-  return std::string(bytes);
+std::string compile_exporting(const Unit& unit, const std::string& entry, const std::string& name) {
+  return compile_edited(unit, Output::object, [&](llvm::Module& module) {
+    llvm::Function* const exported = module.getFunction(entry);
+    for (llvm::GlobalObject& symbol : module.global_objects()) {
+      if (symbol.isDeclaration()) continue;
+      symbol.setLinkage(llvm::GlobalValue::InternalLinkage);
+      symbol.setName(name + "." + symbol.getName().str());
+    }
+    exported->setLinkage(llvm::GlobalValue::ExternalLinkage);
+    exported->setName(name);
+  });
 }
 
 }  // namespace sfjit::jit

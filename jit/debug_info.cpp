@@ -59,6 +59,11 @@ void append(std::string& bytes, const T& record) {
 std::string symbol_file(std::span<const Function> functions) {
   const std::uint64_t start = std::ranges::min(functions, {}, &Function::address).address;
   const Function last = std::ranges::max(functions, {}, &Function::address);
+#if defined(__aarch64__)
+  constexpr Elf64_Half machine = EM_AARCH64;
+#else
+  constexpr Elf64_Half machine = EM_X86_64;
+#endif
   enum Section : std::uint16_t { none, text, symbols, names, section_count };
   std::string strings("\0.text\0.symtab\0.strtab\0", 23), table;
   append(table, Elf64_Sym{});
@@ -72,7 +77,7 @@ std::string symbol_file(std::span<const Function> functions) {
   append(bytes,
          Elf64_Ehdr{{ELFMAG0, ELFMAG1, ELFMAG2, ELFMAG3, ELFCLASS64, ELFDATA2LSB, EV_CURRENT},
                     ET_REL,
-                    EM_X86_64,
+                    machine,
                     EV_CURRENT,
                     0,
                     0,

@@ -14,17 +14,22 @@
 namespace sfjit::jit {
 
 struct Target {
-  std::string cpu;
+  std::string cpu;                    // a level of x86-64, or "aarch64"
   std::vector<std::string> features;  // each as "+avx2"
 
   bool has(std::string_view feature) const;
+  bool is_arm() const { return cpu == "aarch64"; }
 };
 
 /// The host's processor, or the lower one that SFJIT_CPU names. One that the host cannot run is
 /// a LaunchError.
 const Target& target();
-/// The highest level of x86-64 that a processor, or "native", has. `host` must be able to run it.
+/// The highest level that a processor, or "native", has. `host` must be able to run it.
 Target named_target(const std::string& cpu, const Target& host);
+
+/// For code that runs elsewhere, so the host need not be able to. No name, or "native", is
+/// `target()`.
+Target cross_target(const std::string& name);
 
 /// All that decides the machine code.
 struct Unit {
@@ -44,6 +49,14 @@ enum class Output { object, assembly, llvm };
 
 /// Runs Clang in this process, as part of a job. C that it refuses is an InternalError.
 std::string compile(const Unit& unit, Output output);
+
+/// An object file for a library, whose one global symbol is `entry`, under another name.
+std::string compile_exporting(const Unit& unit, const std::string& entry, const std::string& name);
+
+/// A static library of an object file and of the members of another, whose names get a prefix. It
+/// holds no time, owner or path.
+std::string archive(const std::string& name, std::string_view object, std::string_view library,
+                    const std::string& prefix);
 
 /// A function of the host that the code may call.
 struct Import {

@@ -8,6 +8,7 @@
 #include <cstring>
 #include <mutex>
 
+#include "jit/checked.hpp"
 #include "jit/debug_info.hpp"
 #include "jit/jit.hpp"
 #include "jit/memory_reserve.hpp"
@@ -22,16 +23,6 @@ namespace orc = llvm::orc;
 
 // Linking and unloading have no safe point, so their reserves hold all that they need.
 constexpr std::size_t least_reserve = 200 << 10, reserve_for_each_byte = 8;
-
-template <class T>
-T checked(llvm::Expected<T> result) {
-  if (!result) throw sf::InternalError("cannot link a kernel: " + toString(result.takeError()));
-  return std::move(*result);
-}
-
-void check(llvm::Error error) {
-  if (error) throw sf::InternalError("cannot link a kernel: " + toString(std::move(error)));
-}
 
 /// Notes where the functions of the last link went.
 class FunctionRecorder final : public orc::ObjectLinkingLayer::Plugin {

@@ -1,6 +1,8 @@
+#include <fmt/format.h>
 #include <llvm/ADT/SmallVector.h>
 #include <llvm/ADT/StringMap.h>
 #include <llvm/TargetParser/Host.h>
+#include <llvm/TargetParser/Triple.h>
 #include <llvm/TargetParser/X86TargetParser.h>
 
 #include <algorithm>
@@ -16,7 +18,11 @@ namespace {
 
 constexpr std::array levels{"x86-64-v4", "x86-64-v3", "x86-64-v2", "x86-64"};
 
+/// Every AArch64 has all that the code uses, so it is one level.
+constexpr const char* arm = "aarch64";
+
 Target describe(const std::string& cpu) {
+  if (cpu == arm) return {cpu, {"+fp-armv8", "+neon"}};
   llvm::SmallVector<llvm::StringRef> names;
   llvm::X86::getFeaturesForCPU(cpu, names);
   Target target{cpu, {}};
@@ -45,6 +51,7 @@ Target highest_level(const Target& processor) {
 }
 
 Target host_processor() {
+  if (llvm::Triple(llvm::sys::getProcessTriple()).isAArch64()) return describe(arm);
   Target host;
   for (const auto& feature : llvm::sys::getHostCPUFeatures()) {
     if (feature.getValue()) host.features.push_back("+" + feature.getKey().str());
@@ -59,7 +66,12 @@ bool Target::has(std::string_view feature) const {
 }
 
 Target named_target(const std::string& cpu, const Target& host) {
+  if (host.is_arm()) {
+    if (cpu == "native" || cpu == arm) return host;
+    refuse("SFJIT_CPU={} names no processor, or one that this host cannot run; try native", cpu);
+  }
   if (cpu == "native") return highest_level(host);
+  if (cpu == arm) refuse("SFJIT_CPU={} is a target that this host cannot run", cpu);
   if (llvm::X86::parseArchX86(cpu, /*Only64Bit=*/true) == llvm::X86::CK_None) {
     refuse("SFJIT_CPU={} names no processor; try native, x86-64, x86-64-v2, x86-64-v3 or x86-64-v4",
            cpu);
@@ -69,6 +81,15 @@ Target named_target(const std::string& cpu, const Target& host) {
     refuse("SFJIT_CPU={} needs {}, which this host cannot run", cpu, missing);
   }
   return level;
+}
+
+Target cross_target(const std::string& name) {
+  if (name.empty() || name == "native") return target();
+  if (name != arm && std::ranges::count(levels, name) == 0) {
+    refuse("there is no target '{}'; they are {}, {} and native", name,
+           fmt::join(levels.rbegin(), levels.rend(), ", "), arm);
+  }
+  return describe(name);
 }
 
 const Target& target() {

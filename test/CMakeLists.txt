@@ -22,13 +22,25 @@ add_executable(sfjit-parser-fuzzer EXCLUDE_FROM_ALL parsers/fuzzer.cpp parsers/p
 target_link_libraries(sfjit-parser-fuzzer PRIVATE sfjit_fuzz)
 target_link_options(sfjit-parser-fuzzer PRIVATE -fsanitize=fuzzer)
 
+# Under qemu, the tests start the scripts that the toolchain has written.
+set(programs ${PROJECT_BINARY_DIR})
+set(slowdown 1)
+if(CMAKE_CROSSCOMPILING)
+  set(programs ${PROJECT_BINARY_DIR}/emulated)
+  set(slowdown 10)
+endif()
+list(JOIN CMAKE_CROSSCOMPILING_EMULATOR " " emulator)
+
 # Every test runs from the top of the source tree, and leaves the user's own cache alone.
 function(sfjit_add_test name)
   add_test(NAME ${name} COMMAND ${ARGN} WORKING_DIRECTORY ${PROJECT_SOURCE_DIR})
-  set_tests_properties(${name} PROPERTIES TIMEOUT 600)
+  math(EXPR timeout "600 * ${slowdown}")
+  set_tests_properties(${name} PROPERTIES TIMEOUT ${timeout}
+    ENVIRONMENT_MODIFICATION PATH=path_list_prepend:${programs}/bin)
   set_property(TEST ${name} PROPERTY ENVIRONMENT
     SFJIT_CACHE_DIR=${PROJECT_BINARY_DIR}/test-cache
-    SFJIT_BUILD=${PROJECT_BINARY_DIR}
+    SFJIT_BUILD=${programs}
+    SFJIT_EMULATOR=${emulator}
     PYTHONDONTWRITEBYTECODE=1
     PYTHONPATH=${PROJECT_BINARY_DIR}/python
     LSAN_OPTIONS=print_suppressions=0:suppressions=${CMAKE_CURRENT_SOURCE_DIR}/support/leaks.supp)
@@ -42,7 +54,10 @@ foreach(file IN LISTS suites)
 endforeach()
 
 # The narrower vectors have code of their own. With UBSan's checks, a long kernel is slow to compile.
-foreach(cpu x86-64 x86-64-v3)
+if(CMAKE_SYSTEM_PROCESSOR STREQUAL x86_64)
+  set(lower_levels x86-64 x86-64-v3)
+endif()
+foreach(cpu IN LISTS lower_levels)
   sfjit_add_test(arithmetic_on_${cpu} ${CMAKE_COMMAND} -E env SFJIT_CPU=${cpu}
     $<TARGET_FILE:sfjit-tests> --run_test=number_arithmetic,runtime_semantics,runtime_wide)
   sfjit_add_test(fuzz_on_${cpu} ${CMAKE_COMMAND} -E env SFJIT_CPU=${cpu}
@@ -71,9 +86,12 @@ sfjit_add_example(released_cpp released/host.cpp)
 sfjit_add_example(released_c released/host.c)
 target_include_directories(released_c BEFORE PRIVATE released/include)
 
-sfjit_add_test(example_digits ${SFJIT_PYTHON} examples/digits/demo.py $<TARGET_FILE:sfjit_cli_main>)
+sfjit_add_test(example_digits ${SFJIT_PYTHON} examples/digits/demo.py ${programs}/bin/sfjit)
 set_tests_properties(example_digits PROPERTIES
   PASS_REGULAR_EXPRESSION "\"miss\".*\"disk\".*753 of 797 right")
+if(NOT CMAKE_CROSSCOMPILING)
+  add_subdirectory(../examples/digits digits)
+endif()
 sfjit_add_host(example_stream ../examples/audio/stream.c)
 sfjit_add_test(example_audio ${SFJIT_PYTHON} test/scripts/audio_test.py)
 sfjit_add_test(example_q15 ${SFJIT_PYTHON} test/scripts/q15_test.py)

@@ -30,13 +30,26 @@ sfjit_add_tool(repl sfjit-repl sfjit_common sfjit_internals PkgConfig::SFJIT_EDI
 foreach(folder common cli fuzz repl)
   sfjit_precompile_headers(sfjit_${folder})
 endforeach()
-install(TARGETS sfjit_cli_main sfjit_fuzz_main sfjit_repl_main)
+# sfjit_add_kernel runs it.
+add_executable(sfjit::cli ALIAS sfjit_cli_main)
+set_target_properties(sfjit_cli_main PROPERTIES EXPORT_NAME cli)
+install(TARGETS sfjit_cli_main EXPORT sfjit)
+install(TARGETS sfjit_fuzz_main sfjit_repl_main)
 
 # The peers are built for this machine's processor, so the benchmark is not installed.
 sfjit_add_tool(bench sfjit-bench sfjit_common sfjit_internals nlohmann_json::nlohmann_json)
+set(peer_options -O3)
+if(NOT CMAKE_CROSSCOMPILING)
+  list(APPEND peer_options $<IF:$<STREQUAL:${CMAKE_SYSTEM_PROCESSOR},aarch64>,-mcpu=native,-march=native>)
+endif()
 set_source_files_properties(bench/peers_plain.cpp bench/peers_applications.cpp bench/peers_further.cpp
-  PROPERTIES COMPILE_OPTIONS "-O3;-march=native")
-set_source_files_properties(bench/peers_avx2.cpp PROPERTIES COMPILE_OPTIONS "-O3;-march=native;-mavx2")
+  bench/peers_avx2.cpp PROPERTIES COMPILE_OPTIONS "${peer_options}")
+if(CMAKE_SYSTEM_PROCESSOR STREQUAL x86_64)
+  set_property(SOURCE bench/peers_avx2.cpp APPEND PROPERTY COMPILE_OPTIONS -mavx2)
+else()
+  set_property(SOURCE bench/peers_avx2.cpp PROPERTY HEADER_FILE_ONLY ON)
+endif()
 sfjit_embed_text(sfjit_bench kernels.inc
   bench/kernels.sfk bench/variants.sfk bench/applications.sfk bench/further.sfk)
 target_compile_definitions(sfjit_bench PRIVATE SFJIT_EXAMPLES="${PROJECT_SOURCE_DIR}/examples")
+add_subdirectory(bench/arm)

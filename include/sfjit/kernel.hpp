@@ -22,6 +22,7 @@
 #include "sfjit/device.hpp"
 #include "sfjit/events.hpp"
 #include "sfjit/launch.hpp"
+#include "sfjit/library.hpp"
 #include "sfjit/number.hpp"
 #include "sfjit/prepared.hpp"
 #include "sfjit/proof.hpp"
@@ -53,9 +54,13 @@ class Trace {
   Signature signature() const;
   std::string emit(Form form) const;
   std::string emit(Form form, const Cancellation* cancellation) const;
+  std::string emit(Form form, const CodeOptions& options) const;
+  /// The JIT's code as a static library. The same trace and options give the same bytes.
+  Library compile(const CodeOptions& options) const;
   /// The loop IR as one of the JIT's passes leaves it. It is for reading: its text and the passes'
   /// names may change in any release.
   std::string loops_after(std::string_view pass) const;
+  std::string loops_after(std::string_view pass, const CodeOptions& options) const;
 
  private:
   friend struct Internals;
@@ -79,6 +84,8 @@ class Kernel {
   std::vector<std::string> constexprs() const;
   /// Whether it is a thread kernel.
   bool takes_block() const;
+  /// The files that its source has imported so far, for a build system to watch.
+  std::vector<std::filesystem::path> imports() const;
 
   /// A kernel that tries `configs` once for each distinct value of the `key` arguments.
   Kernel autotune(std::vector<Config> configs, std::vector<std::string> key) const;

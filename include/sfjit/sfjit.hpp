@@ -9,6 +9,7 @@
 #include "sfjit/events.hpp"
 #include "sfjit/kernel.hpp"
 #include "sfjit/launch.hpp"
+#include "sfjit/library.hpp"
 #include "sfjit/listing.hpp"
 #include "sfjit/number.hpp"
 #include "sfjit/policy.hpp"

@@ -5,6 +5,7 @@
 #include "python/binding/reports.hpp"
 #include "python/binding/settings.hpp"
 #include "sfjit/builder.hpp"
+#include "tools/common/files.hpp"
 
 namespace sfjit::python {
 namespace {
@@ -34,9 +35,17 @@ Kernel define(const std::string& name, const std::vector<Declared>& declared, bo
       });
 }
 
-py::str emit(const sf::Trace& trace, sf::Form form) {
-  return to_text(run_interruptibly(
-      [&](const sf::Cancellation* cancellation) { return trace.emit(form, cancellation); }));
+py::str emit(const sf::Trace& trace, sf::Form form, const std::string& name,
+             const std::string& target) {
+  return to_text(run_interruptibly([&](const sf::Cancellation* cancellation) {
+    return trace.emit(form, {name, target, cancellation});
+  }));
+}
+
+sf::Library compile(const sf::Trace& trace, const std::string& name, const std::string& target) {
+  return run_interruptibly([&](const sf::Cancellation* cancellation) {
+    return trace.compile({name, target, cancellation});
+  });
 }
 
 }  // namespace
@@ -65,7 +74,16 @@ void add_kernels(py::module_& core) {
       .value("asm", sf::Form::assembly);
   py::class_<sf::Trace>(core, "Trace")
       .def("signature", [](const sf::Trace& self) { return to_python(self.signature()); })
-      .def("emit", emit);
+      .def("emit", emit)
+      .def("compile", compile);
+  py::class_<sf::Library>(core, "Library")
+      .def_readonly("name", &sf::Library::name)
+      .def_readonly("header", &sf::Library::header)
+      .def_property_readonly("archive",
+                             [](const sf::Library& self) { return py::bytes(self.archive); })
+      .def("save", [](const sf::Library& self, const std::string& folder) {
+        tools::save_library(self, folder);
+      });
   core.def("builtins_header", sf::builtins_header);
 }
 

@@ -111,9 +111,10 @@ py::object to_python(const sf::Signature& signature) {
   constexpr std::array kinds{"buffer", "int", "sf16"};
   py::list parameters;
   for (const auto& [name, kind, is_loaded, is_stored] : signature.parameters)
-    parameters.append(report_class("Parameter")(name, kinds[static_cast<std::size_t>(kind)],
-                                                is_loaded, is_stored));
-  return report_class("Signature")(signature.name, parameters, to_python(signature.block));
+    parameters.append(report_class("Parameter", "sfjit._traces")(
+        name, kinds[static_cast<std::size_t>(kind)], is_loaded, is_stored));
+  return report_class("Signature", "sfjit._traces")(signature.name, parameters,
+                                                    to_python(signature.block));
 }
 
 }  // namespace sfjit::python

@@ -34,8 +34,9 @@ from ._language import (abs, arange, argmax, argmin, barrier, bit_length, block_
 from ._modules import Module
 from ._parameters import constexpr
 from ._proofs import ProofReport
-from ._reports import EventReport, Fault, Status, Timing, Trace
+from ._reports import EventReport, Fault, Status, Timing
 from ._settings import backend, errstate
+from ._traces import Library, Trace
 from ._values import Pointer, Scalar, Shared, Table, Value, code
 
 __version__ = _core.version
@@ -55,6 +56,8 @@ __all__ = [
     # Launches.
     "Counters", "Device", "Driver", "EventReport", "Fault", "LaunchResult", "Status", "Timing",
     "Trace", "backend", "errstate",
+    # Ahead of time.
+    "Library",
     # Accuracy and proof.
     "AccuracyReport", "ProofReport", "accuracy",
     # Errors.

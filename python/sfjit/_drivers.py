@@ -8,7 +8,8 @@ from . import _core
 from ._buffers import Buffer
 from ._core import Counters
 from ._errors import SFDeviceError
-from ._reports import Dim3, Trace
+from ._reports import Dim3
+from ._traces import Trace
 
 
 class Driver(abc.ABC):

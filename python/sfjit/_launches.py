@@ -11,7 +11,8 @@ from ._core import LaunchResult
 from ._errors import SFLaunchError
 from ._numbers import Exact, exact
 from ._proofs import ProofReport, Ranges, exact_ranges
-from ._reports import EventReport, Text, Trace
+from ._reports import EventReport, Text
+from ._traces import Trace
 
 if TYPE_CHECKING:
     from ._kernels import Kernel

@@ -68,6 +68,11 @@ std::vector<std::string> Kernel::constexprs() const {
   return names;
 }
 
+std::vector<std::filesystem::path> Kernel::imports() const {
+  const auto& imports = KernelState::of(*this).definition().imports;
+  return imports ? imports() : std::vector<std::filesystem::path>();
+}
+
 bool Kernel::takes_block() const { return KernelState::of(*this).definition().thread_style; }
 
 Kernel Kernel::autotune(std::vector<Config> configs, std::vector<std::string> key) const {

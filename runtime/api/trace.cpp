@@ -1,5 +1,5 @@
 // sf::Trace.
-#include "runtime/launch/compilation.hpp"
+#include "runtime/library/library.hpp"
 #include "support/float_mode.hpp"
 
 namespace sf {
@@ -27,16 +27,32 @@ Signature Trace::signature() const {
   return signature;
 }
 
-std::string Trace::emit(Form form) const { return emit(form, nullptr); }
+std::string Trace::emit(Form form) const { return emit(form, CodeOptions()); }
 
 std::string Trace::emit(Form form, const Cancellation* cancellation) const {
-  const DefaultFloatMode float_mode;
-  return runtime::emit_form(kernel_of(ir_), form, cancellation);
+  return emit(form, CodeOptions{.cancellation = cancellation});
 }
 
-std::string Trace::loops_after(std::string_view pass) const {
+std::string Trace::emit(Form form, const CodeOptions& options) const {
   const DefaultFloatMode float_mode;
-  return runtime::loops_after(kernel_of(ir_), pass);
+  options.check();
+  if (!options.name.empty() && form != Form::portable_c)
+    refuse("of the forms of a kernel, only portable C takes a name");
+  return runtime::emit_form(kernel_of(ir_), form, options);
+}
+
+Library Trace::compile(const CodeOptions& options) const {
+  const DefaultFloatMode float_mode;
+  options.check();
+  if (options.name.empty()) refuse("a library needs a name, for its function and its files");
+  return runtime::make_library(kernel_of(ir_), options);
+}
+
+std::string Trace::loops_after(std::string_view pass) const { return loops_after(pass, {}); }
+
+std::string Trace::loops_after(std::string_view pass, const CodeOptions& options) const {
+  const DefaultFloatMode float_mode;
+  return runtime::loops_after(kernel_of(ir_), pass, options);
 }
 
 }  // namespace sf

@@ -1,22 +1,15 @@
 // What the helpers share. All of it lives in the namespace of one instruction set, SFJIT_ISA: an
-// inline function outside it could reach the rest of the library with instructions that the host
-// lacks. For the same reason the helpers keep to the smallest templates of the standard library.
+// inline function outside it could reach the rest of a program with instructions that the host
+// lacks.
 #pragma once
 
-#include <algorithm>
-#include <cstdint>
-#include <cstdlib>
-#include <cstring>
-
 #include "runtime/builtins/abi.hpp"
+#include "runtime/builtins/freestanding.hpp"
 #include "runtime/builtins/routes.hpp"
 
 namespace sfjit::builtins::SFJIT_ISA {
 
 SF_HELPERS(SF_DECLARE)
-
-using std::int16_t;
-using std::int64_t;
 
 struct Sizes {
   int64_t planes, rows, columns;
@@ -33,7 +26,7 @@ T* row_of(const sf_view& view, int64_t plane, int64_t row) {
 template <class Visit>
 decltype(auto) with_element_type(int64_t bytes, Visit visit) {
   if (bytes == 2) return visit(int16_t{});
-  if (bytes == 4) return visit(std::int32_t{});
+  if (bytes == 4) return visit(int32_t{});
   return visit(int64_t{});
 }
 

@@ -36,7 +36,7 @@ template <class Codes, class Visit>
 void for_each_block(int64_t rows, int64_t columns, Visit visit) {
   for (int64_t row = 0; row < rows; row += block) {
     for (int64_t column = 0; column < columns; column += lanes<Codes>) {
-      visit(std::min(row, rows - block), std::min(column, columns - lanes<Codes>));
+      visit(min(row, rows - block), min(column, columns - lanes<Codes>));
     }
   }
 }
@@ -65,7 +65,7 @@ void copy_rows(int64_t rows, int64_t columns, const Rows<int16_t>& to,
   with_vector_within(columns, [&]<class Codes>(Codes) {
     for (int64_t row = 0; row < rows; ++row) {
       for (int64_t next = 0; next < columns; next += lanes<Codes>) {
-        const int64_t column = std::min(next, columns - lanes<Codes>);
+        const int64_t column = min(next, columns - lanes<Codes>);
         store(to.at(row, column).data, load<Codes>(from.at(row, column).data));
       }
     }

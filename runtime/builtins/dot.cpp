@@ -1,7 +1,7 @@
 // The dot, a few rows by one vector of columns at a time.
 //
-// Each operand is split beforehand into its magnitude and its sign. A step is then the high half
-// of 2|a| * |b|, times b's signs, their opposites or zeros, as a's sign has chosen. Where a row's
+// Each operand is split beforehand into its magnitude and its sign. A step is then the magnitudes'
+// product, times b's signs, their opposites or zeros, as a's sign has chosen. Where a row's
 // products cannot add up to the limit, its steps need no clamp.
 //
 // An output underflowed if its least magnitude is 0. So that a zero factor does not count, it is
@@ -26,7 +26,7 @@ class Product {
         panel_(workspace + layout.panel),
         unit_lanes_(workspace + layout.unit_lanes),
         doubled_(workspace + layout.doubled),
-        row_weights_(reinterpret_cast<std::int32_t*>(workspace + layout.row_weights)),
+        row_weights_(reinterpret_cast<int32_t*>(workspace + layout.row_weights)),
         choices_(workspace + layout.choices),
         unit_steps_(workspace + layout.unit_steps) {}
 
@@ -51,7 +51,7 @@ class Product {
                            zeros = signs | opposites;
   static constexpr int64_t step_size = DotWorkspace::vectors_in_a_step * width;
 
-  int64_t count() const { return std::min(width, columns_ - column_); }
+  int64_t count() const { return min(width, columns_ - column_); }
 
   template <class Part>
   void pack_rows(const sf_view& a) {
@@ -66,8 +66,8 @@ class Product {
       for (int64_t k = 0; k < depth; k += lanes<Part>) {
         __builtin_prefetch(ahead + (k + lanes<Part> - 1) * step);
         const Part codes =
-            canonical(load<Part>(from + k * step, step, std::min(lanes<Part>, depth - k)));
-        const Part size = magnitude(codes), twice = (size + size) | (codes == 0);
+            canonical(load<Part>(from + k * step, step, min(lanes<Part>, depth - k)));
+        const Part size = magnitude(codes), twice = as_multiplier(size) | (codes == 0);
         store_parts(doubled + 2 * k, 2 * block, interleave_low(twice, twice));
         store_parts(doubled + 2 * k + block, 2 * block, interleave_high(twice, twice));
         store<Part>(choices + k, ((codes >= 0) & signs) | ((codes <= 0) & opposites));
@@ -115,8 +115,7 @@ class Product {
       starts[r] = canonical(load<Codes>(row_of(start_, 0, first + r) + column_ * start_.stride[2],
                                         start_.stride[2], count()));
       const int64_t reach = row_weights_[first + r] * largest_in_panel_ >> 15;
-      at_risk |=
-          magnitude(starts[r]) > static_cast<int16_t>(std::max<int64_t>(SF16_MAX - reach, -1));
+      at_risk |= magnitude(starts[r]) > static_cast<int16_t>(max<int64_t>(SF16_MAX - reach, -1));
     }
     if (count_nonzero(at_risk) == 0) {
       record(cx_, Route::bounded_dot);
@@ -141,9 +140,9 @@ class Product {
       const Codes b_size = load<Codes>(packed + magnitudes);
       for (int64_t r = 0; r < Rows; ++r) {
         const int64_t at = (first + r) * depth_ + k;
-        const Codes size = high_product(repeat_pair<Codes>(doubled_ + 2 * at), b_size);
+        const Codes size = product_magnitude(repeat_pair<Codes>(doubled_ + 2 * at), b_size);
         const Codes product = times_sign(size, load<Codes>(packed + choices_[at]));
-        least[r] = minimum(least[r], size);
+        least[r] = lesser_magnitude(least[r], size);
         totals[r] = Clamp ? clamped_add(totals[r], product, clamped[r]) : totals[r] + product;
       }
     }
@@ -161,7 +160,7 @@ class Product {
       const Codes live = live_ ? load<Codes>(live_ + at, 1, columns) : splat<Codes>(-1);
       store(result_ + at, totals[r], columns);
       saturated += count_nonzero(clamped[r] & live);
-      underflow += count_nonzero<Codes>((least[r] == 0) & live);
+      underflow += count_nonzero(Codes(least[r] == 0) & live);
     }
     events_.saturated += saturated;
     events_.underflow += underflow;
@@ -172,10 +171,10 @@ class Product {
   int16_t* result_;
   const sf_view& start_;
   int16_t* panel_;
-  int16_t* unit_lanes_;        // for each of `unit_steps_`, the lanes in which b is one code
-  int16_t* doubled_;           // each 2|a| twice, since x86 broadcasts 32 bits from memory for free
-  std::int32_t* row_weights_;  // the sum of each row's magnitudes
-  int16_t* choices_;           // for each a: `signs`, `opposites` or `zeros`
+  int16_t* unit_lanes_;   // for each of `unit_steps_`, the lanes in which b is one code
+  int16_t* doubled_;      // each multiplier twice, since x86 loads and repeats 32 bits at once
+  int32_t* row_weights_;  // the sum of each row's magnitudes
+  int16_t* choices_;      // for each a: `signs`, `opposites` or `zeros`
   int16_t* unit_steps_;
   const int16_t* live_ = nullptr;
   int64_t column_ = 0, largest_in_panel_ = 0, units_ = 0;

@@ -42,18 +42,18 @@ Codes load_clamped(const int16_t* codes, int64_t first, int64_t low, int64_t hig
   constexpr int64_t width = lanes<Codes>;
   if (first < low) {
     return slide(splat<Codes>(codes[low]), load<Codes>(codes + low),
-                 width - (low - std::max(first, low - width)));
+                 width - (low - max(first, low - width)));
   }
   const int64_t last = high + 1 - width;
-  return slide(load<Codes>(codes + last), splat<Codes>(codes[high]), std::min(first - last, width));
+  return slide(load<Codes>(codes + last), splat<Codes>(codes[high]), min(first - last, width));
 }
 
 /// Two pieces of a fixed size, which overlap, take the place of a call.
 template <int64_t piece = 32>
 void copy_short(char* to, const char* from, int64_t bytes) {
   if (bytes >= piece) {
-    std::memcpy(to, from, piece);
-    std::memcpy(to + bytes - piece, from + bytes - piece, piece);
+    copy_bytes(to, from, piece);
+    copy_bytes(to + bytes - piece, from + bytes - piece, piece);
   } else if constexpr (piece > 2) {
     copy_short<piece / 2>(to, from, bytes);
   }
@@ -64,9 +64,8 @@ void copy_short(char* to, const char* from, int64_t bytes) {
 void sf_load_clamped(void* vector, const void* memory, int64_t first, int64_t low, int64_t high,
                      int lanes, int bytes) {
   if (bytes != 2 || low < 0 || high - low + 1 < lanes) {
-    return load_each(vector, memory, lanes, bytes, [&](int lane) {
-      return std::min(std::max(std::min(first, high) + lane, low), high);
-    });
+    return load_each(vector, memory, lanes, bytes,
+                     [&](int lane) { return min(max(min(first, high) + lane, low), high); });
   }
   with_vector_for(lanes, [&]<class Codes>(Codes) {
     store(static_cast<int16_t*>(vector),
@@ -92,7 +91,7 @@ void sf_load_wrapped(void* vector, const void* memory, int64_t first, int64_t lo
   });
 }
 
-void sf_store_lanes(const void* vector, void* to, std::uint32_t live, int bytes) {
+void sf_store_lanes(const void* vector, void* to, uint32_t live, int bytes) {
   if (bytes == 2 && (live & (live + 1)) == 0)
     return copy_short(static_cast<char*>(to), static_cast<const char*>(vector),
                       2 * __builtin_ctz(~live));

@@ -1,5 +1,7 @@
 #include "runtime/builtins/exports.hpp"
 
+#include <array>
+
 #include "runtime/builtins/common.hpp"
 
 namespace sfjit::builtins::SFJIT_ISA {

@@ -1,4 +1,4 @@
-// The helpers are compiled once for each width of vector, into a namespace each.
+// The helpers are compiled once for each instruction set, into a namespace each.
 #pragma once
 
 #include <span>
@@ -17,6 +17,9 @@ namespace avx2 {
 std::span<const Export> exports();
 }
 namespace avx512 {
+std::span<const Export> exports();
+}
+namespace neon {
 std::span<const Export> exports();
 }
 

@@ -1,8 +1,6 @@
-// The walk over a grid. Generated code runs one row of it in each call.
+// The walk over a grid, for the JIT and for a library. Generated code runs one row of it in each
+// call. The functions are static, since each caller is compiled for its own instruction set.
 #pragma once
-
-#include <algorithm>
-#include <cstdint>
 
 #include "runtime/builtins/abi.hpp"
 #include "runtime/builtins/routes.hpp"
@@ -11,6 +9,9 @@ namespace sfjit::builtins {
 
 using Entry = decltype(&sf_kernel);
 
+/// Loops read whole vectors past a tile's end, and so scratch has a margin.
+inline constexpr int64_t scratch_alignment = 64, scratch_margin = 4096;
+
 struct Versions {
   Entry hopeful;
   Entry careful;  // for a program that fails a guard; null if it is not at hand
@@ -18,19 +19,19 @@ struct Versions {
 
 /// Programs by their place in the grid's order, in which x runs fastest.
 struct ProgramRange {
-  std::int64_t width, height;  // of the grid
-  std::int64_t next, stop;
+  int64_t width, height;  // of the grid
+  int64_t next, stop;
 };
 
 /// Gives SF_DONE, or why it stopped at `programs.next`. After SF_SLOW_PATH it may be called again,
 /// with the careful version.
-inline int run_programs(const Versions& code, sf_context& cx, ProgramRange& programs) {
+static inline int run_programs(const Versions& code, sf_context& cx, ProgramRange& programs) {
   while (programs.next < programs.stop) {
-    const std::int64_t row = programs.next / programs.width, x = programs.next % programs.width;
+    const int64_t row = programs.next / programs.width, x = programs.next % programs.width;
     cx.program[0] = x;
     cx.program[1] = row % programs.height;
     cx.program[2] = row / programs.height;
-    cx.stop = std::min(x + programs.stop - programs.next, programs.width);
+    cx.stop = sf_int_minimum(x + programs.stop - programs.next, programs.width);
     int status = code.hopeful(&cx);
     if (status == SF_SLOW_PATH && code.careful) {
       cx.stop = cx.program[0] + 1;
@@ -41,6 +42,25 @@ inline int run_programs(const Versions& code, sf_context& cx, ProgramRange& prog
     if (status != SF_DONE) return status;
   }
   return SF_DONE;
+}
+
+/// With the events that vector C has left in their lanes.
+template <class Counters>
+static Counters counters_of(const sf_context& cx) {
+  const auto total = [](uint64_t sum, const auto& lanes) {
+    for (const uint64_t lane : lanes) sum += lane;
+    return sum;
+  };
+  return {cx.programs,
+          cx.lane_ops,
+          cx.macs,
+          cx.loads,
+          cx.stores,
+          cx.barriers,
+          total(cx.events.saturated, cx.lanes.saturated),
+          total(cx.events.underflow, cx.lanes.underflow),
+          total(cx.events.div0, cx.lanes.div0),
+          total(cx.events.invalid, cx.lanes.invalid)};
 }
 
 }  // namespace sfjit::builtins

@@ -67,6 +67,12 @@ typedef struct {
   HELPER(void, sf_divide_lanes, (int64_t* a, const int64_t* b, int lanes, int remainder))
 /* clang-format on */
 
+/* In a library the names are those of one instruction set and one version of the helpers, so that
+   a program may hold several. */
+#ifdef SF_HELPER_PREFIX
+#define SF_DECLARE(result, name, parameters) result name parameters __asm__(SF_HELPER_PREFIX #name);
+#else
 #define SF_DECLARE(result, name, parameters) result name parameters;
+#endif
 
 #endif /* SF_VECTOR */

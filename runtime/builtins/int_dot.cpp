@@ -13,7 +13,7 @@ constexpr int square_shift = 8;
 
 template <class Codes>
 Pairs<Codes> squares_of_pairs(Codes codes) {
-  using Unsigned = Vector<std::uint32_t, lanes<Codes> / 2>;
+  using Unsigned = Vector<uint32_t, lanes<Codes> / 2>;
   return Pairs<Codes>(Unsigned(multiply_pairs(codes, codes)) >> square_shift);
 }
 
@@ -31,11 +31,11 @@ int64_t greatest_magnitude(const int16_t* elements, int64_t rows, int64_t step, 
   int16_t low = 0, high = 0;
   for (int64_t row = 0; row < rows; ++row) {
     for (int64_t at = row * step; at < row * step + count; ++at) {
-      low = std::min(low, elements[at]);
-      high = std::max(high, elements[at]);
+      low = min(low, elements[at]);
+      high = max(high, elements[at]);
     }
   }
-  return std::max<int64_t>(-low, high);
+  return max<int64_t>(-low, high);
 }
 
 /// Where the parts of a factor are packed: in the workspace, or the first few where they are kept.
@@ -61,10 +61,10 @@ class Packings {
     int64_t squares = 0;
     if (int16_t& ready = kept_[0]; part == ready) {
       squares = pack(elements);
-      std::memcpy(header, &squares, sizeof squares);
+      copy_bytes(header, &squares, sizeof squares);
       ++ready;
     }
-    std::memcpy(&squares, header, sizeof squares);
+    copy_bytes(&squares, header, sizeof squares);
     return {elements, squares};
   }
 
@@ -116,8 +116,8 @@ class IntProduct {
     const bool may_suit =
         bounds_sums(row_squares, column_squares, INT32_MAX * even / shortest_stretch);
     const int64_t stretch = may_suit ? longest_stretch(count) : 0;
-    if (stretch < std::min(shortest_stretch, even)) return add_bytes(even, shift);
-    for (int64_t k = 0; k < even; k += stretch) add_stretch(k, std::min(even, k + stretch), shift);
+    if (stretch < min(shortest_stretch, even)) return add_bytes(even, shift);
+    for (int64_t k = 0; k < even; k += stretch) add_stretch(k, min(even, k + stretch), shift);
   }
 
  private:
@@ -129,7 +129,7 @@ class IntProduct {
     const int64_t largest =
         greatest_magnitude(left_, rows_, packed_depth, count) *
         greatest_magnitude(panels_, panels, width * packed_depth, width * (count + count % 2));
-    return INT32_MAX / (2 * std::max<int64_t>(largest, 1)) * 2;
+    return INT32_MAX / (2 * max<int64_t>(largest, 1)) * 2;
   }
 
   /// Returns a bound on any row's sum of squares.
@@ -157,7 +157,7 @@ class IntProduct {
         pack(at, load<WidestCodes>(from + at));
       }
       if (at < count) pack(at, load<WidestCodes>(from + at, 1, count - at));
-      most = std::max<int64_t>(most, sum_of_pairs(WidestCodes(squares)));
+      most = max<int64_t>(most, sum_of_pairs(WidestCodes(squares)));
     }
     return sum_of_squares(most, count);
   }
@@ -170,9 +170,9 @@ class IntProduct {
       int16_t* const panel = to + column * packed_depth;
       const int16_t* from = row_of(b, 0, column);
       int64_t step = b.stride[2];
-      if (const int64_t columns = std::min(width, columns_ - column);
+      if (const int64_t columns = min(width, columns_ - column);
           columns < width || b.stride[1] != 1) {
-        if (columns < width) std::memset(panel, 0, 2 * count * width);
+        if (columns < width) zero_bytes(panel, 2 * count * width);
         copy_codes(count, columns, panel, width, 1, from, step, b.stride[1]);
         from = panel;
         step = width;
@@ -180,7 +180,7 @@ class IntProduct {
       Pairs<Codes> squares[2] = {};
       const auto pack = [&](int64_t k, Codes upper, Codes lower) {
         const Codes halves[2] = {zip<0>(upper, lower), zip<1>(upper, lower)};
-        for (const int half : {0, 1}) {
+        for (int half = 0; half < 2; ++half) {
           store(panel + (k + half) * width, halves[half]);
           squares[half] += squares_of_pairs(halves[half]);
         }
@@ -193,8 +193,8 @@ class IntProduct {
       if (count % 2 != 0) pack(count - 1, row(count - 1), Codes{});
       for (const Pairs<Codes>& each : squares) most = each > most ? each : most;
     }
-    std::int32_t greatest = 0;
-    for (int64_t lane = 0; lane < width / 2; ++lane) greatest = std::max(greatest, +most[lane]);
+    int32_t greatest = 0;
+    for (int64_t lane = 0; lane < width / 2; ++lane) greatest = max(greatest, +most[lane]);
     return sum_of_squares(greatest, count);
   }
 
@@ -228,27 +228,28 @@ class IntProduct {
     int shift;
   };
 
-  /// Six rows fill sixteen registers. What is left goes in smaller groups.
+  /// Six rows fill the registers of SSE2 and AVX2, and nearly those of NEON. What is left goes in
+  /// smaller groups.
   template <int64_t rows = 6>
   [[gnu::noinline]] void multiply(const Pass pass, int64_t row = 0) const {
     const Totals totals = totals_;  // a copy, which no store below can change
     for (; row + rows <= rows_; row += rows) {
       const int16_t* const left = left_ + row * packed_depth;
-      Pairs<Codes> sums[rows][2] = {};
+      PairSums<Codes> sums[rows][2];
 #pragma GCC unroll 2
       for (int64_t k = pass.first; k < pass.stop; k += 2) {
         const Codes lower = load<Codes>(pass.panel + k * width),
                     upper = load<Codes>(pass.panel + (k + 1) * width);
         for (int64_t r = 0; r < rows; ++r) {
           const Codes pair = repeat_pair<Codes>(left + r * packed_depth + k);
-          accumulate(sums[r][0], multiply_pairs(pair, lower));
-          accumulate(sums[r][1], multiply_pairs(pair, upper));
+          sums[r][0].add(pair, lower);
+          sums[r][1].add(pair, upper);
         }
       }
       totals.put(pass.mode, row, pass.column, sums, columns_ - pass.column, pass.shift);
     }
     if constexpr (rows > 1) {
-      if (row < rows_) multiply<std::max<int64_t>(rows - 2, 1)>(pass, row);
+      if (row < rows_) multiply<max<int64_t>(rows - 2, 1)>(pass, row);
     }
   }
 
@@ -271,7 +272,7 @@ class Digits {
       : first_(factor), size_(lines * steps) {
     if (factor.bytes == sizeof(int16_t)) return;
     // The digits lie as the ints do, with the shorter stride innermost.
-    const int inner = std::abs(factor.stride[2]) <= std::abs(factor.stride[axis]) ? 2 : axis,
+    const int inner = abs(factor.stride[2]) <= abs(factor.stride[axis]) ? 2 : axis,
               outer = 2 + axis - inner;
     const int64_t length = inner == 2 ? steps : lines;
     first_ = {{room, sizeof(int16_t), {}}, INT16_MIN};
@@ -347,7 +348,7 @@ int sf_int_dot(sf_context* cx, const int64_t* mnk, const sf_view* wide, const sf
                               {space + layout.panels, kept, may_keep ? room[1] : 0, sizes.rows},
                               space + layout.byte_panels);
     for (int64_t done = 0; done < sizes.columns; done += packed_depth) {
-      const int64_t count = std::min(packed_depth, sizes.columns - done);
+      const int64_t count = min(packed_depth, sizes.columns - done);
       const Digits left(from_step(*a, a_floor, done), 0, sizes.planes, count,
                         space + layout.a_digits),
           right(from_step(*b, b_floor, done), 1, sizes.rows, count, space + layout.b_digits);

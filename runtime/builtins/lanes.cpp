@@ -6,7 +6,7 @@ namespace {
 
 /// Built in registers, since a wide load has to wait for narrow stores to retire.
 template <class Codes>
-Codes pick(const int16_t* codes, const std::int32_t* offsets) {
+Codes pick(const int16_t* codes, const int32_t* offsets) {
   if constexpr (lanes<Codes> == 8) {
     return pick_eight(codes, offsets);
   } else {
@@ -16,24 +16,24 @@ Codes pick(const int16_t* codes, const std::int32_t* offsets) {
 }
 
 template <class Codes>
-bool are_all_live(const std::int32_t* offsets) {
-  std::int32_t signs = 0;
+bool are_all_live(const int32_t* offsets) {
+  int32_t signs = 0;
   for (int64_t lane = 0; lane < lanes<Codes>; ++lane) signs |= offsets[lane];
   return signs >= 0;
 }
 
 /// As they are in most vectors where an index is folded, mirrored or split into rows.
 template <class Codes>
-bool are_adjacent(const std::int32_t* offsets) {
-  std::int32_t differences = offsets[0] < 0 ? 1 : 0;
-  for (std::int32_t lane = 0; lane < lanes<Codes>; ++lane)
+bool are_adjacent(const int32_t* offsets) {
+  int32_t differences = offsets[0] < 0 ? 1 : 0;
+  for (int32_t lane = 0; lane < lanes<Codes>; ++lane)
     differences |= offsets[lane] ^ (offsets[0] + lane);
   return differences == 0;
 }
 
 }  // namespace
 
-void sf_gather_lanes(void* vector, const void* memory, const std::int32_t* offsets, int lanes,
+void sf_gather_lanes(void* vector, const void* memory, const int32_t* offsets, int lanes,
                      int bytes) {
   with_vector_for(lanes, [&]<class Codes>(Codes) {
     if (bytes == 2 && are_adjacent<Codes>(offsets))
@@ -50,7 +50,7 @@ void sf_gather_lanes(void* vector, const void* memory, const std::int32_t* offse
   });
 }
 
-void sf_scatter_lanes(const void* vector, void* memory, const std::int32_t* offsets, int lanes,
+void sf_scatter_lanes(const void* vector, void* memory, const int32_t* offsets, int lanes,
                       int bytes) {
   with_vector_for(lanes, [&]<class Codes>(Codes) {
     if (bytes == 2 && are_adjacent<Codes>(offsets))

@@ -2,6 +2,16 @@
 #include "runtime/builtins/simd.hpp"
 
 namespace sfjit::builtins::SFJIT_ISA {
+
+#if defined(__AVX512BW__)
+/// As in <sys/platform/x86.h>.
+struct CpuFeatures {
+  unsigned present[4], active[4];
+};
+[[gnu::weak, gnu::visibility("default")]] const CpuFeatures* glibc_cpu_features(
+    unsigned leaf) __asm__("__x86_get_cpu_feature_leaf");
+#endif
+
 namespace {
 
 struct Bounds {
@@ -16,7 +26,7 @@ struct Table {
 
 /// Loads are the limit, so each one takes two indices.
 void look_up_in_memory(int16_t* to, const int16_t* table, const int16_t* indices, int64_t count) {
-  using Pair [[gnu::may_alias, gnu::aligned(2)]] = std::int32_t;
+  using Pair [[gnu::may_alias, gnu::aligned(2)]] = int32_t;
   const auto first = [&](int64_t pair) { return table[static_cast<int16_t>(pair)]; };
   int64_t at = 0;
 #pragma GCC unroll 4
@@ -36,8 +46,15 @@ void look_up_in_memory(int16_t* to, const int16_t* table, const int16_t* indices
 // bytes as codes, and for twice as many indices. Past this many vectors of each, plain loads win.
 constexpr int64_t width = lanes<Codes32>, most_vectors = 16;
 
+/// No level of x86-64 promises VBMI. CPUID is too slow to ask at each call, and a helper has
+/// nowhere to keep the answer, so it asks glibc. With another C library it does without.
+bool has_vbmi() {
+  constexpr unsigned leaf_7 = 1, ecx = 2, vbmi = 1U << 1;
+  return glibc_cpu_features && (glibc_cpu_features(leaf_7)->active[ecx] & vbmi) != 0;
+}
+
 using Bytes = Vector<char, 2 * width>;
-using Words = Vector<std::uint16_t, width>;
+using Words = Vector<uint16_t, width>;
 
 /// One permute chooses within two vectors, and each bit of `pair` between two halves.
 template <int vectors>
@@ -56,8 +73,7 @@ template <int vectors>
 Words merge_bytes(Words even, Words odd) { return (even & 0x00FF) | (odd & 0xFF00); }
 
 template <int byte, int... lane>
-[[gnu::target("avx512vbmi")]] Bytes byte_of_each(const int16_t* codes,
-                                                 std::integer_sequence<int, lane...>) {
+[[gnu::target("avx512vbmi")]] Bytes byte_of_each(const int16_t* codes, Indices<lane...>) {
   return __builtin_shufflevector(Bytes(load<Codes32>(codes)), Bytes(load<Codes32>(codes + width)),
                                  (2 * lane + byte)...);
 }
@@ -70,22 +86,22 @@ template <int vectors = most_vectors>
     if (table.used.high - table.used.low < reach / 2)
       return look_up_in_registers<vectors / 2>(to, table, indices, count);
   }
-  const auto first =
-      static_cast<int16_t>(std::clamp<int64_t>(table.size - reach, 0, table.used.low));
+  const auto first = static_cast<int16_t>(clamp<int64_t>(table.size - reach, 0, table.used.low));
   const int16_t* entries = table.codes + first;
   int16_t padded[reach];
   if (table.size < reach) {
-    std::fill(std::copy_n(entries, table.size, padded), padded + reach, 0);
+    copy_bytes(padded, entries, 2 * table.size);
+    zero_bytes(padded + table.size, 2 * (reach - table.size));
     entries = padded;
   }
-  constexpr auto each = std::make_integer_sequence<int, 2 * width>();
+  constexpr auto each = indices_below<2 * width>();
   Bytes low_bytes[vectors], high_bytes[vectors];
   for (int64_t v = 0; v < vectors; ++v) {
     low_bytes[v] = byte_of_each<0>(entries + v * 2 * width, each);
     high_bytes[v] = byte_of_each<1>(entries + v * 2 * width, each);
   }
   for (int64_t next = 0; next < count; next += 2 * width) {
-    const int64_t at = std::min(next, count - 2 * width);
+    const int64_t at = min(next, count - 2 * width);
     const auto a = Words(load<Codes32>(indices + at) - first),
                b = Words(load<Codes32>(indices + at + width) - first);
     const auto index = Bytes(merge_bytes(a, b << 8)), pair = Bytes(merge_bytes(a >> 7, b << 1));
@@ -102,8 +118,8 @@ template <class Index>
 Bounds bounds_of(const Index* indices, int64_t count) {
   Index low = indices[0], high = low;
   for (int64_t at = 0; at < count; ++at) {
-    low = std::min(low, indices[at]);
-    high = std::max(high, indices[at]);
+    low = min(low, indices[at]);
+    high = max(high, indices[at]);
   }
   return {low, high};
 }
@@ -111,7 +127,7 @@ Bounds bounds_of(const Index* indices, int64_t count) {
 void look_up(int16_t* to, const Table& table, const int16_t* indices, int64_t count) {
 #if defined(__AVX512BW__)
   if (table.used.high - table.used.low < most_vectors * 2 * width && count >= 2 * width &&
-      __builtin_cpu_supports("avx512vbmi"))
+      has_vbmi())
     return look_up_in_registers(to, table, indices, count);
 #endif
   look_up_in_memory(to, table.codes, indices, count);

@@ -1,5 +1,5 @@
-/* sf16_builtins.h, all that sfjit's generated C uses, is three files end to end. This first one is
-   plain C99, and is all that portable C needs. Vector C defines SF_VECTOR for the other two. */
+/* sf16_builtins.h, all that sfjit's generated C uses, is several files end to end. This first one
+   is plain C99, and is all that portable C needs. Vector C defines SF_VECTOR for the others. */
 
 #ifndef SF16_BUILTINS_H
 #define SF16_BUILTINS_H

@@ -2,8 +2,6 @@
 // that the fuzzer can tell whether it has reached them all.
 #pragma once
 
-#include <array>
-
 namespace sfjit::builtins {
 
 // clang-format off
@@ -19,7 +17,7 @@ enum class Route { SFJIT_ROUTES(SFJIT_ROUTE) };
 #undef SFJIT_ROUTE
 
 #define SFJIT_ROUTE(name) #name,
-inline constexpr std::array route_names{SFJIT_ROUTES(SFJIT_ROUTE)};
+inline constexpr const char* route_names[]{SFJIT_ROUTES(SFJIT_ROUTE)};
 #undef SFJIT_ROUTE
 #undef SFJIT_ROUTES
 

@@ -15,10 +15,10 @@ class Column {
       : packed_(workspace), depth_(depth) {
     for (int64_t k = 0; k < depth; k += width) {
       // The last vector moves back, and takes as zeros the codes that it would repeat.
-      const int64_t first = std::min(k, depth - width);
+      const int64_t first = min(k, depth - width);
       Codes b = canonical(load<Codes>(codes + first * step, step, width));
       for (int64_t lane = 0; lane < k - first; ++lane) b[lane] = 0;
-      store<Codes>(packed_ + 3 * k, magnitude(b) << 1);
+      store<Codes>(packed_ + 3 * k, as_multiplier(magnitude(b)));
       store<Codes>(packed_ + 3 * k + width, (b >> 15) - (b > 0));
       store<Codes>(packed_ + 3 * k + 2 * width, -(b != 0));
     }
@@ -30,14 +30,14 @@ class Column {
   void multiply(const int16_t* rows, int64_t row_step, Visit visit) const {
     const auto step = [&](int64_t k, int64_t first) {
       const int16_t* const packed = packed_ + 3 * k;
-      const Codes doubled = load<Codes>(packed), signs = load<Codes>(packed + width),
+      const Codes multipliers = load<Codes>(packed), signs = load<Codes>(packed + width),
                   nonzero = load<Codes>(packed + 2 * width);
       for (int64_t r = 0; r < Rows; ++r) {
         const int16_t* const from = rows + r * row_step + first;
         // The next dot is likely to go on along these rows, which lie too far apart to be foreseen.
         __builtin_prefetch(from + depth_);
         const Codes a = canonical(load<Codes>(from)), a_size = magnitude(a),
-                    size = high_product(a_size, doubled);
+                    size = product_magnitude(a_size, multipliers);
         visit(r, k, times_sign(with_sign_of(size, a), signs), size,
               unsigned_sub(minimum(a_size, nonzero), size));
       }
@@ -62,8 +62,8 @@ class Column {
 };
 
 /// The sums of the lanes of two vectors.
-Vector<std::int32_t, 2> sum_both(Codes a, Codes b) {
-  using Ints = Vector<std::int32_t, 4>;
+Vector<int32_t, 2> sum_both(Codes a, Codes b) {
+  using Ints = Vector<int32_t, 4>;
   const Codes ones = splat<Codes>(1);
   const Pairs<Codes> pairs = multiply_pairs(a, ones), others = multiply_pairs(b, ones);
   Ints first{}, second{};

@@ -10,27 +10,27 @@ void scan_row(T* row, int64_t length) {
   Vector<T, width> before{}, sums;
   int64_t at = 0;
   for (; at + width <= length; at += width) {
-    std::memcpy(&sums, row + at, sizeof sums);
+    copy_bytes(&sums, row + at, sizeof sums);
     sums = running_sums(sums);
     const auto own = before + sums;
-    std::memcpy(row + at, &own, sizeof own);
+    copy_bytes(row + at, &own, sizeof own);
     before += sums[width - 1];
   }
   for (T sum = before[0]; at < length; ++at) row[at] = sum += row[at];
 }
 
-int16_t add_counting(std::int32_t a, std::int32_t b, std::int32_t& saturated) {
-  const std::int32_t sum = std::clamp(a + b, -SF16_MAX, SF16_MAX);
+int16_t add_counting(int32_t a, int32_t b, int32_t& saturated) {
+  const int32_t sum = clamp(a + b, -SF16_MAX, SF16_MAX);
   saturated += sum != a + b ? 1 : 0;
   return static_cast<int16_t>(sum);
 }
 
 /// A vector whose exact sums are all codes needs no clamping. Any other goes lane by lane.
-void scan_codes(int16_t* row, int64_t length, std::int32_t& saturated) {
+void scan_codes(int16_t* row, int64_t length, int32_t& saturated) {
   using Ints = Pairs<WidestCodes>;
   constexpr int64_t width = lanes<WidestCodes> / 2;
   using Codes = Vector<int16_t, width>;
-  std::int32_t sum = 0;
+  int32_t sum = 0;
   for (int64_t at = 0; at < length; at += width) {
     if (at + width <= length) {
       const Ints own = running_sums(__builtin_convertvector(load<Codes>(row + at), Ints));
@@ -41,7 +41,7 @@ void scan_codes(int16_t* row, int64_t length, std::int32_t& saturated) {
         continue;
       }
     }
-    for (int64_t lane = at; lane < std::min(at + width, length); ++lane)
+    for (int64_t lane = at; lane < min(at + width, length); ++lane)
       sum = row[lane] = add_counting(sum, row[lane], saturated);
   }
 }
@@ -61,7 +61,7 @@ void scan_columns(T* plane, const Sizes& sizes, Add add) {
 
 void sf_scan(sf_context* cx, const int64_t* shape, const sf_view* tile, int saturates, int counts) {
   const Sizes sizes(shape);
-  std::int32_t saturated = 0;
+  int32_t saturated = 0;
   for (int64_t plane = 0; plane < sizes.planes; ++plane) {
     const int64_t first = plane * sizes.rows * sizes.columns;
     if (saturates == 0) {

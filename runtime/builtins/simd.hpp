@@ -1,90 +1,23 @@
-// Vectors of codes, at each width that the instruction set has.
+// Vectors of codes, at each width that the instruction set has. Its own header supplies:
+//
+//   WidestCodes, maximum, minimum, saturating_add, count_nonzero
+//   unsigned_sub                     which clamps at 0
+//   times_sign(a, sign)              where each sign is -1, 0 or 1
+//   interleave_low, interleave_high  within each 128 bits
+//   product_magnitude(a, b)          of a truncated product, from two magnitudes of which one has
+//                                    been through as_multiplier
+//   lesser_magnitude                 of two such products, even where a factor was negative
+//   fill_pairs, add_to_pairs         repeat 32 bits; add both lanes of each pair to 32 bits
+//   multiply_pairs, PairSums         a[2k] * b[2k] + a[2k+1] * b[2k+1], and sums of those
 #pragma once
 
-#include <immintrin.h>
-
-#include <utility>
-
-#include "runtime/builtins/common.hpp"
+#if defined(__aarch64__)
+#include "runtime/builtins/neon.hpp"
+#else
+#include "runtime/builtins/x86.hpp"
+#endif
 
 namespace sfjit::builtins::SFJIT_ISA {
-
-using Codes8 = int16_t __attribute__((vector_size(16)));
-using Codes16 = int16_t __attribute__((vector_size(32)));
-using Codes32 = int16_t __attribute__((vector_size(64)));
-
-template <class Element, int64_t count>
-using Vector [[gnu::vector_size(sizeof(Element) * count)]] = Element;
-
-/// A pair is two lanes, taken as one of 32 bits.
-template <class Codes>
-using Pairs = Vector<std::int32_t, sizeof(Codes) / 4>;
-
-// `high_product` is unsigned. `unsigned_add` and `unsigned_sub` clamp.
-// NOLINTBEGIN(bugprone-macro-parentheses): the arguments are types.
-#define SFJIT_VECTOR_OPS(Codes, Native, prefix)                                               \
-  inline Codes high_product(Codes a, Codes b) {                                               \
-    return Codes(prefix##_mulhi_epu16(Native(a), Native(b)));                                 \
-  }                                                                                           \
-  inline Codes saturating_add(Codes a, Codes b) {                                             \
-    return Codes(prefix##_adds_epi16(Native(a), Native(b)));                                  \
-  }                                                                                           \
-  inline Codes interleave_low(Codes a, Codes b) {                                             \
-    return Codes(prefix##_unpacklo_epi16(Native(a), Native(b)));                              \
-  }                                                                                           \
-  inline Codes interleave_high(Codes a, Codes b) {                                            \
-    return Codes(prefix##_unpackhi_epi16(Native(a), Native(b)));                              \
-  }                                                                                           \
-  inline Codes maximum(Codes a, Codes b) {                                                    \
-    return Codes(prefix##_max_epi16(Native(a), Native(b)));                                   \
-  }                                                                                           \
-  inline Codes minimum(Codes a, Codes b) {                                                    \
-    return Codes(prefix##_min_epi16(Native(a), Native(b)));                                   \
-  }                                                                                           \
-  inline Codes add_to_pairs(Codes pairs, Codes a) {                                           \
-    return Codes(prefix##_add_epi32(Native(pairs),                                            \
-                                    prefix##_madd_epi16(Native(a), prefix##_set1_epi16(1)))); \
-  }                                                                                           \
-  inline Codes unsigned_add(Codes a, Codes b) {                                               \
-    return Codes(prefix##_adds_epu16(Native(a), Native(b)));                                  \
-  }                                                                                           \
-  inline Codes unsigned_sub(Codes a, Codes b) {                                               \
-    return Codes(prefix##_subs_epu16(Native(a), Native(b)));                                  \
-  }                                                                                           \
-  inline Pairs<Codes> multiply_pairs(Codes a, Codes b) {                                      \
-    return Pairs<Codes>(prefix##_madd_epi16(Native(a), Native(b)));                           \
-  }                                                                                           \
-  inline void fill_pairs(Codes& to, std::int32_t pair) { to = Codes(prefix##_set1_epi32(pair)); }
-// NOLINTEND(bugprone-macro-parentheses)
-
-/// `a` times `sign`, which is -1, 0 or 1 in each lane.
-template <class Codes>
-Codes times_sign(Codes a, Codes sign) {
-  return a * sign;
-}
-
-SFJIT_VECTOR_OPS(Codes8, __m128i, _mm)
-#if defined(__AVX2__)
-SFJIT_VECTOR_OPS(Codes16, __m256i, _mm256)
-inline Codes8 times_sign(Codes8 a, Codes8 sign) {
-  return Codes8(_mm_sign_epi16(__m128i(a), __m128i(sign)));
-}
-inline Codes16 times_sign(Codes16 a, Codes16 sign) {
-  return Codes16(_mm256_sign_epi16(__m256i(a), __m256i(sign)));
-}
-#endif
-#if defined(__AVX512BW__)
-SFJIT_VECTOR_OPS(Codes32, __m512i, _mm512)
-using WidestCodes = Codes32;
-#elif defined(__AVX2__)
-using WidestCodes = Codes16;
-#else
-using WidestCodes = Codes8;
-#endif
-#undef SFJIT_VECTOR_OPS
-
-template <class Codes>
-inline constexpr int64_t lanes = sizeof(Codes) / 2;
 
 /// Calls `visit` with a zero of the narrowest vector that holds `count` codes, or of the widest.
 template <class Visit>
@@ -110,7 +43,7 @@ Codes splat(int16_t code) {
 template <class Codes>
 Codes load(const int16_t* from) {
   Codes codes;
-  std::memcpy(&codes, from, sizeof codes);
+  copy_bytes(&codes, from, sizeof codes);
   return codes;
 }
 
@@ -126,17 +59,17 @@ Codes load(const int16_t* from, int64_t stride, int64_t count) {
 template <class Codes>
 void store(int16_t* to, Codes codes, int64_t count = lanes<Codes>) {
   if (count == lanes<Codes>) {
-    std::memcpy(to, &codes, sizeof codes);
+    copy_bytes(to, &codes, sizeof codes);
   } else {
-    std::memcpy(to, &codes, 2 * count);
+    copy_bytes(to, &codes, 2 * count);
   }
 }
 
 template <class Half>
 Vector<int16_t, 2 * lanes<Half>> concatenate(Half low, Half high) {
-  return [&]<int... lane>(std::integer_sequence<int, lane...>) {
+  return [&]<int... lane>(Indices<lane...>) {
     return __builtin_shufflevector(low, high, lane...);
-  }(std::make_integer_sequence<int, 2 * lanes<Half>>());
+  }(indices_below<2 * lanes<Half>>());
 }
 
 template <class Index>
@@ -149,18 +82,18 @@ Codes8 pick_eight(const int16_t* table, const Index* indices) {
 
 template <class Codes>
 Codes repeat_pair(const int16_t* from) {
-  std::int32_t pair = 0;
-  std::memcpy(&pair, from, sizeof pair);
+  int32_t pair = 0;
+  copy_bytes(&pair, from, sizeof pair);
   Codes codes;
   fill_pairs(codes, pair);
   return codes;
 }
 
 template <class Codes>
-std::int32_t sum_of_pairs(Codes codes) {
-  std::int32_t pairs[lanes<Codes> / 2], sum = 0;
-  std::memcpy(pairs, &codes, sizeof codes);
-  for (const std::int32_t pair : pairs) sum += pair;
+int32_t sum_of_pairs(Codes codes) {
+  int32_t pairs[lanes<Codes> / 2], sum = 0;
+  copy_bytes(pairs, &codes, sizeof codes);
+  for (const int32_t pair : pairs) sum += pair;
   return sum;
 }
 
@@ -168,7 +101,7 @@ template <class Codes>
 int64_t greatest_lane(Codes codes) {
   int16_t all[lanes<Codes>], greatest = INT16_MIN;
   store(all, codes);
-  for (const int16_t code : all) greatest = std::max(greatest, code);
+  for (const int16_t code : all) greatest = max(greatest, code);
   return greatest;
 }
 
@@ -177,9 +110,9 @@ template <int distance = 1, class V>
 V running_sums(V values) {
   constexpr int width = sizeof values / sizeof values[0];
   if constexpr (distance < width) {
-    const V moved = [&]<int... lane>(std::integer_sequence<int, lane...>) {
+    const V moved = [&]<int... lane>(Indices<lane...>) {
       return __builtin_shufflevector(V{}, values, (lane + width - distance)...);
-    }(std::make_integer_sequence<int, width>());
+    }(indices_below<width>());
     return running_sums<2 * distance>(values + moved);
   } else {
     return values;
@@ -203,21 +136,6 @@ Codes clamped_add(Codes a, Codes b, Codes& clamped) {
   const Codes sum = canonical(saturating_add(a, b));
   clamped |= sum ^ (a + b);
   return sum;
-}
-
-template <class Codes>
-int64_t count_nonzero(Codes codes) {
-  const Codes nonzero = codes != 0;
-#if defined(__AVX512BW__)
-  if constexpr (lanes<Codes> == 32)
-    return __builtin_popcount(_mm512_movepi16_mask(__m512i(nonzero)));
-#endif
-#if defined(__AVX2__)
-  if constexpr (lanes<Codes> == 16)
-    return __builtin_popcount(_mm256_movemask_epi8(__m256i(nonzero))) / 2;
-#endif
-  if constexpr (lanes<Codes> == 8)
-    return __builtin_popcount(_mm_movemask_epi8(__m128i(nonzero))) / 2;
 }
 
 }  // namespace sfjit::builtins::SFJIT_ISA

@@ -8,14 +8,13 @@ namespace sfjit::builtins::SFJIT_ISA {
 namespace {
 
 using Codes = WidestCodes;
-using Ints = Pairs<Codes>;
 constexpr int64_t width = lanes<Codes> / 2, vectors_at_once = 8, most_shared = 4;
 constexpr int64_t most_weight = INT32_MAX / -INT16_MIN;
 
 /// Pairs of weights, each a vector further on than the one before.
 struct Step {
   int16_t weights[most_shared][2];
-  std::int32_t count, magnitude;
+  int32_t count, magnitude;
   int64_t offset;  // of the first pair, for the first output
 };
 static_assert(sizeof(Step) <= SlidingDotWorkspace::step_bytes);
@@ -35,14 +34,14 @@ class Window {
   bool has_narrow_sums(int64_t row) const {
     if (depth_ > packed_depth) return false;
     const int16_t* const weights = row_of(weights_, row, 0);
-    std::int32_t total = 0;
-    for (int64_t k = 0; k < depth_; ++k) total += std::abs(weights[k * weights_.stride[2]]);
+    int32_t total = 0;
+    for (int64_t k = 0; k < depth_; ++k) total += abs(weights[k * weights_.stride[2]]);
     return total <= SF_NARROW_SUM / -INT16_MIN;
   }
 
   void run(int64_t row, Totals::Mode mode) {
     for (int64_t done = 0; done == 0 || done < depth_; done += packed_depth) {
-      const Step* const end = pack(row, done, std::min<int64_t>(packed_depth, depth_ - done));
+      const Step* const end = pack(row, done, min<int64_t>(packed_depth, depth_ - done));
       const Step* first = steps_;
       do {
         const Step* stop = first;
@@ -66,7 +65,7 @@ class Window {
         row_of(weights_, row, 0) + (runs_back ? depth_ - 1 - first : first) * weights_.stride[2];
     const int64_t weight_step = runs_back ? -weights_.stride[2] : weights_.stride[2];
     Step* end = steps_;
-    for (int64_t phase = 0, place = 0; phase < std::min(hop, count); ++phase) {
+    for (int64_t phase = 0, place = 0; phase < min(hop, count); ++phase) {
       const int64_t taps = (count - phase + hop - 1) / hop, length = outputs_ + taps - 1;
       pack_pairs(pairs_ + 2 * place, signal + phase, hop, length);
       end = pack_steps(end, weights + phase * weight_step, hop * weight_step, taps, place);
@@ -80,15 +79,15 @@ class Window {
     const auto weight = [&](int64_t tap) {
       return tap < taps ? weights_.read(weights[tap * step]) : int16_t{0};
     };
-    for (int64_t start = 0; start < std::min(width, taps); start += 2) {
+    for (int64_t start = 0; start < min(width, taps); start += 2) {
       for (int64_t tap = start; tap < taps; ++end) {
-        std::int32_t count = 0, magnitude = 0;
+        int32_t count = 0, magnitude = 0;
         end->offset = place + tap;
         for (; count < most_shared && tap < taps; ++count, tap += width) {
           const int16_t a = end->weights[count][0] = weight(tap),
                         b = end->weights[count][1] = weight(tap + 1);
-          if (magnitude + std::abs(a) + std::abs(b) > most_weight) break;
-          magnitude += std::abs(a) + std::abs(b);
+          if (magnitude + abs(a) + abs(b) > most_weight) break;
+          magnitude += abs(a) + abs(b);
         }
         end->count = count;
         end->magnitude = magnitude;
@@ -124,12 +123,13 @@ class Window {
     }
     for (; at < length; ++at) {
       to[2 * at] = signal.read(from[at]);
-      to[2 * at + 1] = signal.read(from[std::min(at + 1, length - 1)]);
+      to[2 * at + 1] = signal.read(from[min(at + 1, length - 1)]);
     }
   }
 
   template <int64_t count>
-  static void take(Ints (&sums)[vectors_at_once], const Step& step, const int16_t* pairs) {
+  static void take(PairSums<Codes> (&sums)[vectors_at_once], const Step& step,
+                   const int16_t* pairs) {
     Codes weights[count];
     for (int64_t at = 0; at < count; ++at) weights[at] = repeat_pair<Codes>(step.weights[at]);
 #pragma GCC unroll 16
@@ -137,7 +137,7 @@ class Window {
       const Codes codes = load<Codes>(pairs + vector * lanes<Codes>);
       for (int64_t at = 0; at < count; ++at) {
         if (vector < at || vector - at >= vectors_at_once) continue;
-        accumulate(sums[vector - at], multiply_pairs(codes, weights[at]));
+        sums[vector - at].add(codes, weights[at]);
       }
     }
   }
@@ -145,7 +145,7 @@ class Window {
   [[gnu::noinline]] void multiply(Totals::Mode mode, int64_t row, const Step* first,
                                   const Step* stop) const {
     for (int64_t output = 0; output < outputs_; output += vectors_at_once * width) {
-      Ints rows[1][vectors_at_once] = {};
+      PairSums<Codes> rows[1][vectors_at_once];
       auto& sums = rows[0];
       // Memory is idle now, and the next program is likely to go on from the end of this one.
       for (int64_t code = 0; code < vectors_at_once * width; code += 32)

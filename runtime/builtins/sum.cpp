@@ -23,9 +23,9 @@ int64_t sum_rows(int16_t* result, int64_t rows, int64_t length, const int16_t* i
     }
   }
   alignas(64) int16_t columns[depth * width];
-  if (rows < width) std::memset(columns, 0, sizeof columns);
+  if (rows < width) zero_bytes(columns, sizeof columns);
   for (; done < length; done += depth) {
-    const int64_t count = std::min(depth, length - done);
+    const int64_t count = min(depth, length - done);
     copy_codes(count, rows, columns, width, 1, input + done * step, step, row_step);
     for (int64_t at = 0; at < count; ++at) add(load<Codes>(columns + at * width));
   }
@@ -42,7 +42,7 @@ constexpr int64_t walk_step = 16;
 
 /// Each lane takes a pair of codes, and a scan across the lanes gives the sum after each pair.
 Walk walk(const int16_t* codes, int64_t count) {
-  using Ints = std::int32_t __attribute__((vector_size(2 * walk_step)));
+  using Ints = int32_t __attribute__((vector_size(2 * walk_step)));
   const auto larger = [](const auto& a, const auto& b) { return a > b ? a : b; };
   const auto smaller = [](const auto& a, const auto& b) { return a < b ? a : b; };
   Ints before{}, highest{}, lowest{};
@@ -58,7 +58,7 @@ Walk walk(const int16_t* codes, int64_t count) {
     highest = larger(highest, larger(after, after - second));
     lowest = smaller(lowest, smaller(after, after - second));
   }
-  std::int32_t high = 0, low = 0;
+  int32_t high = 0, low = 0;
   for (int lane = 0; lane < walk_step / 2; ++lane) {
     high = larger(high, highest[lane]);
     low = smaller(low, lowest[lane]);
@@ -76,14 +76,14 @@ int16_t sum_in_order(sf_context* cx, int64_t start, const int16_t* codes, int64_
   sf16_events events{};
   int64_t total = start;
   for (int64_t first = 0, count = 0; first < length; first += count) {
-    count = std::min(longest_stretch, length - first);
+    count = min(longest_stretch, length - first);
     if (step == 1 && count >= walk_step) {
       count -= count % walk_step;
       if (const Walk exact = walk(codes + first, count);
           exact.highest - exact.lowest <= 2 * SF16_MAX) {
         record(cx, Route::bounded_sum);
-        const int64_t lost = std::max<int64_t>(total + exact.highest - SF16_MAX, 0) +
-                             std::min<int64_t>(total + exact.lowest + SF16_MAX, 0);
+        const int64_t lost = max<int64_t>(total + exact.highest - SF16_MAX, 0) +
+                             min<int64_t>(total + exact.lowest + SF16_MAX, 0);
         events.saturated += lost != 0 ? 1 : 0;
         total += exact.end - lost;
         continue;
@@ -115,7 +115,7 @@ void sf_sum(sf_context* cx, const int64_t* shape, const sf_view* result, const s
       }
       record(cx, Route::column_sums);
       with_vector_for(sizes.rows - row, [&]<class Codes>(Codes) {
-        const int64_t rows = std::min(lanes<Codes>, sizes.rows - row);
+        const int64_t rows = min(lanes<Codes>, sizes.rows - row);
         saturated +=
             sum_rows<Codes>(out, rows, sizes.columns, first, input->stride[1], input->stride[2]);
         row += rows;

@@ -24,13 +24,13 @@ void transpose_parts(Codes (&rows)[block]) {
 template <class Codes>
 void store_parts(int16_t* to, int64_t step, Codes codes) {
   for (int64_t part = 0; part < lanes<Codes> / 8; ++part)
-    std::memcpy(to + part * step, reinterpret_cast<const Codes8*>(&codes) + part, sizeof(Codes8));
+    copy_bytes(to + part * step, reinterpret_cast<const Codes8*>(&codes) + part, sizeof(Codes8));
 }
 
 template <class Codes>
 void load_parts(Codes& codes, const int16_t* from, int64_t step) {
   for (int64_t part = 0; part < lanes<Codes> / 8; ++part)
-    std::memcpy(reinterpret_cast<Codes8*>(&codes) + part, from + part * step, sizeof(Codes8));
+    copy_bytes(reinterpret_cast<Codes8*>(&codes) + part, from + part * step, sizeof(Codes8));
 }
 
 /// The first eight columns of a vector's worth of rows, which are `step` apart.

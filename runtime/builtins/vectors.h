@@ -56,11 +56,6 @@ SF_DEFINE_VECTORS(32)
 #define SF_CHOOSE(condition, a, b) ((condition) ? (a) : (b))
 #define SF_SPLAT_BOOL(value, lanes) SF_CONVERT((sf_i16x##lanes)(-(int16_t)(value)), sf_boolx##lanes)
 
-#define SF_X86(name, lanes) SF_X86_##lanes(name)
-#define SF_X86_8(name) __builtin_ia32_##name##128
-#define SF_X86_16(name) __builtin_ia32_##name##256
-#define SF_X86_32(name) __builtin_ia32_##name##512
-
 #define SF_IOTA_8 0, 1, 2, 3, 4, 5, 6, 7
 #define SF_IOTA_16 SF_IOTA_8, 8, 9, 10, 11, 12, 13, 14, 15
 #define SF_IOTA_32 SF_IOTA_16, 16, 17, 18, 19, 20, 21, 22, 23, 24, 25, 26, 27, 28, 29, 30, 31
@@ -69,13 +64,6 @@ SF_DEFINE_VECTORS(32)
 /* LLVM 22.1 loses the sign where it finds that a shifted 64-bit product has 16-bit factors. It
    finds that through any terms that cancel, so every such product is hidden from it. */
 #define SF_WIDE_MUL(a, b) ((a) * (b) + hidden_zero)
-
-/* LLVM 22.1 shuffles 32-bit ints as floats, and with AVX-512 cannot then widen half of them. */
-#ifdef __AVX512BW__
-#define SF_WIDEN_SHUFFLED(ints) SF_CONVERT((ints) + (int32_t)hidden_zero, sf_i64x8)
-#else
-#define SF_WIDEN_SHUFFLED(ints) SF_CONVERT(ints, sf_i64x8)
-#endif
 
 #define SF_WIDE_PAIR_DOT(a, b) (((a) << 32 >> 32) * ((b) << 32 >> 32) + ((a) >> 32) * ((b) >> 32))
 
@@ -151,14 +139,7 @@ SF_DEFINE_VECTORS(32)
 #define SF_BITS_16 uint16_t
 #define SF_BITS_32 uint32_t
 
-#ifdef __AVX512BW__
-/* LLVM 22.1 can write past the live lanes of a mask that it knows, so every mask is hidden. */
-#define SF_STORE_WHERE(lanes, to, vector, mask)                                              \
-  do {                                                                                       \
-    const SF_BITS_##lanes live = SF_OPAQUE(__builtin_bit_cast(SF_BITS_##lanes, mask), "+k"); \
-    __builtin_masked_store(__builtin_bit_cast(sf_boolx##lanes, live), vector, to);           \
-  } while (0)
-#else
+#ifndef __AVX512BW__
 #define SF_STORE_WHERE(lanes, to, vector, mask)                             \
   do {                                                                      \
     const SF_BITS_##lanes live = __builtin_bit_cast(SF_BITS_##lanes, mask); \
@@ -175,18 +156,5 @@ SF_DEFINE_VECTORS(32)
 
 #define SF_COUNT(counts, happens) \
   (counts += (happens) ? (__typeof__(counts))1 : (__typeof__(counts))0)
-
-/* Adds or subtracts counts of at most `most`, in 64-bit totals. psadbw sums each eight bytes. */
-#define SF_ADD_COUNTS(lanes, totals, update, counts, most)                                      \
-  do {                                                                                          \
-    typedef char bytes __attribute__((vector_size(2 * (lanes))));                               \
-    typedef long long sums __attribute__((vector_size(2 * (lanes)), aligned(8)));               \
-    SF_AT(sums, totals) update SF_X86(psadbw, lanes)((bytes)(counts), (bytes){0});              \
-    if ((most) > 255) {                                                                         \
-      const sums high =                                                                         \
-          SF_X86(psadbw, lanes)((bytes)(SF_UNSIGNED(sf_i16x##lanes, counts) >> 8), (bytes){0}); \
-      SF_AT(sums, totals) update(high << 8) - high;                                             \
-    }                                                                                           \
-  } while (0)
 
 #endif /* SF_VECTOR */

@@ -15,7 +15,7 @@ Ints widened(const int16_t* from, int16_t floor) {
 
 template <class Sum>
 void slide(Sum* sums, int64_t count, const int16_t* codes, int64_t length, int16_t floor) {
-  const auto code = [&](int64_t at) { return std::max<int16_t>(codes[at], floor); };
+  const auto code = [&](int64_t at) { return max<int16_t>(codes[at], floor); };
   Sum first = 0;
   for (int64_t at = 0; at < length; ++at) first += code(at);
   sums[0] = first;
@@ -25,7 +25,7 @@ void slide(Sum* sums, int64_t count, const int16_t* codes, int64_t length, int16
       const int16_t* const leaving = codes + done - 1;
       const Ints changes = running_sums(widened(leaving + length, floor) - widened(leaving, floor));
       const Ints own = before + changes;
-      std::memcpy(sums + done, &own, sizeof own);
+      copy_bytes(sums + done, &own, sizeof own);
       before += changes[width - 1];
     }
   }
@@ -42,10 +42,9 @@ int sf_window_sum(sf_context*, const int64_t* mnk, const sf_view* wide, const sf
   for (int64_t row = 0; row < rows; ++row) {
     const int16_t* const first = row_of(*terms, row, 0) - (terms->stride[2] < 0 ? length - 1 : 0);
     if (length == 0) {
-      std::fill_n(row_of<std::int32_t>(*narrow, row, 0), count, 0);
+      zero_bytes(row_of<int32_t>(*narrow, row, 0), count * sizeof(int32_t));
     } else if (is_narrow) {
-      slide(row_of<std::int32_t>(*narrow, row, 0), count, first, length,
-            static_cast<int16_t>(floor));
+      slide(row_of<int32_t>(*narrow, row, 0), count, first, length, static_cast<int16_t>(floor));
     } else {
       slide(row_of<int64_t>(*wide, row, 0), count, first, length, static_cast<int16_t>(floor));
     }

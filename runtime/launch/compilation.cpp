@@ -1,6 +1,5 @@
 #include "runtime/launch/compilation.hpp"
 
-#include "emit/emit.hpp"
 #include "ir/text.hpp"
 #include "jit/compile_job.hpp"
 #include "runtime/builtins/exports.hpp"
@@ -15,30 +14,45 @@ std::string_view sf::builtins_header() {
 namespace sfjit::runtime {
 namespace {
 
-std::vector<jit::Import> helpers_for(const loops::Target& target) {
+std::vector<jit::Import> host_helpers() {
+#if defined(__aarch64__)
+  const auto exports = builtins::neon::exports;
+#else
+  const int lanes = loop_target(jit::target()).lanes;
+  const auto exports = lanes == 32   ? builtins::avx512::exports
+                       : lanes == 16 ? builtins::avx2::exports
+                                     : builtins::sse2::exports;
+#endif
   std::vector<jit::Import> imports;
-  const auto exports = target.lanes == 32   ? builtins::avx512::exports
-                       : target.lanes == 16 ? builtins::avx2::exports
-                                            : builtins::sse2::exports;
   for (const auto& [name, address] : exports()) imports.push_back({name, address});
   return imports;
 }
 
-std::unique_ptr<loops::Function> run_passes(const Recipe& recipe) {
+emit::Emitted write_c(const Recipe& recipe, const jit::Target& target) {
+  return recipe.backend == sf::Backend::jit ? emit::vector_c(*run_passes(recipe, target))
+                                            : emit::portable_c(*recipe.kernel);
+}
+
+}  // namespace
+
+loops::Target loop_target(const jit::Target& target) {
+  using enum loops::InstructionSet;
+  if (target.is_arm()) return {neon};
+  if (target.has("avx512bw")) return {avx512};
+  if (target.has("avx2")) return {avx2};
+  return {target.has("sse4.2") ? ssse3 : sse2};
+}
+
+std::unique_ptr<loops::Function> run_passes(const Recipe& recipe, const jit::Target& target) {
   const auto after_pass = [&](std::string_view pass, loops::Function& function) {
     jit::safe_point();
     if (recipe.observer) recipe.observer(pass, function);
   };
-  return passes::run_pipeline(*recipe.kernel, loop_target(), recipe.outlook, after_pass);
+  return passes::run_pipeline(*recipe.kernel, loop_target(target), recipe.outlook, after_pass);
 }
 
-emit::Emitted write_c(const Recipe& recipe) {
-  return recipe.backend == sf::Backend::jit ? emit::vector_c(*run_passes(recipe))
-                                            : emit::portable_c(*recipe.kernel);
-}
-
-jit::Unit unit_of(const emit::Emitted& emitted) {
-  jit::Unit unit = jit::make_unit(emitted.source, sf::builtins_header(), jit::target());
+jit::Unit unit_of(const emit::Emitted& emitted, const jit::Target& target) {
+  jit::Unit unit = jit::make_unit(emitted.source, sf::builtins_header(), target);
   if (emitted.wraps) unit.flags.insert(unit.flags.end(), {"-fwrapv", "-fwrapv-pointer"});
 #ifdef SFJIT_CHECK_GENERATED_C
   // A build with UBSan checks the generated C too. It traps, since no runtime is linked in.
@@ -51,58 +65,46 @@ jit::Unit unit_of(const emit::Emitted& emitted) {
   return unit;
 }
 
-}  // namespace
-
-loops::Target loop_target() {
-  const jit::Target& target = jit::target();
-  const bool has_masks = target.has("avx512bw");
-  return {has_masks            ? 32
-          : target.has("avx2") ? 16
-                               : 8,
-          has_masks, target.has("ssse3") || target.has("sse4.2")};
-}
-
 Compiled compile(const Recipe& recipe, const sf::Cancellation* cancellation) {
   return jit::run_job_for_result(
       [recipe] {
-        static const std::vector<jit::Import> helpers = helpers_for(loop_target());
-        const emit::Emitted emitted = write_c(recipe);
-        return Compiled{
-            jit::load({unit_of(emitted), helpers, emit::entry_name, recipe.kernel->name}),
-            emitted.scratch_bytes, emitted.has_guards};
+        static const std::vector<jit::Import> helpers = host_helpers();
+        const emit::Emitted emitted = write_c(recipe, jit::target());
+        return Compiled{jit::load({unit_of(emitted, jit::target()), helpers, emit::entry_name,
+                                   recipe.kernel->name}),
+                        emitted.scratch_bytes, emitted.has_guards};
       },
       cancellation);
 }
 
-std::string emit_form(const SharedKernel& kernel, sf::Form form,
-                      const sf::Cancellation* cancellation) {
+std::string emit_form(const SharedKernel& kernel, sf::Form form, const sf::CodeOptions& options) {
   if (form == sf::Form::ir) return ir::print(*kernel);
-  if (form == sf::Form::loops) return loops_after(kernel, "", cancellation);
+  if (form == sf::Form::loops) return loops_after(kernel, "", options);
   // A driver asks for this at each launch, and it takes less time than starting a job.
-  if (form == sf::Form::portable_c) return emit::portable_c(*kernel).source;
+  if (form == sf::Form::portable_c) return emit::portable_c(*kernel, options.name).source;
   return jit::run_job_for_result(
-      [kernel, form] {
-        const emit::Emitted emitted = write_c({kernel});
+      [kernel, form, target = jit::cross_target(options.target)] {
+        const emit::Emitted emitted = write_c({kernel}, target);
         if (form == sf::Form::c) return emitted.source;
-        return jit::compile(unit_of(emitted),
+        return jit::compile(unit_of(emitted, target),
                             form == sf::Form::llvm ? jit::Output::llvm : jit::Output::assembly);
       },
-      cancellation);
+      options.cancellation);
 }
 
 std::string loops_after(const SharedKernel& kernel, std::string_view pass,
-                        const sf::Cancellation* cancellation) {
+                        const sf::CodeOptions& options) {
   return jit::run_job_for_result(
-      [kernel, pass = std::string(pass)] {
-        return passes::loops_after(*kernel, loop_target(), pass,
-                                   [](auto&&...) { jit::safe_point(); });
+      [kernel, pass = std::string(pass), target = loop_target(jit::cross_target(options.target))] {
+        return passes::loops_after(*kernel, target, pass, [](auto&&...) { jit::safe_point(); });
       },
-      cancellation);
+      options.cancellation);
 }
 
 std::set<loops::Note> notes_of_passes(const SharedKernel& kernel,
                                       const sf::Cancellation* cancellation) {
-  return jit::run_job_for_result([kernel] { return run_passes({kernel})->notes; }, cancellation);
+  return jit::run_job_for_result([kernel] { return run_passes({kernel}, jit::target())->notes; },
+                                 cancellation);
 }
 
 }  // namespace sfjit::runtime

@@ -2,7 +2,6 @@
 
 #include <atomic>
 #include <mutex>
-#include <numeric>
 
 #include "analysis/independence.hpp"
 #include "interp/interpreter.hpp"
@@ -55,15 +54,8 @@ class Executable::Worker {
 
   void add_to(Totals& totals) noexcept {
     const sf_context& cx = context_;
-    const auto total = [](std::uint64_t scalar, const auto& lanes) {
-      return std::accumulate(std::begin(lanes), std::end(lanes), scalar);
-    };
     ir::Outcome& outcome = totals.outcome;
-    accumulate(outcome.counters,
-               {cx.programs, cx.lane_ops, cx.macs, cx.loads, cx.stores, cx.barriers,
-                total(cx.events.saturated, cx.lanes.saturated),
-                total(cx.events.underflow, cx.lanes.underflow),
-                total(cx.events.div0, cx.lanes.div0), total(cx.events.invalid, cx.lanes.invalid)});
+    accumulate(outcome.counters, builtins::counters_of<sf::Counters>(cx));
     totals.routes |= cx.routes;
     if (!warning_.empty()) totals.warning = std::move(warning_);
     outcome.cancelled = outcome.cancelled || status_ == SF_CANCELLED;

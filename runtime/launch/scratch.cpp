@@ -2,14 +2,14 @@
 
 #include <cstring>
 
+#include "runtime/builtins/grid.hpp"
 #include "support/place.hpp"
 
 namespace sfjit::runtime {
 
 char* Scratch::reserve(std::size_t bytes) {
-  // Loops read whole vectors past a tile's end.
-  constexpr std::size_t alignment = 64, margin = 4096;
-  const std::size_t size = bytes + margin;
+  constexpr std::size_t alignment = builtins::scratch_alignment;
+  const std::size_t size = bytes + builtins::scratch_margin;
   if (size <= size_) return data_;
   *this = {};
   std::size_t room = size + alignment;

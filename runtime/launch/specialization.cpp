@@ -19,12 +19,13 @@ Specialization::Specialization(const trace::Definition& definition,
     if (action_for(event.event) == sf::Action::raise) runtime::apply_policy(event);
   };
   const auto on_warning = [&](std::string warning) { warnings_.push_back(std::move(warning)); };
-  kernel_ = std::make_shared<const ir::Kernel>(
-      definition.trace({arguments, block, on_literal, on_warning, cancellation}));
-  is_stored_.resize(kernel_->parameters.size());
-  for (const ir::Op& op : kernel_->ops) {
-    if (op.opcode == ir::Opcode::store) is_stored_[op.immediate] = true;
+  ir::Kernel kernel = definition.trace({arguments, block, on_literal, on_warning, cancellation});
+  for (std::size_t at = 0; at < arguments.size(); ++at) {
+    if (arguments[at].kind == trace::Kind::host_integer)
+      kernel.constexprs[definition.parameters[at].name] = arguments[at].constant;
   }
+  is_stored_ = kernel.stored_parameters();
+  kernel_ = std::make_shared<const ir::Kernel>(std::move(kernel));
 }
 
 void Specialization::check_not_stored(std::size_t parameter) const {

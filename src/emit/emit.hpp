@@ -18,10 +18,12 @@ struct Emitted {
   bool has_guards = false;  // whether it can give SF_SLOW_PATH
 };
 
-/// C99: one int64_t array for each value, and one loop for each op.
-Emitted portable_c(const ir::Kernel& kernel);
+/// C99: one int64_t array for each value, and one loop for each op. With a name, that stands for
+/// sf_kernel and is in each other symbol, so that any number of kernels link together.
+Emitted portable_c(const ir::Kernel& kernel, const std::string& name = {});
 
-/// C with Clang's vector types, for a function that has been through every pass.
-Emitted vector_c(const loops::Function& function);
+/// C with Clang's vector types, for a function that has been through every pass. The names of its
+/// functions start with `prefix`, and the entry's goes on with "kernel".
+Emitted vector_c(const loops::Function& function, const std::string& prefix = "sf_");
 
 }  // namespace sfjit::emit

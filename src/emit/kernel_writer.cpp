@@ -1,7 +1,6 @@
 #include "emit/kernel_writer.hpp"
 
 #include "analysis/cost.hpp"
-#include "emit/emit.hpp"
 
 namespace sfjit::emit {
 namespace {
@@ -10,15 +9,18 @@ constexpr int function_weight = 400;
 
 }  // namespace
 
-KernelWriter::KernelWriter(const ir::Kernel& kernel, std::vector<Outline> steps)
-    : costs_(analysis::region_costs(kernel)), steps_(std::move(steps)), weight_before_{0} {
+KernelWriter::KernelWriter(const ir::Kernel& kernel, std::vector<Outline> steps, std::string prefix)
+    : costs_(analysis::region_costs(kernel)),
+      steps_(std::move(steps)),
+      prefix_(std::move(prefix)),
+      weight_before_{0} {
   for (const Outline& step : steps_) weight_before_.push_back(weight_before_.back() + step.weight);
 }
 
 bool KernelWriter::is_split() const { return weight_before_.back() > function_weight; }
 
 std::string KernelWriter::write_functions() {
-  start_function(entry_name);
+  start_function(prefix_ + "kernel");
   out().line("const int64_t first = cx->program[0], stop = cx->stop;");
   count(ir::no_value, "(uint64_t)(stop - first)");
   out().open("for (int64_t program = first; program < stop; ++program)");
@@ -80,9 +82,9 @@ void KernelWriter::write_inline(int first, int stop) {
 }
 
 void KernelWriter::write_part(int first, int stop) {
-  const int part = parts_++;
-  out().line("SF_TRY(sf_part{}(cx));", part);
-  start_function(fmt::format("sf_part{}", part));
+  const std::string name = fmt::format("{}part{}", prefix_, parts_++);
+  out().line("SF_TRY({}(cx));", name);
+  start_function(name);
   write_inline(first, stop);
   finish_function();
 }

@@ -24,8 +24,10 @@ class KernelWriter {
     int loop_end = -1;  // where it opens a loop
   };
 
-  KernelWriter(const ir::Kernel& kernel, std::vector<Outline> steps);
+  KernelWriter(const ir::Kernel& kernel, std::vector<Outline> steps, std::string prefix);
 
+  /// Of the names of the functions and the tables.
+  const std::string& prefix() const { return prefix_; }
   /// Whether the steps will be spread over several functions, which share only the context.
   bool is_split() const;
   /// All the functions.
@@ -59,6 +61,7 @@ class KernelWriter {
 
   std::map<ir::ValueId, sf::Counters> costs_;
   std::vector<Outline> steps_;
+  std::string prefix_;
   std::vector<int> weight_before_;
   std::vector<Function> functions_;  // those being written, innermost last
   std::string finished_;

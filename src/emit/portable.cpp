@@ -1,5 +1,6 @@
 #include <fmt/format.h>
 
+#include "emit/constants.hpp"
 #include "emit/emit.hpp"
 #include "emit/kernel_writer.hpp"
 #include "emit/scalar_c.hpp"
@@ -18,8 +19,10 @@ constexpr std::array index_names{"i", "j", "k"};
 
 class PortableWriter final : KernelWriter {
  public:
-  explicit PortableWriter(const ir::Kernel& kernel)
-      : KernelWriter(kernel, outline(kernel)), kernel_(kernel) {}
+  PortableWriter(const ir::Kernel& kernel, const std::string& name)
+      : KernelWriter(kernel, outline(kernel), name.empty() ? "sf_" : "sfjit_" + name + "_"),
+        kernel_(kernel),
+        name_(name) {}
 
   Emitted run() {
     const Layout layout = lay_out(lifetimes());
@@ -27,16 +30,20 @@ class PortableWriter final : KernelWriter {
     CWriter top;
     top.line("/* Portable C from sfjit. */");
     top.line("#include \"sf16_builtins.h\"\n");
-    top.line("const int64_t sf_scratch_bytes = {};", bytes);
-    top.line("/* Each op that can fault, its kind of fault and its source line. */");
-    top.line("const int32_t sf_fault_sites[] = {{{}-1}};\n", fault_sites());
+    write_exports(top, bytes);
     for (ValueId id = 0; id < kernel_.size(); ++id) {
       if (has_array(kernel_[id])) top.line("#define v{} (tiles + {})", id, layout.offsets[id]);
     }
     for (std::size_t tile = 0; tile < kernel_.shared.size(); ++tile) {
       top.line("#define shared{} (tiles + {})", tile, layout.offsets[kernel_.size() + tile]);
     }
-    for (std::size_t table = 0; table < kernel_.tables.size(); ++table) write_table(table, top);
+    // Tables stand in the C, so that a driver has nothing more to hand over.
+    for (std::size_t at = 0; at < kernel_.tables.size(); ++at) {
+      const ir::Table& table = *kernel_.tables[at];
+      write_array(top,
+                  fmt::format("static const {} {}table{}", c_type(table.element()), prefix(), at),
+                  table.entries());
+    }
     return {top.text() + write_functions(), bytes};
   }
 
@@ -54,28 +61,17 @@ class PortableWriter final : KernelWriter {
     return steps;
   }
 
-  /// Tables stand in the C, so that a driver has nothing more to hand over.
-  void write_table(std::size_t index, CWriter& out) const {
-    constexpr std::size_t in_a_row = 12;
-    const ir::Table& table = *kernel_.tables[index];
-    std::vector<std::string> entries;
-    std::ranges::transform(table.entries(), std::back_inserter(entries), c_integer);
-    out.line("static const {} sf_table{}[] = {{", c_type(table.element()), index);
-    for (std::size_t at = 0; at < entries.size(); at += in_a_row)
-      out.line(
-          "  {},",
-          fmt::join(std::span(entries).subspan(at, std::min(in_a_row, entries.size() - at)), ", "));
-    out.line("}};");
-  }
-
-  std::string fault_sites() const {
-    std::string sites;
-    for (ValueId id = 0; id < kernel_.size(); ++id) {
-      const Op& op = kernel_[id];
-      if (!op.is(OpClass::access) && !op.is_division()) continue;
-      sites += fmt::format("{}, {}, {}, ", id, static_cast<int>(fault_kind(op)), op.place.line);
+  /// These come ahead of the macros for the values, one of which may have the kernel's name.
+  void write_exports(CWriter& out, std::int64_t scratch_bytes) const {
+    const std::string stem = name_.empty() ? "sf" : name_;
+    out.line("const int64_t {}_scratch_bytes = {};", stem, scratch_bytes);
+    out.line("/* Each op that can fault, its kind of fault and its source line. */");
+    write_array(out, fmt::format("const int32_t {}_fault_sites", stem), fault_sites(kernel_));
+    if (!name_.empty()) {
+      out.line("int {}kernel(sf_context* cx);", prefix());
+      out.line("int {}(sf_context* cx) {{ return {}kernel(cx); }}", name_, prefix());
     }
-    return sites;
+    out.line("");
   }
 
   /// In lanes. A yield holds its carry's next value until the end of the trip.
@@ -225,7 +221,8 @@ class PortableWriter final : KernelWriter {
 
   std::string memory(const Op& access) const {
     if (!access.is_on_buffer())
-      return fmt::format("{}{}", access.is_shared() ? "shared" : "sf_table", access.immediate);
+      return fmt::format("{}{}", access.is_shared() ? "shared" : prefix() + "table",
+                         access.immediate);
     const std::string data = fmt::format("cx->arguments[{}].data", access.immediate);
     const ElementType element = kernel_.element_of(access);
     return size_in_bytes(element) == 2 ? data
@@ -305,10 +302,13 @@ class PortableWriter final : KernelWriter {
   }
 
   const ir::Kernel& kernel_;
+  std::string name_;
 };
 
 }  // namespace
 
-Emitted portable_c(const ir::Kernel& kernel) { return PortableWriter(kernel).run(); }
+Emitted portable_c(const ir::Kernel& kernel, const std::string& name) {
+  return PortableWriter(kernel, name).run();
+}
 
 }  // namespace sfjit::emit

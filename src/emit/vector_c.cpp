@@ -23,8 +23,8 @@ TallyKind tally_of(const Count& count) {
 class FunctionWriter {
  public:
   /// The functions that it calls, and then it, are added to `source`.
-  FunctionWriter(const Function& function, Emitted& emitted, int& parts)
-      : function_(function), emitted_(emitted), parts_(parts) {}
+  FunctionWriter(const Function& function, Emitted& emitted, const std::string& prefix, int& parts)
+      : function_(function), emitted_(emitted), prefix_(prefix), parts_(parts) {}
 
   void run(const std::string& name, const Block& body) {
     write(body);
@@ -260,13 +260,14 @@ class FunctionWriter {
   void write(const Poll&) { out_.line("if (SF_RARELY(*cancelled)) return SF_CANCELLED;"); }
 
   void write(const Part& part) {
-    const std::string name = fmt::format("sf_part{}", parts_++);
-    FunctionWriter(function_, emitted_, parts_).run(name, part.body);
+    const std::string name = fmt::format("{}part{}", prefix_, parts_++);
+    FunctionWriter(function_, emitted_, prefix_, parts_).run(name, part.body);
     out_.line("SF_TRY({}(cx));", name);
   }
 
   const Function& function_;
   Emitted& emitted_;
+  const std::string& prefix_;
   int& parts_;
   CWriter prologue_{1}, out_{1};
   std::unordered_map<Expr, std::string> names_;
@@ -277,11 +278,11 @@ class FunctionWriter {
 
 }  // namespace
 
-Emitted vector_c(const Function& function) {
+Emitted vector_c(const Function& function, const std::string& prefix) {
   Emitted emitted{"/* Vector C from sfjit. */\n#define SF_VECTOR\n#include \"sf16_builtins.h\"\n",
                   function.scratch_bytes, /*wraps=*/true};
   int parts = 0;
-  FunctionWriter(function, emitted, parts).run(entry_name, function.body);
+  FunctionWriter(function, emitted, prefix, parts).run(prefix + "kernel", function.body);
   return emitted;
 }
 

@@ -63,24 +63,27 @@ std::string_view pattern(Expr node) {
     case Op::convert:
       return widens_shuffled_ints(node) ? "SF_WIDEN_SHUFFLED({0})" : "SF_CONVERT({0}, {3})";
     case Op::reinterpret: return "({3}){0}";
-    case Op::opaque: return is_vector ? "SF_OPAQUE({0}, \"+v\")" : "SF_OPAQUE({0}, \"+r\")";
+    case Op::opaque: return is_vector ? "SF_OPAQUE_VECTOR({0})" : "SF_OPAQUE({0}, \"+r\")";
     case Op::reduce_add: return "__builtin_reduce_add({0})";
     case Op::reduce_min: return "__builtin_reduce_min({0})";
     case Op::reduce_max: return "__builtin_reduce_max({0})";
     case Op::pair_dot:
-      return node->type.element == Element::i32 ? "({3})SF_X86(pmaddwd, {4})({0}, {1})"
+      return node->type.element == Element::i32 ? "({3})SF_PAIR_DOT({4}, {0}, {1})"
                                                 : "SF_WIDE_PAIR_DOT(({3}){0}, ({3}){1})";
-    case Op::saturating_pack: return "({3})SF_X86(packssdw, {5})({0}, {1})";
+    case Op::saturating_pack: return "({3})SF_SATURATING_PACK({5}, {0}, {1})";
     case Op::unsigned_high_mul:
-      return "({3})SF_X86(pmulhuw, {4})(SF_UNSIGNED({3}, {0}), SF_UNSIGNED({3}, {1}))";
+      return "({3})SF_UNSIGNED_HIGH_MUL({4}, SF_UNSIGNED({3}, {0}), SF_UNSIGNED({3}, {1}))";
+    case Op::doubling_high_mul: return "SF_DOUBLING_HIGH_MUL({0}, {1})";
+    case Op::widening_mul: return "SF_CONVERT({0}, {3}) * SF_CONVERT({1}, {3})";
+    case Op::unsigned_min: return "({3})SF_MIN(SF_UNSIGNED({3}, {0}), SF_UNSIGNED({3}, {1}))";
     case Op::unsigned_quotient: return "({3})(SF_UNSIGNED({3}, {0}) / SF_UNSIGNED({3}, {1}))";
     case Op::unsigned_clamped_sub:
       return "({3})SF_CLAMPED_SUB(SF_UNSIGNED({3}, {0}), SF_UNSIGNED({3}, {1}))";
     case Op::clamped_add: return "SF_CLAMPED_ADD({0}, {1})";
     case Op::clamped_sub: return "SF_CLAMPED_SUB({0}, {1})";
-    case Op::transfer_sign: return "({3})SF_X86(psignw, {4})({0}, {1})";
-    case Op::permute: return "({3})SF_X86(vpermi2varhi, {4})({0}, {2}, {1})";
-    case Op::permute_bytes: return "({3})SF_X86(pshufb, {4})(SF_BYTES({0}), SF_BYTES({1}))";
+    case Op::transfer_sign: return "({3})SF_TRANSFER_SIGN({4}, {0}, {1})";
+    case Op::permute: return "({3})SF_PERMUTE({4}, {0}, {1}, {2})";
+    case Op::permute_bytes: return "({3})SF_PERMUTE_BYTES({4}, {0}, {1})";
     case Op::real_div: return "{0} / {1}";
     case Op::real_sqrt: return "__builtin_elementwise_sqrt({0})";
     default:

@@ -1,6 +1,7 @@
 #include "interp/interpreter.hpp"
 
 #include <algorithm>
+#include <array>
 #include <vector>
 
 #include "interp/arithmetic.hpp"
@@ -20,18 +21,6 @@ using Lanes = std::vector<std::int64_t>;
 std::int64_t along(const sf::Dim3& dimensions, std::int64_t axis) {
   return std::array{dimensions.x, dimensions.y, dimensions.z}[axis];
 }
-
-/// The running value of a reduction's or a dot's output.
-struct Chain {
-  std::int64_t value = 0;
-  unsigned events = 0;
-  std::array<std::int64_t, 3> first_offender{};
-
-  void step(Opcode opcode, ir::DType type, const std::array<std::int64_t, 3>& operands) {
-    if (events == 0) first_offender = operands;
-    value = evaluate(opcode, type, operands[0], operands[1], operands[2], events);
-  }
-};
 
 class Interpreter {
  public:
@@ -153,12 +142,11 @@ class Interpreter {
     return live;
   }
 
-  void report(ValueId id, std::int64_t lane, const std::array<std::int64_t, 3>& operands,
-              std::int64_t result, unsigned events) {
+  void report(ValueId id, std::int64_t lane, std::int64_t result, unsigned events) {
     for (const sf::Event event : sf::all_events) {
       if (events & ir::bit_of(event)) ++(outcome_.counters.*counter_of(event).member);
     }
-    if (observer_) observer_({id, program_, lane, operands, result, events});
+    if (observer_) observer_({id, lane, result});
   }
 
   Lanes trap(ValueId id, std::int64_t offset) {
@@ -174,7 +162,7 @@ class Interpreter {
     for (std::int64_t lane = 0; lane < std::ssize(result); ++lane) {
       unsigned events = 0;
       result[lane] = evaluate(op.opcode, op.type.dtype, a[lane], b[lane], c[lane], events);
-      if (live[lane]) report(id, lane, {a[lane], b[lane], c[lane]}, result[lane], events);
+      if (live[lane]) report(id, lane, result[lane], events);
     }
     outcome_.counters.lane_ops += result.size();
     return result;
@@ -210,7 +198,7 @@ class Interpreter {
       data[lane] = static_cast<std::int64_t>(std::clamp<Wide>(given, range.low, range.high));
       if (op.is_store()) write(op, offsets[lane], data[lane]);
       const bool saturates = op.is_store() && data[lane] != given;
-      report(id, lane, {offsets[lane], 1, given}, data[lane], saturates ? ir::saturated : 0);
+      report(id, lane, data[lane], saturates ? ir::saturated : 0);
     }
     outcome_.counters.lane_ops += data.size();
     if (op.opcode == Opcode::load) ++outcome_.counters.loads;
@@ -227,13 +215,13 @@ class Interpreter {
     Lanes result(outer * inner);
     for (std::int64_t lane = 0; lane < std::ssize(result); ++lane) {
       const std::int64_t* first = &input(op, 0)[lane / inner * length * inner + lane % inner];
-      Chain chain{op.opcode == Opcode::sum ? 0 : *first};
-      for (std::int64_t k = 0; k < length; ++k) {
-        chain.step(step, op.type.dtype, {chain.value, first[k * inner]});
-      }
-      result[lane] = finds_index ? 0 : chain.value;
-      while (finds_index && first[result[lane] * inner] != chain.value) ++result[lane];
-      if (live[lane]) report(id, lane, chain.first_offender, result[lane], chain.events);
+      std::int64_t value = op.opcode == Opcode::sum ? 0 : *first;
+      unsigned events = 0;
+      for (std::int64_t k = 0; k < length; ++k)
+        value = evaluate(step, op.type.dtype, value, first[k * inner], 0, events);
+      result[lane] = finds_index ? 0 : value;
+      while (finds_index && first[result[lane] * inner] != value) ++result[lane];
+      if (live[lane]) report(id, lane, result[lane], events);
     }
     outcome_.counters.lane_ops += input(op, 0).size();
     return result;
@@ -247,7 +235,7 @@ class Interpreter {
       const std::int64_t before = lane / inner % length == 0 ? 0 : result[lane - inner];
       unsigned events = 0;
       result[lane] = evaluate(Opcode::add, op.type.dtype, before, terms[lane], 0, events);
-      if (live[lane]) report(id, lane, {before, terms[lane]}, result[lane], events);
+      if (live[lane]) report(id, lane, result[lane], events);
     }
     outcome_.counters.lane_ops += terms.size();
     return result;
@@ -259,13 +247,12 @@ class Interpreter {
     Lanes result = spread(op.inputs[2], op.type.shape);
     for (std::int64_t lane = 0; lane < std::ssize(result); ++lane) {
       const std::int64_t row = lane / columns, column = lane % columns;
-      Chain chain{result[lane]};
+      unsigned events = 0;
       for (std::int64_t k = 0; k < depth; ++k) {
-        chain.step(Opcode::fma, op.type.dtype,
-                   {a[row * depth + k], b[k * columns + column], chain.value});
+        result[lane] = evaluate(Opcode::fma, op.type.dtype, a[row * depth + k],
+                                b[k * columns + column], result[lane], events);
       }
-      result[lane] = chain.value;
-      if (live[lane]) report(id, lane, chain.first_offender, chain.value, chain.events);
+      if (live[lane]) report(id, lane, result[lane], events);
     }
     outcome_.counters.macs += result.size() * depth;
     return result;

@@ -1,7 +1,6 @@
 // The reference interpreter: the oracle that every other backend is held to.
 #pragma once
 
-#include <array>
 #include <cstdint>
 #include <functional>
 
@@ -9,15 +8,10 @@
 
 namespace sfjit::interp {
 
-/// One live result of an op. For a reduction or a dot, the operands are those of the first step
-/// that raised an event.
+/// One live result of an op.
 struct LaneReport {
   ir::ValueId op;
-  sf::Dim3 program;
-  std::int64_t lane;
-  std::array<std::int64_t, 3> operands;
-  std::int64_t result;
-  unsigned events;
+  std::int64_t lane, result;
 };
 
 using Observer = std::function<void(const LaneReport&)>;

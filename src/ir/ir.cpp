@@ -58,6 +58,14 @@ std::optional<std::int64_t> Kernel::shift_count(const Op& shift) const {
   return is_known ? std::optional(count.immediate) : std::nullopt;
 }
 
+std::vector<bool> Kernel::stored_parameters() const {
+  std::vector<bool> is_stored(parameters.size());
+  for (const Op& op : ops) {
+    if (op.opcode == Opcode::store) is_stored[op.immediate] = true;
+  }
+  return is_stored;
+}
+
 std::string Kernel::memory_name(const Op& access) const {
   if (access.is_on_buffer()) return parameters[access.immediate].name;
   return fmt::format("{}{}", access.is_shared() ? "shared" : "table", access.immediate);

@@ -131,11 +131,14 @@ struct Kernel {
   std::vector<SharedTile> shared;
   std::vector<std::shared_ptr<const Table>> tables;
   std::vector<Op> ops;
+  sf::Config constexprs{};  // the integer ones, for a library's header; IR text has none
 
   const Op& operator[](ValueId id) const { return ops[id]; }
   ValueId size() const { return static_cast<ValueId>(ops.size()); }
   /// The `carry` ops of a `loop` op.
   std::vector<ValueId> carries(ValueId loop) const;
+  /// For each parameter, whether any op stores to it.
+  std::vector<bool> stored_parameters() const;
   /// The count of a shift, if it is a constant in 0..63.
   std::optional<std::int64_t> shift_count(const Op& shift) const;
 

@@ -61,6 +61,11 @@ trace::Definition Environment::define(const Function& kernel) {
                       context.fail("a kernel returns nothing; store its results into a buffer");
                     }
                   });
+  definition.imports = [self = shared_from_this()] {
+    const LongWork long_work;
+    const std::scoped_lock lock(self->tracing_);
+    return self->importer_.files();
+  };
   return definition;
 }
 

@@ -62,6 +62,13 @@ Value Importer::import(Context& context, const std::string& what) {
                                   : whole.object()->attribute(context, what.substr(dot + 1));
 }
 
+std::vector<fs::path> Importer::files() const {
+  std::vector<fs::path> paths;
+  paths.reserve(loaded_.size());
+  for (const auto& [path, module] : loaded_) paths.push_back(path);
+  return paths;
+}
+
 std::string Importer::statement_for(const std::string& name) const {
   for (const auto& [what, module] : built_in_) {
     if (what == name || what.ends_with("." + name)) return import_statement(what);

@@ -20,6 +20,9 @@ class Importer {
   /// has been edited.
   Value import(Context& context, const std::string& what);
 
+  /// Each file that has been imported.
+  std::vector<std::filesystem::path> files() const;
+
   const Value& sf() const { return built_in_.at("sf"); }
   /// The statement that would define a name, or nothing.
   std::string statement_for(const std::string& name) const;

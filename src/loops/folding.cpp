@@ -162,6 +162,7 @@ Interval exact_range(const Node& node) {
     case Op::opaque: return a.is_point() ? a + Interval{0, 1} : a;  // or it would be folded
     case Op::reduce_min:
     case Op::reduce_max: return a;
+    case Op::widening_mul: return a * b;
     case Op::pair_dot: return a * b + a * b;
     case Op::permute: return a.hull(b);
     default: return {};

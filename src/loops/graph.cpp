@@ -8,6 +8,10 @@
 namespace sfjit::loops {
 namespace {
 
+Element twice_as_wide(Element element) {
+  return element == Element::i16 ? Element::i32 : Element::i64;
+}
+
 Type result_type(Op op, Expr a, Expr b) {
   switch (op) {
     case Op::lt:
@@ -23,8 +27,8 @@ Type result_type(Op op, Expr a, Expr b) {
     case Op::reduce_min:
     case Op::reduce_max: return {};
     case Op::saturating_pack: return {Element::i16, 2 * a->type.lanes};
-    case Op::pair_dot:
-      return {a->type.element == Element::i16 ? Element::i32 : Element::i64, a->type.lanes / 2};
+    case Op::widening_mul: return a->type.with(twice_as_wide(a->type.element));
+    case Op::pair_dot: return {twice_as_wide(a->type.element), a->type.lanes / 2};
     default: return a->type;
   }
 }

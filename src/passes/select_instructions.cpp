@@ -61,14 +61,10 @@ class Selector {
         return graph_.make(Op::ne, clamped(Op::clamped_add), graph_.add(a, b));
       case Op::sub_saturates:
         return graph_.make(Op::ne, clamped(Op::clamped_sub), graph_.sub(a, b));
-      case Op::truncating_mul: return with_sign(magnitude_of_product(a, b), a, b);
-      case Op::mul_underflows: {
-        const Expr nonzero =
-            graph_.min(each_lane(a, [&](Expr code) { return graph_.min(size(code), 1); }), size(b));
-        const Expr lost =
-            graph_.make(Op::unsigned_clamped_sub, nonzero, magnitude_of_product(a, b));
-        return graph_.make(Op::ne, graph_.bounded(lost, {0, 1}), 0);
-      }
+      case Op::truncating_mul:
+        return target_.has_widening_mul() ? product_from_floor(a, b)
+                                          : with_sign(magnitude_of_product(a, b), a, b);
+      case Op::mul_underflows: return graph_.make(Op::ne, graph_.bounded(lost(a, b), {0, 1}), 0);
       case Op::code_div: return divide(a, b);
       case Op::code_sqrt: return root(a);
       case Op::int_sqrt: return int_root(a);
@@ -91,15 +87,38 @@ class Selector {
     return graph_.bounded(graph_.make(Op::unsigned_high_mul, doubled, size(b)), {0, sf::max_code});
   }
 
+  /// 1 where a * b has bits below those of a code, and otherwise 0.
+  Expr is_inexact(Expr a, Expr b) {
+    const Expr doubled = each_lane(a, [&](Expr code) { return graph_.add(code, code); });
+    return graph_.bounded(graph_.make(Op::unsigned_min, graph_.mul(doubled, b), 1), {0, 1});
+  }
+
+  /// The floor is 1 too low where it is negative and inexact.
+  Expr product_from_floor(Expr a, Expr b) {
+    const Expr floor = graph_.make(Op::doubling_high_mul, a, b);
+    if ((a->range * b->range).low >= 0) return floor;
+    const Expr negative = graph_.make(Op::shr, floor, fraction_bits);
+    return graph_.add(floor, graph_.make(Op::bit_and, negative, is_inexact(a, b)));
+  }
+
+  /// 1 where a product underflows, and otherwise 0.
+  Expr lost(Expr a, Expr b) {
+    if (target_.has_widening_mul())
+      return graph_.make(Op::unsigned_clamped_sub, is_inexact(a, b), product_from_floor(a, b));
+    const Expr nonzero =
+        graph_.min(each_lane(a, [&](Expr code) { return graph_.min(size(code), 1); }), size(b));
+    return graph_.make(Op::unsigned_clamped_sub, nonzero, magnitude_of_product(a, b));
+  }
+
   /// With the sign of a * b, where the magnitude is 0 if that is.
   Expr with_sign(Expr magnitude, Expr a, Expr b) {
     if (a->range.low >= 0 && b->range.low >= 0) return magnitude;
     if (b->range.low >= 0) std::swap(a, b);
-    if (target_.has_ssse3 && magnitude->type.lanes < 32)
+    if (target_.transfers_signs(magnitude->type.lanes))
       return graph_.make(Op::transfer_sign, magnitude,
                          a->range.low >= 0 ? b : graph_.make(Op::transfer_sign, b, a));
     const Expr signs = a->range.low >= 0 ? b : graph_.make(Op::bit_xor, a, b);
-    if (target_.has_masks)
+    if (target_.has_masks())
       return graph_.select(graph_.is_negative(signs), graph_.negate(magnitude), magnitude);
     const Expr negative = graph_.make(Op::shr, signs, fraction_bits);
     return graph_.sub(graph_.make(Op::bit_xor, magnitude, negative), negative);
@@ -156,6 +175,19 @@ Expr split_ramp(Graph& graph, Expr ramp, Expr base, Expr stride) {
   return graph.bounded(graph.add(graph.splat(base, ramp->type), steps), ramp->range);
 }
 
+/// The compiler finds smull and smlal only if the factors are widened where they are multiplied.
+Expr widen_late(Graph& graph, Expr product, Expr a, Expr b) {
+  if (!product->is_vector() || product->type.element == Element::i16) return nullptr;
+  const Element half = product->type.element == Element::i32 ? Element::i16 : Element::i32;
+  // There is no other product of 64-bit lanes, so for those even a narrowing pays.
+  const auto is_narrow = [&](Expr factor) {
+    return factor->range.within(range_of(half)) &&
+           (half == Element::i32 || uniform_value(graph, factor) || factor->op == Op::convert);
+  };
+  if (!is_narrow(a) || !is_narrow(b)) return nullptr;
+  return graph.make(Op::widening_mul, graph.convert(a, half), graph.convert(b, half));
+}
+
 }  // namespace
 
 void select_instructions(Function& function) {
@@ -163,6 +195,8 @@ void select_instructions(Function& function) {
   Selector selector(function);
   Rewriter(graph, Rewriter::everywhere, [&](Expr node, const std::array<Expr, 3>& operands) {
     if (node->op == Op::ramp) return split_ramp(graph, node, operands[0], operands[1]);
+    if (node->op == Op::mul && function.target.has_widening_mul())
+      return widen_late(graph, node, operands[0], operands[1]);
     return takes_codes(node->op) || node->op == Op::int_sqrt ? selector.select(node, operands)
                                                              : nullptr;
   })(function.body);
@@ -173,7 +207,7 @@ void select_instructions(Function& function) {
       const auto& [a, b, unused] = amount->inputs;
       if (b->is(0) && a->type.element == Element::i16 && a->range.within({0, 1})) {
         count.amount = a;
-      } else if (count.mask->is(1) && !function.target.has_masks) {
+      } else if (count.mask->is(1) && !function.target.has_masks()) {
         // There is no test for inequality, so all lanes count and the equal ones are taken away.
         out.emplace_back(
             Count{count.event, graph.truth(true), graph.truth(true), amount->type.lanes});

@@ -17,24 +17,25 @@ using namespace loops;
 /// A reduction along the vectors, with a partial result in each lane.
 class Accumulator {
  public:
-  Accumulator(Graph& graph, const Carry& carry, int lanes, Wide vectors)
-      : graph_(graph), carry_(carry), range_(carry.variable->range) {
+  Accumulator(Function& function, const Carry& carry, int lanes, Wide vectors)
+      : graph_(function.graph), carry_(carry), range_(carry.variable->range) {
     const Expr term = carry.operand;
     if (carry.op == Op::add) {
       const Interval two_terms = term->range + term->range;
-      std::array factors{term, graph.constant(1)};
+      std::array factors{term, graph_.constant(1)};
       if (term->op == Op::mul) factors = {term->inputs[0], term->inputs[1]};
       factor_element_ = element_for(factors[0]->range.hull(factors[1]->range));
       const bool has_wide_products =
           factor_element_ == Element::i32 && element_for(term->range) == Element::i64;
-      if (factor_element_ == Element::i16 ? element_for(two_terms) <= Element::i32
-                                          : has_wide_products)
-        factors_ = factors;
+      const bool fits_pairs = factor_element_ == Element::i16
+                                  ? element_for(two_terms) <= Element::i32
+                                  : has_wide_products;
+      if (fits_pairs && !function.target.has_widening_mul()) factors_ = factors;
       range_ = (factors_[0] ? two_terms : term->range) * Interval{0, vectors};
     }
     type_ = {element_for(range_), lanes};
     if (factors_[0]) type_ = {std::max(type_.element, Element::i32), lanes / 2};
-    value = graph.splat(carry.initial, type_);
+    value = graph_.splat(carry.initial, type_);
   }
 
   Expr new_variable() const { return graph_.new_variable(type_, range_); }
@@ -83,7 +84,7 @@ class Vectorizer {
         extent_(graph_.max(graph_.sub(loop.end, loop.begin), 0)),
         lanes_(function.target.lanes_for(static_cast<std::int64_t>(extent_->range.high))) {
     for (const Carry& carry : loop.carries)
-      accumulators_.emplace_back(graph_, carry, lanes_,
+      accumulators_.emplace_back(function_, carry, lanes_,
                                  (extent_->range.high + lanes_ - 1) / lanes_);
   }
 

@@ -3,14 +3,11 @@
 
 #include <array>
 
+#include "runtime/builtins/cycles.hpp"
+
 namespace sf {
 
-std::uint64_t Counters::cycles() const {
-  constexpr std::uint64_t lanes_per_cycle = 256;
-  constexpr std::uint64_t macs_per_cycle = 4096;
-  return (lane_ops + lanes_per_cycle - 1) / lanes_per_cycle +
-         (macs + macs_per_cycle - 1) / macs_per_cycle + loads + stores + barriers;
-}
+std::uint64_t Counters::cycles() const { return sfjit::builtins::cycles_of(*this); }
 
 const char* to_string(FaultKind kind) {
   constexpr std::array names{"load_out_of_bounds",        "store_out_of_bounds",

@@ -1,6 +1,7 @@
 // A kernel before tracing, whether it came from C++, from the kernel language or from IR text.
 #pragma once
 
+#include <filesystem>
 #include <functional>
 #include <optional>
 #include <span>
@@ -80,6 +81,7 @@ struct Definition {
   bool thread_style = false;
   std::optional<Tuning> tuning{};
   std::function<ir::Kernel(const Request&)> trace{};
+  std::function<std::vector<std::filesystem::path>()> imports{};  // null if it can have none
 };
 
 /// What a kernel's body receives for one parameter.

@@ -1,4 +1,6 @@
 // What the emitters write, and what the code generator makes of it.
+#include <regex>
+
 #include "emit/emit.hpp"
 #include "ir/text.hpp"
 #include "passes/pipeline.hpp"
@@ -16,10 +18,27 @@ sf::Trace axpy(std::int64_t block = 1024) {
 BOOST_AUTO_TEST_SUITE(emit_code)
 
 BOOST_AUTO_TEST_CASE(the_arithmetic_is_packed_16_bit) {
-  const std::string assembly = axpy().emit(sf::Form::assembly);
+  const std::string assembly = axpy().emit(sf::Form::assembly, {.target = "x86-64"});
   CHECK_CONTAINS(assembly, "pmulhuw");
   CHECK_CONTAINS(assembly, "paddsw");
   CHECK_CONTAINS(axpy().emit(sf::Form::llvm), " x i16>");
+}
+
+BOOST_AUTO_TEST_CASE(on_aarch64_it_is_packed_neon) {
+  const auto has = [](const sf::Trace& trace, const char* instruction) {
+    return std::regex_search(trace.emit(sf::Form::assembly, {.target = "aarch64"}),
+                             std::regex(instruction));
+  };
+  BOOST_TEST(has(axpy(), R"(sqdmulh\sv\d+\.8h)"));
+  BOOST_TEST(has(axpy(), R"(sqadd\sv\d+\.8h)"));
+  const sf::Buffer b;
+  const sf::Trace mixed = test::kernel("x, y, out",
+                                       "i = sf.arange(0, 256)\n"
+                                       "out[i] = sf.narrow(sf.to_code(x[i]) * sf.to_code(y[0]) + "
+                                       "999 * sf.to_code(y[i + 1]), 15)")
+                              .trace({}, b, b, b);
+  BOOST_TEST(has(mixed, R"(smlal2\sv\d+\.4s, v\d+\.8h)"));
+  BOOST_TEST(has(mixed, R"(sqxtn2\sv\d+\.8h)"));
 }
 
 BOOST_AUTO_TEST_CASE(the_code_generator_knows_which_branches_are_rare) {

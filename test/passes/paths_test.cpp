@@ -178,7 +178,7 @@ BOOST_AUTO_TEST_CASE(each_path_is_taken_and_agrees_with_the_interpreter) {
 }
 
 BOOST_AUTO_TEST_CASE(each_route_is_taken_and_agrees_with_the_interpreter) {
-  BOOST_TEST(route_cases().size() == builtins::route_names.size());
+  BOOST_TEST(route_cases().size() == std::size(builtins::route_names));
   for (const auto& [route, body] : route_cases()) {
     const auto bit = static_cast<std::size_t>(route);
     const sf::Kernel kernel = kernel_with(body);

@@ -22,8 +22,10 @@ void check_printed(const std::filesystem::path& file, std::string_view pass) {
   std::vector<std::string> names = module.kernel_names();
   std::ranges::sort(names, {},
                     [&](const std::string& name) { return source.find("def " + name + "("); });
-  for (const auto& [prefix, target] :
-       {std::pair("CHECK", test::avx2), {"SSE2", test::sse2}, {"AVX512", test::avx512}}) {
+  for (const auto& [prefix, target] : {std::pair("CHECK", test::avx2),
+                                       {"SSE2", test::sse2},
+                                       {"AVX512", test::avx512},
+                                       {"NEON", test::neon}}) {
     if (source.find(fmt::format("# {}", prefix)) == std::string::npos) continue;
     std::string text;
     for (const std::string& name : names)

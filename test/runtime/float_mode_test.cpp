@@ -1,8 +1,7 @@
 // The host's floating-point mode changes no result, and is left as it was.
-#include <xmmintrin.h>
-
 #include <cfenv>
 
+#include "test/support/float_control.hpp"
 #include "test/support/harness.hpp"
 
 namespace {
@@ -31,15 +30,14 @@ BOOST_AUTO_TEST_SUITE(runtime_float_mode)
 TEST_ON_EACH_BACKEND(rounding_flushing_and_traps_stay_outside) {
   const test::Codes expected = compute(backend);
   BOOST_TEST((expected[4] == 133 && expected[6] == 2 && expected[7] == 3));
-  constexpr unsigned flush_subnormals = 0x8040;
   for (const int rounding : {FE_DOWNWARD, FE_UPWARD, FE_TOWARDZERO}) {
     std::feclearexcept(FE_ALL_EXCEPT);
     std::fesetround(rounding);
     feenableexcept(FE_ALL_EXCEPT);
-    _mm_setcsr(_mm_getcsr() | flush_subnormals);
-    const unsigned before = _mm_getcsr();
+    test::flush_subnormals();
+    const unsigned before = test::float_control();
     const test::Codes got = compute(backend);
-    const unsigned after = _mm_getcsr();
+    const unsigned after = test::float_control();
     std::fesetenv(FE_DFL_ENV);
     BOOST_TEST(got == expected, boost::test_tools::per_element());
     BOOST_TEST(after == before);

@@ -8,7 +8,7 @@ usage: documents.py [--update] FILE_OR_FOLDER...
   ```python   is loaded; if its first line is '# NAME.sfk', later blocks find it under that name,
               and with '# NAME.py' it is left for them to run
   ```sfir     is parsed, and ```json is replayed as a reproducer if it is one
-  ```cpp, ```c  is compiled against the library and run
+  ```cpp, ```c  is compiled against the library and run, or with '// NAME.c' left for later blocks
 
 Times and cache outcomes may differ, and a line of '...' stands for any lines. With --update, the
 REPL transcripts are rewritten to show what really happens.
@@ -118,7 +118,10 @@ class Document:
         self.compile_and_run("c++ -std=c++20", "block.cpp", text)
 
     def c(self, text):
-        self.compile_and_run("cc -std=c99 -pedantic", "block.c", text)
+        if name := re.match(r"// (\w+\.c)\n", text):
+            (self.folder / name[1]).write_text(text)
+        else:
+            self.compile_and_run("cc -std=c99 -pedantic", "block.c", text)
 
     def run_block(self, match):
         language, text = match.groups()

@@ -33,6 +33,22 @@ echo "pkg-config:"
 cc -std=c99 -pedantic -Wall -Werror examples/c/host.c $(pkg-config --cflags --libs sfjit) -o host
 LD_LIBRARY_PATH=$(dirname "$library") ./host
 
+echo "a kernel ahead of time, which is compiled again when an import changes:"
+mv examples/digits "my digits"
+sed -i 's/^PIXELS, HIDDEN, DIGITS = .*/from sizes import PIXELS, HIDDEN, DIGITS/' "my digits/classify.sfk"
+echo 'from inner import PIXELS, HIDDEN, DIGITS' >"my digits/sizes.sfk"
+for generator in Ninja "Unix Makefiles"; do
+  echo 'PIXELS, HIDDEN, DIGITS = 64, 32, 9' >"my digits/inner.sfk"
+  cmake -S "my digits" -B "$generator" -G "$generator" -DCMAKE_PREFIX_PATH="$work/prefix" >/dev/null
+  cmake --build "$generator" >/dev/null
+  [[ $("$generator/digits" "my digits") != 753* ]]
+  [[ $(cmake --build "$generator") != *Compiling* ]]
+  sed -i s/9/10/ "my digits/inner.sfk"
+  cmake --build "$generator" >/dev/null
+  [[ $("$generator/digits" "my digits") == "753 of 797 right"* ]]
+  if readelf -d "$generator/digits" | grep NEEDED | grep -v libc.so; then exit 1; fi
+done
+
 echo "the installed tool:"
 prefix/bin/sfjit --version
 

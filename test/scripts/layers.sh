@@ -12,15 +12,17 @@ forbid() {
 
 forbid '[a-zA-Z0-9_-]+/' "a public header includes only its own kind and the standard library" \
   <(grep -rh '^#include' include | grep -v '"sfjit/')
-forbid 'jit/|runtime/(?!builtins/abi.hpp)|tools/' "src/ knows only the ABI of what it compiles for" src
+forbid 'jit/|runtime/(?!builtins/(abi|cycles).hpp)|tools/' "src/ knows only the ABI of what it compiles for" src
 forbid 'analysis/|passes/|emit/' "the loop IR knows nothing of its passes" src/loops
 forbid 'passes/|emit/' "an analysis changes nothing" src/analysis
 forbid 'emit/' "the passes know nothing of C" src/passes
 forbid 'passes/' "the writers of C decide nothing" src/emit
 forbid '(?!runtime/builtins/)\w+/' "generated code needs nothing but runtime/builtins" runtime/builtins
+forbid '(?!runtime/|std(def|int)\.h|immintrin\.h|arm_neon\.h)' "the helpers need no system header" \
+  --exclude='exports.*' runtime/builtins
 forbid 'ir/|trace/|lang/|interp/|domains/|analysis/|loops/|passes/|emit/|runtime/|tools/' "jit/ knows nothing of the IR" jit
 forbid 'tools/' "the library uses nothing from tools/" runtime
-forbid 'runtime/(api|reports)/' "a launch knows nothing of the API or of the reports" runtime/launch
+forbid 'runtime/(api|library|reports)/' "a launch knows nothing of the API or of the reports" runtime/launch
 forbid '(?!fmt/|boost/|sys/|text/)\w+/' "text/ knows nothing of sfjit" text
 forbid '(?!sfjit/|text/|tools/(cli|common)/|fmt/|boost/|sys/|CLI/|nlohmann/)\w+/' \
   "sfjit and the example driver use the public API alone" tools/cli tools/common

@@ -50,6 +50,7 @@ Warnings::Warnings()
 Warnings::~Warnings() { sf::set_warning_handler(std::move(outer_)); }
 
 std::string build_folder() {
+  if (const char* const given = std::getenv("SFJIT_BUILD")) return given;
   return std::filesystem::read_symlink("/proc/self/exe").parent_path().parent_path().string();
 }
 

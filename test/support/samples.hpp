@@ -7,7 +7,9 @@
 
 namespace test {
 
-inline constexpr sfjit::loops::Target sse2{8}, avx2{16, false, true}, avx512{32, true, true};
+using sfjit::loops::InstructionSet;
+inline constexpr sfjit::loops::Target sse2{InstructionSet::sse2}, avx2{InstructionSet::avx2},
+    avx512{InstructionSet::avx512}, neon{InstructionSet::neon};
 
 Codes noise(unsigned seed);
 

@@ -209,4 +209,52 @@ BOOST_AUTO_TEST_CASE(only_a_proof_exits_with_0) {
     CHECK_CONTAINS(prove(fmt::format("--range {}", range).c_str(), 2)["error"]["message"], "'x");
 }
 
+BOOST_AUTO_TEST_CASE(compile_writes_both_files_or_nothing) {
+  const std::string compile = "sfjit compile k.sfk x=zeros:1 a=0.5 n=1 -o out/lib ";
+  for (const auto& [options, message] :
+       {std::pair("--target arm --name f", "there is no target 'arm'"),
+        {"--target aarch64 --name f-1", "the name 'f-1' is no C identifier"},
+        {"--target aarch64 --name ''", "--name: it is empty"},
+        {"--name f", "--target is required"},
+        {"--target aarch64 --name f --depfile no/f.d", "cannot write no/f.d"}}) {
+    const auto [status, output] = run(compile + options);
+    BOOST_TEST(status == 2);
+    CHECK_CONTAINS(output, message);
+  }
+  BOOST_TEST(run(compile + "--target aarch64 --name f --block 4").status == 1);
+  BOOST_TEST(run("ls out").status != 0);
+
+  BOOST_TEST(run(compile + "--target aarch64 --name f && ls -A out/lib").output == "f.h\nlibf.a\n");
+  CHECK_CONTAINS(read("out/lib/f.h"), "#define f_B 1\n");
+  const std::string first = read("out/lib/libf.a");
+  BOOST_TEST(run("SFJIT_CACHE=off " + compile + "--target aarch64 --name f").status == 0);
+  BOOST_TEST((read("out/lib/libf.a") == first));
+}
+
+BOOST_AUTO_TEST_CASE(portable_kernels_with_names_link_together) {
+  // It is long enough to be split into functions, and has a table.
+  write("long.sfk",
+        "T = sf.table([0.5])\n@sf.jit\ndef f(x):\n    for i in range(60): x[i] += T[0]\n");
+  write("main.c", R"(#include "sf16_builtins.h"
+int one(sf_context*), v2(sf_context*);
+extern const int64_t one_scratch_bytes;
+extern const int32_t v2_fault_sites[];
+int main(void) {
+  static int64_t scratch[999];
+  int16_t x[60] = {-20000};
+  const sf_argument argument = {x, 60};
+  const int cancelled = 0;
+  sf_context cx = {&argument, (char*)scratch, &cancelled, {0, 0, 0}, 1};
+  return one_scratch_bytes > 999 * 8 || one(&cx) || v2(&cx) || x[0] != 12768 || v2_fault_sites[2] != 4;
+})");
+  const auto [status, output] =
+      run("sfjit emit --form header > sf16_builtins.h && for name in one v2; do "
+          "sfjit emit long.sfk x=zeros:1 --form portable-c --name $name > $name.c; done && "
+          "cc -std=c99 -pedantic -Wall -Werror main.c one.c v2.c && $SFJIT_EMULATOR ./a.out");
+  BOOST_TEST(status == 0, output);
+  CHECK_CONTAINS(read("one.c"), "sfjit_one_part1");
+  CHECK_CONTAINS(run("sfjit emit long.sfk x=zeros:1 --form c --name f").output,
+                 "--name needs --form portable-c");
+}
+
 BOOST_AUTO_TEST_SUITE_END()

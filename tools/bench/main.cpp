@@ -19,7 +19,8 @@ int dispatch(int argc, char** argv) {
       {"examples", worked_examples},  {"blas", against_blas},
       {"compile", compile_latency},   {"tabulate", table_latency},
       {"warm", warm_launch},          {"kernel_growth", kernel_growth},
-      {"input_growth", input_growth}, {"reports", report_times}};
+      {"input_growth", input_growth}, {"reports", report_times},
+      {"libraries", libraries}};
   Settings settings;
   std::vector<std::string> chosen;
   std::string chart, compile_only;

@@ -34,7 +34,13 @@ Peer moving_average, row_energy, edge_blur, hold, resample, bias_rows, envelope,
 
 /// Intrinsics. Call them only where the processor has AVX2.
 namespace avx2 {
+#if defined(__x86_64__)
 Peer axpy, fir, matmul, fir_wide, matmul_wide, matvec;
-}
+inline bool can_run() { return __builtin_cpu_supports("avx2"); }
+#else
+inline constexpr Peer *axpy{}, *fir{}, *matmul{}, *fir_wide{}, *matmul_wide{}, *matvec{};
+inline bool can_run() { return false; }
+#endif
+}  // namespace avx2
 
 }  // namespace sfjit::bench

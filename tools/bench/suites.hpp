@@ -55,6 +55,7 @@ Table other_spellings(const Settings& settings);
 Table data_growth(const Settings& settings);
 Table worked_examples(const Settings& settings);
 Table against_blas(const Settings& settings);
+Table libraries(const Settings& settings);
 
 Table compile_latency(const Settings& settings);
 Table table_latency(const Settings& settings);

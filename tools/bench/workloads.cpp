@@ -111,7 +111,7 @@ Workload transpose(std::string name, std::int64_t n, std::int64_t tile) {
 
 Workload raced(Workload workload, Peer* plain, Peer* intrinsics) {
   workload.plain = plain;
-  workload.avx2 = __builtin_cpu_supports("avx2") ? intrinsics : nullptr;
+  workload.avx2 = avx2::can_run() ? intrinsics : nullptr;
   return workload;
 }
 

@@ -7,6 +7,7 @@ namespace sfjit::cli {
 
 int run(const Options& options);
 int emit(const Options& options);
+int compile(const Options& options);
 int check(const Options& options);
 int explain(const Options& options);
 int accuracy(Options options);

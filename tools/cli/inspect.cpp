@@ -1,32 +1,10 @@
 // The subcommands that look at a launch and change no buffer.
-#include <map>
 #include <nlohmann/json.hpp>
 
 #include "tools/cli/commands.hpp"
 #include "tools/cli/job.hpp"
-#include "tools/common/errors.hpp"
 
 namespace sfjit::cli {
-
-int emit(const Options& options) {
-  if (!options.after.empty() && options.form != "loops")
-    tools::reject("--after needs --form loops");
-  if (options.form == "header") {
-    fmt::print("{}", sf::builtins_header());
-    return 0;
-  }
-  const std::map<std::string, sf::Form> forms{
-      {"ir", sf::Form::ir},     {"loops", sf::Form::loops},
-      {"c", sf::Form::c},       {"portable-c", sf::Form::portable_c},
-      {"llvm", sf::Form::llvm}, {"asm", sf::Form::assembly}};
-  const Job job(options);
-  // Tuning needs a grid. Without one, an autotuned kernel shows its first config.
-  const sf::Trace trace = options.grid.empty() ? job.kernel.trace(job.how, job.values.arguments())
-                                               : job.kernel.tune(job.how, job.values.arguments());
-  fmt::print("{}", options.after.empty() ? trace.emit(forms.at(options.form))
-                                         : trace.loops_after(options.after));
-  return 0;
-}
 
 int check(const Options& options) {
   const Job job(options);

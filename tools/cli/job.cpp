@@ -35,15 +35,18 @@ sf::Launch launch_of(const Options& options) {
   return how;
 }
 
-sf::Kernel kernel_of(const Options& options) {
+std::string file_of(const Options& options) {
   const std::vector<std::string> files = words_where(options, false);
   if (files.empty()) reject("a kernel's FILE is required");
   if (files.size() > 1)
     reject("'{}' is neither NAME=VALUE nor the one FILE, which is {}", files[1], files[0]);
+  return files[0];
+}
+
+sf::Kernel kernel_of(const std::string& file, const Options& options) {
   // More than the library takes, so that it is the one to say what its limit is.
   constexpr std::size_t most_bytes = 64 << 20;
-  const sf::Module module =
-      sf::Module::from_source(tools::read_input(files[0], most_bytes), files[0]);
+  const sf::Module module = sf::Module::from_source(tools::read_input(file, most_bytes), file);
   try {
     return module.kernel(options.kernel);
   } catch (const sf::LaunchError& error) {
@@ -56,7 +59,8 @@ sf::Kernel kernel_of(const Options& options) {
 Job::Job(const Options& options)
     : policy(policy_of(options)),
       how(launch_of(options)),
-      kernel(kernel_of(options)),
+      file(file_of(options)),
+      kernel(kernel_of(file, options)),
       values(words_where(options, true), options.rates, kernel.constexprs()) {}
 
 std::vector<Save> Job::checked_saves(const Options& options) const {

@@ -23,6 +23,7 @@ struct Job {
 
   sf::PolicyScope policy;
   sf::Launch how;
+  std::string file;
   sf::Kernel kernel;
   Values values;
 };

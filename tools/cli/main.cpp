@@ -38,6 +38,15 @@ constexpr const char* prove_example = R"(Example:
 An argument with no range keeps its given contents. The exit status is 0 only for a proof, 2 for a
 wrong command line, range or file, and otherwise 1.)";
 
+constexpr const char* compile_example = R"(Example:
+  sfjit compile axpy.sfk a=0.5 x=zeros:1 y=zeros:1 out=zeros:1 n=1 BLOCK=256 \
+      --target aarch64 --name axpy -o build
+
+Constexprs and the block are compiled in. Of any other argument only the type matters. The exit
+status is as for run.)";
+
+constexpr const char* targets_help = "x86-64, x86-64-v2, x86-64-v3, x86-64-v4, aarch64 or native";
+
 CLI::App* add_launch_command(CLI::App& app, const char* name, const char* purpose, Options& options,
                              bool needs_grid = true) {
   CLI::App* command =
@@ -101,6 +110,36 @@ void add_run_options(CLI::App& command, Options& options, const char* group) {
       ->group(group);
 }
 
+CLI::Option* add_word(CLI::App& command, const char* name, std::string& word, const char* type,
+                      const std::string& purpose) {
+  const auto refuse_empty = [](const std::string& given) {
+    return given.empty() ? "it is empty" : "";
+  };
+  return command.add_option(name, word, purpose)->type_name(type)->check(refuse_empty);
+}
+
+void add_emit_options(CLI::App& command, Options& options) {
+  command.add_option("--form", options.form, "'header' is sf16_builtins.h, and needs no FILE")
+      ->type_name("")
+      ->required()
+      ->check(CLI::IsMember({"ir", "loops", "c", "portable-c", "llvm", "asm", "header"}));
+  command.add_option("--after", options.after, "With --form loops: stop after this pass")
+      ->type_name("PASS");
+  add_word(command, "--name", options.name, "NAME", "With --form portable-c: the function's name");
+  add_word(command, "--target", options.target, "TARGET",
+           targets_help + std::string(" (the default)"));
+}
+
+void add_compile_options(CLI::App& command, Options& options) {
+  command.footer(std::string(values_help) + compile_example);
+  add_word(command, "--target", options.target, "TARGET", targets_help)->required();
+  add_word(command, "--name", options.name, "NAME", "The C function's name")->required();
+  add_word(command, "-o,--output", options.folder, "DIR", "Where to write NAME.h and libNAME.a")
+      ->required();
+  add_word(command, "--depfile", options.depfile, "PATH",
+           "Write a Makefile's rule for the source and its imports");
+}
+
 int dispatch(int argc, char** argv, Options& options) {
   CLI::App app("Runs sf16 kernels exactly, at the speed of SIMD.", "sfjit");
   app.set_version_flag("--version", SFJIT_VERSION);
@@ -119,6 +158,8 @@ int dispatch(int argc, char** argv, Options& options) {
       app, "prove", "Prove that no data within some ranges saturate, wrap or fault", options);
   CLI::App* const emitting =
       add_launch_command(app, "emit", "Print a kernel's IR, C or machine code", options, false);
+  CLI::App* const compiling = add_launch_command(
+      app, "compile", "Make a C header and a static library of a kernel", options, false);
   add_run_options(*running, options, "Options");
   for (CLI::App* command : {checking, explaining, measuring, proving})
     add_run_options(*command, options, hidden);
@@ -132,12 +173,8 @@ int dispatch(int argc, char** argv, Options& options) {
   proving->footer(std::string(values_help) + prove_example);
   proving->get_option("--save")->group("Options")->description(
       "If a counter-example is found, write its buffer to a .npy, .csv or .wav file");
-  emitting->add_option("--form", options.form, "'header' is sf16_builtins.h, and needs no FILE")
-      ->type_name("")
-      ->required()
-      ->check(CLI::IsMember({"ir", "loops", "c", "portable-c", "llvm", "asm", "header"}));
-  emitting->add_option("--after", options.after, "With --form loops: stop after this pass")
-      ->type_name("PASS");
+  add_emit_options(*emitting, options);
+  add_compile_options(*compiling, options);
 
   CLI::App* const cache =
       app.add_subcommand("cache", "Look at or empty the disk cache")->require_subcommand(1);
@@ -155,7 +192,8 @@ int dispatch(int argc, char** argv, Options& options) {
     const bool lost = app.get_subcommands().empty();
     sfjit::tools::reject(
         "{}; see 'sfjit {}--help'",
-        lost ? "give one of run, check, explain, accuracy, prove, emit and cache" : error.what(),
+        lost ? "give one of run, check, explain, accuracy, prove, emit, compile and cache"
+             : error.what(),
         lost ? "" : app.get_subcommands()[0]->get_name() + " ");
   }
   if (running->parsed()) return run(options);
@@ -164,6 +202,7 @@ int dispatch(int argc, char** argv, Options& options) {
   if (measuring->parsed()) return accuracy(options);
   if (proving->parsed()) return prove(options);
   if (emitting->parsed()) return emit(options);
+  if (compiling->parsed()) return compile(options);
   return info->parsed() ? cache_info() : cache_clear();
 }
 

@@ -11,6 +11,7 @@ namespace sfjit::cli {
 struct Options {
   std::vector<std::string> words;  // FILE and each NAME=VALUE
   std::string kernel, grid, block, form, after;
+  std::string name, target, folder, depfile;
   std::vector<std::string> saves, rates, errors, ranges;
   sf::Backend backend = sf::Backend::jit;
   int threads = 0, repeat = 1;

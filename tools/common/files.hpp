@@ -5,6 +5,8 @@
 #include <string>
 #include <string_view>
 
+#include "sfjit/library.hpp"
+
 namespace sfjit::tools {
 
 std::string read_input(const std::filesystem::path& path, std::size_t max_bytes);
@@ -14,5 +16,7 @@ void check_writable(const std::filesystem::path& path);
 
 /// Writes beside the file and renames, so that a failure leaves an existing file as it was.
 void replace_file(const std::filesystem::path& path, std::string_view bytes);
+
+void save_library(const sf::Library& library, const std::filesystem::path& folder);
 
 }  // namespace sfjit::tools

@@ -145,7 +145,8 @@ class Reader {
     }
     bool has_low_bits = false;
     for (; data.size() >= 4; data.remove_prefix(4)) {
-      if (data[3] != 0 && (data[3] != -1 || data[2] >= 0)) return false;
+      const bool is_sign_extended = data[3] == '\xFF' && (data[2] & 0x80) != 0;
+      if (data[3] != 0 && !is_sign_extended) return false;
       has_low_bits = has_low_bits || data[0] != 0;
     }
     return has_low_bits || !is_extensible;

@@ -18,7 +18,7 @@ struct Coverage {
   std::array<std::uint64_t, ir::op_table.size()> ops{};
   std::array<std::uint64_t, static_cast<int>(sf::FaultKind::table_load_out_of_bounds) + 1> faults{};
   std::array<std::uint64_t, loops::path_table.size()> paths{};
-  std::array<std::uint64_t, builtins::route_names.size()> routes{};
+  std::array<std::uint64_t, std::size(builtins::route_names)> routes{};
   ProofCoverage proofs;
 
   Coverage& operator+=(const Coverage& other);

@@ -1,0 +1,68 @@
+# The helpers are built twice for an instruction set: into libsfjit for the JIT, if the processor is
+# of that family, and by Clang into an archive, which ahead-of-time libraries take from libsfjit.
+file(GLOB sources CONFIGURE_DEPENDS *.cpp)
+set(archived_sources ${sources} ${CMAKE_CURRENT_SOURCE_DIR}/library/launch.cpp)
+list(FILTER archived_sources EXCLUDE REGEX "/exports.cpp$")
+set(embedder ${PROJECT_SOURCE_DIR}/runtime/library/helper_archives.cpp)
+if(SFJIT_WERROR)
+  set(werror -Werror)
+endif()
+set(options -O3 -fwrapv -fvisibility=hidden -Wno-psabi)
+
+# These run on the building machine, even where LLVM's libraries are for another.
+foreach(tool clang++ llvm-ar llvm-objcopy)
+  find_program(SFJIT_${tool} NAMES ${tool}-${LLVM_VERSION_MAJOR} ${tool}
+    HINTS /usr/lib/llvm-${LLVM_VERSION_MAJOR}/bin /usr/bin PATHS ${LLVM_TOOLS_BINARY_DIR} REQUIRED)
+endforeach()
+
+# An archive's symbols carry a hash of the helpers, so that libraries of two releases link together.
+file(GLOB_RECURSE all_files CONFIGURE_DEPENDS *.cpp *.hpp *.h)
+set_property(DIRECTORY APPEND PROPERTY CMAKE_CONFIGURE_DEPENDS ${all_files})
+set(version "")
+foreach(file IN LISTS all_files)
+  file(READ ${file} text)
+  string(SHA256 version "${version}${text}")
+endforeach()
+string(SUBSTRING ${version} 0 8 version)
+
+function(sfjit_add_helpers isa processor)
+  if(processor STREQUAL CMAKE_SYSTEM_PROCESSOR)
+    add_library(sfjit_helpers_${isa} OBJECT ${sources})
+    target_compile_definitions(sfjit_helpers_${isa} PRIVATE SFJIT_ISA=${isa})
+    target_compile_options(sfjit_helpers_${isa} PRIVATE ${options} ${ARGN})
+    target_link_libraries(sfjit_helpers_${isa} PRIVATE sfjit_internals)
+    target_link_libraries(sfjit PRIVATE sfjit_helpers_${isa})
+  endif()
+
+  file(MAKE_DIRECTORY ${CMAKE_CURRENT_BINARY_DIR}/${isa})
+  set(objects "")
+  foreach(source IN LISTS archived_sources)
+    cmake_path(GET source STEM stem)
+    set(object ${CMAKE_CURRENT_BINARY_DIR}/${isa}/${stem}.o)
+    list(APPEND objects ${object})
+    add_custom_command(OUTPUT ${object} DEPENDS ${all_files} VERBATIM
+      COMMAND ${CMAKE_CXX_COMPILER_LAUNCHER} ${SFJIT_clang++} --target=${processor}-linux-gnu -std=c++20
+        ${options} ${ARGN} -fPIC -ffreestanding -fbuiltin -nostdlibinc -fno-exceptions -fno-rtti
+        -fno-stack-protector -fasynchronous-unwind-tables -ffunction-sections -fno-addrsig
+        -Wall -Wextra -Wno-missing-field-initializers ${werror}
+        -I${PROJECT_SOURCE_DIR} -DSFJIT_ISA=${isa}_${version}
+        "-DSF_HELPER_PREFIX=\"sfjit_${isa}_${version}_\"" -c ${source} -o ${object})
+  endforeach()
+  # Weak symbols let a program take the whole of several libraries.
+  add_custom_command(OUTPUT ${isa}.a DEPENDS ${objects} VERBATIM
+    COMMAND ${CMAKE_COMMAND} -E rm -f ${isa}.a
+    COMMAND ${SFJIT_llvm-ar} qcD ${isa}.a ${objects}
+    COMMAND ${SFJIT_llvm-objcopy} --weaken ${isa}.a)
+  set_property(SOURCE ${embedder} APPEND PROPERTY OBJECT_DEPENDS ${CMAKE_CURRENT_BINARY_DIR}/${isa}.a)
+endfunction()
+
+sfjit_add_helpers(sse2 x86_64 -march=x86-64)
+sfjit_add_helpers(avx2 x86_64 -march=x86-64 -mavx2)
+sfjit_add_helpers(avx512 x86_64 -march=x86-64 -mavx512bw -mavx512vl -mprefer-vector-width=512)
+sfjit_add_helpers(neon aarch64 -march=armv8-a)
+
+add_library(sfjit_helper_archives OBJECT ${embedder})
+target_compile_definitions(sfjit_helper_archives PRIVATE
+  SFJIT_HELPER_FOLDER="${CMAKE_CURRENT_BINARY_DIR}" SFJIT_HELPER_VERSION="${version}")
+target_link_libraries(sfjit_helper_archives PRIVATE sfjit_internals)
+target_link_libraries(sfjit PRIVATE sfjit_helper_archives)

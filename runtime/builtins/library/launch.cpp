@@ -1,0 +1,147 @@
+// A launch with no libsfjit: the checks, the walk over the grid, and the result.
+#include "runtime/builtins/library/launch.hpp"
+
+#include "runtime/builtins/cycles.hpp"
+
+namespace sfjit::builtins {
+namespace {
+
+/// Generated code divides and takes roots in floats, which must round to nearest and trap nothing.
+class DefaultFloatMode {
+ public:
+  DefaultFloatMode() {
+    if (has_changed()) set(standard);
+  }
+  ~DefaultFloatMode() {
+    if (has_changed()) set(hosts_);
+  }
+  DefaultFloatMode(const DefaultFloatMode&) = delete;
+  DefaultFloatMode& operator=(const DefaultFloatMode&) = delete;
+
+ private:
+#if defined(__aarch64__)
+  static constexpr uint64_t standard = 0, flags = 0;
+  static uint64_t get() { return __builtin_arm_rsr64("fpcr"); }
+  static void set(uint64_t mode) { __builtin_arm_wsr64("fpcr", mode); }
+#else
+  static constexpr uint64_t standard = 0x1F80, flags = 0x3F;
+  static uint64_t get() { return __builtin_ia32_stmxcsr(); }
+  static void set(uint64_t mode) { __builtin_ia32_ldmxcsr(mode); }
+#endif
+  bool has_changed() const { return (hosts_ & ~flags) != standard; }
+
+  uint64_t hosts_ = get();
+};
+
+struct Refusal {
+  const char *argument = nullptr, *problem = nullptr;
+};
+
+struct Memory {
+  uintptr_t start, bytes;
+
+  bool overlaps(const Memory& other) const {
+    return bytes > 0 && other.bytes > 0 &&
+           (start - other.start < other.bytes || other.start - start < bytes);
+  }
+};
+
+uintptr_t element_bytes(uint8_t type) {
+  return type == SF_INTS_64 ? 8 : type == SF_INTS_32 ? 4 : 2;
+}
+
+/// A scalar has none.
+Memory memory_of(const sf_argument& argument, uint8_t type) {
+  return {reinterpret_cast<uintptr_t>(argument.data),
+          type < SF_CODE ? argument.value * element_bytes(type) : 0};
+}
+
+const char* problem_with_buffer(const sf_library_kernel& kernel, const sf_argument* arguments,
+                                int64_t at, const Memory& scratch) {
+  const uint8_t type = kernel.types[at];
+  if (sf_outside(arguments[at].value, largest_buffer + 1) != 0)
+    return "is over the limit of 2^28 elements";
+  const Memory own = memory_of(arguments[at], type);
+  if (own.start == 0 && own.bytes > 0) return "is a null pointer";
+  if ((own.start & (element_bytes(type) - 1)) != 0) return "is not aligned to its elements";
+  if (own.overlaps(scratch)) return "overlaps the scratch";
+  for (int64_t other = 0; other < at; ++other) {
+    if (kernel.types[other] != type &&
+        own.overlaps(memory_of(arguments[other], kernel.types[other])))
+      return "overlaps an earlier buffer of another type";
+  }
+  return nullptr;
+}
+
+const char* name_of(const sf_library_kernel& kernel, int64_t parameter) {
+  const char* name = kernel.names;
+  for (; parameter > 0; ++name) parameter -= *name == 0 ? 1 : 0;
+  return name;
+}
+
+Refusal check(const sf_library_kernel& kernel, const int64_t* grid, const sf_argument* arguments,
+              const Memory& scratch) {
+  for (int axis = 0; axis < 3; ++axis) {
+    if (grid[axis] < 1 || grid[axis] > longest_grid_axis)
+      return {"grid", "has an axis outside 1..65535"};
+  }
+  if (scratch.start == 0) return {"scratch", "is a null pointer"};
+  if (scratch.bytes < kernel.scratch_bytes) return {"scratch", "is smaller than the header says"};
+  for (int64_t at = 0; at < kernel.parameters; ++at) {
+    if (kernel.types[at] >= SF_CODE) continue;
+    if (const char* problem =
+            problem_with_buffer(kernel, arguments, at, {scratch.start, kernel.scratch_bytes}))
+      return {name_of(kernel, at), problem};
+  }
+  return {};
+}
+
+sfjit_aot_fault fault_of(const sf_library_kernel& kernel, const sf_context& cx) {
+  const int32_t* site = kernel.fault_sites;
+  while (site[0] != cx.fault_op) site += 3;
+  const int kind = SFJIT_AOT_FAULT_LOAD_OUT_OF_BOUNDS + site[1];
+  return {kind,
+          site[2],
+          {cx.program[0], cx.program[1], cx.program[2]},
+          kind == SFJIT_AOT_FAULT_INTEGER_DIVISION_BY_ZERO ? 0 : cx.fault_offset};
+}
+
+sfjit_aot_status run(const sf_library_kernel& kernel, const int64_t* grid, sf_argument* arguments,
+                     char* scratch, sfjit_aot_result& result) {
+  for (int64_t at = 0; at < kernel.parameters; ++at) {
+    if (kernel.types[at] == SF_CODE) arguments[at].value = sf16_read(arguments[at].value);
+  }
+  const int cancelled = 0;
+  const uintptr_t padding = -reinterpret_cast<uintptr_t>(scratch) % scratch_alignment;
+  alignas(64) sf_context cx{.arguments = arguments,
+                            .scratch = scratch + padding,
+                            .cancelled = &cancelled,
+                            .grid = {grid[0], grid[1], grid[2]},
+                            .tables = kernel.tables};
+  ProgramRange programs{grid[0], grid[1], 0, grid[0] * grid[1] * grid[2]};
+  const DefaultFloatMode float_mode;
+  if (run_programs({kernel.hopeful, kernel.careful}, cx, programs) == SF_FAULT) {
+    result.fault = fault_of(kernel, cx);
+    return SFJIT_AOT_DEVICE_ERROR;
+  }
+  result.counters = counters_of<sfjit_aot_counters>(cx);
+  result.counters.cycles = cycles_of(result.counters);
+  return SFJIT_AOT_OK;
+}
+
+}  // namespace
+}  // namespace sfjit::builtins
+
+sfjit_aot_status sf_launch(const sf_library_kernel* kernel, const int64_t* grid,
+                           sf_argument* arguments, void* scratch, uint64_t scratch_bytes,
+                           sfjit_aot_result* result) {
+  using namespace sfjit::builtins;
+  const auto [argument, problem] =
+      check(*kernel, grid, arguments, {reinterpret_cast<uintptr_t>(scratch), scratch_bytes});
+  sfjit_aot_result own{.argument = argument, .problem = problem};
+  const sfjit_aot_status status =
+      problem ? SFJIT_AOT_LAUNCH_ERROR
+              : run(*kernel, grid, arguments, static_cast<char*>(scratch), own);
+  if (result) *result = own;
+  return status;
+}

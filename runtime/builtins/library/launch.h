@@ -1,0 +1,23 @@
+/* What the function of a library hands to the helper that launches its kernel. */
+#ifndef SF_LAUNCH_H
+#define SF_LAUNCH_H
+
+/* The buffers come first, in the order of sf::ElementType. */
+enum { SF_CODES, SF_INTS_16, SF_INTS_32, SF_INTS_64, SF_CODE, SF_INT };
+
+typedef struct {
+  int (*hopeful)(sf_context*);
+  int (*careful)(sf_context*); /* null if the hopeful version has no guard */
+  uint64_t scratch_bytes;      /* as the header says */
+  const void* const* tables;
+  const int32_t* fault_sites; /* as in portable C */
+  int64_t parameters;
+  const uint8_t* types; /* of each parameter */
+  const char* names;    /* likewise, each ended by a zero */
+} sf_library_kernel;
+
+SF_DECLARE(sfjit_aot_status, sf_launch,
+           (const sf_library_kernel* kernel, const int64_t* grid, sf_argument* arguments,
+            void* scratch, uint64_t scratch_bytes, sfjit_aot_result* result))
+
+#endif /* SF_LAUNCH_H */

@@ -1,0 +1,36 @@
+// The C function of a library: its header, and the C that defines it.
+#pragma once
+
+#include "ir/ir.hpp"
+
+namespace sfjit::runtime {
+
+class Interface {
+ public:
+  /// What the C calls the function, and how the names of the kernel's two versions start there.
+  static constexpr const char *entry = "sf_entry", *hopeful = "sf_hopeful_",
+                              *careful = "sf_careful_";
+
+  Interface(const ir::Kernel& kernel, std::string name, std::int64_t scratch_bytes);
+
+  std::string header(const std::string& target) const;
+  /// It follows the vector C of the versions.
+  std::string definition(bool has_careful) const;
+
+ private:
+  struct Parameter {
+    const ir::Parameter& traced;
+    std::string type, name;
+    std::string size{};  // the name of a buffer's
+  };
+
+  std::vector<std::string> declarations(bool by_position) const;
+
+  const ir::Kernel& kernel_;
+  std::string name_;
+  std::int64_t scratch_bytes_;
+  std::vector<std::pair<std::string, std::int64_t>> macros_;
+  std::vector<Parameter> parameters_;
+};
+
+}  // namespace sfjit::runtime

@@ -1,0 +1,43 @@
+#include "runtime/library/library.hpp"
+
+#include "jit/compile_job.hpp"
+#include "runtime/library/helper_archives.hpp"
+#include "runtime/library/interface.hpp"
+
+namespace sfjit::runtime {
+namespace {
+
+sf::Library build(const SharedKernel& kernel, const std::string& name, const jit::Target& target) {
+  const auto write = [&](loops::Outlook outlook, const char* prefix) {
+    return emit::vector_c(*run_passes({.kernel = kernel, .outlook = outlook}, target), prefix);
+  };
+  emit::Emitted code = write(loops::Outlook::hopeful, Interface::hopeful);
+  if (code.has_guards) {
+    const emit::Emitted careful = write(loops::Outlook::careful, Interface::careful);
+    code.source += careful.source;
+    code.scratch_bytes = std::max(code.scratch_bytes, careful.scratch_bytes);
+  }
+  const Interface interface(*kernel, name, code.scratch_bytes);
+  code.source += interface.definition(code.has_guards);
+
+  const HelperArchive helpers = helper_archive(loop_target(target).set);
+  jit::Unit unit = unit_of(code, target);
+  unit.flags.push_back("-DSF_HELPER_PREFIX=\"" + helpers.prefix + '"');
+  // Debuggers and profilers can then walk the stack.
+  unit.flags.emplace_back("-funwind-tables=2");
+  const std::string object = jit::compile_exporting(unit, Interface::entry, name);
+  return {name, interface.header(target.cpu),
+          jit::archive(name + ".o", object, helpers.bytes, helpers.prefix)};
+}
+
+}  // namespace
+
+sf::Library make_library(const SharedKernel& kernel, const sf::CodeOptions& options) {
+  return jit::run_job_for_result(
+      [kernel, name = options.name, target = jit::cross_target(options.target)] {
+        return build(kernel, name, target);
+      },
+      options.cancellation);
+}
+
+}  // namespace sfjit::runtime
