@@ -11,19 +11,21 @@ endforeach()
 # Tests start programs by name, and the kernel need not know how to run these. So each has a script
 # in emulated/bin. A plain processor is much faster to emulate than qemu's default.
 set(libraries ${CMAKE_SYSROOT}/usr/lib/aarch64-linux-gnu)
-set(CMAKE_CROSSCOMPILING_EMULATOR qemu-aarch64 -cpu cortex-a72 -L ${CMAKE_SYSROOT}
-  -E PYTHONHOME=${CMAKE_SYSROOT}/usr -E LD_LIBRARY_PATH=${libraries}/blas:${libraries}/lapack)
+set(CMAKE_CROSSCOMPILING_EMULATOR /usr/bin/qemu-aarch64 -cpu cortex-a72 -L ${CMAKE_SYSROOT}
+  -E LD_LIBRARY_PATH=${libraries}/blas:${libraries}/lapack)
 cmake_path(GET CMAKE_SYSROOT PARENT_PATH build)
 function(sfjit_write_script name command)
   file(WRITE ${build}/emulated/bin/${name} "#!/bin/sh\nexec ${command} \"$@\"\n")
   file(CHMOD ${build}/emulated/bin/${name} PERMISSIONS OWNER_READ OWNER_WRITE OWNER_EXECUTE)
 endfunction()
 list(JOIN CMAKE_CROSSCOMPILING_EMULATOR "' '" emulator)
-foreach(program bin/sfjit bin/sfjit-bench bin/sfjit-fuzz bin/sfjit-repl sysroot/usr/bin/python3)
+foreach(program bin/sfjit bin/sfjit-bench bin/sfjit-fuzz bin/sfjit-repl bin/example_stream
+                sysroot/usr/bin/python3)
   cmake_path(GET program FILENAME name)
   sfjit_write_script(${name} "'${emulator}' -0 \"$0\" '${build}/${program}'")
 endforeach()
 sfjit_write_script(cc "clang-22 --target=aarch64-linux-gnu '--sysroot=${CMAKE_SYSROOT}' -fuse-ld=lld -Qunused-arguments")
+file(WRITE ${build}/emulated/pyvenv.cfg "home = ${CMAKE_SYSROOT}/usr/bin\ninclude-system-site-packages = true\n")
 file(CREATE_LINK ../lib ${build}/emulated/lib SYMBOLIC)
 
 set(CMAKE_FIND_ROOT_PATH_MODE_PROGRAM NEVER)

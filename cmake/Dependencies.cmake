@@ -6,6 +6,11 @@ find_package(ZLIB REQUIRED)
 find_path(SFJIT_XXHASH_INCLUDE_DIR xxhash.h REQUIRED)
 find_path(SFJIT_DLPACK_INCLUDE_DIR dlpack/dlpack.h REQUIRED)
 find_package(LLVM 22.1 CONFIG REQUIRED HINTS /usr/lib/llvm-22)
+# LLVM's programs run on the building machine, even where its libraries are for another.
+set(SFJIT_LLVM_PROGRAMS ${LLVM_TOOLS_BINARY_DIR})
+if(CMAKE_CROSSCOMPILING)
+  set(SFJIT_LLVM_PROGRAMS /usr/lib/llvm-${LLVM_VERSION_MAJOR}/bin)
+endif()
 
 # Static archives, so that LLVM can be hidden inside the library. Clang's go by path, because its
 # imported targets would pull in the shared libLLVM.

@@ -1,7 +1,7 @@
 find_package(Boost CONFIG REQUIRED COMPONENTS unit_test_framework)
 find_package(nlohmann_json CONFIG REQUIRED)
 find_program(SFJIT_PYTHON python3 HINTS /usr/bin REQUIRED)
-find_program(SFJIT_FILECHECK FileCheck HINTS ${LLVM_TOOLS_BINARY_DIR} REQUIRED)
+find_program(SFJIT_FILECHECK FileCheck HINTS ${SFJIT_LLVM_PROGRAMS} REQUIRED)
 
 file(GLOB_RECURSE suites CONFIGURE_DEPENDS *_test.cpp)
 add_executable(sfjit-tests support/main.cpp support/harness.cpp support/samples.cpp
@@ -24,9 +24,11 @@ target_link_options(sfjit-parser-fuzzer PRIVATE -fsanitize=fuzzer)
 
 # Under qemu, the tests start the scripts that the toolchain has written.
 set(programs ${PROJECT_BINARY_DIR})
+set(programs_python ${SFJIT_PYTHON})
 set(slowdown 1)
 if(CMAKE_CROSSCOMPILING)
   set(programs ${PROJECT_BINARY_DIR}/emulated)
+  set(programs_python ${programs}/bin/python3)
   set(slowdown 10)
 endif()
 list(JOIN CMAKE_CROSSCOMPILING_EMULATOR " " emulator)
@@ -105,7 +107,7 @@ sfjit_add_test(fuzz_proofs sfjit_fuzz_main --proofs --seed 2 --count 150 --jobs 
 
 # A host that was built without the sanitizers cannot load a library that was built with them.
 if(NOT SFJIT_SANITIZE)
-  sfjit_add_test(example_python ${SFJIT_PYTHON} examples/python/host.py $<TARGET_FILE:sfjit>)
+  sfjit_add_test(example_python ${programs_python} examples/python/host.py $<TARGET_FILE:sfjit>)
   sfjit_add_test(installed_library test/scripts/installed.sh)
 endif()
 
@@ -113,11 +115,21 @@ if(SFJIT_BUILD_PYTHON)
   file(GLOB files CONFIGURE_DEPENDS python/test_*.py)
   foreach(file IN LISTS files)
     string(REGEX REPLACE ".*/test_(.*).py" "python_\\1" name ${file})
-    sfjit_add_test(${name} ${SFJIT_PYTHON} -m pytest -q ${file})
+    sfjit_add_test(${name} ${programs_python} -m pytest -q ${file})
   endforeach()
   sfjit_add_test(installed_wheel test/scripts/wheel.sh)
   sfjit_add_test(documents ${SFJIT_PYTHON} test/scripts/documents.py README.md docs examples)
-  sfjit_add_test(example_transformer ${SFJIT_PYTHON} examples/transformer/demo.py)
+  sfjit_add_test(example_transformer ${programs_python} examples/transformer/demo.py)
   set_tests_properties(example_transformer PROPERTIES
     PASS_REGULAR_EXPRESSION "64 of 64 words agree" FAIL_REGULAR_EXPRESSION "below 55 dB")
+endif()
+
+if(CMAKE_CROSSCOMPILING)
+  # These build programs with this machine's own compilers.
+  set(left_out documents installed_library installed_wheel python_libraries)
+  # These count a kernel as hung after five seconds.
+  list(APPEND left_out planted_bugs planted_rules)
+  # qemu counts its own memory as the program's, and fails where the child of a fork starts a thread.
+  list(APPEND left_out python_processes)
+  set_tests_properties(${left_out} PROPERTIES DISABLED ON)
 endif()

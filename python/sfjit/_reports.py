@@ -2,10 +2,8 @@
 from __future__ import annotations
 
 from dataclasses import dataclass, field
-from typing import Literal, NamedTuple
+from typing import NamedTuple
 
-from . import _core
-from ._errors import SFLaunchError
 from ._values import Scalar
 
 Dim3 = tuple[int, int, int]

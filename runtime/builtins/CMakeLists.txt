@@ -9,10 +9,8 @@ if(SFJIT_WERROR)
 endif()
 set(options -O3 -fwrapv -fvisibility=hidden -Wno-psabi)
 
-# These run on the building machine, even where LLVM's libraries are for another.
 foreach(tool clang++ llvm-ar llvm-objcopy)
-  find_program(SFJIT_${tool} NAMES ${tool}-${LLVM_VERSION_MAJOR} ${tool}
-    HINTS /usr/lib/llvm-${LLVM_VERSION_MAJOR}/bin /usr/bin PATHS ${LLVM_TOOLS_BINARY_DIR} REQUIRED)
+  find_program(SFJIT_${tool} ${tool} HINTS ${SFJIT_LLVM_PROGRAMS} REQUIRED)
 endforeach()
 
 # An archive's symbols carry a hash of the helpers, so that libraries of two releases link together.

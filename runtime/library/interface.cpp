@@ -31,12 +31,12 @@ constexpr std::string_view header_pattern =
 {types}
 /* The scratch that a call needs, and the integer constexprs that it was compiled with. */
 {macros}
-#ifdef __cplusplus
-extern "C"
-#endif
 /* Runs each program of the grid{block}, in order, on the calling thread.
    Sizes of buffers count elements. The scratch may have any alignment and contents, and serves one
    call at a time. `result` may be null. */
+#ifdef __cplusplus
+extern "C"
+#endif
 sfjit_aot_status {name}(
     {parameters});
 

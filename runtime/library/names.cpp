@@ -71,7 +71,8 @@ void check_function_name(const std::string& name) {
            name);
   if (has_word(keywords, name))
     refuse("the name '{}' is no C identifier, but a keyword of C or C++", name);
-  if (has_reserved_prefix(name) || is_standard(name) || is_builtin(name))
+  // Its macros go on with an underscore.
+  if (has_reserved_prefix(name + "_") || is_standard(name) || is_builtin(name))
     refuse("the name '{}' is reserved, by C or by sfjit; choose another", name);
 }
 

@@ -1,6 +1,7 @@
 set(sources callbacks.cpp exit.cpp long_compile.cpp pool.cpp)
-# A sanitizer brings its own allocator, and maps more than these hosts allow.
-if(NOT SFJIT_SANITIZE)
+# A sanitizer brings its own allocator, and maps more than these hosts allow. qemu has no seccomp, and
+# keeps limits on memory for itself.
+if(NOT SFJIT_SANITIZE AND NOT CMAKE_CROSSCOMPILING)
   list(APPEND sources real_time.cpp refusals.cpp)
 endif()
 add_executable(sfjit-hosts main.cpp mocks.cpp ${sources})

@@ -21,6 +21,8 @@ bool waits_for_a_lock(pid_t thread) {
 }
 
 HOST(a_fork_stalls_no_warm_launch_of_other_threads) {
+  if (const char* emulator = std::getenv("SFJIT_EMULATOR"); emulator && *emulator)
+    skip("/proc shows the emulator's system calls, and not the program's");
   sf::set_warning_handler([](const std::string&) {});
   const auto launch_warm = [kernel = counter()] {
     count(kernel, 1);

@@ -127,13 +127,15 @@ BOOST_AUTO_TEST_CASE(each_part_of_the_key_causes_a_miss) {
     return run_job_for_result([=] { return sfjit::jit::load(request); }, nullptr);
   };
   const Unit base = make_unit("#include \"sf16_builtins.h\"\nint entry(void) { return ANSWER; }",
-                              "#define ANSWER 42", named_target("x86-64", target()));
+                              "#define ANSWER 42", target());
   std::vector<Unit> units(6, base);
   units[1].source += " ";
   units[2].header = "#define ANSWER (42)";
   units[3].banner += ".1";
   units[4].flags.emplace_back("-fwrapv");
-  units[5] = make_unit(base.source, base.header, {"x86-64", {"+sse2", "+sse3"}});
+  Target other = target();
+  other.features.emplace_back(other.is_arm() ? "+crc" : "+aes");
+  units[5] = make_unit(base.source, base.header, other);
   for (const sf::CacheOutcome expected : {sf::CacheOutcome::miss, sf::CacheOutcome::disk}) {
     for (const Unit& unit : units) {
       const Loaded loaded = load({unit, {}, "entry", "entry"});
@@ -194,6 +196,9 @@ BOOST_AUTO_TEST_CASE(a_named_processor_needs_only_what_the_code_uses) {
   for (const char* feature : {"+avx512f", "+avx512bw", "+avx512cd", "+avx512dq", "+avx512vl"})
     host.features.emplace_back(feature);
   BOOST_TEST(named_target("znver4", host).cpu == "x86-64-v4");
+  CHECK_FAILS(named_target("aarch64", host), "this host cannot run");
+  BOOST_TEST(named_target("native", cross_target("aarch64")).cpu == "aarch64");
+  CHECK_FAILS(named_target("x86-64", cross_target("aarch64")), "this host cannot run");
 }
 
 BOOST_AUTO_TEST_SUITE_END()

@@ -49,9 +49,10 @@ def test_the_digits_are_read_as_by_the_jit(target, tmp_path):
     arguments = *inputs, sf.alloc(797), 797
     launcher = sf.Module.from_file(folder / "classify.sfk").classify[25]
     launcher.trace(*arguments).compile(name="classify", target=target).save(tmp_path)
-    lines = output(*link(target, tmp_path, folder / "digits.c", "libclassify.a"), folder).split("\n")
+    command = link(target, tmp_path, folder / "digits.c", "libclassify.a")
+    lines = output(*command, folder).splitlines()
     assert lines[0] == "753 of 797 right"
-    assert [int(line.split()[1]) for line in lines[1:-1]] == figures(launcher(*arguments))
+    assert [int(line.split()[1]) for line in lines[1:]] == figures(launcher(*arguments))
     assert (tmp_path / "program").stat().st_size < 500_000
 
 
@@ -165,7 +166,8 @@ def test_kernels_link_together_in_c_and_cpp_and_share_their_helpers(tmp_path):
           one(1, 1, 1, 16384, x, 1, scratch + 9, 1, 1, scratch, sizeof scratch, &within);
           return one(1, 1, 1, 16384, x, 1, y, 1, 1, scratch, sizeof scratch, NULL) ||
                  two(1, 1, 1, 8192, x, 1, y, 1, 1, scratch, sizeof scratch, NULL) || y[0] != 751 ||
-                 strcmp(small.argument, "scratch") || strcmp(within.problem, "overlaps the scratch");
+                 strcmp(small.argument, "scratch") ||
+                 strcmp(within.problem, "overlaps the scratch");
         }
         """)
     whole = "-Wl,--whole-archive", "libone.a", "libtwo.a", "-Wl,--no-whole-archive"

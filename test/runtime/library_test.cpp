@@ -101,7 +101,7 @@ BOOST_AUTO_TEST_CASE(a_name_must_suit_c_and_cpp) {
   const sf::Trace trace = doubling();
   for (const char* name : {"9lives", "a-b", "a b", "../up", "x;", "é", "int", "class", "restrict"})
     CHECK_FAILS(trace.compile({name}), "is no C identifier");
-  for (const char* name : {"main", "memcpy", "int16_t", "__f", "_F", "sfjit_launch", "sf_trap"})
+  for (const char* name : {"main", "memcpy", "int16_t", "__f", "_F", "sfjit", "sfjit_f", "sf_trap"})
     CHECK_FAILS(trace.compile({name}), "is reserved");
   CHECK_FAILS(trace.compile({}), "a library needs a name");
   CHECK_FAILS(trace.compile({"f", "arm"}), "no target 'arm'; they are x86-64, x86-64-v2,");
