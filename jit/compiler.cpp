@@ -227,6 +227,9 @@ std::string compile_exporting(const Unit& unit, const std::string& entry, const 
       symbol.setLinkage(llvm::GlobalValue::InternalLinkage);
       symbol.setName(name + "." + symbol.getName().str());
     }
+    // The JIT's code starts a page. Here too its loops should lie as they do within cache lines.
+    const auto is_defined = [](const llvm::Function& each) { return !each.isDeclaration(); };
+    llvm::find_if(module, is_defined)->setAlignment(llvm::Align(64));
     exported->setLinkage(llvm::GlobalValue::ExternalLinkage);
     exported->setName(name);
   });

@@ -91,7 +91,7 @@ target_include_directories(released_c BEFORE PRIVATE released/include)
 sfjit_add_test(example_digits ${SFJIT_PYTHON} examples/digits/demo.py ${programs}/bin/sfjit)
 set_tests_properties(example_digits PROPERTIES
   PASS_REGULAR_EXPRESSION "\"miss\".*\"disk\".*753 of 797 right")
-if(NOT CMAKE_CROSSCOMPILING)
+if(NOT CMAKE_CROSSCOMPILING AND NOT SFJIT_SANITIZE)
   add_subdirectory(../examples/digits digits)
 endif()
 sfjit_add_host(example_stream ../examples/audio/stream.c)

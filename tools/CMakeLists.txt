@@ -38,7 +38,7 @@ install(TARGETS sfjit_fuzz_main sfjit_repl_main)
 
 # The peers are built for this machine's processor, so the benchmark is not installed.
 sfjit_add_tool(bench sfjit-bench sfjit_common sfjit_internals nlohmann_json::nlohmann_json)
-set(peer_options -O3)
+set(peer_options -O3 -ffp-contract=on)
 if(NOT CMAKE_CROSSCOMPILING)
   list(APPEND peer_options $<IF:$<STREQUAL:${CMAKE_SYSTEM_PROCESSOR},aarch64>,-mcpu=native,-march=native>)
 endif()

@@ -7,7 +7,8 @@ set(embedder ${PROJECT_SOURCE_DIR}/runtime/library/helper_archives.cpp)
 if(SFJIT_WERROR)
   set(werror -Werror)
 endif()
-set(options -O3 -fwrapv -fvisibility=hidden -Wno-psabi)
+# Aligned, so that their speed does not depend on where a linker puts them.
+set(options -O3 -falign-functions=64 -fwrapv -fvisibility=hidden -Wno-psabi)
 
 foreach(tool clang++ llvm-ar llvm-objcopy)
   find_program(SFJIT_${tool} ${tool} HINTS ${SFJIT_LLVM_PROGRAMS} REQUIRED)

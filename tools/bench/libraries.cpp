@@ -37,16 +37,23 @@ Row race_library(const Workload& workload, int rounds) {
   if (call() != LinkedLibrary::Result(expected.counters) || bench.output.codes() != codes)
     throw std::runtime_error(workload.name + " differs between the JIT and its library");
 
-  const std::vector<double> best = race(
-      {[&] { return bench.launch().time.launch; }, [&] { return timed(call); }}, rounds, streak);
-  return {workload.name, {best[0], best[1], best[1] / best[0]}};
+  // The two are so close that one lucky moment would decide a race of best times.
+  std::vector<Row> all;
+  for (int round = 0; round < rounds; ++round) {
+    const std::vector<double> times =
+        race({[&] { return bench.launch().time.launch; }, [&] { return timed(call); }}, 1, streak);
+    all.push_back({workload.name, {times[0], times[1], times[1] / times[0]}});
+  }
+  std::ranges::sort(all, {}, [](const Row& row) { return row.figures.back(); });
+  return all[all.size() / 2];
 }
 
 }  // namespace
 
 Table libraries(const Settings& settings) {
   Table table{"libraries",
-              "Ahead-of-time libraries: the time of a call, relative to the JIT's launch",
+              "Ahead-of-time libraries: the time of a call, relative to the JIT's launch, in the "
+              "median round",
               {"jit_us", "library_us", "relative"}};
   for (const std::vector<Workload>& suite : {workloads(), further_applications()}) {
     for (const Workload& workload : suite) {
