@@ -7,6 +7,8 @@ import unittest
 from terminal import Terminal
 
 UP, TAB, BACKSPACE, CTRL_C, CTRL_D = "\x1b[A", "\t", "\x7f", "\x03", "\x04"
+# Seconds for a statement to get under way, before Ctrl-C.
+HEAD_START = 3 if os.environ.get("SFJIT_EMULATOR") else 0.15
 
 
 class TerminalTest(unittest.TestCase):
@@ -23,7 +25,7 @@ class TerminalTest(unittest.TestCase):
     def interrupt(self, keys):
         self.repl.wait_for_keys()
         self.repl.type(keys)
-        time.sleep(0.15)
+        time.sleep(HEAD_START)
         self.repl.type(CTRL_C)
         return self.repl.expect(r"\n>>> \Z")
 
