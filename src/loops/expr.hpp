@@ -18,20 +18,31 @@ enum class Op : std::uint8_t {
 #undef OP
 };
 
+/// The first four work lane by lane, on ints.
+enum class Family : std::uint8_t {
+  integer,
+  comparison,
+  code,     // takes sf16 codes, until `select_instructions` spells it
+  machine,  // an instruction whose lanes are as wide as its operands'
+  source,
+  other,
+};
+
 struct OpInfo {
   std::string_view name;
   std::size_t arity;
+  Family family;
   bool is_ring;
 };
 
 inline constexpr std::array op_table{
-#define OP(name, arity, is_ring) OpInfo{#name, arity, is_ring},
+#define OP(name, arity, family, is_ring) OpInfo{#name, arity, Family::family, is_ring},
 #include "loops/ops.def"
 #undef OP
 };
 
 constexpr const OpInfo& info(Op op) { return op_table[static_cast<std::size_t>(op)]; }
-constexpr bool takes_codes(Op op) { return op >= Op::saturating_add && op <= Op::mul_underflows; }
+constexpr bool takes_codes(Op op) { return info(op).family == Family::code; }
 
 enum class Element : std::uint8_t { boolean, i16, i32, i64, f32, f64 };
 

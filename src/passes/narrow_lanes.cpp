@@ -13,7 +13,7 @@ using namespace loops;
 
 bool is_wide(Expr node) { return node->is_vector() && node->type.element == Element::i64; }
 Element natural(Expr node) { return element_for(node->range); }
-bool is_comparison(Op op) { return op >= Op::lt && op <= Op::ne; }
+bool is_comparison(Op op) { return info(op).family == Family::comparison; }
 
 class Narrower {
  public:

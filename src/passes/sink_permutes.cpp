@@ -18,10 +18,10 @@ struct Permuted {
 
 /// Past a conversion that widens, a permutation would cost more.
 bool may_go_first(Expr node) {
-  const Op op = node->op;
-  if (op == Op::convert) return bits(node->type.element) < bits(node->inputs[0]->type.element);
-  return (op >= Op::add && op <= Op::bounded) ||
-         (op >= Op::unsigned_high_mul && op <= Op::transfer_sign);
+  if (node->op == Op::convert)
+    return bits(node->type.element) < bits(node->inputs[0]->type.element);
+  const Family family = info(node->op).family;
+  return family == Family::integer || family == Family::comparison || family == Family::machine;
 }
 
 class Sinker {
