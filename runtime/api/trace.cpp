@@ -18,11 +18,12 @@ runtime::SharedKernel kernel_of(const std::shared_ptr<const void>& ir) {
 Signature Trace::signature() const {
   const runtime::SharedKernel kernel = kernel_of(ir_);
   Signature signature{kernel->name, {}, kernel->block};
-  for (const auto& [name, kind, element] : kernel->parameters)
-    signature.parameters.push_back({name, static_cast<Signature::Parameter::Kind>(kind)});
-  for (const ir::Op& op : kernel->ops) {
-    if (op.opcode == ir::Opcode::load) signature.parameters[op.immediate].is_loaded = true;
-    if (op.opcode == ir::Opcode::store) signature.parameters[op.immediate].is_stored = true;
+  const std::vector<bool> is_loaded = kernel->parameters_with(ir::Opcode::load),
+                          is_stored = kernel->parameters_with(ir::Opcode::store);
+  for (std::size_t at = 0; at < kernel->parameters.size(); ++at) {
+    const auto& [name, kind, element] = kernel->parameters[at];
+    signature.parameters.push_back(
+        {name, static_cast<Signature::Parameter::Kind>(kind), is_loaded[at], is_stored[at]});
   }
   return signature;
 }

@@ -14,17 +14,21 @@ std::string_view sf::builtins_header() {
 namespace sfjit::runtime {
 namespace {
 
-std::vector<jit::Import> host_helpers() {
+std::span<const builtins::Export> host_exports() {
 #if defined(__aarch64__)
-  const auto exports = builtins::neon::exports;
+  return builtins::neon::exports();
 #else
-  const int lanes = loop_target(jit::target()).lanes;
-  const auto exports = lanes == 32   ? builtins::avx512::exports
-                       : lanes == 16 ? builtins::avx2::exports
-                                     : builtins::sse2::exports;
+  switch (loop_target(jit::target()).set) {
+    case loops::InstructionSet::avx512: return builtins::avx512::exports();
+    case loops::InstructionSet::avx2: return builtins::avx2::exports();
+    default: return builtins::sse2::exports();
+  }
 #endif
+}
+
+std::vector<jit::Import> host_helpers() {
   std::vector<jit::Import> imports;
-  for (const auto& [name, address] : exports()) imports.push_back({name, address});
+  for (const auto& [name, address] : host_exports()) imports.push_back({name, address});
   return imports;
 }
 
@@ -70,7 +74,7 @@ Compiled compile(const Recipe& recipe, const sf::Cancellation* cancellation) {
       [recipe] {
         static const std::vector<jit::Import> helpers = host_helpers();
         const emit::Emitted emitted = write_c(recipe, jit::target());
-        return Compiled{jit::load({unit_of(emitted, jit::target()), helpers, emit::entry_name,
+        return Compiled{jit::load({unit_of(emitted, jit::target()), helpers, emit::entry_name(),
                                    recipe.kernel->name}),
                         emitted.scratch_bytes, emitted.has_guards};
       },

@@ -24,7 +24,7 @@ Specialization::Specialization(const trace::Definition& definition,
     if (arguments[at].kind == trace::Kind::host_integer)
       kernel.constexprs[definition.parameters[at].name] = arguments[at].constant;
   }
-  is_stored_ = kernel.stored_parameters();
+  is_stored_ = kernel.parameters_with(ir::Opcode::store);
   kernel_ = std::make_shared<const ir::Kernel>(std::move(kernel));
 }
 

@@ -3,6 +3,7 @@
 #include <fmt/format.h>
 
 #include "emit/constants.hpp"
+#include "emit/emit.hpp"
 #include "runtime/builtins/library/launch.hpp"
 #include "runtime/library/names.hpp"
 
@@ -73,7 +74,7 @@ Interface::Interface(const ir::Kernel& kernel, std::string name, std::int64_t sc
   define("SCRATCH_BYTES", scratch_bytes_);
   for (const auto& [suffix, value] : kernel.constexprs) define(suffix, value);
 
-  const std::vector<bool> is_stored = kernel.stored_parameters();
+  const std::vector<bool> is_stored = kernel.parameters_with(ir::Opcode::store);
   for (std::size_t at = 0; const ir::Parameter& parameter : kernel.parameters) {
     parameters_.push_back({parameter, type_in_c(parameter, is_stored[at]),
                            names.claim(parameter.name, fmt::format("arg{}", at))});
@@ -149,9 +150,9 @@ std::string Interface::definition(bool has_careful) const {
   for (std::size_t at = 0; at < kernel_.tables.size(); ++at)
     out.line("tables[{0}] = sf_table{0} + 1;", at);
   out.line(
-      "const sf_library_kernel kernel = {{{}kernel, {}, {}, tables, sf_fault_sites, {}, sf_types, "
+      "const sf_library_kernel kernel = {{{}, {}, {}, tables, sf_fault_sites, {}, sf_types, "
       "sf_names}};",
-      hopeful, has_careful ? fmt::format("{}kernel", careful) : "0", scratch_bytes_,
+      emit::entry_name(hopeful), has_careful ? emit::entry_name(careful) : "0", scratch_bytes_,
       parameters_.size());
   out.line("sf_argument arguments[] = {{{}{{0}}}};", arguments);
   out.line(

@@ -9,7 +9,12 @@
 
 namespace sfjit::emit {
 
-inline constexpr const char* entry_name = "sf_kernel";
+/// The names of a kernel's functions start with a prefix: this, unless it is to link with others.
+inline constexpr const char* usual_prefix = "sf_";
+
+inline std::string entry_name(const std::string& prefix = usual_prefix) {
+  return prefix + "kernel";
+}
 
 struct Emitted {
   std::string source;
@@ -22,8 +27,7 @@ struct Emitted {
 /// sf_kernel and is in each other symbol, so that any number of kernels link together.
 Emitted portable_c(const ir::Kernel& kernel, const std::string& name = {});
 
-/// C with Clang's vector types, for a function that has been through every pass. The names of its
-/// functions start with `prefix`, and the entry's goes on with "kernel".
-Emitted vector_c(const loops::Function& function, const std::string& prefix = "sf_");
+/// C with Clang's vector types, for a function that has been through every pass.
+Emitted vector_c(const loops::Function& function, const std::string& prefix = usual_prefix);
 
 }  // namespace sfjit::emit

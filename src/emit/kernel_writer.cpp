@@ -1,6 +1,7 @@
 #include "emit/kernel_writer.hpp"
 
 #include "analysis/cost.hpp"
+#include "emit/emit.hpp"
 
 namespace sfjit::emit {
 namespace {
@@ -20,7 +21,7 @@ KernelWriter::KernelWriter(const ir::Kernel& kernel, std::vector<Outline> steps,
 bool KernelWriter::is_split() const { return weight_before_.back() > function_weight; }
 
 std::string KernelWriter::write_functions() {
-  start_function(prefix_ + "kernel");
+  start_function(entry_name(prefix_));
   out().line("const int64_t first = cx->program[0], stop = cx->stop;");
   count(ir::no_value, "(uint64_t)(stop - first)");
   out().open("for (int64_t program = first; program < stop; ++program)");

@@ -20,7 +20,7 @@ constexpr std::array index_names{"i", "j", "k"};
 class PortableWriter final : KernelWriter {
  public:
   PortableWriter(const ir::Kernel& kernel, const std::string& name)
-      : KernelWriter(kernel, outline(kernel), name.empty() ? "sf_" : "sfjit_" + name + "_"),
+      : KernelWriter(kernel, outline(kernel), name.empty() ? usual_prefix : "sfjit_" + name + "_"),
         kernel_(kernel),
         name_(name) {}
 

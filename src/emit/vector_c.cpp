@@ -282,7 +282,7 @@ Emitted vector_c(const Function& function, const std::string& prefix) {
   Emitted emitted{"/* Vector C from sfjit. */\n#define SF_VECTOR\n#include \"sf16_builtins.h\"\n",
                   function.scratch_bytes, /*wraps=*/true};
   int parts = 0;
-  FunctionWriter(function, emitted, prefix, parts).run(prefix + "kernel", function.body);
+  FunctionWriter(function, emitted, prefix, parts).run(entry_name(prefix), function.body);
   return emitted;
 }
 

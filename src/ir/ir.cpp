@@ -58,12 +58,12 @@ std::optional<std::int64_t> Kernel::shift_count(const Op& shift) const {
   return is_known ? std::optional(count.immediate) : std::nullopt;
 }
 
-std::vector<bool> Kernel::stored_parameters() const {
-  std::vector<bool> is_stored(parameters.size());
+std::vector<bool> Kernel::parameters_with(Opcode access) const {
+  std::vector<bool> has_one(parameters.size());
   for (const Op& op : ops) {
-    if (op.opcode == Opcode::store) is_stored[op.immediate] = true;
+    if (op.opcode == access) has_one[op.immediate] = true;
   }
-  return is_stored;
+  return has_one;
 }
 
 std::string Kernel::memory_name(const Op& access) const {

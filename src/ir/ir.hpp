@@ -137,8 +137,8 @@ struct Kernel {
   ValueId size() const { return static_cast<ValueId>(ops.size()); }
   /// The `carry` ops of a `loop` op.
   std::vector<ValueId> carries(ValueId loop) const;
-  /// For each parameter, whether any op stores to it.
-  std::vector<bool> stored_parameters() const;
+  /// For each parameter, whether it has any such access: a `load`, or a `store`.
+  std::vector<bool> parameters_with(Opcode access) const;
   /// The count of a shift, if it is a constant in 0..63.
   std::optional<std::int64_t> shift_count(const Op& shift) const;
 
