@@ -14,7 +14,7 @@ using tools::LinkedLibrary;
 
 namespace {
 
-using Arguments = std::vector<LinkedLibrary::Argument>;
+using Arguments = std::vector<tools::CArgument>;
 
 sf::Trace doubling() {
   return test::kernel("x, out", "out[0] = x[0] + x[0]").trace({}, sf::Buffer(), sf::Buffer());

@@ -10,8 +10,7 @@ namespace {
 
 using tools::LinkedLibrary;
 
-LinkedLibrary::Argument argument_for(const Bench& bench,
-                                     const sf::Signature::Parameter& parameter) {
+tools::CArgument argument_for(const Bench& bench, const sf::Signature::Parameter& parameter) {
   using Kind = sf::Signature::Parameter::Kind;
   const Workload& workload = bench.workload;
   if (parameter.kind == Kind::sf16) return {nullptr, axpy_scale};
@@ -26,7 +25,7 @@ Row race_library(const Workload& workload, int rounds) {
   const Bench bench(workload);
   const sf::Trace trace = bench.trace();
   const LinkedLibrary library(trace);
-  std::vector<LinkedLibrary::Argument> arguments;
+  std::vector<tools::CArgument> arguments;
   for (const sf::Signature::Parameter& parameter : trace.signature().parameters)
     arguments.push_back(argument_for(bench, parameter));
 

@@ -1,6 +1,5 @@
 #include "tools/common/cc_driver.hpp"
 
-#include <dlfcn.h>
 #include <fmt/core.h>
 
 #include "sfjit/errors.hpp"
@@ -38,20 +37,13 @@ int run_grid(int (*kernel)(sf_context*), const sf_argument* arguments, char* scr
 }
 )";
 
-/// As sf_argument.
-struct DeviceArgument {
-  void* data;
-  std::int64_t value;
-};
-
 using Results = std::array<std::int64_t, sf::counter_fields.size()>;
-using RunGrid = int(void* kernel, const DeviceArgument*, void* scratch, const sf::Dim3* grid,
+using RunGrid = int(void* kernel, const CArgument*, void* scratch, const sf::Dim3* grid,
                     Results* results);
 
-std::vector<DeviceArgument> in_order(const sf::Signature& signature,
-                                     std::span<const sf::Buffer> buffers,
-                                     std::span<const std::int64_t> scalars) {
-  std::vector<DeviceArgument> arguments;
+std::vector<CArgument> in_order(const sf::Signature& signature, std::span<const sf::Buffer> buffers,
+                                std::span<const std::int64_t> scalars) {
+  std::vector<CArgument> arguments;
   const sf::Buffer* buffer = buffers.data();
   const std::int64_t* scalar = scalars.data();
   for (const sf::Signature::Parameter& parameter : signature.parameters) {
@@ -68,11 +60,8 @@ std::vector<DeviceArgument> in_order(const sf::Signature& signature,
 /// Each site is an op, a kind of fault and a line.
 [[noreturn]] void raise_fault(const std::int32_t* site, const Results& fault) {
   while (site[0] != fault[0]) site += 3;
-  const auto kind = static_cast<sf::FaultKind>(site[1]);
-  const auto offset =
-      kind == sf::FaultKind::integer_division_by_zero ? std::nullopt : std::optional(fault[1]);
-  throw sf::DeviceError(to_string(kind), {},
-                        {kind, {fault[2], fault[3], fault[4]}, site[2], offset}, {});
+  const sf::Fault found = fault_from(site[1], {fault[2], fault[3], fault[4]}, site[2], fault[1]);
+  throw sf::DeviceError(to_string(found.kind), {}, found, {});
 }
 
 }  // namespace
@@ -82,42 +71,32 @@ std::chrono::nanoseconds CcDriver::compile(const std::string& source) {
   replace_file(folder_ / "sf16_builtins.h", sf::builtins_header());
   replace_file(folder_ / "kernel.c", source);
   const Clock::time_point start = Clock::now();
-  const Finished compiler = shell(fmt::format(
-      "exec {} {} -o {} 2>&1", command_, shell_word(folder_ / "kernel.c"), shell_word(library)));
+  SharedObject::build(fmt::format("{} {}", command_, shell_word(folder_ / "kernel.c")), library);
   const Clock::duration taken = Clock::now() - start;
-  void* const handle = compiler.status == 0 ? dlopen(library.c_str(), RTLD_NOW) : nullptr;
-  if (!handle)
-    throw sf::DeviceError(fmt::format("'{}' failed: {}", command_,
-                                      compiler.status == 0 ? dlerror() : compiler.output));
-  libraries_[source] = std::shared_ptr<void>(handle, dlclose);
+  libraries_.insert_or_assign(source, SharedObject(library));
   return taken;
 }
 
-void* CcDriver::library_of(const std::string& source) {
+const SharedObject& CcDriver::library_of(const std::string& source) {
   if (!libraries_.contains(source)) compile(source);
-  return libraries_.at(source).get();
+  return libraries_.at(source);
 }
 
 sf::Counters CcDriver::launch(const sf::Trace& ir, const sf::Dim3& grid,
                               const std::optional<sf::Dim3>&, std::span<const sf::Buffer> buffers,
                               std::span<const std::int64_t> scalars) {
-  auto* const run_grid =
-      reinterpret_cast<RunGrid*>(dlsym(library_of(std::string(firmware)), "run_grid"));
-  void* const library = library_of(ir.emit(sf::Form::portable_c));
-  void* const kernel = dlsym(library, "sf_kernel");
-  std::vector<std::int64_t> scratch(
-      *static_cast<const std::int64_t*>(dlsym(library, "sf_scratch_bytes")) / 8);
-  const std::vector<DeviceArgument> arguments = in_order(ir.signature(), buffers, scalars);
+  auto* const run_grid = library_of(std::string(firmware)).symbol<RunGrid>("run_grid");
+  const SharedObject& library = library_of(ir.emit(sf::Form::portable_c));
+  void* const kernel = library.symbol<void>("sf_kernel");
+  std::vector<std::int64_t> scratch(*library.symbol<const std::int64_t>("sf_scratch_bytes") / 8);
+  const std::vector<CArgument> arguments = in_order(ir.signature(), buffers, scalars);
 
   Results results{};
   const Clock::time_point start = Clock::now();
   if (run_grid(kernel, arguments.data(), scratch.data(), &grid, &results) != 0)
-    raise_fault(static_cast<const std::int32_t*>(dlsym(library, "sf_fault_sites")), results);
+    raise_fault(library.symbol<const std::int32_t>("sf_fault_sites"), results);
   run_time_ = Clock::now() - start;
-  sf::Counters counters;
-  for (std::size_t at = 0; at < results.size(); ++at)
-    counters.*sf::counter_fields[at].member = results[at];
-  return counters;
+  return counters_from(results);
 }
 
 }  // namespace sfjit::tools

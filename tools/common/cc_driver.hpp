@@ -4,11 +4,11 @@
 
 #include <chrono>
 #include <map>
-#include <memory>
 #include <string>
 
 #include "sfjit/kernel.hpp"
 #include "tools/common/process.hpp"
+#include "tools/common/shared_object.hpp"
 
 namespace sfjit::tools {
 
@@ -29,11 +29,11 @@ class CcDriver final : public sf::Driver {
   std::chrono::nanoseconds run_time() const { return run_time_; }
 
  private:
-  void* library_of(const std::string& source);
+  const SharedObject& library_of(const std::string& source);
 
   std::string command_;
   TemporaryFolder folder_;
-  std::map<std::string, std::shared_ptr<void>> libraries_;  // by source
+  std::map<std::string, SharedObject> libraries_;  // by source
   int compiled_ = 0;
   std::chrono::nanoseconds run_time_{};
 };

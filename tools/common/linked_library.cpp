@@ -1,9 +1,6 @@
 #include "tools/common/linked_library.hpp"
 
-#include <dlfcn.h>
 #include <fmt/core.h>
-
-#include <stdexcept>
 
 #include "tools/common/files.hpp"
 #include "tools/common/process.hpp"
@@ -43,42 +40,29 @@ std::string caller_of(const sf::Signature& signature) {
   return fmt::format(caller_pattern, arguments);
 }
 
-}  // namespace
-
-LinkedLibrary::LinkedLibrary(const sf::Trace& trace) {
+SharedObject link(const sf::Trace& trace) {
   const TemporaryFolder folder;
   trace.compile({.name = "kernel"}).save(folder.path());
   replace_file(folder / "caller.c", caller_of(trace.signature()));
-  const Finished linker =
-      shell(fmt::format("cd {} && cc -O1 -shared -fPIC caller.c libkernel.a -o caller.so 2>&1",
-                        shell_word(folder.path().string())));
-  void* const handle =
-      linker.status == 0 ? dlopen((folder / "caller.so").c_str(), RTLD_NOW) : nullptr;
-  if (!handle) throw std::runtime_error(linker.status == 0 ? dlerror() : linker.output);
-  handle_ = {handle, dlclose};
-  caller_ = dlsym(handle, "call");
+  SharedObject::build(fmt::format("cc -O1 -shared -fPIC {} {}", shell_word(folder / "caller.c"),
+                                  shell_word(folder / "libkernel.a")),
+                      folder / "caller.so");
+  return SharedObject(folder / "caller.so");
 }
 
+}  // namespace
+
+LinkedLibrary::LinkedLibrary(const sf::Trace& trace)
+    : object_(link(trace)), caller_(object_.symbol<Caller>("call")) {}
+
 LinkedLibrary::Result LinkedLibrary::call(const sf::Dim3& grid,
-                                          std::span<const Argument> arguments) const {
-  using Caller = int(const sf::Dim3*, const Argument*, std::int64_t*, const char**);
-  std::array<std::int64_t, sf::counter_fields.size() + 1> numbers{};
+                                          std::span<const CArgument> arguments) const {
+  std::array<std::int64_t, sf::counter_fields.size() + 1> numbers{};  // with the cycles
   std::array<const char*, 2> words{};
-  const int status =
-      reinterpret_cast<Caller*>(caller_)(&grid, arguments.data(), numbers.data(), words.data());
+  const int status = caller_(&grid, arguments.data(), numbers.data(), words.data());
   if (words[1]) return fmt::format("{} {}", words[0], words[1]);
-  if (status != 0) {
-    const auto kind = static_cast<sf::FaultKind>(numbers[0]);
-    return sf::Fault{
-        kind,
-        {numbers[1], numbers[2], numbers[3]},
-        static_cast<int>(numbers[4]),
-        kind == sf::FaultKind::integer_division_by_zero ? std::nullopt : std::optional(numbers[5])};
-  }
-  sf::Counters counters;
-  for (std::size_t at = 0; at < sf::counter_fields.size(); ++at)
-    counters.*sf::counter_fields[at].member = numbers[at];
-  return counters;
+  if (status == 0) return counters_from(numbers);
+  return fault_from(numbers[0], {numbers[1], numbers[2], numbers[3]}, numbers[4], numbers[5]);
 }
 
 }  // namespace sfjit::tools
