@@ -49,8 +49,8 @@ class Printer {
       parameters.push_back(fmt::format("@{}: {}{}", name_text(parameter.name),
                                        to_string(parameter.kind), element_text(parameter.element)));
     }
-    text_ = fmt::format("sfir {}\nkernel {}({})\n", oldest_version_for(kernel_),
-                        name_text(kernel_.name), fmt::join(parameters, ", "));
+    text_ = fmt::format("sfir {}\nkernel {}({})\n", text_version, name_text(kernel_.name),
+                        fmt::join(parameters, ", "));
     if (const auto& block = kernel_.block) {
       text_ += fmt::format("block {}, {}, {}\n", block->x, block->y, block->z);
     }
@@ -121,22 +121,6 @@ class Printer {
 };
 
 }  // namespace
-
-int oldest_version_for(const Kernel& kernel) {
-  const auto is_new = [&](const Op& op) {
-    constexpr std::array added{Opcode::num_programs, Opcode::narrow, Opcode::bit_length,
-                               Opcode::isqrt,        Opcode::argmax, Opcode::argmin,
-                               Opcode::cumsum};
-    if (op.opcode == Opcode::shl || op.opcode == Opcode::shr) return !kernel.shift_count(op);
-    if (op.opcode == Opcode::dot) return op.type.dtype == DType::integer;
-    return std::ranges::count(added, op.opcode) > 0;
-  };
-  const auto holds_ints = [](const auto& memory) { return memory.element != ElementType::sf16; };
-  const bool needs_2 = !kernel.tables.empty() || std::ranges::any_of(kernel.ops, is_new) ||
-                       std::ranges::any_of(kernel.parameters, holds_ints) ||
-                       std::ranges::any_of(kernel.shared, holds_ints);
-  return needs_2 ? 2 : 1;
-}
 
 std::string print(const Kernel& kernel, Locations locations) {
   return Printer(kernel, locations).run();

@@ -8,10 +8,8 @@
 
 namespace sfjit::ir {
 
-/// The newest, which added wide arithmetic, tables and int memory.
+/// The one that is written. All earlier ones are read too.
 inline constexpr int text_version = 2;
-/// The version that a kernel is written in, so that whoever could read its text still can.
-int oldest_version_for(const Kernel& kernel);
 
 enum class Locations { shown, hidden };
 

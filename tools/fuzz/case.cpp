@@ -173,7 +173,7 @@ std::string to_reproducer(const Case& saved) {
   ]
 }}
 )",
-                     format_name, ir::oldest_version_for(saved.kernel),
+                     format_name, reproducer_version,
                      Json(saved.finding).dump(-1, ' ', false, Json::error_handler_t::replace),
                      to_string(saved.backend), fmt::join(lines, ",\n    "),
                      fmt::join(launches, ",\n    "));
