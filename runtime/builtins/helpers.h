@@ -42,7 +42,8 @@ typedef struct {
      the order m, n, k. They write `narrow` and return 1 if no sum can pass SF_NARROW_SUM, and     \
      write `wide` otherwise. An element below its floor reads as that, as -32768 does among        \
      codes. Only the first takes elements of more than 16 bits. In `kept` it may leave packed      \
-     parts of a or of b for its next call, as many as `room` says for each. */                     \
+     parts of a or of b for its next call, as many as `room` says for each. A cancellation cuts    \
+     them short, so their caller must poll before it uses the sums. */                             \
   HELPER(int, sf_int_dot, (sf_context* cx, const int64_t* mnk, const sf_view* wide,                \
                            const sf_view* narrow, const sf_view* a, int64_t a_floor,               \
                            const sf_view* b, int64_t b_floor, const sf_view* workspace,            \

@@ -347,7 +347,7 @@ int sf_int_dot(sf_context* cx, const int64_t* mnk, const sf_view* wide, const sf
                               {space, kept, may_keep ? room[0] : 0, sizes.planes},
                               {space + layout.panels, kept, may_keep ? room[1] : 0, sizes.rows},
                               space + layout.byte_panels);
-    for (int64_t done = 0; done < sizes.columns; done += packed_depth) {
+    for (int64_t done = 0; done < sizes.columns && !*cx->cancelled; done += packed_depth) {
       const int64_t count = min(packed_depth, sizes.columns - done);
       const Digits left(from_step(*a, a_floor, done), 0, sizes.planes, count,
                         space + layout.a_digits),

@@ -39,8 +39,8 @@ class Window {
     return total <= SF_NARROW_SUM / -INT16_MIN;
   }
 
-  void run(int64_t row, Totals::Mode mode) {
-    for (int64_t done = 0; done == 0 || done < depth_; done += packed_depth) {
+  void run(const sf_context* cx, int64_t row, Totals::Mode mode) {
+    for (int64_t done = 0; (done == 0 || done < depth_) && !*cx->cancelled; done += packed_depth) {
       const Step* const end = pack(row, done, min<int64_t>(packed_depth, depth_ - done));
       const Step* first = steps_;
       do {
@@ -181,7 +181,7 @@ int sf_sliding_dot(sf_context* cx, const int64_t* mnk, const sf_view* wide, cons
   for (int64_t row = 0; row < sizes.planes; ++row)
     is_narrow = is_narrow && window.has_narrow_sums(row);
   for (int64_t row = 0; row < sizes.planes; ++row)
-    window.run(row, is_narrow ? Totals::Mode::first_narrow : Totals::Mode::first_wide);
+    window.run(cx, row, is_narrow ? Totals::Mode::first_narrow : Totals::Mode::first_wide);
   record(cx, is_narrow ? Route::narrow_products : Route::wide_products);
   return is_narrow ? 1 : 0;
 }

@@ -35,11 +35,11 @@ void slide(Sum* sums, int64_t count, const int16_t* codes, int64_t length, int16
 
 }  // namespace
 
-int sf_window_sum(sf_context*, const int64_t* mnk, const sf_view* wide, const sf_view* narrow,
+int sf_window_sum(sf_context* cx, const int64_t* mnk, const sf_view* wide, const sf_view* narrow,
                   const sf_view* terms, int64_t floor) {
   const int64_t rows = mnk[0], count = mnk[1], length = mnk[2];
   const bool is_narrow = length <= SF_NARROW_SUM / -INT16_MIN;
-  for (int64_t row = 0; row < rows; ++row) {
+  for (int64_t row = 0; row < rows && !*cx->cancelled; ++row) {
     const int16_t* const first = row_of(*terms, row, 0) - (terms->stride[2] < 0 ? length - 1 : 0);
     if (length == 0) {
       zero_bytes(row_of<int32_t>(*narrow, row, 0), count * sizeof(int32_t));

@@ -102,6 +102,7 @@ constexpr std::string_view name_of(Helper helper) {
   return helper_names[static_cast<std::size_t>(helper)];
 }
 constexpr bool can_fault(Helper helper) { return helper <= Helper::gather; }
+constexpr bool sums_products(Helper helper) { return helper >= Helper::int_dot; }
 
 struct Call {
   /// A number, an array of numbers, or memory. std::monostate is a null pointer.

@@ -55,12 +55,12 @@ ValueId Lowering::loop(ValueId head) {
       function_.memories[tile].holds_codes = kernel_[carry].type.dtype == ir::DType::sf16;
       const Expr position = function_.position(shape);
       append_nest(function_, shape, {function_.store(tile, position, to_stored(initial))}, *out_);
-      values_[carry] = finals[carry] =
-          from_stored(make_read(function_, tile, position), initial->is_bool());
+      finals[carry] = from_stored(make_read(function_, tile, position), initial->is_bool());
     }
   }
 
   Block* const outside = std::exchange(out_, &loop.body);
+  for (const auto& [carry, tile] : tiles) define(carry, finals[carry]);
   std::map<ValueId, Expr> staged;
   for (ValueId id = head + 1; id < end; ++id) {
     const ir::Op& inner = kernel_[id];

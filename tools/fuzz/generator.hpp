@@ -15,6 +15,7 @@ struct GeneratorLimits {
   int long_chance = 1;
   int deepest_nesting = 3;         // of predicates and loops together
   int most_trips = 4;              // of a loop
+  int crowded_loop_chance = 12;    // of a loop with dozens of carries
   std::int64_t usual_lanes = 600;  // in a usual tile
   int huge_chance = 2;             // of a tile at or near the device's limit
   int most_programs = 8;

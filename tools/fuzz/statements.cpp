@@ -304,8 +304,59 @@ class Statements {
     return d_.here().reduce(random_.pick({Opcode::max, Opcode::min}), bound, std::nullopt);
   }
 
+  /// More scalar carries than stay in registers. They feed one another, as in a delay line, and the
+  /// start and the bound of an inner loop.
+  void crowded_loop() {
+    const auto scalar = [&](DType type) {
+      return d_.here().reduce(Opcode::max, d_.value(type), std::nullopt);
+    };
+    std::vector<trace::Item> initial;
+    for (std::int64_t count = random_.between(60, 80); count > 0; --count) {
+      const DType type = random_.pick({DType::sf16, DType::integer});
+      initial.emplace_back(random_.percent(10)   ? scalar(type)
+                           : type == DType::sf16 ? literal(0.25)
+                                                 : literal(count));
+    }
+    const auto body = [&](const Term& index, const std::vector<Term>& carries) {
+      std::array<std::vector<Term>, 4> by_type;
+      const auto of_type = [&](DType type) -> auto& {
+        return by_type[static_cast<std::size_t>(type)];
+      };
+      of_type(DType::sf16) = {scalar(DType::sf16)};
+      of_type(DType::integer) = {index};
+      for (const Term& carry : carries) of_type(d_.here().type_of(carry).dtype).push_back(carry);
+      const auto late = [&](DType type) {
+        return of_type(type)
+            .end()[-random_.between(1, std::min<std::int64_t>(3, std::ssize(of_type(type))))];
+      };
+      const Term bound = random_.percent(50)
+                             ? late(DType::integer)
+                             : d_.op(Opcode::mod, {late(DType::integer), literal(3)});
+      const Term trips = d_.op(Opcode::minimum, {bound, literal(3)});
+      d_.keep(d_.loop(
+          literal(0), trips, {late(DType::sf16)}, [&](const Term&, const std::vector<Term>& inner) {
+            return std::vector<trace::Item>{d_.op(Opcode::add, {inner[0], late(DType::sf16)})};
+          })[0]);
+      store();
+      for (const DType type : {DType::sf16, DType::integer}) d_.keep(late(type));
+      nested_block();
+      std::vector<trace::Item> next;
+      for (const Term& carry : carries) {
+        const DType type = d_.here().type_of(carry).dtype;
+        const Term other = random_.percent(50) ? late(type) : random_.pick(of_type(type));
+        next.emplace_back(random_.percent(70) ? other : d_.op(Opcode::add, {carry, other}));
+      }
+      return next;
+    };
+    const std::vector<Term> results =
+        d_.loop(literal(0), random_.percent(50) ? d_.stride : literal(3), initial, body);
+    for (int kept = 0; kept < 4; ++kept) d_.keep(random_.pick(results));
+    expose_int();
+  }
+
   void loop() {
     if (depth_ == d_.limits.deepest_nesting) return;
+    if (depth_ == 0 && random_.percent(d_.limits.crowded_loop_chance)) return crowded_loop();
     // `stride` is small, so it makes a run-time bound that may also give no trips at all.
     const Term lower = random_.percent(25)  ? d_.stride
                        : random_.percent(5) ? bound_from_data()
