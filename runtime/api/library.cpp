@@ -23,6 +23,7 @@ void Library::save(const std::filesystem::path& folder) const {
   NewFile header_file(folder / (name + ".h")), archive_file(folder / ("lib" + name + ".a"));
   header_file.write(header);
   archive_file.write(archive);
+  header_file.close();
   archive_file.commit();
   header_file.commit();
 }

@@ -33,6 +33,11 @@ function(sfjit_add_helpers isa processor)
     target_link_libraries(sfjit PRIVATE sfjit_helpers_${isa})
   endif()
 
+  # A linker drops a program's CET or BTI marking if any one object lacks it.
+  set(marking -fcf-protection=full)
+  if(processor STREQUAL aarch64)
+    set(marking -mbranch-protection=standard)
+  endif()
   file(MAKE_DIRECTORY ${CMAKE_CURRENT_BINARY_DIR}/${isa})
   set(objects "")
   foreach(source IN LISTS archived_sources)
@@ -41,7 +46,7 @@ function(sfjit_add_helpers isa processor)
     list(APPEND objects ${object})
     add_custom_command(OUTPUT ${object} DEPENDS ${all_files} VERBATIM
       COMMAND ${CMAKE_CXX_COMPILER_LAUNCHER} ${SFJIT_clang++} --target=${processor}-linux-gnu -std=c++20
-        ${options} ${ARGN} -fPIC -ffreestanding -fbuiltin -nostdlibinc -fno-exceptions -fno-rtti
+        ${options} ${marking} ${ARGN} -fPIC -ffreestanding -fbuiltin -nostdlibinc -fno-exceptions -fno-rtti
         -fno-stack-protector -fasynchronous-unwind-tables -ffunction-sections -fno-addrsig
         -Wall -Wextra -Wno-missing-field-initializers ${werror}
         -I${PROJECT_SOURCE_DIR} -DSFJIT_ISA=${isa}_${version}

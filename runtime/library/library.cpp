@@ -25,6 +25,14 @@ sf::Library build(const SharedKernel& kernel, const std::string& name, const jit
   unit.flags.push_back("-DSF_HELPER_PREFIX=\"" + helpers.prefix + '"');
   // Debuggers and profilers can then walk the stack.
   unit.flags.emplace_back("-funwind-tables=2");
+  // A linker drops a program's CET or BTI marking if any one object lacks it.
+  if (target.is_arm()) {
+    unit.flags.insert(
+        unit.flags.end(),
+        {"-mbranch-target-enforce", "-msign-return-address=non-leaf", "-mguarded-control-stack"});
+  } else {
+    unit.flags.emplace_back("-fcf-protection=full");
+  }
   const std::string object = jit::compile_exporting(unit, Interface::entry, name);
   return {name, interface.header(target.cpu),
           jit::archive(name + ".o", object, helpers.bytes, helpers.prefix)};

@@ -2,6 +2,7 @@
 
 #include <algorithm>
 
+#include "runtime/library/c_library.hpp"
 #include "sfjit/kernel.hpp"
 #include "support/place.hpp"
 
@@ -74,6 +75,9 @@ void check_function_name(const std::string& name) {
   // Its macros go on with an underscore.
   if (has_reserved_prefix(name + "_") || is_standard(name) || is_builtin(name))
     refuse("the name '{}' is reserved, by C or by sfjit; choose another", name);
+  if (const auto clash = clash_with_c_library(name))
+    refuse("the name '{0}' is the C library's, and {1}; choose another, such as '{0}_kernel'", name,
+           *clash);
 }
 
 std::string HeaderNames::claim(const std::string& wanted, const std::string& fallback) {

@@ -191,6 +191,22 @@ def test_the_command_line_gives_the_same_bytes(tmp_path):
     assert "int f(sf_context* cx)" in trace.emit("portable-c", name="f")
 
 
+@pytest.mark.parametrize("target, marking", [("x86-64", "IBT, SHSTK"), ("x86-64-v4", "IBT, SHSTK"),
+                                             ("aarch64", "BTI, PAC")])
+def test_each_object_has_the_marking_that_a_hardened_program_needs(target, marking, tmp_path):
+    axpy_library(target=target).save(tmp_path)
+    members = output("readelf", "-n", tmp_path / "libaxpy.a").split("File: ")[1:]
+    assert len(members) > 10 and all(marking in member for member in members)
+
+
+@pytest.mark.parametrize("name, cause", [
+    *((name, "would replace") for name in "tanh sqrtf read div y0 atexit isfinite".split()),
+    ("m", "would hide its -lm"), ("c", "-lc"), ("math", "<math.h>"), ("_init", "would replace")])
+def test_the_c_librarys_names_are_refused(name, cause):
+    with pytest.raises(sf.SFLaunchError, match=cause):
+        axpy_library(name)
+
+
 def test_mistakes(tmp_path):
     with pytest.raises(sf.SFLaunchError, match="no target 'arm'"):
         axpy_library(target="arm")
