@@ -92,6 +92,13 @@ std::string counted(std::uint64_t count, std::string_view noun) {
   return fmt::format("{} {}{}", count, noun, count == 1 ? "" : "s");
 }
 
+std::string listed(std::span<const std::string> names) {
+  std::string text;
+  for (std::size_t at = 0; at < names.size(); ++at)
+    text += (at == 0 ? "" : at + 1 == names.size() ? " and " : ", ") + names[at];
+  return text;
+}
+
 std::string read_file(const std::filesystem::path& path, std::size_t max_bytes) {
   const auto failure = [&] {
     return std::system_error(errno, std::generic_category(), "cannot read " + path.string());

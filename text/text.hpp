@@ -4,6 +4,7 @@
 #include <cstdint>
 #include <filesystem>
 #include <optional>
+#include <span>
 #include <string>
 #include <string_view>
 
@@ -24,6 +25,8 @@ std::optional<double> parse_float(std::string_view text);
 
 /// "1 lane", "2 lanes".
 std::string counted(std::uint64_t count, std::string_view noun);
+/// "a", "a and b", "a, b and c".
+std::string listed(std::span<const std::string> names);
 
 /// The file's bytes, up to one more than `max_bytes`. Throws std::system_error.
 std::string read_file(const std::filesystem::path& path, std::size_t max_bytes);

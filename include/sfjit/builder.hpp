@@ -42,7 +42,7 @@ class Builder {
     std::optional<Argument> fallback{};  ///< A number, or a string, which is copied.
   };
   /// What a kernel's body receives for one parameter.
-  using Symbol = std::variant<Value, Pointer, std::int64_t, double, std::string>;
+  using Symbol = std::variant<Value, Pointer, std::int64_t, double, std::string, bool>;
 
   /// The reason to give where host control flow meets a traced value.
   static constexpr std::string_view lockstep_rule =
@@ -65,8 +65,11 @@ class Builder {
 
   /// Throws a CompileError that points here.
   [[noreturn]] void fail(std::string_view cause) const;
-  /// The one for a "return", a "break" or a "continue" that leaves a predicate and skips code.
-  [[noreturn]] void refuse_jump(std::string_view keyword) const;
+  /// The one for a "return", "return VALUE", "break" or "continue" that leaves a predicate and
+  /// skips code.
+  [[noreturn]] void refuse_jump(std::string_view jump) const;
+  /// The one for a loop's body that reads and replaces `state`, which is from outside it.
+  [[noreturn]] void refuse_outer_state(std::string_view state) const;
 
   /// An elementwise op or a dot, by its name in IR text, or "cdiv", "clamp", "scale" or "sf16".
   /// "add" and "sub" also move a pointer. Outside a kernel, this and `look_up` compute a host
@@ -107,6 +110,10 @@ class Builder {
   void leave_predicate() const;
   std::vector<Item> loop(const Item& lower, const Item& upper, const LoopBody& body,
                          const std::vector<Item>& initial) const;
+  /// Rehearses the next trip of the loop that has just ended, for a body that changed the host's
+  /// state: traces it again, and returns whether that gave the same ops. None of them are kept.
+  bool retraces_alike(const Item& lower, const Item& upper, const LoopBody& body,
+                      const std::vector<Item>& initial) const;
 
  private:
   friend struct Internals;

@@ -33,21 +33,6 @@ namespace sf {
 
 enum class Form { ir, c, portable_c, llvm, assembly, loops };
 
-/// What a traced kernel takes.
-struct Signature {
-  struct Parameter {
-    enum class Kind { buffer, integer, sf16 };
-
-    std::string name;
-    Kind kind = Kind::buffer;
-    bool is_loaded = false, is_stored = false;  ///< Whether any op does that to the buffer.
-  };
-
-  std::string name;
-  std::vector<Parameter> parameters;  ///< In order, without the constexprs.
-  std::optional<Dim3> block;          ///< For a thread kernel.
-};
-
 /// The SF IR of a kernel, for one set of argument kinds, constexpr values and block.
 class Trace {
  public:
@@ -186,7 +171,7 @@ class Module {
 namespace detail {
 
 enum class ParameterKind { value, pointer, integer, real, string };
-using Bound = std::variant<Value, Pointer, std::int64_t, double, std::string>;
+using Bound = std::variant<Value, Pointer, std::int64_t, double, std::string, bool>;
 
 Kernel make_kernel(std::string name, std::vector<std::string> names,
                    const std::vector<ParameterKind>& kinds, bool thread_style,
@@ -205,6 +190,9 @@ inline constexpr ParameterKind kind_of =
 
 template <class T>
 T unpack(std::span<const Bound> bound, std::span<const std::string> names, std::size_t position) {
+  if constexpr (std::is_arithmetic_v<T>) {
+    if (const auto* const flag = std::get_if<bool>(&bound[position])) return static_cast<T>(*flag);
+  }
   if constexpr (kind_of<T> == ParameterKind::string) {
     return std::get<std::string>(bound[position]);
   } else if constexpr (kind_of<T> == ParameterKind::real) {

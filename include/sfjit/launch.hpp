@@ -48,13 +48,24 @@ struct Launch {
   const Cancellation* cancellation = nullptr;
 };
 
+namespace detail {
+
+/// A plain bool among an Argument's types would attract every pointer.
+struct Bool {
+  bool value;
+};
+struct TooWide {};
+
+}  // namespace detail
+
 /// One argument of a launch. It refers to its buffer, its string and its name, and owns none.
 class Argument {
  public:
   /// An int, or a constexpr. The launch refuses one that is no 64-bit signed integer.
   template <std::integral T>
   Argument(T value) : value_(static_cast<std::int64_t>(value)) {
-    if (!detail::fits<std::int64_t>(value)) value_ = TooWide();
+    if constexpr (std::same_as<T, bool>) value_ = detail::Bool{value};
+    if (!detail::fits<std::int64_t>(value)) value_ = detail::TooWide();
   }
   /// An sf16 scalar, quantized through the policy at the launch, or a float constexpr.
   Argument(double value) : value_(Literal(value)) {}
@@ -71,11 +82,9 @@ class Argument {
   friend struct Internals;
   friend Argument arg(std::string_view name, Argument value);
 
-  struct TooWide {};
-
   std::string_view name_;
   std::variant<std::int64_t, Literal, Scalar, const Buffer*, const HostArray*, std::string_view,
-               TooWide>
+               detail::Bool, detail::TooWide>
       value_;
 };
 

@@ -8,7 +8,10 @@
 #include <map>
 #include <memory>
 #include <optional>
+#include <set>
 #include <string>
+#include <utility>
+#include <vector>
 
 namespace sf {
 
@@ -21,7 +24,30 @@ struct Dim3 {
 };
 
 /// Integer arguments by name: one candidate of an autotuned kernel, or what a grid may depend on.
-using Config = std::map<std::string, std::int64_t, std::less<>>;
+struct Config : std::map<std::string, std::int64_t, std::less<>> {
+  using map::map;
+  Config(map integers) : map(std::move(integers)) {}
+
+  /// The names whose 0 or 1 stands for a bool.
+  std::set<std::string, std::less<>> bools;
+};
+
+/// What a traced kernel takes.
+struct Signature {
+  struct Parameter {
+    enum class Kind { buffer, integer, sf16 };
+
+    std::string name;
+    Kind kind = Kind::buffer;
+    bool is_loaded = false, is_stored = false;  ///< Whether any op does that to the buffer.
+  };
+
+  std::string name;
+  std::vector<Parameter> parameters;  ///< In order, without the constexprs.
+  std::optional<Dim3> block;          ///< For a thread kernel.
+  /// For each buffer that it stores to, those whose elements have a part in what is stored.
+  std::map<std::string, std::vector<std::string>> sources{};
+};
 
 /// The work of the traced kernel, whatever a backend optimises away.
 struct Counters {
@@ -115,6 +141,7 @@ struct LaunchInfo {
   CacheOutcome cache = CacheOutcome::none;
   Timing time;
   int threads = 1;
+  std::shared_ptr<const Signature> signature{};  ///< Of the trace that it runs.
 };
 
 struct LaunchResult : LaunchInfo {

@@ -41,6 +41,18 @@ struct Address {
   std::optional<Term> offset;
 };
 
+/// Part of each handle, so that a loop can tell when its body replaces one from outside.
+class Age {
+ public:
+  Age() noexcept;
+  Age(const Age&) noexcept : Age() {}
+  Age& operator=(const Age&) noexcept;
+  ~Age();
+
+ private:
+  std::uint64_t loops_before_;
+};
+
 template <class>
 inline constexpr bool never = false;
 
@@ -72,6 +84,7 @@ class Value {
   friend struct Internals;
   friend class Operand;
   detail::Term term_;
+  detail::Age age_;
 };
 
 /// A traced value or a host number, with the line where it was used.
@@ -151,6 +164,7 @@ class Pointer {
  private:
   friend struct Internals;
   detail::Address address_;
+  detail::Age age_;
 };
 
 Pointer operator+(const Pointer& pointer, const Operand& offset);

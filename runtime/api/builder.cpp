@@ -73,6 +73,16 @@ std::vector<Term> terms(const Builder& here, const std::vector<Item>& items) {
   return each(items, [&](const Item& item) { return term(here, item); });
 }
 
+std::vector<trace::Item> unwrap(const Builder& here, const std::vector<Item>& items) {
+  return each(items, [&](const Item& item) { return unwrap(here, item); });
+}
+
+trace::LoopBody unwrap(const Builder& here, const Builder::LoopBody& body) {
+  return [&](const Term& index, const std::vector<trace::Item>& carry) {
+    return unwrap(here, body(handle_to(index), each(carry, wrap)));
+  };
+}
+
 bool is_memory(const Item& item) {
   return std::holds_alternative<Pointer>(item) || std::holds_alternative<Shared>(item) ||
          std::holds_alternative<Table>(item);
@@ -175,8 +185,8 @@ Builder Builder::called_at(const Builder& call) const {
 
 void Builder::fail(std::string_view cause) const { sfjit::fail(place_of(*this), "{}", cause); }
 
-void Builder::refuse_jump(std::string_view keyword) const {
-  trace::refuse_jump(place_of(*this), keyword);
+void Builder::refuse_jump(std::string_view jump) const {
+  trace::refuse_jump(place_of(*this), jump);
 }
 
 Item Builder::apply(std::string_view op, const std::vector<Item>& operands) const {
@@ -294,12 +304,19 @@ void Builder::leave_predicate() const { ActiveTrace::leave_predicate(); }
 
 std::vector<Item> Builder::loop(const Item& lower, const Item& upper, const LoopBody& body,
                                 const std::vector<Item>& initial) const {
-  const auto unwrapped = [&](const Item& item) { return unwrap(*this, item); };
-  const auto step = [&](const Term& index, const std::vector<trace::Item>& carry) {
-    return each(body(handle_to(index), each(carry, wrap)), unwrapped);
-  };
-  return each(
-      at(*this).loop(term(*this, lower), term(*this, upper), step, each(initial, unwrapped)), wrap);
+  return each(at(*this).loop(term(*this, lower), term(*this, upper), unwrap(*this, body),
+                             unwrap(*this, initial)),
+              wrap);
+}
+
+bool Builder::retraces_alike(const Item& lower, const Item& upper, const LoopBody& body,
+                             const std::vector<Item>& initial) const {
+  return at(*this).retraces_alike(term(*this, lower), term(*this, upper), unwrap(*this, body),
+                                  unwrap(*this, initial));
+}
+
+void Builder::refuse_outer_state(std::string_view state) const {
+  trace::refuse_outer_state(place_of(*this), state);
 }
 
 }  // namespace sf

@@ -17,7 +17,8 @@ Dim3 evaluate_extent(const lang::ast::Expression& expression, const Config& inte
   lang::Environment environment;
   auto& variables = environment.globals()->variables;
   variables["cdiv"] = environment.sf().variables.at("cdiv");
-  for (const auto& [name, value] : integers) variables[name] = value;
+  for (const auto& [name, value] : integers)
+    variables[name] = integers.bools.contains(name) ? lang::Value(value != 0) : value;
   lang::Context context(environment, nullptr);
   Shape sizes =
       context.shape(lang::evaluate(context, environment.globals(), expression), "the size");

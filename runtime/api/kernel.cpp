@@ -37,10 +37,11 @@ Kernel detail::make_kernel(std::string name, std::vector<std::string> names,
   }
   trace::Definition definition{std::move(name), {}, thread_style};
   for (std::size_t at = 0; at < kinds.size(); ++at) {
-    constexpr std::array accepted{trace::kinds(Kind::integer, Kind::sf16),
-                                  trace::kinds(Kind::buffer), trace::kinds(Kind::host_integer),
-                                  trace::kinds(Kind::host_integer, Kind::host_float),
-                                  trace::kinds(Kind::host_string)};
+    constexpr std::array accepted{
+        trace::kinds(Kind::integer, Kind::sf16), trace::kinds(Kind::buffer),
+        trace::kinds(Kind::host_integer, Kind::host_bool),
+        trace::kinds(Kind::host_integer, Kind::host_bool, Kind::host_float),
+        trace::kinds(Kind::host_string)};
     definition.parameters.push_back({names.empty() ? unnamed(at) : std::move(names[at]),
                                      accepted[static_cast<std::size_t>(kinds[at])]});
   }

@@ -1,4 +1,5 @@
 // sf::Trace.
+#include "ir/signature.hpp"
 #include "runtime/library/library.hpp"
 #include "support/float_mode.hpp"
 
@@ -15,18 +16,7 @@ runtime::SharedKernel kernel_of(const std::shared_ptr<const void>& ir) {
 
 }  // namespace
 
-Signature Trace::signature() const {
-  const runtime::SharedKernel kernel = kernel_of(ir_);
-  Signature signature{kernel->name, {}, kernel->block};
-  const std::vector<bool> is_loaded = kernel->parameters_with(ir::Opcode::load),
-                          is_stored = kernel->parameters_with(ir::Opcode::store);
-  for (std::size_t at = 0; at < kernel->parameters.size(); ++at) {
-    const auto& [name, kind, element] = kernel->parameters[at];
-    signature.parameters.push_back(
-        {name, static_cast<Signature::Parameter::Kind>(kind), is_loaded[at], is_stored[at]});
-  }
-  return signature;
-}
+Signature Trace::signature() const { return ir::signature_of(*kernel_of(ir_)); }
 
 std::string Trace::emit(Form form) const { return emit(form, CodeOptions()); }
 

@@ -15,7 +15,9 @@ namespace {
 using sf::Internals;
 using trace::Kind;
 
+/// A bool counts as an integer.
 std::string describe_kinds(unsigned kinds) {
+  if ((kinds & trace::kinds(Kind::host_bool)) != 0) kinds |= trace::kinds(Kind::host_integer);
   constexpr std::array names{"a buffer",   "an int",  "an sf16 scalar",
                              "an integer", "a float", "a string"};
   std::string text;
@@ -66,6 +68,8 @@ BoundArgument bind(const trace::Parameter& declared, const sf::Argument& argumen
   Quantized quantized;
   if (const auto* integer = std::get_if<std::int64_t>(&value)) {
     bound = {declared.is_constexpr() ? Kind::host_integer : Kind::integer, *integer};
+  } else if (const auto* flag = std::get_if<sf::detail::Bool>(&value)) {
+    bound = {declared.is_constexpr() ? Kind::host_bool : Kind::integer, flag->value ? 1 : 0};
   } else if (const auto* text = std::get_if<std::string_view>(&value)) {
     bound = {.kind = Kind::host_string, .text = *text};
   } else if (const auto* buffer = std::get_if<const sf::Buffer*>(&value)) {
@@ -85,7 +89,8 @@ BoundArgument bind(const trace::Parameter& declared, const sf::Argument& argumen
     bound.value = scalar->code();
   } else if (const auto* literal = std::get_if<sf::Literal>(&value);
              literal && declared.is_constexpr()) {
-    bound = is_integer(*literal)
+    bound = is_bool(*literal) ? BoundArgument{Kind::host_bool, integer_value(*literal)}
+            : is_integer(*literal)
                 ? BoundArgument{Kind::host_integer, integer_value(*literal)}
                 : BoundArgument{Kind::host_float,
                                 std::bit_cast<std::int64_t>(nearest_double(*literal))};
@@ -156,7 +161,8 @@ void Binding::complete(const sf::Config* config) {
     const trace::Parameter& parameter = definition_.parameters[at];
     if (slots_[at].filled) continue;
     if (config && config->contains(parameter.name)) {
-      fill(at, config->at(parameter.name));
+      const std::int64_t value = config->at(parameter.name);
+      fill(at, config->bools.contains(parameter.name) ? sf::Argument(value != 0) : value);
     } else if (parameter.fallback) {
       fill(at, *parameter.fallback);
     } else {
@@ -255,8 +261,11 @@ sf::Dim3 Binding::size_of(const sf::Extent& extent) const {
   sf::Config integers;
   for (std::size_t at = 0; at < slots_.size(); ++at) {
     const Slot& slot = slots_[at];
-    if (slot.kind == Kind::integer || slot.kind == Kind::host_integer)
-      integers[definition_.parameters[at].name] = slot.value;
+    const std::string& name = definition_.parameters[at].name;
+    if (slot.kind == Kind::host_bool) integers.bools.insert(name);
+    if (slot.kind == Kind::integer || slot.kind == Kind::host_integer ||
+        slot.kind == Kind::host_bool)
+      integers[name] = slot.value;
   }
   return Internals::function(extent)(integers);
 }

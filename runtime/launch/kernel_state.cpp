@@ -20,11 +20,15 @@ KernelState& KernelState::of(const sf::Kernel& kernel) {
   return *static_cast<KernelState*>(sf::Internals::state(kernel).get());
 }
 
+std::int64_t KernelState::generation() const {
+  return definition_.generation ? static_cast<std::int64_t>(definition_.generation()) : 0;
+}
+
 std::shared_ptr<Specialization> KernelState::specialize(const Binding& binding,
                                                         sf::LaunchInfo& info,
                                                         const sf::Cancellation* cancellation) {
   const sf::Dim3 block = info.block.value_or(sf::Dim3());
-  const Key key{binding.static_arguments(), {block.x, block.y, block.z}};
+  const Key key{binding.static_arguments(), {block.x, block.y, block.z, generation()}};
   if (auto known = specializations_.find(key)) return known;
   announce_long_work(cancellation);
   const auto start = std::chrono::steady_clock::now();
@@ -41,6 +45,7 @@ ResolvedLaunch KernelState::resolve(const sf::Launch& how, Binding binding,
   binding.complete(config.get());
   sf::LaunchInfo info{binding.grid(how), binding.block(how), std::move(config), {}, {}};
   std::shared_ptr<Specialization> specialization = specialize(binding, info, how.cancellation);
+  info.signature = specialization->signature();
   specialization->apply_policy(/*may_warn=*/!is_trial);
   ResolvedLaunch launch{binding, std::move(specialization), binding.dynamic_arguments(),
                         std::move(info), how.cancellation};
@@ -56,12 +61,19 @@ ResolvedLaunch KernelState::resolve(const sf::Launch& how,
                                     std::span<const sf::Argument> arguments) {
   const Binding binding(definition_, arguments);
   if (!definition_.tuning) return resolve(how, binding, nullptr);
-  const std::vector<std::int64_t> key = binding.tuning_key();
+  std::vector<std::int64_t> key = binding.tuning_key();
+  key.push_back(generation());
+  // A fixed grid may suit only some of the configs, so each new one is tried. The first winner
+  // stays.
+  const std::size_t own_size = key.size();
+  if (const auto& grid = sf::Internals::size(how.grid))
+    key.insert(key.end(), {grid->x, grid->y, grid->z});
   if (auto config = tunings_.find(key)) return resolve(how, binding, std::move(config));
 
   // The winner's trial did this launch's tracing and compiling.
   const sf::LaunchInfo trial = tune(*this, definition_.tuning->configs, how, binding);
-  ResolvedLaunch launch = resolve(how, binding, tunings_.insert(key, trial.config));
+  const auto winner = tunings_.insert({key.data(), key.data() + own_size}, trial.config);
+  ResolvedLaunch launch = resolve(how, binding, tunings_.insert(key, winner));
   launch.info.cache = trial.cache;
   launch.info.time = {trial.time.trace, trial.time.compile, {}};
   return launch;

@@ -30,16 +30,18 @@ class KernelState {
  private:
   struct Key {
     PerParameter<trace::StaticArgument> arguments;
-    std::array<std::int64_t, 3> block;
+    std::array<std::int64_t, 4> block_and_generation;
 
     /// Each warm launch pays for this. The vector's own `<` would compare each argument twice.
     bool operator<(const Key& other) const {
       const auto [own, others] = std::ranges::mismatch(arguments, other.arguments);
-      if (others == other.arguments.end()) return own == arguments.end() && block < other.block;
+      if (others == other.arguments.end())
+        return own == arguments.end() && block_and_generation < other.block_and_generation;
       return own == arguments.end() || *own < *others;
     }
   };
 
+  std::int64_t generation() const;
   std::shared_ptr<Specialization> specialize(const Binding& binding, sf::LaunchInfo& info,
                                              const sf::Cancellation* cancellation);
 

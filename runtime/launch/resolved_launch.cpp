@@ -3,7 +3,6 @@
 #include <chrono>
 
 #include "runtime/launch/driver.hpp"
-#include "runtime/launch/snapshot.hpp"
 #include "support/internals.hpp"
 #include "text/text.hpp"
 
@@ -79,8 +78,8 @@ sf::LaunchResult execute(const ResolvedLaunch& launch, const sf::Launch& how) {
   return result;
 }
 
-sf::LaunchResult execute_on_copies(ResolvedLaunch launch, const sf::Launch& how) {
-  const Snapshot snapshot(launch.kernel(), launch.invocation().arguments, launch.binding.device());
+sf::LaunchResult execute_on_copies(ResolvedLaunch launch, const Snapshot& snapshot,
+                                   const sf::Launch& how) {
   std::vector<sf::Buffer> copies;
   for (const sf::Buffer& buffer : launch.binding.buffers())
     copies.push_back(snapshot.copy_of(buffer));

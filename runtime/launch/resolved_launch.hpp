@@ -1,6 +1,7 @@
 #pragma once
 
 #include "runtime/launch/binding.hpp"
+#include "runtime/launch/snapshot.hpp"
 #include "runtime/launch/specialization.hpp"
 
 namespace sfjit::runtime {
@@ -24,7 +25,8 @@ struct ResolvedLaunch {
 
 /// Runs it on its device, with no policy. A fault or a cancellation is thrown.
 sf::LaunchResult execute(const ResolvedLaunch& launch, const sf::Launch& how);
-/// The same on copies of its buffers, which overlap as they do.
-sf::LaunchResult execute_on_copies(ResolvedLaunch launch, const sf::Launch& how);
+/// The same on copies of its buffers.
+sf::LaunchResult execute_on_copies(ResolvedLaunch launch, const Snapshot& snapshot,
+                                   const sf::Launch& how);
 
 }  // namespace sfjit::runtime

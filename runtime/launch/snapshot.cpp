@@ -1,5 +1,6 @@
 #include "runtime/launch/snapshot.hpp"
 
+#include <algorithm>
 #include <cstring>
 
 namespace sfjit::runtime {
@@ -23,6 +24,12 @@ sf::Buffer Snapshot::copy_of(const sf::Buffer& original) const {
   if (original.size() == 0) return original;
   const auto [region, start] = regions_.find(original.address());
   return copies_[region].slice(start, start + original.size()).reshape(original.shape());
+}
+
+bool Snapshot::has_same_contents(const Snapshot& other) const {
+  return std::ranges::equal(copies_, other.copies_, [](const sf::Buffer& a, const sf::Buffer& b) {
+    return std::memcmp(a.address(), b.address(), a.size() * size_in_bytes(a.element_type())) == 0;
+  });
 }
 
 }  // namespace sfjit::runtime

@@ -17,6 +17,8 @@ class Snapshot {
   std::span<const ir::RawArgument> arguments() const { return arguments_; }
   /// The copy of one of the buffers.
   sf::Buffer copy_of(const sf::Buffer& original) const;
+  /// For another snapshot of the same buffers.
+  bool has_same_contents(const Snapshot& other) const;
 
  private:
   ir::Regions regions_;

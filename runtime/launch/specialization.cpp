@@ -3,6 +3,7 @@
 #include <chrono>
 #include <set>
 
+#include "ir/signature.hpp"
 #include "runtime/launch/policy.hpp"
 
 namespace sfjit::runtime {
@@ -21,15 +22,16 @@ Specialization::Specialization(const trace::Definition& definition,
   const auto on_warning = [&](std::string warning) { warnings_.push_back(std::move(warning)); };
   ir::Kernel kernel = definition.trace({arguments, block, on_literal, on_warning, cancellation});
   for (std::size_t at = 0; at < arguments.size(); ++at) {
-    if (arguments[at].kind == trace::Kind::host_integer)
+    if (arguments[at].kind == trace::Kind::host_integer ||
+        arguments[at].kind == trace::Kind::host_bool)
       kernel.constexprs[definition.parameters[at].name] = arguments[at].constant;
   }
-  is_stored_ = kernel.parameters_with(ir::Opcode::store);
+  signature_ = std::make_shared<const sf::Signature>(ir::signature_of(kernel));
   kernel_ = std::make_shared<const ir::Kernel>(std::move(kernel));
 }
 
 void Specialization::check_not_stored(std::size_t parameter) const {
-  if (is_stored_[parameter]) {
+  if (is_stored(parameter)) {
     refuse("the kernel stores to '{}', so its memory cannot be read-only; pass a copy",
            kernel_->parameters[parameter].name);
   }

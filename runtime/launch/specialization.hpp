@@ -17,7 +17,10 @@ class Specialization {
                  const sf::Cancellation* cancellation);
 
   const SharedKernel& kernel() const { return kernel_; }
-  bool is_stored(std::size_t parameter) const { return is_stored_[parameter]; }
+  const std::shared_ptr<const sf::Signature>& signature() const { return signature_; }
+  bool is_stored(std::size_t parameter) const {
+    return signature_->parameters[parameter].is_stored;
+  }
   /// Refuses read-only memory for a parameter of the trace that the kernel stores to.
   void check_not_stored(std::size_t parameter) const;
 
@@ -31,7 +34,7 @@ class Specialization {
 
  private:
   SharedKernel kernel_;
-  std::vector<bool> is_stored_;  // by parameter
+  std::shared_ptr<const sf::Signature> signature_;
   std::vector<trace::LiteralEvent> literal_events_;
   std::vector<std::string> warnings_;
   std::atomic<bool> has_warned_ = false;

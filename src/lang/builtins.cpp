@@ -125,6 +125,7 @@ Value print(Call& call) {
   }
   text += end.is_none() ? "\n" : context.string(end, "end");
   context.charge(std::ssize(text) + 16);
+  if (context.is_rehearsing) return {};
   if (context.environment.host() && !context.is_tracing()) {
     context.environment.host()->print(text);
   } else {

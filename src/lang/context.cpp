@@ -2,6 +2,7 @@
 
 #include "lang/environment.hpp"
 #include "lang/objects.hpp"
+#include "lang/outer_state.hpp"
 #include "lang/tables.hpp"
 #include "lang/traced.hpp"
 #include "support/limits.hpp"
@@ -28,7 +29,9 @@ void Context::check_size(std::int64_t items) const {
 
 void Context::note_change(Object& owner, const Value& value) {
   if (value.object()) environment.watch_for_cycles(owner);
-  if (!is_tracing()) environment.note_change();
+  if (!is_tracing()) return environment.note_change();
+  if (outlives_trace(owner)) has_changed_environment = true;
+  for (OuterState* loop : loops) loop->before_change(owner);
 }
 
 Context::Descent::Descent(Context& context) : context_(context) {

@@ -12,6 +12,7 @@
 namespace sfjit::lang {
 
 class Environment;
+class OuterState;
 
 /// Records some ops on its operands, and gives their result.
 using trace::Formula;
@@ -20,7 +21,10 @@ class Context {
  public:
   Context(Environment& environment, const sf::Cancellation* cancellation,
           trace::Recording* recording = nullptr)
-      : environment(environment), cancellation(cancellation), recording_(recording) {}
+      : environment(environment),
+        cancellation(cancellation),
+        recording_(recording),
+        trace_start_(recording ? Object::now() : 0) {}
 
   Environment& environment;
   const sf::Cancellation* const cancellation;
@@ -29,6 +33,12 @@ class Context {
   int call_depth = 0;
   /// The innermost call of a helper that is under way in a kernel. A loop's body is none.
   std::shared_ptr<const Place> call_site;
+  /// Of each sf.fori_loop whose body is being traced.
+  std::vector<OuterState*> loops;
+  /// Whether a body is being traced a second time, which must leave no mark.
+  bool is_rehearsing = false;
+  /// Whether this trace has changed an object that other kernels may have read.
+  bool has_changed_environment = false;
 
   template <class... Args>
   [[noreturn]] void fail(fmt::format_string<Args...> format, Args&&... args) const {
@@ -55,6 +65,8 @@ class Context {
   };
 
   bool is_tracing() const { return recording_ != nullptr; }
+  /// Whether it is tracing, and the object is from before that.
+  bool outlives_trace(const Object& object) const { return object.is_older_than(trace_start_); }
   trace::Recording& recording() const;
   /// For the current place.
   trace::Builder builder() const { return {recording(), here()}; }
@@ -86,6 +98,7 @@ class Context {
   Place here() const { return {place.source, place.line, place.column, call_site}; }
 
   trace::Recording* recording_;
+  const std::uint64_t trace_start_;
   std::int64_t steps_ = 0;
   int data_depth_ = 0;
 };

@@ -1,5 +1,6 @@
 #include "lang/environment.hpp"
 
+#include <algorithm>
 #include <thread>
 
 #include "lang/evaluator.hpp"
@@ -17,6 +18,7 @@ Value symbolic_value(const trace::Symbol& symbol) {
   if (const auto* address = std::get_if<trace::Address>(&symbol)) return make<Memory>(*address);
   if (const auto* real = std::get_if<double>(&symbol)) return *real;
   if (const auto* text = std::get_if<std::string>(&symbol)) return make<String>(*text);
+  if (const auto* flag = std::get_if<bool>(&symbol)) return *flag;
   return std::get<std::int64_t>(symbol);
 }
 
@@ -44,22 +46,17 @@ trace::Definition Environment::define(const Function& kernel) {
   const Closure& closure = kernel.closure;
   trace::Definition definition{closure.syntax->name, kernel_parameters(closure),
                                closure.style == Style::thread_kernel, closure.tuning};
+  const auto by_others = std::make_shared<Counter>(0);
+  changes_by_others_.push_back(by_others);
+  definition.generation = [self = shared_from_this(), by_others] {
+    return self->changes_ + *by_others;
+  };
   trace::set_body(definition,
-                  [self = shared_from_this(), closure](trace::Recording& recording,
-                                                       std::span<const trace::Symbol> symbols,
-                                                       const trace::Request& request) {
+                  [self = shared_from_this(), closure, by_others](
+                      trace::Recording& recording, std::span<const trace::Symbol> symbols,
+                      const trace::Request& request) {
                     Context context(*self, request.cancellation, &recording);
-                    context.place = closure.syntax->place;
-                    const LongWork long_work;
-                    std::unique_lock lock(self->tracing_, std::defer_lock);
-                    for (; !lock.try_lock(); context.charge(0))
-                      std::this_thread::sleep_for(std::chrono::milliseconds(1));
-                    Arguments arguments;
-                    for (const trace::Symbol& symbol : symbols)
-                      arguments.positional.push_back(symbolic_value(symbol));
-                    if (!make<Function>(closure)->call(context, arguments).is_none()) {
-                      context.fail("a kernel returns nothing; store its results into a buffer");
-                    }
+                    self->trace(context, closure, symbols, *by_others);
                   });
   definition.imports = [self = shared_from_this()] {
     const LongWork long_work;
@@ -67,6 +64,37 @@ trace::Definition Environment::define(const Function& kernel) {
     return self->importer_.files();
   };
   return definition;
+}
+
+void Environment::trace(Context& context, const Closure& kernel,
+                        std::span<const trace::Symbol> symbols, const Counter& own_counter) {
+  context.place = kernel.syntax->place;
+  const LongWork long_work;
+  std::unique_lock lock(tracing_, std::defer_lock);
+  for (; !lock.try_lock(); context.charge(0))
+    std::this_thread::sleep_for(std::chrono::milliseconds(1));
+  const std::shared_ptr<void> tell_the_others(nullptr, [&](void*) {
+    for (const std::weak_ptr<Counter>& weak : changes_by_others_) {
+      const auto counter = context.has_changed_environment ? weak.lock() : nullptr;
+      if (counter && counter.get() != &own_counter) ++*counter;
+    }
+  });
+  Arguments arguments;
+  for (const trace::Symbol& symbol : symbols)
+    arguments.positional.push_back(symbolic_value(symbol));
+  if (!make<Function>(kernel)->call(context, arguments).is_none())
+    context.fail("a kernel returns nothing; store its results into a buffer");
+}
+
+void Environment::depend_on(std::function<bool()> is_unchanged) {
+  dependencies_.push_back(std::move(is_unchanged));
+}
+
+void Environment::review_dependencies() {
+  if (std::ranges::all_of(dependencies_, [](const auto& is_unchanged) { return is_unchanged(); }))
+    return;
+  dependencies_.clear();
+  note_change();
 }
 
 std::string Environment::hint_for(const std::string& name) const {

@@ -1,6 +1,8 @@
 // The globals of one source file or one interactive session.
 #pragma once
 
+#include <atomic>
+#include <functional>
 #include <map>
 #include <memory>
 #include <mutex>
@@ -50,17 +52,28 @@ class Environment : public std::enable_shared_from_this<Environment> {
   /// How to get at an undefined name that an import or `sf.` would supply, or nothing.
   std::string hint_for(const std::string& name) const;
 
-  /// Changes whenever something that a later trace could read does.
-  std::uint64_t generation() const { return generation_; }
-  void note_change() { ++generation_; }
+  /// Something that a trace may have read has changed, so every kernel is traced again.
+  void note_change() { ++changes_; }
+  /// For what a trace has read of the host's, such as a buffer, which changes with no notice.
+  void depend_on(std::function<bool()> is_unchanged);
+  /// Notes a change in any of those.
+  void review_dependencies();
   /// The object is cleared when the environment ends, in case it holds itself.
   void watch_for_cycles(Object& object);
 
  private:
+  using Counter = std::atomic<std::uint64_t>;
+
+  void trace(Context& context, const Closure& kernel, std::span<const trace::Symbol> symbols,
+             const Counter& own_counter);
+
   Host* host_;
   Importer importer_;
   std::shared_ptr<Frame> globals_;
-  std::uint64_t generation_ = 0;
+  Counter changes_ = 0;
+  /// For each kernel, the changes that tracing the others has made. Its own make no trace stale.
+  std::vector<std::weak_ptr<Counter>> changes_by_others_;
+  std::vector<std::function<bool()>> dependencies_;
   std::map<const Object*, std::weak_ptr<Object>> watched_;
   std::size_t next_sweep_ = 64;
   /// A kernel may change a global list. No code of the host runs during a trace.

@@ -28,7 +28,7 @@ class Evaluator {
     for (std::size_t at = 0; at < statements.size(); ++at) {
       const Jump jump = visit<Jump>(statements[at]);
       if (jump == Jump::none) continue;
-      jump_.leaves_block(statements[at], statements.subspan(at + 1));
+      jump_.leaves_block(statements.subspan(at + 1));
       return jump;
     }
     return Jump::none;
@@ -75,7 +75,8 @@ class Evaluator {
 
   /// Null if it is not defined.
   const Value* find(const std::string& name) const {
-    for (const Frame* frame = frame_.get(); frame; frame = frame->parent.get()) {
+    for (Frame* frame = frame_.get(); frame; frame = frame->parent.get()) {
+      if (context_.outlives_trace(*frame)) frame->traced_names.insert(name);
       if (const auto found = frame->variables.find(name); found != frame->variables.end())
         return &found->second;
       if (frame->function && frame->function->locals.contains(name)) {
@@ -200,7 +201,7 @@ class Evaluator {
       items.push_back(value_of(item));
       return context_.check_size(std::ssize(items));
     }
-    const auto rest = [&](bool /*is_last*/ = false) {
+    const auto rest = [&] {
       collect(item, clauses.subspan(1), items);
       return true;
     };
@@ -208,14 +209,14 @@ class Evaluator {
     if (holds(*clauses[0].source)) rest();
   }
 
-  /// Runs `body`, which is told whether it has the last item, until it gives false.
+  /// Runs `body` for each item, until it gives false.
   template <class Body>
   void iterate(const Expression& target, const Expression& source, Body body) {
     const Value items = value_of(source);
     Object& sequence = at(source.place).iterable(items);
     for (std::int64_t position = 0; position < sequence.length(); ++position) {
       assign(target, sequence.at(at(source.place), position));
-      if (!body(position + 1 == sequence.length())) return;
+      if (!body()) return;
     }
   }
 
@@ -242,7 +243,7 @@ class Evaluator {
   }
 
   void bind(const std::string& name, const Value& value) {
-    if (frame_ == context_.environment.globals()) context_.environment.note_change();
+    if (frame_->traced_names.contains(name)) context_.environment.note_change();
     frame_->variables[name] = value;
   }
 
@@ -283,8 +284,9 @@ class Evaluator {
     if (node.op == Operator::add) {
       for (const Value& item : at(place).items(operand)) list->append(context_, item);
     } else {
-      list->items = context_.items(binary(at(place), node.op, old, operand));
+      Values repeated = context_.items(binary(at(place), node.op, old, operand));
       context_.note_change(*list, Value());
+      list->items = std::move(repeated);
     }
     return old;
   }
@@ -308,9 +310,9 @@ class Evaluator {
 
   static bool goes_on(Jump jump) { return jump == Jump::none || jump == Jump::continue_loop; }
 
-  Jump trip(const ast::Block& body, bool ends_loop) {
+  Jump trip(const ast::Block& body) {
     const Jump jump = run(body);
-    jump_.leaves_trip(jump, ends_loop);
+    jump_.leaves_trip(jump);
     return jump;
   }
 
@@ -321,19 +323,18 @@ class Evaluator {
 
   Jump on(const ast::While& loop, const Place&) {
     Jump jump = Jump::none;
-    while (goes_on(jump) && holds(loop.condition)) jump = trip(loop.body, /*ends_loop=*/false);
+    while (goes_on(jump) && holds(loop.condition)) jump = trip(loop.body);
     return after_loop(jump, loop.otherwise);
   }
 
   Jump on(const ast::For& loop, const Place&) {
     Jump jump = Jump::none;
-    iterate(loop.target, loop.source, [&](bool is_last) {
-      return goes_on(jump = trip(loop.body, is_last && loop.otherwise.empty()));
-    });
+    iterate(loop.target, loop.source, [&] { return goes_on(jump = trip(loop.body)); });
     return after_loop(jump, loop.otherwise);
   }
 
   Jump on(const ast::Leave& node, const Place& place) {
+    jump_.starts(node, place);
     if (node.jump != Jump::return_value) return node.jump;
     returned_ = value_or_none(node.value);
     at(place);
@@ -354,8 +355,9 @@ class Evaluator {
       context_.fail("'with' needs sf.predicate(mask), not {}", scope.type_name());
     const std::shared_ptr<void> entered = scope.object()->enter(context_);
     const Jump jump = within(scopes.subspan(1), body);
-    if (const auto* predicate = scope.object<Predicate>(); predicate && predicate->is_selective())
-      jump_.leaves_predicate();
+    if (const auto* predicate = scope.object<Predicate>();
+        jump != Jump::none && predicate && predicate->is_selective())
+      jump_.leaves_predicate(body);
     return jump;
   }
 

@@ -18,6 +18,7 @@ std::vector<std::string> parameter_names(const ast::Function& syntax) {
 }
 
 sf::Argument default_argument(const ast::Parameter& parameter, const Value& value) {
+  if (const auto* flag = value.as<bool>()) return *flag;
   if (const auto integer = value.integer()) return *integer;
   if (const auto* string = value.object<String>(); string && parameter.is_constexpr)
     return string->text;

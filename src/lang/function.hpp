@@ -17,6 +17,8 @@ struct Frame final : Scope {
 
   const std::shared_ptr<Frame> parent;
   const std::shared_ptr<const ast::Function> function;  // null for globals and comprehensions
+  /// Those that a trace has looked for here. Assigning to one of them makes the traces stale.
+  std::set<std::string> traced_names;
 };
 
 enum class Style { helper, block_kernel, thread_kernel };

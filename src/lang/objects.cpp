@@ -29,6 +29,7 @@ std::string key_text(Context& context, const Value& key) {
     return text + ")";
   }
   if (key.is_none() || key.as<double>() || key.object<String>()) return repr(context, key);
+  if (key.as<Traced>()) context.fail("a traced value cannot be a key. {}", trace::lockstep_rule);
   context.fail("{} cannot be a dict's key", key.type_name());
 }
 

@@ -1,5 +1,6 @@
-// A predicate masks ops, and not Python's control flow. So a bare `return`, a `break` or a
-// `continue` that stands directly in a predicate's block would skip code for every lane.
+// A predicate masks ops, and not Python's control flow. So a jump out of a predicate's block would
+// skip the code after it for every lane. docs/language.md has the rule, and test/lang/jumps.txt the
+// cases that python/sfjit/_jumps.py must agree on.
 #pragma once
 
 #include <span>
@@ -11,16 +12,17 @@ namespace sfjit::lang {
 /// Follows a jump on its way out, and refuses it if it leaves a predicate and then skips code.
 class PredicatedJump {
  public:
-  /// The jump has come out of `statement`, and skips the `rest` of its block.
-  void leaves_block(const ast::Statement& statement, std::span<const ast::Statement> rest);
-  void leaves_predicate() { is_predicated_ = bare_jump_ != nullptr; }
-  /// `ends_loop` says that the loop had nothing more to run anyway.
-  void leaves_trip(ast::Jump jump, bool ends_loop);
+  void starts(const ast::Leave& leave, const Place& place);
+  /// It skips the `rest` of a block.
+  void leaves_block(std::span<const ast::Statement> rest);
+  void leaves_predicate(const ast::Block& body);
+  void leaves_trip(ast::Jump jump);
 
  private:
   [[noreturn]] void refuse() const;
 
-  const ast::Statement* bare_jump_ = nullptr;  // unless a host `if` or loop has decided on it
+  const ast::Leave* leave_ = nullptr;
+  const Place* place_ = nullptr;
   bool is_predicated_ = false;
 };
 

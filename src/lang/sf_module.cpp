@@ -2,6 +2,7 @@
 #include "lang/environment.hpp"
 #include "lang/library.hpp"
 #include "lang/native.hpp"
+#include "lang/outer_state.hpp"
 #include "lang/tables.hpp"
 #include "lang/traced.hpp"
 #include "trace/habits.hpp"
@@ -90,7 +91,9 @@ Value autotune(Call& call) {
     sf::Config& config = tuning.configs.emplace_back();
     for (const auto& [name, value] : dict->entries()) {
       context.charge(4);
-      config[context.string(name, "a config's key")] = context.integer(value, "a config's value");
+      const std::string& key = context.string(name, "a config's key");
+      config[key] = context.integer(value, "a config's value");
+      if (value.as<bool>()) config.bools.insert(key);
     }
   }
   if (call[1].object<String>()) context.fail(R"(the key is a list of names, such as ["n"])");
@@ -142,7 +145,13 @@ Value fori_loop(Call& call) {
     }
     return items_of(next);
   };
-  return carry_of(context.builder().loop(term(call, 0), term(call, 1), body, items_of(call[3])));
+  Builder builder = context.builder();
+  const Term lower = term(call, 0), upper = term(call, 1);
+  const std::vector<trace::Item> initial = items_of(call[3]);
+  OuterState outer_state(context);
+  const std::vector<trace::Item> results = builder.loop(lower, upper, body, initial);
+  outer_state.check_next_trip([&] { return builder.retraces_alike(lower, upper, body, initial); });
+  return carry_of(results);
 }
 
 void add_decorators(Scope& sf) {

@@ -1,11 +1,18 @@
 #include "lang/value.hpp"
 
+#include <atomic>
+
 #include "lang/context.hpp"
 #include "lang/misspelling.hpp"
 #include "lang/objects.hpp"
 #include "number/quantize.hpp"
 
 namespace sfjit::lang {
+namespace {
+
+std::atomic<std::uint64_t> last_moment = 0;
+
+}  // namespace
 
 std::optional<std::int64_t> Value::integer() const {
   if (const auto* value = as<std::int64_t>()) return *value;
@@ -27,6 +34,10 @@ std::string Value::type_name() const {
   constexpr std::array names{"None", "bool", "int", "float", "traced value", "sf16 scalar"};
   return names[held_.index()];
 }
+
+Object::Object() : birth_(last_moment) {}
+
+std::uint64_t Object::now() { return ++last_moment; }
 
 std::string Object::repr(Context&) const { return fmt::format("<{}>", type_name()); }
 

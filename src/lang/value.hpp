@@ -22,6 +22,8 @@ struct None {};
 struct Traced {
   std::uint64_t trace;
   std::int32_t id;
+
+  bool operator==(const Traced&) const = default;
 };
 
 /// An sf16 scalar outside a kernel. Only an interactive host makes them.
@@ -71,7 +73,7 @@ struct Arguments {
 /// A value on the heap. What a class does not override is an error that names its type.
 class Object : public std::enable_shared_from_this<Object> {
  public:
-  Object() = default;
+  Object();
   Object(const Object&) = delete;
   Object& operator=(const Object&) = delete;
   virtual ~Object() = default;
@@ -95,8 +97,13 @@ class Object : public std::enable_shared_from_this<Object> {
   /// Drops references, to break cycles.
   virtual void clear() {}
 
+  /// A moment after every object so far was made, and before any that will be.
+  static std::uint64_t now();
+  bool is_older_than(std::uint64_t moment) const { return birth_ < moment; }
+
  private:
   friend void dispose(Object* object);
+  const std::uint64_t birth_;
   Object* next_to_delete_ = nullptr;
 };
 

@@ -11,20 +11,17 @@ namespace {
 thread_local ActiveTrace* innermost = nullptr;
 
 std::vector<sf::detail::Bound> bind(std::span<const Symbol> symbols) {
-  std::vector<sf::detail::Bound> bound;
-  for (const Symbol& symbol : symbols) {
-    if (const auto* traced = std::get_if<Term>(&symbol)) {
-      bound.emplace_back(handle_to(*traced));
-    } else if (const auto* address = std::get_if<Address>(&symbol)) {
-      bound.emplace_back(handle_to<sf::Pointer>(*address));
-    } else if (const auto* real = std::get_if<double>(&symbol)) {
-      bound.emplace_back(*real);
-    } else if (const auto* text = std::get_if<std::string>(&symbol)) {
-      bound.emplace_back(*text);
+  const auto to_public = []<class T>(const T& held) -> sf::detail::Bound {
+    if constexpr (std::same_as<T, Term>) {
+      return handle_to(held);
+    } else if constexpr (std::same_as<T, Address>) {
+      return handle_to<sf::Pointer>(held);
     } else {
-      bound.emplace_back(std::get<std::int64_t>(symbol));
+      return held;
     }
-  }
+  };
+  std::vector<sf::detail::Bound> bound;
+  for (const Symbol& symbol : symbols) bound.push_back(std::visit(to_public, symbol));
   return bound;
 }
 

@@ -1,4 +1,5 @@
-// Values, literals and arithmetic. Memory and control flow are in builder_effects.cpp.
+// Values, literals and arithmetic. Memory is in builder_effects.cpp, and loops in
+// builder_loops.cpp.
 #include "trace/builder.hpp"
 
 #include <fmt/format.h>
@@ -78,11 +79,12 @@ Term Builder::append(ir::Op op) {
   }
   kernel_.ops.push_back(std::move(op));
   recording_.expired_.push_back(false);
-  return {recording_.serial_, kernel_.size() - 1, {}};
+  return {recording_.value_serials_.back(), kernel_.size() - 1, {}};
 }
 
 ValueId Builder::resolve(const Term& traced) const {
-  if (traced.trace != recording_.serial_ || traced.id >= kernel_.size()) {
+  if (std::ranges::count(recording_.value_serials_, traced.trace) == 0 ||
+      traced.id >= kernel_.size()) {
     fail(place_, "this value does not belong to the kernel that is being traced");
   }
   if (recording_.expired_[traced.id]) {
@@ -306,7 +308,7 @@ ir::Shape Builder::checked_shape(const sf::Shape& shape) const {
 
 Term Builder::broadcast(ValueId value, const ir::Shape& shape) {
   if (kernel_[value].type.shape == shape && recording_.unreported_.empty())
-    return {recording_.serial_, value, {}};
+    return {recording_.value_serials_.back(), value, {}};
   return append({.opcode = Opcode::broadcast,
                  .type = {{}, shape},
                  .inputs = {value, ir::no_value, ir::no_value}});

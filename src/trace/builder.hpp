@@ -33,8 +33,10 @@ inline constexpr std::string_view lockstep_rule = sf::Builder::lockstep_rule;
 
 /// The item as a value, which memory is not.
 const Term& value_of(const Place& place, const Item& item);
-/// For a "return", a "break" or a "continue" that leaves a predicate and skips code.
-[[noreturn]] void refuse_jump(const Place& place, std::string_view keyword);
+/// For a "return", "return VALUE", "break" or "continue" that leaves a predicate and skips code.
+[[noreturn]] void refuse_jump(const Place& place, std::string_view jump);
+/// For a loop's body that reads and replaces `state`, which is from outside it.
+[[noreturn]] void refuse_outer_state(const Place& place, std::string_view state);
 /// sf.cdiv on host integers, which needs no kernel.
 std::int64_t cdiv(const Place& place, std::int64_t a, std::int64_t b);
 
@@ -94,6 +96,10 @@ class Builder {
   bool enter_predicate(const Term& mask);
   std::vector<Item> loop(const Term& lower, const Term& upper, const LoopBody& body,
                          const std::vector<Item>& initial);
+  /// Traces the loop that has just ended again, and returns whether that gave the same ops. If the
+  /// body has changed the host's state, this is what its second trip would do. No op is kept.
+  bool retraces_alike(const Term& lower, const Term& upper, const LoopBody& body,
+                      const std::vector<Item>& initial);
 
  private:
   Term append(ir::Op op);

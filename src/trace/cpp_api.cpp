@@ -17,6 +17,10 @@ using sfjit::trace::Term;
 
 namespace {
 
+thread_local std::uint64_t loops_begun = 0;
+/// The least sf::detail::Age that was assigned to or destroyed since the innermost loop began.
+thread_local std::uint64_t oldest_replaced = UINT64_MAX;
+
 Builder at(const sf::Here& here) {
   const sfjit::Place place = ActiveTrace::place(here);
   Recording* const recording = ActiveTrace::recording();
@@ -296,7 +300,25 @@ std::vector<detail::Carried> detail::loop(const Operand& lower, const Operand& u
   const auto step = [&](const Term& index, const std::vector<Item>& carry) {
     return items_of(body(handle_to(index), carried_from(carry)));
   };
-  return carried_from(at(lower).loop(term(lower), term(upper), step, items_of(initial)));
+  const std::uint64_t loops_before = loops_begun++,
+                      outer = std::exchange(oldest_replaced, UINT64_MAX);
+  const std::vector<Item> results =
+      at(lower).loop(term(lower), term(upper), step, items_of(initial));
+  if (oldest_replaced <= loops_before &&
+      !at(lower).retraces_alike(term(lower), term(upper), step, items_of(initial)))
+    sfjit::trace::refuse_outer_state(ActiveTrace::place(Internals::here(lower)), "a variable");
+  oldest_replaced = std::min(oldest_replaced, outer);
+  return carried_from(results);
+}
+
+detail::Age::Age() noexcept : loops_before_(loops_begun) {}
+
+detail::Age::~Age() { oldest_replaced = std::min(oldest_replaced, loops_before_); }
+
+// NOLINTNEXTLINE(bugprone-unhandled-self-assignment, cert-oop54-cpp): it copies nothing.
+detail::Age& detail::Age::operator=(const Age&) noexcept {
+  oldest_replaced = std::min(oldest_replaced, loops_before_);
+  return *this;
 }
 
 }  // namespace sf

@@ -15,6 +15,7 @@ Symbol declare(Builder builder, const std::string& name, const StaticArgument& a
     case Kind::sf16: return builder.scalar_parameter(name, ir::ParameterKind::sf16);
     case Kind::host_float: return std::bit_cast<double>(argument.constant);
     case Kind::host_string: return argument.text;
+    case Kind::host_bool: return argument.constant != 0;
     default: return argument.constant;
   }
 }

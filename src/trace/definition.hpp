@@ -16,7 +16,7 @@
 
 namespace sfjit::trace {
 
-/// The last three are constexprs.
+/// The last four are constexprs.
 enum class Kind : std::uint8_t {
   buffer = 1,
   integer = 2,
@@ -24,6 +24,7 @@ enum class Kind : std::uint8_t {
   host_integer = 8,
   host_float = 16,
   host_string = 32,
+  host_bool = 64,
 };
 
 template <class... Kinds>
@@ -32,7 +33,7 @@ constexpr unsigned kinds(Kinds... each) {
 }
 
 inline constexpr unsigned any_constexpr =
-    kinds(Kind::host_integer, Kind::host_float, Kind::host_string);
+    kinds(Kind::host_integer, Kind::host_float, Kind::host_string, Kind::host_bool);
 constexpr bool is_constexpr(Kind kind) { return (kinds(kind) & any_constexpr) != 0; }
 
 constexpr Kind kind_of(ir::ParameterKind kind) {
@@ -56,7 +57,7 @@ Parameter parameter_for(const ir::Parameter& traced);
 struct StaticArgument {
   Kind kind = Kind::buffer;
   ElementType element = ElementType::sf16;  // of a buffer
-  std::int64_t constant = 0;                // an integer, or the bits of a float
+  std::int64_t constant = 0;                // an integer, a bool, or the bits of a float
   std::string text{};
 
   auto operator<=>(const StaticArgument&) const = default;
@@ -82,10 +83,12 @@ struct Definition {
   std::optional<Tuning> tuning{};
   std::function<ir::Kernel(const Request&)> trace{};
   std::function<std::vector<std::filesystem::path>()> imports{};  // null if it can have none
+  /// Changes when a fresh trace could differ from an earlier one. Null if it never could.
+  std::function<std::uint64_t()> generation{};
 };
 
 /// What a kernel's body receives for one parameter.
-using Symbol = std::variant<Term, Address, std::int64_t, double, std::string>;
+using Symbol = std::variant<Term, Address, std::int64_t, double, std::string, bool>;
 
 using Body = std::function<void(Recording&, std::span<const Symbol>, const Request&)>;
 

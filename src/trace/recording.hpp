@@ -35,10 +35,29 @@ class Recording {
     bool is_unused = false;
   };
 
+  /// While it lives, the last loop is traced again. Then its ops go, and their values with them.
+  class Rehearsal {
+   public:
+    explicit Rehearsal(Recording& recording);
+    ~Rehearsal();
+    Rehearsal(const Rehearsal&) = delete;
+    Rehearsal& operator=(const Rehearsal&) = delete;
+
+    bool repeats_loop() const;
+
+   private:
+    Recording& recording_;
+    const ir::ValueId loop_, end_;
+    const std::size_t listed_ops_, predicates_;
+    const int loop_depth_;
+  };
+
   ir::ValueId predicate() const;
   void enter_predicate(ir::ValueId mask, const Place& place);
 
   const std::uint64_t serial_;
+  /// Those that values may have: `serial_`, and one for each rehearsal under way.
+  std::vector<std::uint64_t> value_serials_{serial_};
   LiteralHandler on_literal_;
   ir::Kernel kernel_;
   std::size_t listed_ops_ = 0;
@@ -52,6 +71,7 @@ class Recording {
       tables_by_value_;
   std::vector<LiteralEvent> unreported_;  // held until their op is known to be well typed
   int loop_depth_ = 0;
+  ir::ValueId last_loop_ = 0;  // the first op that the last loop to end has added
 };
 
 }  // namespace sfjit::trace

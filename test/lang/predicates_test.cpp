@@ -1,44 +1,63 @@
-// A predicate masks ops and not control flow, so leaving its block must not skip code silently.
+// Code that tracing would drop, or run only once. The Python package is held to the same cases.
+#include <boost/algorithm/string/finder.hpp>
+#include <boost/algorithm/string/iter_find.hpp>
+
 #include "test/support/harness.hpp"
+#include "text/text.hpp"
 
 namespace {
 
-/// The statements start on line 4.
-sf::Buffer run(const std::string& statements) {
-  sf::Buffer x = test::zeros(4);
-  test::kernel("x", "i = sf.arange(0, 4)\n" + statements).launch({}, x);
-  return x;
+void check_cases(const std::string& file) {
+  const std::string text = sfjit::read_file(file, 1 << 20);
+  std::vector<std::string> cases;
+  boost::iter_split(cases, text, boost::first_finder("\n--- "));
+  BOOST_REQUIRE(cases.size() > 10);
+  for (const std::string& each : std::span(cases).subspan(1)) {
+    BOOST_TEST_INFO_SCOPE(each);
+    const std::string expected = each.substr(0, each.find('\n')),
+                      body = each.substr(expected.size());
+    const sf::Buffer x = test::zeros(4);
+    const std::string error = test::error_of([&] {
+      test::kernel("x, ON: sf.constexpr = True", "i = sf.arange(0, 4)" + body)
+          .launch({.backend = sf::Backend::interp}, x);
+    });
+    CHECK_CONTAINS(error, expected == "ok" ? "no error" : expected);
+    if (expected == "ok") CHECK_CODES(x, 0, 0, 16384, 16384);
+    if (body.find("# here") != std::string::npos) CHECK_CONTAINS(error, "# here");
+  }
 }
 
 }  // namespace
 
 BOOST_AUTO_TEST_SUITE(lang_predicates)
 
-BOOST_AUTO_TEST_CASE(a_jump_that_skips_code_is_refused) {
-  CHECK_FAILS(run("with sf.predicate(i > 1):\n return\nx[i] = 0.5"),
-              "SFCompileError: test.sfk:5:6: this 'return' would skip code for every lane");
-  CHECK_FAILS(run("with sf.predicate(i > 1): return None\nx[i] = 0.5"), "sf.predicate(~mask)");
-  CHECK_FAILS(run("def g():\n with sf.predicate(i > 1): return\n x[i] = 0.5\ng()"), "'return'");
-  CHECK_FAILS(run("for t in range(2):\n with sf.predicate(i > t): return"), "'return'");
-  CHECK_FAILS(run("if True:\n with sf.predicate(i > 1): return\nx[i] = 0.5"), "'return'");
-  CHECK_FAILS(run("for t in range(2):\n with sf.predicate(i > t): break"), "going & ~mask");
-  CHECK_FAILS(run("while True:\n with sf.predicate(i > 1): break"), "'break'");
-  CHECK_FAILS(run("for t in [0]:\n with sf.predicate(i > t): continue\n x[i] = 0.5"), "'continue'");
+BOOST_AUTO_TEST_CASE(a_jump_that_skips_code_is_refused) { check_cases("test/lang/jumps.txt"); }
+
+BOOST_AUTO_TEST_CASE(a_loop_carries_no_outer_state) { check_cases("test/lang/outer_state.txt"); }
+
+BOOST_AUTO_TEST_CASE(nor_does_one_in_cpp) {
+  const sf::Buffer x = test::codes({1, 2, 3});
+  const auto launch = [&](bool reads_first) {
+    sf::jit("f", {}, [=](const sf::Pointer& p) {
+      sf::Value last = sf::sf16(0);
+      sf::fori_loop(0, 3, [&](const sf::Value& t) {
+        last = reads_first ? last + p[t] : p[t] + p[t];
+        p[t] = last;
+      });
+    }).launch({}, x);
+  };
+  CHECK_FAILS(launch(true), "reads a variable from outside and replaces it");
+  launch(false);
+  CHECK_CODES(x, 2, 4, 6);
+  const auto moves = [](sf::Pointer p) {
+    sf::fori_loop(0, 3, [&](const sf::Value&) { (p += 1)[0] = 0; });
+  };
+  CHECK_FAILS(sf::jit("f", {}, moves).launch({}, x), "Carry it instead");
 }
 
-BOOST_AUTO_TEST_CASE(other_jumps_keep_their_meaning) {
-  for (const char* statements : {
-           "with sf.predicate(i > 1):\n x[i] = 0.5\n return",
-           "with sf.predicate(i > 1):\n x[i] = 0.5\n if True: return\nx[i] = 0.25",
-           ("def g():\n with sf.predicate(i > 1): return x[i] + 0.5\n x[i] = 0.25\n"
-            "x[i] = sf.where(i > 1, g(), 0)"),
-           "for t in range(2):\n with sf.predicate(i > 1):\n  x[i] += 0.25\n  continue",
-           "with sf.predicate(i > 1):\n for t in range(9):\n  x[i] += 0.5\n  break",
-           "def g():\n x[i] = 0.5\n return\nwith sf.predicate(i > 1): g()\nx[0] = 0",
-       }) {
-    BOOST_TEST_INFO_SCOPE(statements);
-    CHECK_CODES(run(statements), 0, 0, 16384, 16384);
-  }
+BOOST_AUTO_TEST_CASE(a_traced_value_is_no_key) {
+  for (const char* test : {"p in {0: 1}", "p in [0, 1]", "{0: 1}.get(p)"})
+    CHECK_FAILS(test::kernel("p", test).launch({}, 0), "lockstep rule");
 }
 
 BOOST_AUTO_TEST_CASE(in_cpp_a_predicate_over_nothing_warns) {

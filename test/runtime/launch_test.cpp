@@ -116,6 +116,31 @@ BOOST_AUTO_TEST_CASE(tuning_passes_over_configs_that_fault) {
   CHECK_FAILS(kernel("n", "pass").autotune({{}}, {"m"}), "the key 'm' is no parameter");
 }
 
+BOOST_AUTO_TEST_CASE(wall_time_never_decides_a_result) {
+  // They tie in cycles, and the first is by far the slower on the interpreter.
+  for (int attempt = 0; attempt < 5; ++attempt) {
+    const sf::Buffer x = zeros(1);
+    const sf::Kernel f =
+        kernel("x, B: sf.constexpr",
+               "sf.fori_loop(0, 100000 // B**4, lambda t, c: c, ())\nx[0] = B / 32768")
+            .autotune({{{"B", 1}}, {{"B", 10}}}, {});
+    BOOST_TEST(f.launch({.backend = sf::Backend::interp}, x).config->at("B") == 1);
+  }
+}
+
+BOOST_AUTO_TEST_CASE(configs_that_share_a_grid_must_write_the_same_elements) {
+  // The zeros that are written look like those that are not.
+  for (const int size : {1024, 1 << 21}) {
+    const sf::Kernel f = tuned("[{'B': 64}, {'B': 256}]");
+    const sf::Buffer x = zeros(size);
+    CHECK_FAILS(
+        f.launch({.grid = size / 256}, x, x, size),
+        fmt::format("the config (B=256) writes element {} of 'x', and (B=64) does not", size / 4));
+    BOOST_CHECK_NO_THROW(f.launch({.grid = size / 64}, x, x, size));
+    CHECK_FAILS(f.launch({.grid = size / 128}, x, x, size), "SFLaunchError: on the grid");
+  }
+}
+
 BOOST_AUTO_TEST_CASE(no_integer_narrows_silently) {
   const sf::Kernel takes_int = test::kernel("n", "pass");
   CHECK_FAILS(takes_int.launch({}, std::uint64_t{1} << 63), "SFLaunchError: the argument 'n'");
