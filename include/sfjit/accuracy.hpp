@@ -1,6 +1,7 @@
 // How far a launch is from real arithmetic. docs/accuracy.md has the rules.
 #pragma once
 
+#include <cmath>
 #include <cstdint>
 #include <memory>
 #include <optional>
@@ -14,7 +15,9 @@
 
 namespace sf {
 
-/// Each SNR is the power of the twins over that of the error. With no error it is infinite.
+/// Each SNR is the power of the twins over that of the error. With no error it is infinite. A
+/// figure that depends on an op with no certain twin is withheld: a buffer's are NaN, and a line's
+/// absent.
 struct AccuracyReport {
   /// Over the elements that were written, as the launch left them. Errors are in codes or ints.
   struct Written {
@@ -23,6 +26,8 @@ struct AccuracyReport {
     double snr_db = 0;
     double max_error = 0;
     double bias = 0;  ///< The mean of the result less its twin.
+
+    bool withheld() const { return std::isnan(max_error); }
   };
 
   struct Line : ListedLine {
@@ -32,6 +37,11 @@ struct AccuracyReport {
     std::optional<int> bits;           ///< That its ints need, with the sign.
     std::uint64_t wraps = 0, saturated = 0;
     std::optional<double> scale;  ///< If it saturates: the factor by which its twins would fit.
+    bool withheld = false;
+    /// Why one of its ops has no certain twin, and a spelling that has one.
+    std::optional<std::string> ambiguity;
+    /// Whether it has ints that were taken as exact, though they may have been rounded from reals.
+    bool has_int_coefficients = false;
   };
 
   std::string kernel;
@@ -39,6 +49,8 @@ struct AccuracyReport {
   std::vector<Line> lines;
   std::optional<std::size_t> worst_line;  ///< The index of the one that loses most, if any loses.
   std::optional<Fault> fault;             ///< If one stopped the launch.
+  /// Those from which it loaded elements that have no twin, and so were taken as exact.
+  std::vector<std::string> exact_buffers;
 };
 
 /// As a table, for people.

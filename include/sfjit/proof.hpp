@@ -52,6 +52,9 @@ struct ProofReport {
   bool proved = false;
   std::vector<Line> lines;
   std::optional<Counterexample> counterexample;
+  /// The buffers that it loads and the sf16 scalars that have no range. The verdict holds only for
+  /// what they were given.
+  std::vector<std::string> fixed_buffers, fixed_scalars;
 };
 
 /// As a table, for people.

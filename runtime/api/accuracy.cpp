@@ -21,8 +21,12 @@ void measure_in_scope(const ResolvedLaunch& launch) {
 }
 
 void copy_twins_in_scope(const sf::Buffer& from, const sf::Buffer& to) {
-  if (const sf::AccuracyScope* scope = sf::AccuracyScope::current())
-    scope->twins().set(to, scope->twins().get(from));
+  const sf::AccuracyScope* const scope = sf::AccuracyScope::current();
+  if (!scope) return;
+  TwinStore& store = TwinStore::of(scope->twins());
+  std::vector<double> twins(from.size());
+  const std::vector<bool> has_twin = store.read(from, twins.data());
+  store.write(to, to.ints(), twins.data(), has_twin);
 }
 
 }  // namespace sfjit::runtime

@@ -56,12 +56,22 @@ Measurement::Measurement(const ResolvedLaunch& launch, TwinStore& earlier,
       kernel_(launch.kernel()),
       listing_(kernel_),
       is_handed_on_(find_handed_on(kernel_, listing_.line_of())),
-      copies_(kernel_, launch.invocation().arguments),
-      arguments_(twinned_arguments(earlier)),
-      run_(kernel_, {launch.info.grid, copies_.arguments(), launch.cancellation}, arguments_,
-           listing_.line_of()) {
+      roles_(kernel_, launch.invocation()),
+      copies_(kernel_, launch.invocation().arguments) {
   announce_long_work(launch.cancellation);
-  run_.run(progress);
+  run(earlier, progress);
+  if (!roles_.revise(run_->seen())) return;
+  copies_ = Snapshot(kernel_, launch.invocation().arguments);
+  run(earlier, progress ? [&](double) { progress(1); } : sf::Progress());
+}
+
+void Measurement::run(TwinStore& earlier, const sf::Progress& progress) {
+  twins_.clear();
+  arguments_ = twinned_arguments(earlier);
+  run_ = std::make_unique<domains::Twinned>(
+      kernel_, ir::Invocation{launch_.info.grid, copies_.arguments(), launch_.cancellation},
+      arguments_, listing_.line_of(), roles_);
+  run_->run(progress);
 }
 
 std::vector<domains::Twinned::Argument> Measurement::twinned_arguments(TwinStore& earlier) {
@@ -77,7 +87,7 @@ std::vector<domains::Twinned::Argument> Measurement::twinned_arguments(TwinStore
       const auto [region, start] = regions.find(given.buffer->address());
       argument.twins = &twins_[region][start];
       argument.is_written.resize(given.value);
-      earlier.read(*given.buffer, argument.twins);
+      argument.has_twin = earlier.read(*given.buffer, argument.twins);
     }
   }
   return arguments;
@@ -88,13 +98,14 @@ void Measurement::keep_twins(TwinStore& store) const {
   for (std::size_t at = 0; at < given.size(); ++at) {
     if (launch_.specialization->is_stored(at))
       store.write(*given[at].buffer, copies_.copy_of(*given[at].buffer).ints(),
-                  arguments_[at].twins);
+                  arguments_[at].twins, arguments_[at].has_twin);
   }
 }
 
 sf::AccuracyReport::Written Measurement::compare_buffer(std::size_t parameter) const {
   const auto& [name, kind, type] = kernel_.parameters[parameter];
-  const auto& [twins, is_written] = arguments_[parameter];
+  const double* const twins = arguments_[parameter].twins;
+  const std::vector<bool>& is_written = arguments_[parameter].is_written;
   sf::AccuracyReport::Written written{name};
   domains::Powers powers;
   for (std::int64_t at = 0; at < std::ssize(is_written); ++at) {
@@ -108,6 +119,7 @@ sf::AccuracyReport::Written Measurement::compare_buffer(std::size_t parameter) c
   }
   written.snr_db = powers.decibels();
   written.bias /= static_cast<double>(std::max<std::int64_t>(written.elements, 1));
+  if (std::isnan(powers.error)) written.max_error = NAN;
   return written;
 }
 
@@ -117,7 +129,7 @@ void Measurement::measure_error(std::size_t at, Line& line) const {
     std::optional<domains::TwinTally> sum;
     for (const ValueId id :
          type == DType::sf16 ? listing_.ranged_ops_of(at) : listing_.ops_of(at, type)) {
-      const domains::TwinTally& tally = run_.tallies()[id];
+      const domains::TwinTally& tally = run_->tallies()[id];
       if (!is_handed_on_[id] || !tally.has_reals) continue;
       if (!sum) sum.emplace();
       sum->overall += tally.overall;
@@ -135,45 +147,69 @@ void Measurement::measure_error(std::size_t at, Line& line) const {
 void Measurement::measure_range(std::size_t at, Line& line, bool has_wrapped) const {
   sf::ValueRange range{HUGE_VAL, -HUGE_VAL};
   for (const ValueId id : listing_.ranged_ops_of(at)) {
-    range.low = std::min(range.low, run_.tallies()[id].low / code_scale);
-    range.high = std::max(range.high, run_.tallies()[id].high / code_scale);
+    range.low = std::min(range.low, run_->tallies()[id].low / code_scale);
+    range.high = std::max(range.high, run_->tallies()[id].high / code_scale);
   }
   if (range.low <= range.high) line.range = range;
 
   Interval ints = domains::no_values;
   for (const ValueId id : listing_.ops_of(at, DType::integer)) {
     // After a wrap, the size of an exact int is an accident.
-    const domains::TwinTally& twins = run_.tallies()[id];
-    ints = ints.hull(has_wrapped && twins.low <= twins.high ? enclosing(twins)
-                                                            : run_.exact().tallies()[id].unbounded);
+    const domains::TwinTally& twins = run_->tallies()[id];
+    ints =
+        ints.hull(has_wrapped && twins.low <= twins.high ? enclosing(twins)
+                                                         : run_->exact().tallies()[id].unbounded);
   }
   line.bits = bits_for(ints);
 
   double scale = 1;
   for (const ValueId id : listing_.ops_of(at)) {
-    line.wraps += run_.exact().tallies()[id].count(domains::wrap);
-    line.saturated += run_.exact().tallies()[id].count(ir::saturated);
+    line.wraps += run_->exact().tallies()[id].count(domains::wrap);
+    line.saturated += run_->exact().tallies()[id].count(ir::saturated);
     const ir::Op& op = kernel_[id];
     if (!op.is_store() && (op.events() & ir::saturated) == 0) continue;
-    const double peak = std::max({0.0, -run_.tallies()[id].low, run_.tallies()[id].high});
+    const double peak = std::max({0.0, -run_->tallies()[id].low, run_->tallies()[id].high});
     scale = std::min(scale, static_cast<double>(domains::limits_of(kernel_, op).high) / peak);
   }
   if (line.saturated > 0 && scale < 1) line.scale = scale;
+}
+
+void Measurement::qualify(std::size_t at, Line& line) const {
+  for (const ValueId id : listing_.ops_of(at)) {
+    const domains::TwinTally& tally = run_->tallies()[id];
+    line.has_int_coefficients |= roles_[id].has_coefficient && tally.has_reals;
+    line.withheld |= std::isnan(tally.overall.error);
+    if (tally.ambiguity != domains::Ambiguity::none && !line.ambiguity)
+      line.ambiguity = advice_for(tally.ambiguity);
+  }
+  if (!line.withheld) return;
+  line.snr_db = line.scale = std::nullopt;
+  line.range = std::nullopt;
+  if (std::isnan(line.own_snr_db.value_or(0))) line.own_snr_db = std::nullopt;
 }
 
 sf::AccuracyReport Measurement::report() const {
   sf::AccuracyReport report{.kernel = kernel_.name, .lines = listing_.lines<Line>()};
   for (std::size_t at = 0; at < arguments_.size(); ++at) {
     if (launch_.specialization->is_stored(at)) report.buffers.push_back(compare_buffer(at));
+    if (arguments_[at].is_taken_as_exact)
+      report.exact_buffers.push_back(kernel_.parameters[at].name);
   }
   const bool has_wrapped = std::ranges::any_of(
-      run_.exact().tallies(), [](const auto& tally) { return tally.count(domains::wrap) > 0; });
+      run_->exact().tallies(), [](const auto& tally) { return tally.count(domains::wrap) > 0; });
   for (std::size_t at = 0; at < report.lines.size(); ++at) {
     measure_error(at, report.lines[at]);
     measure_range(at, report.lines[at], has_wrapped);
+    qualify(at, report.lines[at]);
   }
-  report.worst_line = find_worst(report.lines);
-  if (const auto& trap = run_.exact().trap()) report.fault = to_fault(kernel_, *trap);
+  const bool withholds = std::ranges::any_of(report.lines, &Line::withheld);
+  for (Line& line : report.lines) {
+    if (!withholds) line.ambiguity.reset();  // it was only in lanes that nothing reads
+  }
+  // A line with no figure of its own may be the worst.
+  const auto is_unranked = [](const Line& line) { return line.ambiguity && !line.own_snr_db; };
+  if (std::ranges::none_of(report.lines, is_unranked)) report.worst_line = find_worst(report.lines);
+  if (const auto& trap = run_->exact().trap()) report.fault = to_fault(kernel_, *trap);
   return report;
 }
 

@@ -19,19 +19,22 @@ class Measurement {
   void keep_twins(TwinStore& store) const;
 
  private:
+  void run(TwinStore& earlier, const sf::Progress& progress);
   std::vector<domains::Twinned::Argument> twinned_arguments(TwinStore& earlier);
   sf::AccuracyReport::Written compare_buffer(std::size_t parameter) const;
   void measure_error(std::size_t at, sf::AccuracyReport::Line& line) const;
   void measure_range(std::size_t at, sf::AccuracyReport::Line& line, bool has_wrapped) const;
+  void qualify(std::size_t at, sf::AccuracyReport::Line& line) const;
 
   const ResolvedLaunch& launch_;
   const ir::Kernel& kernel_;
   const Listing listing_;
   const std::vector<bool> is_handed_on_;  // by op
-  const Snapshot copies_;
+  domains::IntRoles roles_;
+  Snapshot copies_;
   std::vector<std::vector<double>> twins_;  // of each region, and then of each scalar
   std::vector<domains::Twinned::Argument> arguments_;
-  domains::Twinned run_;
+  std::unique_ptr<domains::Twinned> run_;
 };
 
 }  // namespace sfjit::runtime

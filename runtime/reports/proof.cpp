@@ -80,6 +80,23 @@ std::optional<sf::ProofReport::Counterexample> find_counterexample(const Resolve
   return found;
 }
 
+void name_fixed_arguments(sf::ProofReport& report, const ResolvedLaunch& launch,
+                          const domains::Ranges& ranges) {
+  const std::vector<ir::Parameter>& parameters = launch.kernel().parameters;
+  const auto bytes = [&](std::size_t at) {
+    return bytes_of(launch.arguments[at], parameters[at].element);
+  };
+  const std::vector<bool> is_loaded = launch.kernel().parameters_with(ir::Opcode::load);
+  for (std::size_t at = 0; at < parameters.size(); ++at) {
+    if (parameters[at].kind == ir::ParameterKind::sf16 && !ranges[at])
+      report.fixed_scalars.push_back(parameters[at].name);
+    bool has_range = false;
+    for (std::size_t other = 0; other < parameters.size(); ++other)
+      has_range = has_range || (ranges[other] && bytes(at).within(bytes(other)));
+    if (is_loaded[at] && !has_range) report.fixed_buffers.push_back(parameters[at].name);
+  }
+}
+
 }  // namespace
 
 sf::ProofReport prove(const ResolvedLaunch& launch, const sf::DataRanges& named,
@@ -93,6 +110,7 @@ sf::ProofReport prove(const ResolvedLaunch& launch, const sf::DataRanges& named,
   sf::ProofReport report{.kernel = kernel.name, .lines = listing.lines<sf::ProofReport::Line>()};
   for (std::size_t at = 0; at < report.lines.size(); ++at)
     fill_line(report.lines[at], listing, at, proof);
+  name_fixed_arguments(report, launch, ranges);
   report.proved = std::ranges::none_of(proof, &domains::ProofTally::hazards);
   if (!report.proved) report.counterexample = find_counterexample(launch, ranges, proof, listing);
   return report;

@@ -6,6 +6,7 @@
 #include "runtime/reports/line_table.hpp"
 #include "sfjit/proof.hpp"
 #include "support/float_mode.hpp"
+#include "text/text.hpp"
 
 namespace sf {
 namespace {
@@ -29,21 +30,29 @@ std::string headroom_cell(std::optional<double> decibels) {
 }
 
 std::string verdict(const ProofReport& report, const LineTable& table) {
+  std::vector<std::string> fixed = report.fixed_buffers;
+  fixed.insert(fixed.end(), report.fixed_scalars.begin(), report.fixed_scalars.end());
+  const std::string proviso =
+      fixed.empty() ? "" : fmt::format(", with {} held fixed as given", sfjit::listed(fixed));
   if (report.proved) {
-    return "Proved: for all data within the ranges, nothing saturates, wraps or faults, "
-           "and there is no div0 or invalid.\n";
+    return fmt::format(
+        "Proved{}: for all data within the ranges, nothing saturates, wraps or faults, "
+        "and there is no div0 or invalid.\n",
+        proviso);
   }
   const auto& found = report.counterexample;
   if (!found) {
-    return "Not proved. That is no counter-example: bounds can be wider than any data reach, and "
-           "around a feedback loop they often are.\n";
+    return fmt::format(
+        "Not proved{}. That is no counter-example: bounds can be wider than any data reach, and "
+        "around a feedback loop they often are.\n",
+        proviso);
   }
   std::vector<std::string> scalars;
   for (const auto& [name, argument] : found->arguments) {
     if (const auto* scalar = std::get_if<Scalar>(&argument))
       scalars.push_back(fmt::format("{}={}", name, to_string(*scalar)));
   }
-  return fmt::format("Not proved, and not safe: running {} made it {} on {}.{}\n",
+  return fmt::format("Not proved, and not safe{}: running {} made it {} on {}.{}\n", proviso,
                      found->arguments.empty() ? "the given data" : "a counter-example",
                      verb_for(found->hazard), table.name_of(report.lines.at(found->line)),
                      scalars.empty() ? "" : fmt::format(" That has {}.", fmt::join(scalars, ", ")));

@@ -41,18 +41,21 @@ void TwinStore::for_each_cell(const sf::Buffer& buffer, bool creates, Visit visi
   }
 }
 
-void TwinStore::read(const sf::Buffer& buffer, double* twins) {
+std::vector<bool> TwinStore::read(const sf::Buffer& buffer, double* twins) {
   const std::vector<std::int64_t> elements = buffer.ints();
+  std::vector<bool> has_twin(elements.size());
   for_each_cell(buffer, /*creates=*/false, [&](std::int64_t index, const Cell* cell) {
-    const bool is_current = cell && cell->element == elements[index];
-    twins[index] = is_current ? cell->twin : static_cast<double>(elements[index]);
+    has_twin[index] = cell && cell->twin != no_twin && cell->element == elements[index];
+    twins[index] = has_twin[index] ? cell->twin : static_cast<double>(elements[index]);
   });
+  return has_twin;
 }
 
 void TwinStore::write(const sf::Buffer& buffer, std::span<const std::int64_t> elements,
-                      const double* twins) {
-  for_each_cell(buffer, /*creates=*/true,
-                [&](std::int64_t index, Cell* cell) { *cell = {elements[index], twins[index]}; });
+                      const double* twins, const std::vector<bool>& has_twin) {
+  for_each_cell(buffer, /*creates=*/true, [&](std::int64_t index, Cell* cell) {
+    *cell = {elements[index], has_twin.empty() || has_twin[index] ? twins[index] : no_twin};
+  });
   const ShortLock lock(mutex_);
   owners_.insert(sf::Internals::owner(buffer));
 }

@@ -3,6 +3,7 @@
 #pragma once
 
 #include <array>
+#include <limits>
 #include <map>
 #include <mutex>
 #include <set>
@@ -15,10 +16,12 @@ class TwinStore {
  public:
   static TwinStore& of(const sf::Twins& twins);
 
-  /// Twins are in codes or ints, and in row-major order.
-  void read(const sf::Buffer& buffer, double* twins);
-  /// `elements` are those that the buffer holds, or is about to.
-  void write(const sf::Buffer& buffer, std::span<const std::int64_t> elements, const double* twins);
+  /// Twins are in codes or ints, and in row-major order. Gives which elements have one; each of the
+  /// others is its own.
+  std::vector<bool> read(const sf::Buffer& buffer, double* twins);
+  /// `elements` are those that the buffer holds, or is about to. By default, all have a twin.
+  void write(const sf::Buffer& buffer, std::span<const std::int64_t> elements, const double* twins,
+             const std::vector<bool>& has_twin = {});
 
   void add(sf::AccuracyReport report);
   std::vector<sf::AccuracyReport> reports();
@@ -28,9 +31,12 @@ class TwinStore {
  private:
   static constexpr std::size_t page_size = 512;
 
+  /// NaN is a twin that is not certain, and an infinite one has grown without bound.
+  static constexpr double no_twin = std::numeric_limits<double>::lowest();
+
   struct Cell {
     std::int64_t element = 0;
-    double twin = 0;
+    double twin = no_twin;
   };
 
   /// Calls `visit(index, cell)`. A cell that does not exist is null, unless it `creates` them.

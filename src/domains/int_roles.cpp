@@ -1,135 +1,307 @@
 #include "domains/int_roles.hpp"
 
+#include <algorithm>
 #include <bit>
-#include <set>
+#include <utility>
 
-#include "support/wrapping.hpp"
+#include "domains/int_uses.hpp"
 
 namespace sfjit::domains {
-namespace {
 
+using ir::DType;
 using ir::Op;
 using ir::Opcode;
 using ir::ValueId;
+using Role = IntRole::Kind;
 
-/// A constant, or else a value of the kernel.
-using Divisor = std::pair<std::int64_t, ValueId>;
-
-class RoleFinder {
+class IntRoles::Finder {
  public:
-  explicit RoleFinder(const ir::Kernel& kernel)
-      : kernel_(kernel), roles_(kernel.ops.size()), addends_(kernel.ops.size()) {}
+  Finder(const ir::Kernel& kernel, const ir::Invocation& launch, IntRoles& found)
+      : kernel_(kernel),
+        values_(kernel, launch),
+        cuts_(find_cuts(kernel, values_)),
+        uses_(kernel, values_, cuts_),
+        is_real_(kernel.ops.size()),
+        found_(found) {}
 
-  std::vector<IntRole> run() && {
-    find_indices();
-    std::set<std::pair<ValueId, Divisor>> real_quotients;
+  void run() {
     for (ValueId id = 0; id < kernel_.size(); ++id) {
-      const Op& op = kernel_[id];
-      add_up_constants(id);
-      if (is_bitwise(op)) op.for_each_use([&](ValueId use) { mark_bit_fields(use); });
-      if (!is_quotient(op) || roles_[id] == IntRole::whole) continue;
-      real_quotients.emplace(op.inputs[0], divisor_of(op));
-      if (rounds_to_nearest(op)) roles_[id] = IntRole::rounded_quotient;
+      if (cuts_[id].kind != Cut::Kind::none) cuts_by_word_[word_of(cuts_[id])].push_back(id);
     }
+    find_reals();
+    const RoundingFinder rounding(kernel_, values_, cuts_, is_real_);
     for (ValueId id = 0; id < kernel_.size(); ++id) {
-      const Op& op = kernel_[id];
-      if (op.opcode != Opcode::mod && op.opcode != Opcode::bit_and) continue;
-      if (real_quotients.contains({op.inputs[0], divisor_of(op)})) {
-        roles_[id] = IntRole::leftover;
-      } else if (clears_low_bits(op)) {
-        roles_[id] = IntRole::truncation;
+      IntRole& role = found_.roles_[id];
+      role.is_real = is_real_[id];
+      role.has_coefficient = has_coefficient(id);
+      const Cut& cut = cuts_[id];
+      if (!role.is_real || cut.kind == Cut::Kind::none) continue;
+      // A subtraction gets its twin from the cut that it subtracts.
+      if (cut.subtracted != ir::no_value) continue;
+      role.cut = cut.kind;
+      role.dividend_is_second =
+          kernel_[id].opcode == Opcode::bit_and && values_.operand(id, 0) != cut.dividend;
+      if (cut.kind == Cut::Kind::bits) {
+        classify_bits(id, role);
+      } else if (cut.kind == Cut::Kind::remainder) {
+        classify_remainder(id, role, rounding);
+      } else {
+        classify_high_side(id, role, rounding);
       }
     }
-    return std::move(roles_);
   }
 
  private:
-  static bool is_quotient(const Op& op) {
-    return op.opcode == Opcode::shr || op.opcode == Opcode::floordiv;
-  }
-  static bool is_bitwise(const Op& op) {
-    return op.opcode == Opcode::bit_and || op.opcode == Opcode::bit_or ||
-           op.opcode == Opcode::bit_xor;
-  }
-
-  std::optional<std::int64_t> constant(ValueId id) const {
-    return kernel_[id].opcode == Opcode::constant ? std::optional(kernel_[id].immediate)
-                                                  : std::nullopt;
+  /// Ints from one buffer are taken to have one layout, wherever in it they lie.
+  std::pair<Opcode, std::int64_t> word_of(const Cut& cut) const {
+    const Op& root = kernel_[cut.root];
+    return root.is_load() ? std::pair(root.opcode, root.immediate)
+                          : std::pair(Opcode::constant, std::int64_t{cut.root});
   }
 
-  /// Of a quotient or a remainder: `>> 3`, `// 8`, `& 7` and `% 8` have the same.
-  Divisor divisor_of(const Op& op) const {
-    const auto number = constant(op.inputs[1]);
-    if (!number) return {op.is_division() ? 0 : static_cast<int>(op.opcode), op.inputs[1]};
-    if (op.opcode == Opcode::shr) return {std::int64_t{1} << (*number & 63), ir::no_value};
-    if (op.opcode != Opcode::bit_and) return {*number, ir::no_value};
-    const std::uint64_t modulus = wrapping_add(*number, 1);
-    return {std::has_single_bit(modulus) ? modulus : 0, ir::no_value};
+  /// The other cuts of the same word that pass a test.
+  template <class Test>
+  std::vector<ValueId> siblings(ValueId id, Test test) const {
+    // An unrolled loop cuts one buffer's ints many times, and its neighbours tell as much as all.
+    constexpr std::ptrdiff_t reach = 256;
+    const std::vector<ValueId>& all = cuts_by_word_.at(word_of(cuts_[id]));
+    const auto own = std::ranges::lower_bound(all, id);
+    std::vector<ValueId> found;
+    std::copy_if(own - std::min(reach, own - all.begin()), own + std::min(reach, all.end() - own),
+                 std::back_inserter(found),
+                 [&](ValueId other) { return other != id && test(other); });
+    return found;
   }
 
-  bool clears_low_bits(const Op& op) const {
-    const auto mask = constant(op.inputs[1]);
-    return op.opcode == Opcode::bit_and && op.type.dtype == ir::DType::integer && mask &&
-           std::has_single_bit(-static_cast<std::uint64_t>(*mask));
+  std::vector<ValueId> at_same_place(ValueId id) const {
+    return siblings(id, [&](ValueId other) {
+      return cuts_[other].root == cuts_[id].root && cuts_[other].weight == cuts_[id].weight;
+    });
   }
 
-  void find_indices() {
-    std::vector<bool> is_index(kernel_.ops.size());
-    for (ValueId id = kernel_.size() - 1; id >= 0; --id) {
-      const Op& op = kernel_[id];
-      if (op.is(ir::OpClass::access)) {
-        is_index[op.inputs[0]] = true;
-      } else if (is_index[id] && op.type.dtype == ir::DType::integer) {
-        for (const ValueId operand : op.operands()) is_index[operand] = true;
-        if (is_quotient(op)) roles_[id] = IntRole::whole;
+  /// Those of them that keep the other side.
+  std::vector<ValueId> partners(ValueId id) const {
+    std::vector<ValueId> found = at_same_place(id);
+    std::erase_if(found, [&](ValueId other) {
+      return cuts_[id].keeps_high_side() ? !cuts_[other].keeps_low_side()
+                                         : !cuts_[other].keeps_high_side();
+    });
+    return found;
+  }
+
+  /// Whether the bits that a quotient drops are taken elsewhere, and may be a field of their own.
+  bool has_field_below(ValueId id) const {
+    const Cut& own = cuts_[id];
+    const auto is_field = [&](ValueId other) {
+      const Cut& cut = cuts_[other];
+      if (cut.keeps_high_side() || cut.low >= own.weight || cut.weight >= own.high ||
+          uses_.is_fraction(other))
+        return false;
+      if (cut.root != own.root) return uses_.has(other, as_data);
+      return uses_.has(other, as_data | in_comparison | toward_index) &&
+             !(cut.weight == own.weight && uses_.is_fed_back(other));
+    };
+    return !siblings(id, is_field).empty();
+  }
+
+  bool is_index(ValueId id) const {
+    return !uses_.has(id, as_data) || (uses_.has(id, as_index) && !partners(id).empty());
+  }
+
+  /// Whether ints that come from no data are a signal from this op on, as an oscillator's are.
+  bool starts_signal(ValueId id) const {
+    const Cut& cut = cuts_[id];
+    if (values_.uniform(id)) return false;
+    if (uses_.is_fraction(id)) return uses_.has(id, as_factor);
+    if (cut.kind != Cut::Kind::quotient || is_index(id)) return false;
+    return uses_.has(id, as_sf16 | as_position) || is_product(cut.dividend);
+  }
+
+  bool is_product(ValueId id, int depth = 2) const {
+    const Op& op = kernel_[id];
+    if (op.opcode == Opcode::mul)
+      return !values_.uniform(op.inputs[0]) && !values_.uniform(op.inputs[1]);
+    const auto is_in_term = [&](ValueId term) {
+      return is_product(values_.number(term), depth - 1);
+    };
+    return depth > 0 && (op.opcode == Opcode::add || op.opcode == Opcode::sub) &&
+           std::ranges::any_of(op.operands(), is_in_term);
+  }
+
+  bool has_real_operand(const Op& op) const {
+    switch (op.opcode) {
+      case Opcode::bit_length:
+      case Opcode::argmax:
+      case Opcode::argmin:
+      case Opcode::loop: return false;
+      case Opcode::shl:
+      case Opcode::shr:
+      case Opcode::mod: return is_real_[op.inputs[0]];
+      default:
+        return std::ranges::any_of(op.operands(), [&](ValueId use) { return is_real_[use]; });
+    }
+  }
+
+  void find_reals() {
+    for (bool has_grown = true; std::exchange(has_grown, false);) {
+      for (ValueId id = 0; id < kernel_.size(); ++id) {
+        const Op& op = kernel_[id];
+        if (op.opcode == Opcode::yield && is_real_[op.inputs[1]] && !is_real_[op.inputs[0]])
+          has_grown = is_real_[op.inputs[0]] = true;
+        // A twin of an offset or a count decides what is loaded or shifted.
+        const bool is_shifted = (op.opcode == Opcode::shl || op.opcode == Opcode::shr) &&
+                                cuts_[values_.operand(id, 1)].kind != Cut::Kind::none &&
+                                is_real_[op.inputs[1]];
+        is_real_[id] = is_real_[id] || op.type.dtype == DType::sf16 || op.is(ir::OpClass::access) ||
+                       (op.type.dtype == DType::integer &&
+                        (has_real_operand(op) || is_shifted || starts_signal(id)));
       }
     }
   }
 
-  /// An int that is loaded, perhaps shifted, and then masked.
-  void mark_bit_fields(ValueId id) {
-    while (kernel_[id].opcode == Opcode::shl || kernel_[id].opcode == Opcode::shr ||
-           kernel_[id].is(ir::OpClass::shape))
-      id = kernel_[id].inputs[0];
-    if (kernel_[id].is_load() && kernel_[id].type.dtype == ir::DType::integer)
-      roles_[id] = IntRole::whole;
+  void make_split(ValueId id, IntRole& role) {
+    std::vector<ValueId> indices = at_same_place(id);
+    indices.push_back(id);
+    std::erase_if(indices, [&](ValueId cut) { return !uses_.has(cut, toward_index); });
+    role.kind = indices.empty() ? Role::split : Role::split_twin;
+    if (indices.empty()) return;
+    const ValueId first = std::ranges::min(indices);
+    const Cut& index = cuts_[first];
+    if (index.kind == Cut::Kind::quotient && index.dividend == cuts_[id].dividend &&
+        !partners(first).empty())
+      found_.interpolations_.emplace_back(first, id);
+    // Comparisons follow the exact run, so an index must not part from them.
+    if (uses_.has(cuts_[id].dividend, in_branch)) role.ambiguity = Ambiguity::quadrant;
   }
 
-  /// The constant term of each sum, wherever in the sum it was added.
-  void add_up_constants(ValueId id) {
-    const Op& op = kernel_[id];
-    const auto addend = [&](int operand) { return addends_[op.inputs[operand]]; };
-    switch (op.opcode) {
-      case Opcode::constant: addends_[id] = op.immediate; break;
-      case Opcode::add: addends_[id] = wrapping_add(addend(0), addend(1)); break;
-      case Opcode::sub: addends_[id] = wrapping_sub(addend(0), addend(1)); break;
-      case Opcode::dot: addends_[id] = addend(2); break;
-      case Opcode::yield: addends_[op.inputs[0]] = addend(1); break;
-      case Opcode::carry:
-      case Opcode::result: addends_[id] = addend(0); break;
-      default: addends_[id] = op.is(ir::OpClass::shape) ? addend(0) : 0;
+  static void make_ambiguous(IntRole& role, Ambiguity cause) {
+    role.kind = Role::ambiguous;
+    role.ambiguity = cause;
+  }
+
+  void classify_bits(ValueId id, IntRole& role) const {
+    role.kind = Role::bits;
+    role.ambiguity = Ambiguity::bits;
+    // A mask of high bits that is not shifted down may be there to round.
+    const auto mask = values_.uniform(kernel_[id].inputs[1]);
+    if (kernel_[id].opcode == Opcode::bit_and && mask && *mask % 2 == 0 &&
+        !std::has_single_bit(static_cast<std::uint64_t>(*mask)) && uses_.has(id, as_data) &&
+        !uses_.has(id, as_multiple | as_bits))
+      make_ambiguous(role, Ambiguity::field);
+    // A field of a loaded int is as exact as that int, though the shift up has wrapped.
+    if (kernel_[id].opcode == Opcode::shr) {
+      role.is_real = !kernel_[cuts_[id].root].is_load();
+      role.cut = Cut::Kind::quotient;
+      make_ambiguous(role, Ambiguity::field);
     }
   }
 
-  bool rounds_to_nearest(const Op& quotient) const {
-    const auto [size, divisor] = divisor_of(quotient);
-    if (divisor == ir::no_value) return size > 1 && addends_[quotient.inputs[0]] == size / 2;
-    const Op& sum = kernel_[quotient.inputs[0]];
-    return quotient.opcode == Opcode::floordiv && sum.opcode == Opcode::add &&
-           std::ranges::any_of(sum.operands(), [&](ValueId term) {
-             const Op& half = kernel_[term];
-             return is_quotient(half) && half.inputs[0] == divisor &&
-                    divisor_of(half) == Divisor{2, ir::no_value};
-           });
+  void classify_remainder(ValueId id, IntRole& role, const RoundingFinder& rounding) {
+    const std::vector<ValueId> quotients = partners(id);
+    const auto is_real_quotient = [&](ValueId each) {
+      return !is_index(each) && !uses_.has(each, as_multiple | as_bits);
+    };
+    // `i - i % k` is such a partner too, and drops just what this gives.
+    const auto subtracts_this = [&](ValueId each) {
+      return cuts_[each].subtracted == values_.number(id);
+    };
+    if (std::ranges::none_of(quotients, is_real_quotient)) {
+      make_split(id, role);
+    } else if (uses_.is_fed_back(id) ||
+               (std::ranges::any_of(quotients, subtracts_this) && !uses_.has(id, as_data))) {
+      role.kind = Role::leftover;
+      role.rounding = rounding.of(cuts_[id]).rounding;
+    } else {
+      make_ambiguous(role, Ambiguity::field);
+    }
+  }
+
+  /// A quotient or a truncation.
+  void classify_high_side(ValueId id, IntRole& role, const RoundingFinder& rounding) {
+    const Cut& cut = cuts_[id];
+    if (is_index(id) || uses_.has(id, as_multiple)) return make_split(id, role);
+    if (uses_.has(id, as_index)) return make_ambiguous(role, Ambiguity::index_and_value);
+    if (uses_.has(id, as_bits) && !uses_.has(id, as_position)) {
+      return kernel_[cut.root].is_load() && cut.kind == Cut::Kind::quotient
+                 ? make_split(id, role)
+                 : make_ambiguous(role, Ambiguity::field);
+    }
+    if (has_field_below(id)) return make_ambiguous(role, Ambiguity::field);
+    if (!has_real_operand(kernel_[id]) && !uses_.has(id, as_position) && !is_product(cut.dividend))
+      return make_ambiguous(role, Ambiguity::counter);
+    RoundingTerms terms = rounding.of(cut);
+    if (terms.rounding == Rounding::unknown) return make_ambiguous(role, Ambiguity::offset);
+    role.rounding = terms.rounding;
+    std::erase_if(terms.suspects, [&](ValueId term) {
+      return cuts_[term].keeps_low_side() && (uses_.is_fraction(term) || uses_.is_fed_back(term));
+    });
+    // Of a count of 63 there is no sample.
+    const std::int64_t divisor = std::ranges::max(cut.divisor);
+    found_.provisional_.push_back(
+        {id, divisor > 0 ? divisor : INT64_MAX, std::move(terms.suspects)});
+  }
+
+  bool has_coefficient(ValueId id) const {
+    const Op& op = kernel_[id];
+    if (op.type.dtype != DType::integer || !is_real_[id] || !uses_.has(id, as_data)) return false;
+    if (op.opcode == Opcode::table_load) return true;
+    constexpr std::array arithmetic{Opcode::add, Opcode::sub, Opcode::mul, Opcode::dot,
+                                    Opcode::floordiv};
+    if (std::ranges::count(arithmetic, op.opcode) == 0 || is_scale(id)) return false;
+    return std::ranges::any_of(op.operands(), [&](ValueId operand) {
+      const auto constant = values_.uniform(operand);
+      const auto size = static_cast<std::uint64_t>(Interval::of(constant.value_or(0)).magnitude());
+      return !is_real_[operand] && !(constant && std::popcount(size) <= 1);
+    });
+  }
+
+  /// The product of an sf.scale, whose factor has a twin. Its ops all have the call's place.
+  bool is_scale(ValueId id) const {
+    if (id + 2 >= kernel_.size() || kernel_[id + 2].opcode != Opcode::narrow) return false;
+    const Place &product = kernel_[id].place, &narrow = kernel_[id + 2].place;
+    return product.line == narrow.line && product.column == narrow.column;
   }
 
   const ir::Kernel& kernel_;
-  std::vector<IntRole> roles_;
-  std::vector<std::int64_t> addends_;
+  const IntValues values_;
+  const std::vector<Cut> cuts_;
+  const IntUses uses_;
+  std::vector<bool> is_real_;
+  std::map<std::pair<Opcode, std::int64_t>, std::vector<ValueId>> cuts_by_word_;
+  IntRoles& found_;
 };
 
-}  // namespace
+IntRoles::IntRoles(const ir::Kernel& kernel, const ir::Invocation& launch)
+    : roles_(kernel.ops.size()) {
+  Finder(kernel, launch, *this).run();
+}
 
-std::vector<IntRole> int_roles(const ir::Kernel& kernel) { return RoleFinder(kernel).run(); }
+bool IntRoles::revise(std::span<const Seen> seen) {
+  bool has_changed = false;
+  for (const auto& [quotient, divisor, suspects] : std::exchange(provisional_, {})) {
+    const auto is_below_divisor = [&](ValueId term) {
+      const Interval& range = seen[term].exact;
+      return !range.empty() && range.magnitude() > 0 && range.magnitude() < divisor;
+    };
+    IntRole& role = roles_[quotient];
+    const Interval& range = seen[quotient].exact;
+    const bool is_sign = role.cut == Cut::Kind::quotient && role.rounding == Rounding::downward &&
+                         !range.empty() && range.within({-1, 0});
+    if (!is_sign && std::ranges::none_of(suspects, is_below_divisor)) continue;
+    role.kind = Role::ambiguous;
+    role.ambiguity = is_sign ? Ambiguity::sign : Ambiguity::offset;
+    has_changed = true;
+  }
+  // A twin just past a table's end goes on along the last stretch, and reads nothing beyond it.
+  for (const auto& [index, part] : std::exchange(interpolations_, {})) {
+    const auto& [exact, low, high] = seen[index];
+    const double excess =
+        std::max(static_cast<double>(exact.low) - low, high - static_cast<double>(exact.high));
+    if (excess != 1) continue;
+    roles_[part].limits = exact;
+    has_changed = true;
+  }
+  return has_changed;
+}
 
 }  // namespace sfjit::domains

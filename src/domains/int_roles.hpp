@@ -1,26 +1,72 @@
 // What a kernel means by its int ops, which decides their twins in real arithmetic. The same `>>`
-// may scale a signal, round it, or pick an index. docs/accuracy.md gives the rules to users.
+// may scale a signal, pick an index or take a field. Where the kernel does not show which, the op
+// has no twin. docs/accuracy.md gives the rules to users.
 #pragma once
 
 #include <vector>
 
-#include "ir/ir.hpp"
+#include "domains/ambiguity.hpp"
+#include "domains/rounding_terms.hpp"
 
 namespace sfjit::domains {
 
-enum class IntRole : std::uint8_t {
-  arithmetic,
-  /// A quotient that leads to an address, or a load of bit fields. It follows the exact run.
-  whole,
-  /// A quotient whose dividend was given half the divisor, so that it rounds to nearest.
-  rounded_quotient,
-  /// The `%` or `&` that goes with a quotient of the same value. A real quotient leaves nothing.
-  leftover,
-  /// An `&` that only clears low bits, which is a rounding.
-  truncation,
+struct IntRole {
+  enum class Kind : std::uint8_t {
+    /// As in real arithmetic, where a quotient or a truncation drops nothing.
+    arithmetic,
+    /// A quotient stays whole, and a remainder takes the dividend's error.
+    split,
+    /// The same, but the twin's own floor is taken, so an error may move an index.
+    split_twin,
+    /// The remainder that goes with a real quotient, which leaves nothing.
+    leftover,
+    /// It follows the exact run, if its operands have no error.
+    bits,
+    /// It has no twin wherever it drops something.
+    ambiguous,
+  };
+
+  Kind kind = Kind::arithmetic;
+  Cut::Kind cut = Cut::Kind::none;
+  Rounding rounding = Rounding::downward;
+  Ambiguity ambiguity = Ambiguity::none;
+  /// If not, it is an index, a count or a truth, and its own twin.
+  bool is_real = false;
+  bool dividend_is_second = false;
+  /// It takes an int as exact that may have been rounded from a real.
+  bool has_coefficient = false;
+  /// Of the quotient of a `split_twin`.
+  Interval limits = Interval::up_to(Wide{1} << 64);
 };
 
-/// By op.
-std::vector<IntRole> int_roles(const ir::Kernel& kernel);
+/// What a run has shown of an op's live outputs.
+struct Seen {
+  Interval exact;
+  double low, high;  // of its twins
+};
+
+class IntRoles {
+ public:
+  IntRoles(const ir::Kernel& kernel, const ir::Invocation& launch);
+
+  const IntRole& operator[](ir::ValueId id) const { return roles_[id]; }
+  /// Some roles show only in the data. Returns whether any has changed, so that the run is void.
+  bool revise(std::span<const Seen> seen);
+
+ private:
+  class Finder;
+
+  /// A real quotient, and what may yet prove it ambiguous.
+  struct Provisional {
+    ir::ValueId quotient;
+    std::int64_t divisor;
+    std::vector<ir::ValueId> suspects;
+  };
+
+  std::vector<IntRole> roles_;
+  std::vector<Provisional> provisional_;
+  std::vector<std::pair<ir::ValueId, ir::ValueId>>
+      interpolations_;  // an index, and a cut at its place
+};
 
 }  // namespace sfjit::domains

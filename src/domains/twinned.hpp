@@ -1,5 +1,6 @@
 // The domain that measures accuracy: beside its exact value, each lane has a twin in real
-// arithmetic, which is never rounded or clamped. Twins of sf16 are counted in codes.
+// arithmetic, which is never rounded or clamped. Twins of sf16 are counted in codes. A lane with
+// no certain twin has NaN, which so reaches every figure that depends on it.
 #pragma once
 
 #include <cmath>
@@ -33,6 +34,7 @@ struct Powers {
 /// Of an op's live outputs.
 struct TwinTally {
   bool has_reals = false;
+  Ambiguity ambiguity = Ambiguity::none;  // if it has been the first to give some lane no twin
   Powers overall, own;
   double low = HUGE_VAL, high = -HUGE_VAL;  // of the twins, at each step of a chain
 };
@@ -45,7 +47,6 @@ class Twinned {
     /// The twin that it would have if all that its line is given had no error.
     double own = 0;
     std::int32_t line = 0;  // that made it
-    bool is_real = false;   // if not, it is an index, a count or a truth, and its own twin
   };
 
   /// The twins of an argument: a scalar's one, or those of a buffer's elements. Where buffers
@@ -53,15 +54,18 @@ class Twinned {
   struct Argument {
     double* twins = nullptr;
     std::vector<bool> is_written{};
+    std::vector<bool> has_twin{};    // if not, the element is taken as exact
+    bool is_taken_as_exact = false;  // for some element that was loaded
   };
 
   /// It writes to the launch's buffers, and to the arguments. `lines` numbers each op's line.
   Twinned(const ir::Kernel& kernel, const ir::Invocation& launch, std::span<Argument> arguments,
-          std::span<const std::int32_t> lines);
+          std::span<const std::int32_t> lines, const IntRoles& roles);
 
   void run(const sf::Progress& progress);
   const Exact& exact() const { return exact_; }
   const std::vector<TwinTally>& tallies() const { return tallies_; }
+  std::vector<Seen> seen() const;
 
   static Lane known(std::int64_t number) {
     return {number, static_cast<double>(number), static_cast<double>(number)};
@@ -93,16 +97,21 @@ class Twinned {
 
  private:
   double own(const Lane& operand) const;
-  bool gives_real(ir::Opcode opcode, const Lane& a, const Lane& b, const Lane& c) const;
   double real_step(ir::Opcode opcode, double x, double y, double z, const Lane& a, const Lane& b,
-                   std::int64_t exact) const;
+                   std::int64_t exact);
+  double power_of_two(double count, const Lane& exact);
+  double cut(double x, double y, const Lane& a, const Lane& b, std::int64_t exact);
+  double split(double x, double divisor, const Lane& dividend, double exact_divisor,
+               std::int64_t exact);
+  std::optional<std::int64_t> twin_offset(const Lane& offset);
+  double no_twin(Ambiguity cause);
   Lane real(std::int64_t exact, double twin, double own);
 
   const ir::Kernel& kernel_;
   const ir::Invocation launch_;
   const std::span<Argument> arguments_;
   const std::span<const std::int32_t> lines_;
-  const std::vector<IntRole> roles_;
+  const IntRoles& roles_;
   Exact exact_;
   std::vector<TwinTally> tallies_;
   std::vector<std::vector<double>> shared_;
@@ -111,7 +120,8 @@ class Twinned {
   const ir::Op* op_ = nullptr;
   TwinTally* tally_ = nullptr;  // none for a dead lane
   std::int32_t line_ = 0;
-  IntRole role_ = IntRole::arithmetic;
+  ir::ValueId id_ = 0;
+  const IntRole* role_ = nullptr;
 };
 
 }  // namespace sfjit::domains

@@ -31,7 +31,7 @@ BOOST_AUTO_TEST_CASE(ints_from_data_are_reals, *boost::unit_test::tolerance(1e-1
   BOOST_TEST(twin_of("r = -c // 10") == -100.3);
   BOOST_TEST(twin_of("r = 2006 // (c >> 2)") == 8.0);
   BOOST_TEST(twin_of("r = sf.isqrt(c)") == std::sqrt(1003));
-  BOOST_TEST(twin_of("r = (c << 60) >> 61") == 501.5);
+  BOOST_TEST(twin_of("r = (c << 60) >> 59") == 2006.0);
   BOOST_TEST(twin_of("r = sf.maximum(c >> 3, 100) + sf.sum(sf.full(4, c >> 1, dtype=sf.int64))") ==
              2131.375);
   BOOST_TEST(twin_of("r = t[0] * t[1] >> 1") == 175.5);
@@ -41,24 +41,31 @@ BOOST_AUTO_TEST_CASE(ints_from_data_are_reals, *boost::unit_test::tolerance(1e-1
 BOOST_AUTO_TEST_CASE(indices_counts_and_bits_follow_the_exact_run) {
   BOOST_TEST(twin_of("r = (sf.program_id(0) + 7) // 2") == 3.0);
   BOOST_TEST(twin_of("r = sf.bit_length(c >> 3) >> 1") == 3.0);
-  BOOST_TEST(twin_of("r = (c >> 3) | 2") == 127.0);
+  BOOST_TEST(twin_of("r = c | 4") == 1007.0);
   BOOST_TEST(twin_of("r = c % 10") == 3.0);
   BOOST_TEST(twin_of("r = sf.where(c >> 3 > 125, 1, 0)") == 0.0);
-  BOOST_TEST(twin_of("packed = t[0]\nr = (packed >> 4) + (packed & 15)") == 12.0);
+  BOOST_TEST(twin_of("packed = t[0]\nr = (packed >> 4 & 15) + (packed & 15)") == 12.0);
   BOOST_TEST(twin_of("index = c >> 9\nr = t[index] + (c & 511) + index") == 495.0);
 }
 
 BOOST_AUTO_TEST_CASE(the_half_that_rounds_a_quotient_is_no_part_of_its_twin) {
   BOOST_TEST(twin_of("r = (c + 4) >> 3") == 125.375);
-  BOOST_TEST(twin_of("r = (c + 3) >> 3") == 125.75);
+  BOOST_TEST(twin_of("r = (c + 7) >> 3") == 125.375);
+  BOOST_TEST(twin_of("r = (c + 19) >> 3") == 127.75);
   BOOST_TEST(twin_of("r = (2 + c * 5) // 5") == 1003.0);
   BOOST_TEST(twin_of("r = sf.fori_loop(0, 2, lambda _, sum: sum + c, 4) >> 3") == 250.75);
   BOOST_TEST(twin_of("r = (c * 3 + c // 2) // c") == 3.0);
 }
 
-BOOST_AUTO_TEST_CASE(a_real_quotient_leaves_nothing_over) {
-  BOOST_TEST(twin_of("r = (c >> 3) * 8 + (c & 7)") == 1003.0);
-  BOOST_TEST(twin_of("r = c // t[1] * 0 + c // 4 * 4 + c % 4") == 1003.0);
+BOOST_AUTO_TEST_CASE(a_remainder_that_is_fed_back_is_no_part_of_the_signal) {
+  BOOST_TEST(twin_of("r = (c >> 3) + ((c & 7) + c >> 3)") == 250.75);
+  BOOST_TEST(twin_of("q = c // 8\nr = q + (c - q * 8 + c) // 8") == 250.75);
+}
+
+BOOST_AUTO_TEST_CASE(an_open_meaning_has_no_twin) {
+  for (const char* open :
+       {"r = (c >> 3) | 2", "r = (t[0] >> 4) + (t[0] & 15)", "r = (c + 3) >> 3", "r = -c >> 15"})
+    BOOST_TEST(std::isnan(twin_of(open)), open);
 }
 
 BOOST_AUTO_TEST_CASE(literals_are_not_rounded, *boost::unit_test::tolerance(1e-9)) {

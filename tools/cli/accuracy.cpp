@@ -7,30 +7,37 @@ namespace sfjit::cli {
 namespace {
 
 Json to_json(const sf::AccuracyReport& report) {
-  Json buffers = Json::object(), lines = Json::array(), worst;
+  Json buffers = Json::object(), lines = Json::array(), coefficients = Json::array(), worst;
   for (const sf::AccuracyReport::Written& buffer : report.buffers) {
     buffers[buffer.name] = {{"snr_db", buffer.snr_db},
                             {"max_error", buffer.max_error},
                             {"bias", buffer.bias},
-                            {"elements", buffer.elements}};
+                            {"elements", buffer.elements},
+                            {"withheld", buffer.withheld()}};
   }
   for (const sf::AccuracyReport::Line& line : report.lines) {
-    if (!line.range && !line.bits) continue;
+    if (line.has_int_coefficients)
+      coefficients.push_back({{"file", line.file}, {"line", line.number}});
+    if (!line.range && !line.bits && !line.withheld) continue;
     Json& entry = lines.emplace_back(cli::to_json(line, line.range));
     entry.update({{"snr_db", or_null(line.snr_db)},
                   {"own_snr_db", or_null(line.own_snr_db)},
                   {"bits", or_null(line.bits)},
                   {"wraps", line.wraps},
                   {"saturated", line.saturated},
-                  {"scale", or_null(line.scale)}});
+                  {"scale", or_null(line.scale)},
+                  {"withheld", line.withheld},
+                  {"ambiguity", or_null(line.ambiguity)}});
     if (report.worst_line == &line - report.lines.data()) worst = entry;
   }
-  return {{"kernel", report.kernel},
-          {"buffers", buffers},
-          {"lines", lines},
-          {"worst_line", worst},
-          {"fault", cli::to_json(report.fault)},
-          {"error", nullptr}};
+  return {
+      {"kernel", report.kernel},
+      {"buffers", buffers},
+      {"taken_as_exact", {{"buffers", report.exact_buffers}, {"int_coefficients", coefficients}}},
+      {"lines", lines},
+      {"worst_line", worst},
+      {"fault", cli::to_json(report.fault)},
+      {"error", nullptr}};
 }
 
 }  // namespace

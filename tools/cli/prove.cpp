@@ -3,6 +3,7 @@
 #include "tools/cli/commands.hpp"
 #include "tools/cli/job.hpp"
 #include "tools/cli/json.hpp"
+#include "tools/cli/saves.hpp"
 #include "tools/common/errors.hpp"
 #include "tools/common/progress_line.hpp"
 #include "tools/common/range_option.hpp"
@@ -38,6 +39,8 @@ Json to_json(const sf::ProofReport& report, const Json& saved) {
   }
   return {{"kernel", report.kernel},
           {"proved", report.proved},
+          {"fixed_buffers", report.fixed_buffers},
+          {"fixed_scalars", report.fixed_scalars},
           {"lines", lines},
           {"counterexample", counterexample},
           {"error", nullptr}};
@@ -60,7 +63,8 @@ Json save(const Counterexample& found, std::span<const Save> saves) {
   Json saved = Json::object();
   for (const auto& [name, path, array] : saves) {
     if (!found.arguments.contains(name)) continue;
-    tools::write_array(path, {std::get<sf::Buffer>(found.arguments.at(name)), array.rate});
+    tools::write_array(path,
+                       {std::get<sf::Buffer>(found.arguments.at(name)), array.rate, array.bits});
     saved[name] = path;
   }
   return saved;
@@ -88,7 +92,7 @@ void offer_to_save(const Counterexample& found, std::span<const Save> saves, con
 int prove(const Options& options) {
   const sf::DataRanges ranges = tools::parse_ranges(options.ranges);
   const Job job(options);
-  const std::vector<Save> saves = job.checked_saves(options);
+  const std::vector<Save> saves = checked_saves(options, job.values);
   const sf::ProofReport report = run_proof(job, ranges);
   const Json saved = report.counterexample ? save(*report.counterexample, saves) : Json();
   if (options.json) {
@@ -96,8 +100,6 @@ int prove(const Options& options) {
   } else {
     fmt::print("{}", to_string(report));
     if (report.counterexample) offer_to_save(*report.counterexample, saves, saved);
-    if (report.proved && ranges.empty())
-      fmt::print("With no --range, that is for the given data only.\n");
   }
   return report.proved ? 0 : 1;
 }
