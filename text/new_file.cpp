@@ -5,6 +5,7 @@
 #include <unistd.h>
 
 #include <cerrno>
+#include <utility>
 
 namespace sfjit {
 
@@ -36,7 +37,7 @@ NewFile::NewFile(const fs::path& path) : path_(path) {
 }
 
 NewFile::~NewFile() {
-  std::fclose(file_);
+  if (file_) std::fclose(file_);
   if (!name_.empty()) unlink(name_.c_str());
 }
 
@@ -45,7 +46,14 @@ void NewFile::write(std::string_view bytes) {
         std::fflush(file_) == 0);
 }
 
+void NewFile::close() {
+  // Some file systems have nothing to sync.
+  check(fsync(fileno(file_)) == 0 || errno == EINVAL);
+  check(std::fclose(std::exchange(file_, nullptr)) == 0);
+}
+
 void NewFile::commit() {
+  if (file_) close();
   check(std::rename(name_.c_str(), target_.c_str()) == 0);
   name_.clear();
 }

@@ -29,6 +29,9 @@ class NewFile {
   NewFile& operator=(const NewFile&) = delete;
 
   void write(std::string_view bytes);
+  /// Puts the bytes on the disk. A full disk or quota may show only now.
+  void close();
+  /// Closes it, if that is still to do.
   void commit();
 
  private:

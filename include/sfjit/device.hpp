@@ -79,9 +79,11 @@ class Device {
   /// As `wrap`, for memory that may be read-only, strided or owned.
   Buffer borrow(const HostMemory& memory) const;
   /// Borrows a CPU tensor of signed integers of the type's size, and calls its deleter after the
-  /// last view has gone. A tensor that is refused stays the caller's.
-  Buffer from_dlpack(DLManagedTensor* managed, ElementType type = ElementType::sf16) const;
-  /// The same for DLPack 1.x, whose tensors may be read-only.
+  /// last view has gone. A tensor that is refused stays the caller's. Before DLPack 1.0 a tensor
+  /// cannot say whether it may be written, so it is read-only unless the caller knows better.
+  Buffer from_dlpack(DLManagedTensor* managed, ElementType type = ElementType::sf16,
+                     bool writable = false) const;
+  /// The same for DLPack 1.x, whose tensors say so themselves.
   Buffer from_dlpack_versioned(DLManagedTensorVersioned* managed,
                                ElementType type = ElementType::sf16) const;
 

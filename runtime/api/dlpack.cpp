@@ -56,9 +56,9 @@ Managed* exported(const Buffer& buffer) {
 
 }  // namespace
 
-Buffer Device::from_dlpack(DLManagedTensor* managed, ElementType type) const {
+Buffer Device::from_dlpack(DLManagedTensor* managed, ElementType type, bool writable) const {
   if (!managed) refuse("the DLPack tensor is a null pointer");
-  return imported(*this, managed, type, /*is_writable=*/true);
+  return imported(*this, managed, type, writable);
 }
 
 Buffer Device::from_dlpack_versioned(DLManagedTensorVersioned* managed, ElementType type) const {

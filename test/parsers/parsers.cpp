@@ -50,10 +50,15 @@ void dispatch(std::string_view parser, std::string_view bytes) {
   if (parser == "ir") return exercise(ir::parse(bytes, "input"));
   if (parser == "reproducer") return exercise(fuzz::from_reproducer(bytes, "input").kernel);
   if (parser == "npy" || parser == "text") {
-    const auto decode = parser == "npy" ? tools::decode_npy : tools::decode_table;
-    decode(bytes, "input", ElementType::sf16).codes();
+    const auto decode = [&](ElementType type) {
+      return parser == "npy" ? tools::decode_npy(bytes, "input", type)
+                             : tools::decode_table(bytes, "input", type);
+    };
+    decode(ElementType::sf16).codes();
     try {
-      decode(bytes, "input", ElementType::int32).ints();
+      if (parser == "text" && bytes.find("left") != std::string_view::npos)
+        tools::decode_table(bytes, "input", ElementType::sf16, "left").codes();
+      decode(ElementType::int32).ints();
     } catch (const tools::InputError&) {
       return;  // most files of values hold no ints
     }

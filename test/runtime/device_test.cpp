@@ -29,7 +29,11 @@ BOOST_AUTO_TEST_CASE(wrapping_neither_copies_nor_reads) {
 BOOST_AUTO_TEST_CASE(dlpack_goes_both_ways) {
   DLManagedTensor* const exported =
       test::codes({1, 2, 3, 4}).reshape({2, 2}).transpose().to_dlpack();
-  CHECK_CODES(sf::Device().from_dlpack(exported), 1, 3, 2, 4);
+  const sf::Buffer imported = sf::Device().from_dlpack(exported);
+  CHECK_CODES(imported, 1, 3, 2, 4);
+  BOOST_TEST(!imported.writable());
+  BOOST_TEST(
+      sf::Device().from_dlpack(test::zeros(1).to_dlpack(), sf::ElementType::sf16, true).writable());
 
   std::array<std::int16_t, 3> codes{7, 8, 9};
   std::int64_t size = 2;

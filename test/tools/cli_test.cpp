@@ -47,12 +47,13 @@ BOOST_AUTO_TEST_CASE(a_run_reports_and_saves) {
       Json::parse(
           R"({"kernel": "add", "backend": "jit", "grid": [1, 1, 1], "block": null, "config": {"B": 4},
     "status": {"saturated": 0, "div0": 0, "invalid": 0, "exact": true}, "cycles": 3, "threads": 1, "fault": null, "error": null,
+    "saved": [{"name": "x", "path": "x.csv"}, {"name": "x", "path": "x.npy"}],
     "counters": {"programs": 1, "lane_ops": 21, "macs": 0, "loads": 1, "stores": 1, "barriers": 0,
                  "saturated": 0, "underflow": 0, "div0": 0, "invalid": 0}})")
           .dump());
 }
 
-BOOST_AUTO_TEST_CASE(a_launch_that_started_is_saved_whatever_its_end) {
+BOOST_AUTO_TEST_CASE(a_launch_that_failed_is_saved_but_replaces_no_file) {
   const Json raised = report(launch + std::string("a=0.5 n=3 --save x=x.csv"), 1);
   BOOST_TEST((raised["error"]["type"] == "SFOverflowError" && raised["status"]["saturated"] == 1));
   CHECK_CONTAINS(raised["error"]["message"].get<std::string>(), "--events");
@@ -62,16 +63,53 @@ BOOST_AUTO_TEST_CASE(a_launch_that_started_is_saved_whatever_its_end) {
   BOOST_TEST(faulted["fault"].dump() ==
              R"({"kind":"load_out_of_bounds","line":6,"offset":3,"program":[1,0,0]})");
   BOOST_TEST(faulted["counters"].is_null());
+  CHECK_CONTAINS(read("errors"), "x.csv is as it was, and x is saved in x.failed.csv");
+  BOOST_TEST(report(launch + std::string("a=0.75 n=3 --save x=x.csv"), 1)["saved"][0]["path"] ==
+             "x.failed2.csv");
+  BOOST_TEST((read("x.csv").starts_with("0.75\n") && read("x.failed.csv").starts_with("0.25\n")));
 }
 
-BOOST_AUTO_TEST_CASE(repeats_run_on_the_same_buffers) {
+BOOST_AUTO_TEST_CASE(repeats_start_from_the_same_data) {
   const Json json =
-      report(launch + std::string("a=0.125 n=3 --repeat 3 --errors all=raise,over=warn --backend "
+      report(launch + std::string("a=0.25 n=3 --repeat 3 --errors all=raise,over=warn --backend "
                                   "interp --save x=x.csv"),
              0);
   BOOST_TEST((json["status"]["saturated"] == 1 && json["cache"].is_null()));
-  BOOST_TEST(read("x.csv").starts_with("0.625\n"));
+  BOOST_TEST(read("x.csv").starts_with("0.5\n"));
   CHECK_CONTAINS(read("errors"), "warning: in 'add', 1 result saturated");
+}
+
+BOOST_AUTO_TEST_CASE(two_saves_to_one_file_are_refused) {
+  run("ln -s x.npy link.npy && touch x.npy");
+  for (const char* same : {"x.npy", "./x.npy", "link.npy"})
+    CHECK_CONTAINS(refusal(launch + std::string("a=0.125 n=3 --save x=x.npy --save x=") + same),
+                   "would write the same file");
+}
+
+BOOST_AUTO_TEST_CASE(an_error_at_the_sync_or_the_close_leaves_the_old_file) {
+  write("x.csv", "0.5\n");
+  for (const char* call : {"fsync", "fclose"}) {
+    const auto [status, output] =
+        run(fmt::format("ASAN_OPTIONS=verify_asan_link_order=0 SFJIT_TEST_FAILURE={} "
+                        "LD_PRELOAD={}/lib/libsfjit_failing_writes.so sfjit run {} a=0.125 n=3 "
+                        "--backend interp --save x=x.csv",
+                        call, test::build_folder(), launch));
+    BOOST_TEST((status == 2 && read("x.csv") == "0.5\n"));
+    CHECK_CONTAINS(output, "cannot write x.csv: Disk quota exceeded");
+  }
+}
+
+BOOST_AUTO_TEST_CASE(a_verdict_names_what_it_rests_on) {
+  write("k.sfk",
+        "@sf.jit\ndef f(x, same, w, out, g):\n out[0] = sf.narrow(sf.to_code(x[0] * same[0] * w[0] "
+        "* g) * 11585, 14)\n");
+  const std::string words = " k.sfk --grid 1 x=zeros:1 same=@x w=zeros:1 out=zeros:1 g=0.5 ";
+  CHECK_CONTAINS(run("sfjit prove --range x=-1:1" + words).output,
+                 "Proved, with w and g held fixed as given");
+  BOOST_TEST(Json::parse(run("sfjit prove --json" + words).output)["fixed_buffers"] ==
+             Json({"x", "same", "w"}));
+  BOOST_TEST(Json::parse(run("sfjit accuracy --json" + words).output)["taken_as_exact"].dump() ==
+             R"({"buffers":["x","same","w"],"int_coefficients":[{"file":"k.sfk","line":3}]})");
 }
 
 BOOST_AUTO_TEST_CASE(a_wrong_command_line_names_the_cause_and_touches_nothing) {
@@ -169,7 +207,7 @@ def f(x, out, GAIN: sf.constexpr, NAME: sf.constexpr):
   BOOST_TEST(read("out.csv") == "-81920000\n4\n");
   const Json clamped = report(start + R"('NAME="12"' x=int64:out.csv)", 1);
   BOOST_TEST(clamped["status"]["saturated"] == 1);
-  BOOST_TEST(read("out.csv") == "-2147483648\n2\n");
+  BOOST_TEST(read("out.failed.csv") == "-2147483648\n2\n");
 }
 
 BOOST_AUTO_TEST_CASE(accuracy_takes_the_arguments_of_run_and_changes_nothing) {

@@ -20,6 +20,9 @@ sf::Buffer npy(const std::string& type, const std::string& shape, const std::str
 }
 
 sf::Buffer table(const std::string& text) { return decode_table(text, "x.csv"); }
+sf::Buffer ints(const std::string& text) {
+  return decode_table(text, "x.csv", sf::ElementType::int64);
+}
 
 }  // namespace
 
@@ -100,10 +103,62 @@ BOOST_AUTO_TEST_CASE(no_row_is_dropped_silently) {
     CHECK_FAILS(table(cell + "\n0.25\n"), "row 1, column 1 is '" + cell);
   const test::Warnings warnings;
   BOOST_TEST(table("0.5\n\n0.25\n\n\n").size() == 2);
-  BOOST_TEST(table("level\nabout 0.5\n0.25\n").size() == 1);
-  BOOST_TEST((warnings.messages ==
-              std::vector{"x.csv: skipped 1 blank line among the values, first at row 2"s,
-                          "x.csv: took row 2, 'about 0.5', for a heading"s}));
+  BOOST_TEST(warnings.messages ==
+             std::vector{"x.csv: skipped 1 blank line among the values, first at row 2"s});
+}
+
+BOOST_AUTO_TEST_CASE(only_what_is_plainly_a_heading_is_dropped) {
+  for (const std::string cell :
+       {"about 0.5", "coefdata=0.125", "h[0] = 0.5", "taps: 0", "x0.5", "O.5", "int taps[] = {0"})
+    CHECK_FAILS(table("level\n" + cell + "\n0.25\n"), "row 2, column 1 is '" + cell);
+  for (const char* row : {"l2,50,70", "12,5O,70", "first,50,70", "taps=12,50,70"})
+    CHECK_FAILS(ints(row + "\n13,51,71\n"s), "x.csv: row 1, column");
+  for (const std::string title :
+       {"ch1,ch2", "Channel 1,Channel 2", "Rate,48000", "Gain (0-1),Time (1/s)",
+        "Exported 2024-03-05 12:30", "Gain 0.5\nleft,right", "f0,f1"})
+    CHECK_CODES(table(title + "\n0.5,0.25\n"), 16384, 8192);
+}
+
+BOOST_AUTO_TEST_CASE(marked_thousands_are_no_columns) {
+  for (const char* text : {"1,000\n2,500\n", "12,500\r\n-3,250\r\n", "n\n1,250\n", "999\n1,250\n",
+                           "1.000\n2.000\n", "1 000\n2 500\n"})
+    CHECK_FAILS(ints(text), "is ambiguous");
+  const test::Warnings warnings;
+  const sf::Buffer saved = test::ints({1, 250, 2, 500}).reshape({2, 2});
+  for (const std::string& text : {encode_table(saved), "a,b\n1,250\n2,500\n"s})
+    CHECK_INTS(ints(text), 1, 250, 2, 500);
+  BOOST_TEST(warnings.messages.empty());
+  // As earlier releases saved it.
+  CHECK_INTS(ints("1,250\n2,500\n"), 1, 250, 2, 500);
+  BOOST_TEST(warnings.messages.size() == 1);
+}
+
+BOOST_AUTO_TEST_CASE(one_column_by_its_heading) {
+  const auto column = [](const std::string& text, const char* heading) {
+    return decode_table(text, "x.csv", sf::ElementType::sf16, heading);
+  };
+  const std::string scope = "x-axis,1\nsecond,Volt\n-1.000E-03,+125.0E-03\n+0.0E+00,+250.0E-03\n";
+  CHECK_FAILS(table(scope), "write x.csv:Volt");
+  CHECK_CODES(column(scope, "1"), 4096, 8192);
+  for (const std::string& text :
+       {scope, "Model,X9\nSource,Volt\nPoints,2\n\nTime,Volt\n5,0.125\n6,0.25\n"s,
+        "X,Volt,Start,Step,\nSequence,V,-6e-3,1e-6,\n0,0.125,\n1,0.25,\n"s,
+        "when;Volt;note\n12:00;0,125;ok\n12:01;0,25;\n"s, "t Volt\n1 0.125\n2 0.25\n"s}) {
+    BOOST_TEST_INFO_SCOPE(text);
+    CHECK_CODES(column(text, "Volt"), 4096, 8192);
+  }
+  CHECK_FAILS(column(scope, "Amp"), "x.csv has no heading 'Amp'");
+  CHECK_FAILS(column("V,V\n0.5,0.5\n", "V"), "more than once");
+  CHECK_FAILS(column("t,V\n1,O.5\n2,0.5\n", "V"), "row 2, column 2 is 'O.5'");
+  CHECK_FAILS(column("t,V\n1,0,5\n2,0,25\n", "V"), "not clear which is under 'V'");
+}
+
+BOOST_AUTO_TEST_CASE(wide_ints_that_may_be_values_are_ambiguous) {
+  CHECK_FAILS(decode_npy(encode_npy(test::ints({1, 0, 0, -1})), "x.npy"),
+              "x.npy: the array is ambiguous");
+  CHECK_CODES(decode_npy(encode_npy(test::ints({0, 0})), ""), 0, 0);
+  CHECK_CODES(decode_npy(encode_npy(test::codes({1, 0})), ""), 1, 0);
+  CHECK_INTS(decode_npy(encode_npy(test::ints({1, 0})), "", sf::ElementType::int32), 1, 0);
 }
 
 BOOST_AUTO_TEST_CASE(each_format_reads_back_what_it_wrote) {
@@ -124,11 +179,16 @@ BOOST_AUTO_TEST_CASE(a_tsv_file_is_written_with_tabs) {
 BOOST_AUTO_TEST_CASE(npz_as_numpy_saves_it) {
   const test::Workspace workspace;
   const auto read = [&](const char* name) { return read_array(workspace.folder / name).buffer; };
-  BOOST_REQUIRE(workspace
-                    .run("/usr/bin/python3 -c \"import numpy; numpy.savez('one', [0.5]); "
-                         "numpy.savez_compressed('two', w=[1, 2], b=[-0.25])\"")
-                    .status == 0);
+  BOOST_REQUIRE(
+      workspace
+          .run("/usr/bin/python3 -c \"import numpy; numpy.savez('one', [0.5]); "
+               "numpy.savez_compressed('two', w=[1, 2], b=[-0.25]); "
+               "import zipfile; z = zipfile.ZipFile('again.npz', 'w'); "
+               "[numpy.save(z.open('a.npy', 'w'), [v]) for v in (0.5, 0.25)]; z.close()\"")
+          .status == 0);
   CHECK_CODES(read("one.npz"), 16384);
+  CHECK_CODES(read("again.npz:a"), 8192);
+  CHECK_CODES(read("again.npz"), 8192);
   CHECK_CODES(read("two.npz:w"), 1, 2);
   CHECK_CODES(read("two.npz:b"), -8192);
   CHECK_FAILS(read("two.npz"), "choose one of w, b");

@@ -90,6 +90,62 @@ BOOST_AUTO_TEST_CASE(what_is_no_whole_sound_is_refused) {
   CHECK_FAILS(decode("RIFF"), "this is no .wav file");
 }
 
+BOOST_AUTO_TEST_CASE(the_stated_length_must_agree_with_the_audio) {
+  const std::string two = wav(pcm, 16, {1, 2});
+  for (const std::string& more : {"\3\0"s, std::string(72, '\0'), "abcdefghijkl"s})
+    CHECK_FAILS(decode(two + more), "x.wav: the header states 2 frames, but");
+  for (const std::string& tail : {"LIST\4\0\0\0INFO"s, "TAG" + std::string(125, ' ')})
+    CHECK_CODES(decode(two + tail), 1, 2);
+  CHECK_CODES(decode(wav(pcm, 8, {192}) + "\0"s), 16384);
+  CHECK_CODES(decode(wav(pcm, 16, {}) + "\1\0\2\0"s), 1, 2);
+
+  const auto rf64 = [&](std::int64_t frames) {
+    return "RF64\xFF\xFF\xFF\xFFWAVEds64" + little_endian(28, 4) +
+           little_endian(72 + 2 * frames, 8) + little_endian(2 * frames, 8) +
+           little_endian(frames, 8) + little_endian(0, 4) + two.substr(12, 28) +
+           little_endian(-1, 4) + two.substr(44);
+  };
+  CHECK_CODES(decode(rf64(2)), 1, 2);
+  CHECK_FAILS(decode(rf64(400)), "x.wav: the file is cut short");
+  CHECK_FAILS(decode(rf64(1)), "the header states 1 frame, but");
+}
+
+BOOST_AUTO_TEST_CASE(samples_of_24_bits_at_the_high_end_of_four_bytes) {
+  CHECK_CODES(decode(wav(pcm, 24, {0x35DA0000, 0x40000000, 0xC0000000}, 1)), 13786, 16384, -16384);
+  CHECK_FAILS(decode(wav(pcm, 24, {0x35DA0001}, 1)), "24 bits in 4 bytes");
+}
+
+BOOST_AUTO_TEST_CASE(ints_keep_their_level) {
+  write("k.sfk", "@sf.jit\ndef f(x, out, s): out[sf.arange(0, 2)] = x[sf.arange(0, 2)] << s\n");
+  const std::string copy =
+      "sfjit run k.sfk --grid 1 x=int32:x.wav out=int32:zeros:2 --save x=a.wav --save out=b.wav ";
+  for (const std::string& bytes : {wav(pcm, 8, {192, 96}), wav(pcm, 16, {0x4000, -0x2000}),
+                                   wav(pcm, 24, {0x400000, -0x200000})}) {
+    write("x.wav", bytes);
+    BOOST_TEST(run(copy + "s=0").status == 0);
+    for (const char* saved : {"a.wav", "b.wav"}) CHECK_CODES(decode(read(saved)), 16384, -8192);
+  }
+  CHECK_CONTAINS(run(copy + "s=8").output, "have outgrown the 24 bits");
+  CHECK_CODES(decode(read("b.wav")), 16384, -8192);
+}
+
+BOOST_AUTO_TEST_CASE(channels_come_last) {
+  CHECK_FAILS(encode_wav({sf::Device().alloc({2, 1000})}, "x.wav"), "would be 1000 channels");
+  BOOST_TEST((decode(encode_wav({sf::Device().alloc({1, 2})}, "")).shape() == sf::Shape{1, 2}));
+}
+
+BOOST_AUTO_TEST_CASE(a_sound_with_no_part_in_a_buffer_gives_it_no_rate) {
+  write("k.sfk",
+        "@sf.jit\ndef f(a, b, from_a, tone):\n from_a[0] = a[0]\n b[0] += 0\n tone[0] = 0.5\n");
+  BOOST_TEST(run("sfjit run k.sfk --grid 1 a=slow.wav b=fast.wav from_a=zeros:1 tone=zeros:1 "
+                 "--save from_a=a.wav --save tone=t.wav")
+                 .status == 0);
+  write("script", "slow = sf.read('slow.wav')\nsf.write('new.wav', sf.alloc(2))\n");
+  run("sfjit-repl < script");
+  BOOST_TEST(
+      (rate_of("a.wav") == 8000 && rate_of("t.wav") == 48000 && rate_of("new.wav") == 48000));
+}
+
 BOOST_AUTO_TEST_CASE(a_saved_rate_does_not_depend_on_the_order_of_reading) {
   const std::string mix = "sfjit run k.sfk --grid 1 out=zeros:2 a=slow.wav ";
   BOOST_TEST(run(mix + "b=fast.wav --save a=a.wav --save b=b.wav --save out=o.npy").status == 0);

@@ -63,18 +63,4 @@ Job::Job(const Options& options)
       kernel(kernel_of(file, options)),
       values(words_where(options, true), options.rates, kernel.constexprs()) {}
 
-std::vector<Save> Job::checked_saves(const Options& options) const {
-  std::vector<Save> saves;
-  for (const std::string& request : options.saves) {
-    const std::size_t equals = request.find('=');
-    if (equals == std::string::npos) reject("--save {} should be NAME=PATH", request);
-    const std::string name = request.substr(0, equals), path = request.substr(equals + 1);
-    if (!values.buffers().contains(name))
-      reject("--save {}: '{}' is no buffer argument", request, name);
-    saves.push_back({name, path, values.to_save(name, path)});
-    tools::check_array_writable(path, saves.back().array.buffer);
-  }
-  return saves;
-}
-
 }  // namespace sfjit::cli

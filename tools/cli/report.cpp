@@ -9,6 +9,13 @@
 namespace sfjit::cli {
 namespace {
 
+Json to_json(const sf::Config& config) {
+  Json json = Json::object();
+  for (const auto& [name, value] : config)
+    json[name] = config.bools.contains(name) ? Json(value != 0) : Json(value);
+  return json;
+}
+
 Json to_json(const Report& report) {
   Json json;
   for (const char* field : {"kernel", "backend", "grid", "block", "config", "status", "counters",
@@ -20,7 +27,7 @@ Json to_json(const Report& report) {
   if (const auto& launch = report.launch) {
     json["grid"] = cli::to_json(launch->grid);
     if (launch->block) json["block"] = cli::to_json(*launch->block);
-    if (launch->config) json["config"] = *launch->config;
+    if (launch->config) json["config"] = to_json(*launch->config);
     if (launch->cache != sf::CacheOutcome::none) json["cache"] = to_string(launch->cache);
     json["threads"] = launch->threads;
     json["time_ns"] = {{"trace", launch->time.trace.count()},
@@ -43,6 +50,8 @@ Json to_json(const Report& report) {
                      {"message", failure->message},
                      {"line", failure->line > 0 ? Json(failure->line) : Json()}};
   }
+  for (const auto& [name, path, instead_of] : report.saved)
+    json["saved"].push_back({{"name", name}, {"path", path}});
   if (report.is_failed_proof) json["proved"] = false;
   if (report.events) json["events"] = *report.events;
   return json;
@@ -114,6 +123,12 @@ int print(const Report& report, bool as_json) {
     if (report.launch) print_launch(report, *report.launch);
     if (report.events) fmt::print("\n{}", *report.events);
     if (report.failure) print(*report.failure);
+  }
+  std::fflush(stdout);
+  for (const auto& [name, path, instead_of] : report.saved) {
+    if (instead_of)
+      fmt::print(stderr, "sfjit: the launch failed, so {} is as it was, and {} is saved in {}\n",
+                 *instead_of, name, path);
   }
   return report.failure ? report.failure->exit_status : 0;
 }

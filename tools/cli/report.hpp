@@ -28,6 +28,12 @@ struct Report {
   std::optional<Failure> failure;
   std::optional<std::string> events;
   std::vector<std::pair<std::string, sf::Buffer>> written;
+  /// Each --save that was written, and where, if that is not where it was asked for.
+  struct Saved {
+    std::string name, path;
+    std::optional<std::string> instead_of;
+  };
+  std::vector<Saved> saved;
   bool is_failed_proof = false;
 };
 

@@ -141,7 +141,7 @@ sf::Buffer Values::parse_buffer(const std::string& name, std::string_view text,
         name, texts_.at(name));
   }
   const tools::Array array = tools::read_array(std::string(text), type);
-  if (array.rate) rates_[sounds_.emplace_back(name)] = *array.rate;
+  sounds_[name] = tools::Sound(array);
   return array.buffer;
 }
 
@@ -161,21 +161,23 @@ void Values::set_rate(const std::string& request) {
   if (!number) reject("--rate {} should be HZ or NAME=HZ, as in 44100", request);
   const int rate = tools::checked_rate(*number);
   if (equals == std::string::npos) {
-    for (const auto& [name, buffer] : buffers_) rates_[name] = rate;
+    for (const auto& [name, buffer] : buffers_) sounds_[name].rate = rate;
     return;
   }
   const std::string name = request.substr(0, equals);
   if (!buffers_.contains(name)) reject("--rate {}: '{}' is no buffer argument", request, name);
-  rates_[original(name)] = rate;
+  sounds_[original(name)].rate = rate;
+}
+
+void Values::pass_on_sounds(const sf::Signature& launch) {
+  tools::Sound::pass_on(
+      launch, [&](const std::string& name) -> tools::Sound& { return sounds_[original(name)]; });
 }
 
 tools::Array Values::to_save(const std::string& name, const std::string& path) const {
-  const sf::Buffer& buffer = buffers_.at(name);
-  if (const auto own = rates_.find(original(name)); own != rates_.end())
-    return {buffer, own->second};
-  std::set<int> rates;
-  for (const std::string& input : sounds_) rates.insert(rates_.at(input));
-  return {buffer, tools::common_rate(path, rates, fmt::format("--rate {}=HZ", name))};
+  const auto found = sounds_.find(original(name));
+  return (found == sounds_.end() ? tools::Sound() : found->second)
+      .to_save(buffers_.at(name), path, fmt::format("--rate {}=HZ", name));
 }
 
 sf::Extent parse_extent(const std::string& option, const std::string& text) {

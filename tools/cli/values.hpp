@@ -7,7 +7,7 @@
 #include <vector>
 
 #include "sfjit/kernel.hpp"
-#include "tools/common/array_files.hpp"
+#include "tools/common/sound.hpp"
 
 namespace sfjit::cli {
 
@@ -21,7 +21,9 @@ class Values {
 
   std::span<const sf::Argument> arguments() const { return arguments_; }
   const std::map<std::string, sf::Buffer>& buffers() const { return buffers_; }
-  /// A buffer argument, with the rate that it has in that file.
+  /// For the sounds that are saved after this launch.
+  void pass_on_sounds(const sf::Signature& launch);
+  /// A buffer argument, as it goes into that file.
   tools::Array to_save(const std::string& name, const std::string& path) const;
 
  private:
@@ -36,8 +38,7 @@ class Values {
   std::map<std::string, sf::ElementType> stated_types_;
   std::map<std::string, sf::Buffer> buffers_;
   std::vector<sf::Argument> arguments_;
-  std::map<std::string, int> rates_;  // by the original's name
-  std::vector<std::string> sounds_;   // the arguments that were read from .wav files
+  std::map<std::string, tools::Sound> sounds_;  // by the original's name
 };
 
 /// "X[,Y[,Z]]", each an expression over the integer arguments. `option` names it in errors.

@@ -35,12 +35,14 @@ Format writable_format(const fs::path& path) {
   return format;
 }
 
-/// The file, and what follows ".npz:".
+/// The file, and the array or the column that is named after it.
 std::pair<std::string, std::string> split_member(const std::string& path) {
-  constexpr std::string_view mark = ".npz:";
-  const std::size_t at = boost::to_lower_copy(path).find(mark);
-  if (at == std::string::npos) return {path, ""};
-  return {path.substr(0, at + mark.size() - 1), path.substr(at + mark.size())};
+  for (std::size_t at = path.find(':'); at != std::string::npos; at = path.find(':', at + 1)) {
+    const auto format = format_of(path.substr(0, at));
+    if (format && format != Format::npy && format != Format::wav)
+      return {path.substr(0, at), path.substr(at + 1)};
+  }
+  return {path, ""};
 }
 
 }  // namespace
@@ -61,15 +63,12 @@ Array read_array(const std::string& path, sf::ElementType type) {
     case Format::npy: return {decode_npy(bytes, file, type)};
     case Format::npz: return {decode_npz(bytes, file, member, type)};
     case Format::wav: return decode_wav(bytes, file, type);
-    default: return {decode_table(bytes, file, type)};
+    default: return {decode_table(bytes, file, type, member)};
   }
 }
 
 void check_array_writable(const fs::path& path, const sf::Buffer& buffer) {
-  if (writable_format(path) == Format::wav) {
-    // Whether its shape and type can be sound.
-    encode_wav({buffer.shape().empty() ? buffer : buffer.slice(0, 0)}, path.string());
-  }
+  if (writable_format(path) == Format::wav) check_sound(buffer, path.string());
   check_writable(path);
 }
 
@@ -79,21 +78,6 @@ void write_array(const fs::path& path, const Array& array) {
                      : format == Format::wav
                          ? encode_wav(array, path.string())
                          : encode_table(array.buffer, format == Format::tabs ? '\t' : ','));
-}
-
-std::optional<int> common_rate(const fs::path& path, const std::set<int>& rates,
-                               std::string_view remedy) {
-  if (rates.empty() || format_of(path) != Format::wav) return std::nullopt;
-  if (rates.size() > 1) {
-    reject("cannot write {}: its inputs have different sample rates, {} Hz; choose one with {}",
-           path.string(), fmt::join(rates, " and "), remedy);
-  }
-  return *rates.begin();
-}
-
-int checked_rate(std::int64_t rate) {
-  if (rate < 1 || rate > INT32_MAX) reject("a sample rate is 1 to {} Hz, not {}", INT32_MAX, rate);
-  return static_cast<int>(rate);
 }
 
 }  // namespace sfjit::tools

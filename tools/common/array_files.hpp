@@ -4,7 +4,6 @@
 
 #include <filesystem>
 #include <optional>
-#include <set>
 #include <string>
 #include <string_view>
 
@@ -18,6 +17,7 @@ inline constexpr std::size_t largest_file = 8 * sf::max_buffer_size + (1 << 20);
 struct Array {
   sf::Buffer buffer;
   std::optional<int> rate{};  // if it is sound, in samples a second
+  std::optional<int> bits{};  // of each sample, if they are ints
 };
 
 sf::Buffer decode_npy(std::string_view bytes, const std::string& name,
@@ -28,29 +28,26 @@ std::string encode_npy(const sf::Buffer& buffer);
 sf::Buffer decode_npz(std::string_view bytes, const std::string& name, const std::string& member,
                       sf::ElementType type = sf::ElementType::sf16);
 
+/// With a `heading`, it is the one column under that.
 sf::Buffer decode_table(std::string_view bytes, const std::string& name,
-                        sf::ElementType type = sf::ElementType::sf16);
+                        sf::ElementType type = sf::ElementType::sf16,
+                        const std::string& heading = {});
 std::string encode_table(const sf::Buffer& buffer, char separator = ',');
 
 /// Sound has the shape (frames,) or (frames, channels).
 Array decode_wav(std::string_view bytes, const std::string& name,
                  sf::ElementType type = sf::ElementType::sf16);
-/// At 48 kHz, if it has no rate.
+/// Refuses a buffer whose shape or type no sound has.
+void check_sound(const sf::Buffer& buffer, const std::string& name);
+/// By default at 48 kHz, and with all the bits of its type.
 std::string encode_wav(const Array& sound, const std::string& name);
 
 // These pick the format by the file's extension.
 bool names_an_array(const std::string& path);
-/// "x.npz:name" is one array of an archive.
+/// "x.npz:name" is one array of an archive, and "x.csv:name" one column of a table.
 Array read_array(const std::string& path, sf::ElementType type = sf::ElementType::sf16);
 /// Refuses what `write_array` would, and touches nothing.
 void check_array_writable(const std::filesystem::path& path, const sf::Buffer& buffer);
 void write_array(const std::filesystem::path& path, const Array& array);
-
-/// For a buffer with no rate of its own: that of the sounds that it came from. If the file needs
-/// a rate and theirs differ, it is refused, with `remedy`.
-std::optional<int> common_rate(const std::filesystem::path& path, const std::set<int>& rates,
-                               std::string_view remedy);
-/// One that a .wav file can hold.
-int checked_rate(std::int64_t rate);
 
 }  // namespace sfjit::tools

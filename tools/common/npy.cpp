@@ -135,6 +135,18 @@ std::size_t column_major(std::size_t index, const sf::Shape& shape) {
   return position;
 }
 
+/// NumPy's default ints also come from the likes of np.eye(2, dtype=int), which means values.
+void check_are_codes(const sf::Buffer& buffer, const std::string& name) {
+  const std::span codes(buffer.data(), buffer.size());
+  if (codes.empty() ||
+      std::abs(std::ranges::max(codes, {}, [](int code) { return std::abs(code); })) != 1)
+    return;
+  reject(
+      "{}: the array is ambiguous: its ints are all -1, 0 or 1, which may be values or codes. Save "
+      "values as floats, and codes as int16",
+      name);
+}
+
 }  // namespace
 
 sf::Buffer decode_npy(std::string_view bytes, const std::string& name, sf::ElementType type) {
@@ -177,6 +189,8 @@ sf::Buffer decode_npy(std::string_view bytes, const std::string& name, sf::Eleme
              converter.refusal());
     set_element(buffer, static_cast<std::int64_t>(index), *element);
   }
+  if (type == sf::ElementType::sf16 && header.kind != 'f' && header.bytes > 2)
+    check_are_codes(buffer, name);
   converter.apply_policy(name);
   return buffer;
 }

@@ -4,6 +4,7 @@
 
 #include <algorithm>
 #include <array>
+#include <map>
 #include <memory>
 
 #include "tools/common/array_files.hpp"
@@ -25,16 +26,21 @@ Archive open_archive(std::string_view bytes, const std::string& name) {
   reject("{}: this is no .npz file that can be read: {}", name, zip_error_strerror(&error));
 }
 
-/// As `numpy.load` gives them.
-std::vector<std::string> array_names(zip_t* archive) {
+/// Their names in order, and the entry of each: the last, as `numpy.load` has it.
+struct Arrays {
   std::vector<std::string> names;
+  std::map<std::string, std::size_t> entries;
+};
+
+Arrays arrays_in(zip_t* archive) {
+  Arrays arrays;
   for (zip_int64_t at = 0; at < zip_get_num_entries(archive, 0); ++at) {
     const char* const stored = zip_get_name(archive, at, 0);
-    std::string_view name = stored ? stored : "";
-    if (name.ends_with(".npy")) name.remove_suffix(4);
-    names.emplace_back(name);
+    std::string name = stored ? stored : "";
+    if (name.ends_with(".npy")) name.resize(name.size() - 4);
+    if (arrays.entries.insert_or_assign(name, at).second) arrays.names.push_back(name);
   }
-  return names;
+  return arrays;
 }
 
 /// In pieces, since the size that an archive states may be false.
@@ -58,7 +64,7 @@ std::string unpack(zip_t* archive, std::size_t index, const std::string& name) {
 sf::Buffer decode_npz(std::string_view bytes, const std::string& name, const std::string& member,
                       sf::ElementType type) {
   const Archive archive = open_archive(bytes, name);
-  const std::vector<std::string> names = array_names(archive.get());
+  const auto [names, entries] = arrays_in(archive.get());
   if (names.empty()) reject("{}: the archive has no arrays", name);
   if (member.empty() && names.size() > 1)
     reject("{0}: choose one of {1}, as in {0}:{2}", name, fmt::join(names, ", "), names[0]);
@@ -66,7 +72,7 @@ sf::Buffer decode_npz(std::string_view bytes, const std::string& name, const std
   if (found == names.end())
     reject("{} has no array '{}', only {}", name, member, fmt::join(names, ", "));
   const std::string whole_name = fmt::format("{}:{}", name, *found);
-  return decode_npy(unpack(archive.get(), found - names.begin(), whole_name), whole_name, type);
+  return decode_npy(unpack(archive.get(), entries.at(*found), whole_name), whole_name, type);
 }
 
 }  // namespace sfjit::tools

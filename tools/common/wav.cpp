@@ -1,59 +1,19 @@
 // Sound, through libsndfile. Samples of 16 bits are codes, and all others are quantized.
 #include <fmt/format.h>
-#include <sndfile.h>
 
 #include <algorithm>
 #include <array>
 #include <cstring>
-#include <memory>
 
 #include "sfjit/policy.hpp"
 #include "text/text.hpp"
 #include "tools/common/array_files.hpp"
 #include "tools/common/elements.hpp"
 #include "tools/common/errors.hpp"
+#include "tools/common/memory_file.hpp"
 
 namespace sfjit::tools {
 namespace {
-
-using SoundFile = std::unique_ptr<SNDFILE, int (*)(SNDFILE*)>;
-
-/// A string as a file that libsndfile can read and write.
-struct MemoryFile {
-  std::string bytes;
-  sf_count_t position = 0;
-
-  SoundFile open(int mode, SF_INFO& info) {
-    static SF_VIRTUAL_IO io{length, seek, read, write, tell};
-    return {sf_open_virtual(&io, mode, &info, this), sf_close};
-  }
-
-  static MemoryFile& of(void* self) { return *static_cast<MemoryFile*>(self); }
-  static sf_count_t length(void* self) { return std::ssize(of(self).bytes); }
-  static sf_count_t tell(void* self) { return of(self).position; }
-
-  static sf_count_t seek(sf_count_t offset, int whence, void* self) {
-    const sf_count_t origin = whence == SEEK_SET   ? 0
-                              : whence == SEEK_CUR ? tell(self)
-                                                   : length(self);
-    return of(self).position = std::max<sf_count_t>(origin + offset, 0);
-  }
-
-  static sf_count_t read(void* to, sf_count_t count, void* self) {
-    if (tell(self) >= length(self)) return 0;
-    const auto copied =
-        static_cast<sf_count_t>(of(self).bytes.copy(static_cast<char*>(to), count, tell(self)));
-    of(self).position += copied;
-    return copied;
-  }
-
-  static sf_count_t write(const void* from, sf_count_t count, void* self) {
-    of(self).bytes.resize(std::max(length(self), tell(self) + count));
-    std::memcpy(&of(self).bytes[tell(self)], from, count);
-    of(self).position += count;
-    return count;
-  }
-};
 
 struct Encoding {
   int subtype, bytes;
@@ -77,28 +37,31 @@ Number field(std::string_view bytes, std::size_t offset) {
   return number;
 }
 
+/// Whether it is nothing, an ID3 tag, or a chunk: a name, and a size that fits.
+bool holds_no_audio(std::string_view tail) {
+  const auto is_printable = [](char letter) { return letter >= ' ' && letter <= '~'; };
+  return tail.empty() || tail.starts_with("ID3") || tail.starts_with("TAG") ||
+         (tail.size() >= 8 && std::ranges::all_of(tail.substr(0, 4), is_printable) &&
+          field<std::uint32_t>(tail, 4) <= tail.size());
+}
+
 class Reader {
  public:
   Reader(std::string_view bytes, const std::string& name)
       : name_(name), memory_{std::string(bytes)}, file_(memory_.open(SFM_READ, info_)) {
     if (!file_) reject("{}: this is no .wav file that can be read: {}", name, sf_strerror(nullptr));
-    std::string_view data = bytes.substr(std::min<std::size_t>(memory_.position, bytes.size()));
     const auto* const known =
         std::ranges::find(encodings, info_.format & SF_FORMAT_SUBMASK, &Encoding::subtype);
     if (known == encodings.end())
       reject("{}: the samples are compressed; convert the file to PCM or float", name);
     encoding_ = *known;
-
-    const std::size_t stated = stated_bytes();
-    if (stated > data.size()) cut_short();
-    if (stated > 0) data = data.substr(0, stated);
-    if (has_24_bits_at_the_low_end(data)) {
-      reopen(without_padding(data), encodings[2]);
-    } else if (count() == 0 && field<std::uint32_t>(bytes, 4) + 8UL != bytes.size()) {
-      // A recorder that was stopped has left the lengths that it wrote at its start.
-      reopen(std::string(data), encoding_);
+    const std::string_view audio =
+        checked_audio(bytes.substr(std::min<std::size_t>(memory_.position, bytes.size())));
+    if (is_padded()) {
+      reopen(without_padding(audio), encodings[2]);
+    } else if (count() * encoding_.bytes + frame_bytes() <= std::ssize(audio)) {
+      reopen(std::string(audio), encoding_);
     }
-    if (count() > std::ssize(bytes)) cut_short();
   }
 
   Array read(sf::ElementType type) {
@@ -113,49 +76,76 @@ class Reader {
     } else {
       read_values(codes);
     }
-    return {samples, info_.samplerate};
+    return {samples, info_.samplerate,
+            type == sf::ElementType::sf16 ? std::nullopt : std::optional(8 * encoding_.bytes)};
   }
 
  private:
   std::int64_t count() const { return info_.frames * info_.channels; }
   [[noreturn]] void cut_short() const { reject("{}: the file is cut short", name_); }
 
-  /// What the header says, or 0 where the writer was streaming and did not know.
-  std::size_t stated_bytes() const {
-    constexpr unsigned unknown = 0x7FFF0000;
-    SF_CHUNK_INFO chunk{"data", 4, 0, nullptr};
-    const SF_CHUNK_ITERATOR* found = sf_get_chunk_iterator(file_.get(), &chunk);
-    return found && sf_get_chunk_size(found, &chunk) == SF_ERR_NO_ERROR && chunk.datalen < unknown
-               ? chunk.datalen
-               : 0;
+  std::int64_t frame_bytes() const { return std::int64_t{info_.channels} * encoding_.bytes; }
+
+  /// The audio at the start of `rest`, once its length is known to agree with the header. Where the
+  /// two differ, libsndfile takes the shorter and says nothing.
+  std::string_view checked_audio(std::string_view rest) const {
+    // Told that the file is longer than any, it gives the length that the header states.
+    MemoryFile endless{memory_.bytes, 0, std::int64_t{1} << 40};
+    SF_INFO claim{};
+    if (!endless.open(SFM_READ, claim)) claim = info_;
+    const std::int64_t stated = claim.frames * frame_bytes();
+    constexpr std::int64_t streaming = 0x7FFF0000;  // and up: the writer could not know
+    const bool is_unstated =
+        stated >= streaming && (info_.format & SF_FORMAT_TYPEMASK) != SF_FORMAT_RF64;
+    if (is_unstated) return rest;
+    if (stated > std::ssize(rest)) cut_short();
+    // What may follow is padding of less than a frame, and then a chunk or a tag.
+    const std::int64_t furthest =
+        std::min(stated + std::max(frame_bytes() - 1, stated % 2), std::ssize(rest));
+    for (std::int64_t end = stated; end <= furthest; ++end) {
+      if (holds_no_audio(rest.substr(end))) return rest.substr(0, is_padded() ? end : stated);
+    }
+    if (stated == 0)
+      return rest;  // a recorder that is stopped leaves the length that it began with
+    reject(
+        "{}: the header states {}, but {} more follow them. Mend its length, as with 'sox "
+        "--ignore-length'",
+        name_, counted(claim.frames, "frame"), counted(rest.size() - stated, "byte"));
   }
 
-  /// ALSA's recorder keeps 24 bits in the low three of four bytes, which libsndfile would misread.
-  /// The standard has them in the high three, and the low one zero.
-  bool has_24_bits_at_the_low_end(std::string_view data) const {
+  /// A field of the format chunk, or 0.
+  int format_field(std::size_t offset) const {
     std::string format(40, 0);
     SF_CHUNK_INFO chunk{"fmt ", 4, static_cast<unsigned>(format.size()), format.data()};
     const SF_CHUNK_ITERATOR* found = sf_get_chunk_iterator(file_.get(), &chunk);
-    if (!found || sf_get_chunk_data(found, &chunk) != SF_ERR_NO_ERROR) return false;
-    constexpr std::size_t frame_bytes_at = 12, bits_at = 14, valid_bits_at = 18;
-    const bool is_extensible = (info_.format & SF_FORMAT_TYPEMASK) == SF_FORMAT_WAVEX;
-    if (field<std::uint16_t>(format, frame_bytes_at) != 4 * info_.channels ||
-        field<std::uint16_t>(format, is_extensible ? valid_bits_at : bits_at) != 24) {
-      return false;
-    }
-    bool has_low_bits = false;
-    for (; data.size() >= 4; data.remove_prefix(4)) {
-      const bool is_sign_extended = data[3] == '\xFF' && (data[2] & 0x80) != 0;
-      if (data[3] != 0 && !is_sign_extended) return false;
-      has_low_bits = has_low_bits || data[0] != 0;
-    }
-    return has_low_bits || !is_extensible;
+    if (found) sf_get_chunk_data(found, &chunk);
+    return field<std::uint16_t>(format, offset);
   }
 
-  static std::string without_padding(std::string_view data) {
-    std::string packed;
-    for (; data.size() >= 4; data.remove_prefix(4)) packed += data.substr(0, 3);
-    return packed;
+  /// Whether samples of 24 bits take four bytes each, at which libsndfile only guesses.
+  bool is_padded() const {
+    constexpr std::size_t frame_bytes_at = 12, bits_at = 14, valid_bits_at = 18;
+    const bool is_extensible = (info_.format & SF_FORMAT_TYPEMASK) == SF_FORMAT_WAVEX;
+    return format_field(frame_bytes_at) == 4 * info_.channels &&
+           format_field(is_extensible ? valid_bits_at : bits_at) == 24;
+  }
+
+  /// The standard pads the low end of a sample, and ALSA's recorder the high end.
+  std::string without_padding(std::string_view audio) const {
+    std::string low, high;
+    bool may_be_low = true, may_be_high = true;
+    for (; audio.size() >= 4; audio.remove_prefix(4)) {
+      may_be_low = may_be_low && (audio[3] == 0 || (audio[3] == '\xFF' && (audio[2] & 0x80) != 0));
+      may_be_high = may_be_high && audio[0] == 0;
+      low += audio.substr(0, 3);
+      high += audio.substr(1, 3);
+    }
+    if (!may_be_low && !may_be_high)
+      reject("{}: the header says 24 bits in 4 bytes, but the samples use all 32; convert the file",
+             name_);
+    return may_be_high && (!may_be_low || (info_.format & SF_FORMAT_TYPEMASK) == SF_FORMAT_WAVEX)
+               ? high
+               : low;
   }
 
   /// As samples with no header.
@@ -225,28 +215,52 @@ Array decode_wav(std::string_view bytes, const std::string& name, sf::ElementTyp
   return Reader(bytes, name).read(type);
 }
 
-std::string encode_wav(const Array& sound, const std::string& name) {
-  const sf::Shape& shape = sound.buffer.shape();
-  const auto channels =
-      static_cast<int>(shape.size() == 2 ? std::min<std::int64_t>(shape[1], INT16_MAX) : 1);
-  const sf::ElementType type = sound.buffer.element_type();
-  if (type == sf::ElementType::int64)
+void check_sound(const sf::Buffer& buffer, const std::string& name) {
+  constexpr std::int64_t most_channels = 1024, most_usual_channels = 8;
+  const sf::Shape& shape = buffer.shape();
+  if (buffer.element_type() == sf::ElementType::int64)
     reject("cannot write {}: no sound has samples of 64 bits", name);
-  const bool is_wide = type == sf::ElementType::int32;
+  if (shape.size() == 2 && shape[1] > std::max(shape[0], most_usual_channels)) {
+    reject(
+        "cannot write {0}: sound has the shape (frames, channels), so ({1}, {2}) would be {2} "
+        "channels. Save its transpose",
+        name, shape[0], shape[1]);
+  }
+  if (shape.size() > 2 || (shape.size() == 2 && (shape[1] < 1 || shape[1] > most_channels))) {
+    reject(
+        "cannot write {}: sound has the shape (frames,) or (frames, channels), with 1 to {} "
+        "channels",
+        name, most_channels);
+  }
+}
+
+std::string encode_wav(const Array& sound, const std::string& name) {
+  const sf::Buffer& buffer = sound.buffer;
+  check_sound(buffer, name);
+  const std::vector<std::int64_t> samples = buffer.ints();
+  const int type_bits = 8 * size_in_bytes(buffer.element_type());
+  int bits = std::min(sound.bits.value_or(type_bits), type_bits);
+  if (std::ranges::any_of(samples, [&](std::int64_t each) {
+        return (each < 0 ? ~each : each) >> (bits - 1) != 0;
+      })) {
+    sf::warn(
+        fmt::format("{}: its samples have outgrown the {} bits of their source, so it has {}, and "
+                    "is {} dB quieter than they would be",
+                    name, bits, type_bits, 6 * (type_bits - bits)));
+    bits = type_bits;
+  }
+  std::vector<int> left_aligned(samples.size());
+  std::ranges::transform(samples, left_aligned.begin(),
+                         [&](std::int64_t each) { return static_cast<int>(each << (32 - bits)); });
+
+  const auto channels = static_cast<int>(buffer.shape().size() == 2 ? buffer.shape()[1] : 1);
   SF_INFO info{0,        sound.rate.value_or(48000),
-               channels, SF_FORMAT_WAV | (is_wide ? SF_FORMAT_PCM_32 : SF_FORMAT_PCM_16),
+               channels, SF_FORMAT_WAV | encodings.at(bits / 8 - 1).subtype,
                0,        0};
   MemoryFile memory;
   SoundFile file = memory.open(SFM_WRITE, info);
-  if (!file || shape.size() > 2) {
-    reject(
-        "cannot write {}: sound has the shape (frames,) or (frames, channels), with 1024 channels "
-        "at most",
-        name);
-  }
-  const sf::Buffer dense = sound.buffer.copy();
-  is_wide ? sf_write_int(file.get(), static_cast<const int*>(dense.address()), dense.size())
-          : sf_write_short(file.get(), dense.data(), dense.size());
+  if (!file || sf_write_int(file.get(), left_aligned.data(), buffer.size()) != buffer.size())
+    reject("cannot write {}: {}", name, sf_strerror(file.get()));
   file.reset();  // closing completes the header
   return std::move(memory.bytes);
 }

@@ -2,6 +2,7 @@
 
 #include <fmt/format.h>
 
+#include "lang/environment.hpp"
 #include "lang/library.hpp"
 #include "lang/native.hpp"
 #include "runtime/api/buffer.hpp"
@@ -144,9 +145,16 @@ std::vector<std::string> BufferObject::attribute_names() const {
 
 Value BufferObject::attribute(Context& context, const std::string& name) {
   using lang::make;
+  if (context.is_tracing() &&
+      (name == "codes" || name == "values" || name == "copy" || name == "rate")) {
+    context.environment.depend_on(
+        [held = buffer, sound = sound, elements = buffer.ints(), rates = sound->rates()] {
+          return held.ints() == elements && sound->rates() == rates;
+        });
+  }
   if (name == "shape") return lang::tuple_of(buffer.shape());
   if (name == "size") return buffer.size();
-  if (name == "T") return make<BufferObject>(buffer.transpose(), rate);
+  if (name == "T") return make<BufferObject>(buffer.transpose(), sound);
   if (name == "dtype") return lang::dtype_value(context, buffer.element_type());
   if (name == "codes" || (name == "values" && buffer.element_type() != sf::ElementType::sf16))
     return listed(context, buffer, [](std::int64_t code) { return Value(code); });
@@ -154,35 +162,37 @@ Value BufferObject::attribute(Context& context, const std::string& name) {
     return listed(context, buffer,
                   [](std::int64_t code) { return Value(static_cast<double>(code) / code_scale); });
   if (name == "copy") {
-    return make<lang::Native>("copy()", "", [held = buffer, rate = rate](lang::Call&) {
-      return Value(make<BufferObject>(held.copy(), std::make_shared<SampleRate>(*rate)));
+    return make<lang::Native>("copy()", "", [held = buffer, sound = sound](lang::Call&) {
+      return Value(
+          make<BufferObject>(held.copy(), std::make_shared<tools::Sound>(sound->detached())));
     });
   }
   if (name == "rate") {
-    const std::set<int> rates = rate->candidates();
+    const std::set<int> rates = sound->rates();
     return rates.size() == 1 ? Value(std::int64_t{*rates.begin()}) : Value();
   }
   if (name == "set_rate") {
     return make<lang::Native>("set_rate(hertz)", "The sample rate that sf.write gives it.",
-                              [rate = rate](lang::Call& call) {
-                                rate->own = tools::checked_rate(call.integer(0, "the rate"));
+                              [sound = sound](lang::Call& call) {
+                                sound->rate = tools::checked_rate(call.integer(0, "the rate"));
                                 return Value();
                               });
   }
   if (name != "reshape") return Object::attribute(context, name);
-  return make<lang::Native>("reshape(*shape)", "", [held = buffer, rate = rate](lang::Call& call) {
-    return Value(make<BufferObject>(
-        held.reshape(
-            call.context.shape(call.rest.size() == 1 ? call.rest[0] : lang::tuple_of(call.rest))),
-        rate));
-  });
+  return make<lang::Native>(
+      "reshape(*shape)", "", [held = buffer, sound = sound](lang::Call& call) {
+        return Value(make<BufferObject>(
+            held.reshape(call.context.shape(call.rest.size() == 1 ? call.rest[0]
+                                                                  : lang::tuple_of(call.rest))),
+            sound));
+      });
 }
 
 Value BufferObject::item(Context& context, const Value& index) {
   if (context.is_tracing())
     context.fail("a kernel reads only the buffers that are its arguments; pass this one in");
   const sf::Buffer part = select(context, buffer, index);
-  if (!part.shape().empty()) return lang::make<BufferObject>(part, rate);
+  if (!part.shape().empty()) return lang::make<BufferObject>(part, sound);
   return part.element_type() == sf::ElementType::sf16 ? Value(lang::Code{part.codes()[0]})
                                                       : Value(part.ints()[0]);
 }
@@ -212,6 +222,8 @@ const BufferObject& buffer_of(Context& context, const Value& value) {
 sf::Buffer upload(Context& context, const Value& values, sf::ElementType type, bool as_codes) {
   const auto* object = values.object<BufferObject>();
   if (!object) return Uploader(context, type, as_codes).run(values);
+  if (context.is_tracing())
+    context.fail("a kernel reads only the buffers that are its arguments; pass this one in");
   const sf::Buffer& from = object->buffer;
   if (from.element_type() == type) return from.copy();
   if (!as_codes &&

@@ -5,14 +5,14 @@
 
 #include "lang/context.hpp"
 #include "sfjit/device.hpp"
-#include "tools/repl/sample_rate.hpp"
+#include "tools/common/sound.hpp"
 
 namespace sfjit::repl {
 
 struct BufferObject final : lang::Object {
   explicit BufferObject(sf::Buffer buffer,
-                        std::shared_ptr<SampleRate> rate = std::make_shared<SampleRate>())
-      : buffer(std::move(buffer)), rate(std::move(rate)) {}
+                        std::shared_ptr<tools::Sound> sound = std::make_shared<tools::Sound>())
+      : buffer(std::move(buffer)), sound(std::move(sound)) {}
   std::string type_name() const override { return "buffer"; }
   std::string repr(lang::Context& context) const override;
   lang::Value attribute(lang::Context& context, const std::string& name) override;
@@ -25,7 +25,7 @@ struct BufferObject final : lang::Object {
   }
 
   const sf::Buffer buffer;
-  const std::shared_ptr<SampleRate> rate;
+  const std::shared_ptr<tools::Sound> sound;  // shared with its views
 };
 
 const BufferObject& buffer_of(lang::Context& context, const lang::Value& value);

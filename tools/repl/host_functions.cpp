@@ -68,36 +68,37 @@ Value linspace(Call& call) {
   return wrapped(sf::Device().upload(values));
 }
 
-Value read(Call& call, std::set<int>& rates_read) {
-  const auto [buffer, rate] = tools::read_array(call.context.string(call[0], "the path"),
-                                                lang::element_type(call.context, call[1]));
-  if (rate) rates_read.insert(*rate);
-  return lang::make<BufferObject>(buffer, std::make_shared<SampleRate>(SampleRate{rate}));
+Value read(Call& call) {
+  const tools::Array array = tools::read_array(call.context.string(call[0], "the path"),
+                                               lang::element_type(call.context, call[1]));
+  return lang::make<BufferObject>(array.buffer, std::make_shared<tools::Sound>(array));
 }
 
-Value write(Call& call, const std::set<int>& rates_read) {
+Value write(Call& call) {
   const std::size_t path_at = call[0].object<BufferObject>() ? 1 : 0;
   const std::string path = call.context.string(call[path_at], "the path");
   const BufferObject& saved = buffer_of(call.context, call[1 - path_at]);
-  std::set<int> rates = saved.rate->candidates();
-  // A buffer that no launch wrote may have been computed from any sound.
-  if (rates.empty()) rates = rates_read;
-  if (!call[2].is_none()) rates = {tools::checked_rate(call.integer(2, "the rate"))};
-  tools::write_array(path, {saved.buffer, tools::common_rate(path, rates, "rate=HZ")});
+  tools::Sound sound = *saved.sound;
+  if (!call[2].is_none()) sound.rate = tools::checked_rate(call.integer(2, "the rate"));
+  tools::write_array(path, sound.to_save(saved.buffer, path, "rate=HZ"));
   return {};
 }
 
 }  // namespace
 
 void add_host_functions(lang::Scope& sf) {
-  define(sf, "sf.upload(values, codes=False, dtype=None)",
-         "A buffer from nested lists: quantized through the policy, taken as codes, or ints.",
-         [](Call& call) {
-           const sf::Buffer buffer =
-               upload(call.context, call[0], lang::element_type(call.context, call[2]),
-                      call.context.truth(call[1]));
-           return wrapped(buffer.shape().empty() ? buffer.reshape({1}) : buffer);
-         });
+  define(
+      sf, "sf.upload(values, codes=False, dtype=None)",
+      "A buffer from nested lists: quantized through the policy, taken as codes, or ints.",
+      [](Call& call) {
+        const sf::Buffer buffer =
+            upload(call.context, call[0], lang::element_type(call.context, call[2]),
+                   call.context.truth(call[1]));
+        const auto* const source = call[0].object<BufferObject>();
+        return Value(lang::make<BufferObject>(
+            buffer.shape().empty() ? buffer.reshape({1}) : buffer,
+            std::make_shared<tools::Sound>(source ? source->sound->detached() : tools::Sound())));
+      });
   define(sf, "sf.alloc(shape, dtype=None)", "A buffer of zeros.", [](Call& call) {
     const sf::Shape shape = call.context.shape(call[0]);
     return wrapped(tools::new_buffer(shape, lang::element_type(call.context, call[1])));
@@ -106,13 +107,11 @@ void add_host_functions(lang::Scope& sf) {
          "A buffer of values spread evenly over -scale..scale, the same for a seed.", random);
   define(sf, "sf.linspace(start, stop, num=50)",
          "A buffer of evenly spaced values, both ends included.", linspace);
-  const auto rates_read = std::make_shared<std::set<int>>();
   define(sf, "sf.read(path, dtype=None)",
-         "A buffer from a .npy, .csv, .txt or .wav file, or from x.npz:name.",
-         [rates_read](Call& call) { return read(call, *rates_read); });
+         "A buffer from a .npy, .csv, .txt or .wav file, or from x.npz:name or x.csv:heading.",
+         read);
   define(sf, "sf.write(path, buffer, rate=None)",
-         "Saves a buffer as .npy, .csv or .wav. The first two may come in either order.",
-         [rates_read](Call& call) { return write(call, *rates_read); });
+         "Saves a buffer as .npy, .csv or .wav. The first two may come in either order.", write);
   define(sf, "sf.errstate(all=None, over=None, under=None, divide=None, invalid=None)",
          "In a `with`: sets kinds of event to 'raise', 'warn' or 'ignore'.", errstate);
   define(

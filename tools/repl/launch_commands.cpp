@@ -35,7 +35,9 @@ void time_on_copies(const PendingLaunch& launch) {
   std::uint64_t cycles = 0;
   for (const auto start = std::chrono::steady_clock::now();
        times.size() < most_runs && std::chrono::steady_clock::now() - start < enough;) {
-    const sf::LaunchResult result = runtime::execute_on_copies(resolved, launch.how);
+    const runtime::Snapshot copies(resolved.kernel(), resolved.invocation().arguments,
+                                   resolved.binding.device());
+    const sf::LaunchResult result = runtime::execute_on_copies(resolved, copies, launch.how);
     times.push_back(result.time.launch);
     cycles = result.counters.cycles();
   }
@@ -133,8 +135,6 @@ bool show_proof(Session& session, const std::string& launch_and_ranges) {
                        const sf::ProofReport report = pending.kernel.prove(
                            pending.how, ranges, pending.arguments, tools::progress_line("proving"));
                        say(to_string(report));
-                       if (report.proved && ranges.empty())
-                         say("With no range, that is for the given data only.\n");
                        if (!report.counterexample || ranges.empty()) return;
                        keep_counterexample(session, *report.counterexample);
                        session.journal.push_back(":prove " + launch_and_ranges);

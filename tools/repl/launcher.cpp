@@ -47,13 +47,15 @@ sf::Extent extent_of(Context& context, const Value& value, const char* what) {
   return [&context, value, what](const sf::Config& config) {
     auto dict = lang::make<lang::Dict>();
     for (const auto& [name, number] : config)
-      dict->insert(context, lang::make<lang::String>(name), number);
+      dict->insert(context, lang::make<lang::String>(name),
+                   config.bools.contains(name) ? Value(number != 0) : number);
     return size_of(context, context.call(value, {{dict}}), what);
   };
 }
 
 sf::Argument argument_of(Context& context, const Value& value) {
   if (const auto* object = value.object<BufferObject>()) return object->buffer;
+  if (const auto* flag = value.as<bool>()) return *flag;
   if (const auto integer = value.integer()) return *integer;
   if (const auto number = value.literal()) return *number;
   if (const auto* string = value.object<lang::String>()) return string->text;
@@ -70,29 +72,15 @@ void announce(const std::string& kernel, const sf::LaunchResult& result) {
                   paint(tools::format_cost(result, ", interpreted"), Colour::dim)));
 }
 
-/// What a launch writes takes the sample rates of what it reads.
-void pass_on_rates(const PendingLaunch& launch, const lang::Arguments& arguments,
-                   const sf::LaunchInfo& ran) {
-  std::map<std::string, SampleRate*> rates;
-  const auto note = [&](const std::string& name, const Value& value) {
-    if (const auto* object = value.object<BufferObject>()) rates[name] = object->rate.get();
-  };
-  const std::vector<std::string> names = launch.kernel.parameters();
+void pass_on_sounds(const sf::Kernel& kernel, const lang::Arguments& arguments,
+                    const sf::Signature& launched) {
+  std::map<std::string, Value> by_name(arguments.keywords.begin(), arguments.keywords.end());
+  const std::vector<std::string> names = kernel.parameters();
   for (std::size_t at = 0; at < arguments.positional.size(); ++at)
-    note(names[at], arguments.positional[at]);
-  for (const auto& [name, value] : arguments.keywords) note(name, value);
-
-  // With the launch's own grid, so that no function of the user's runs again.
-  const sf::PolicyScope quiet(sf::Policy::all(sf::Action::ignore));
-  const sf::Launch how{ran.grid, ran.block ? sf::Extent(*ran.block) : sf::Extent()};
-  const sf::Signature signature = launch.kernel.tune(how, launch.arguments).signature();
-  std::set<int> of_inputs;
-  for (const sf::Signature::Parameter& parameter : signature.parameters) {
-    if (parameter.is_loaded) of_inputs.merge(rates.at(parameter.name)->candidates());
-  }
-  for (const sf::Signature::Parameter& parameter : signature.parameters) {
-    if (parameter.is_stored) rates.at(parameter.name)->of_inputs = of_inputs;
-  }
+    by_name[names[at]] = arguments.positional[at];
+  tools::Sound::pass_on(launched, [&](const std::string& name) -> tools::Sound& {
+    return *by_name.at(name).object<BufferObject>()->sound;
+  });
 }
 
 /// Runs it, and prints its one line.
@@ -100,7 +88,7 @@ void run_launch(const PendingLaunch& launch, const lang::Arguments& arguments) {
   const auto finish = [&](const sf::LaunchResult& result) {
     announce(launch.kernel.name(), result);
     announce_accuracy();
-    pass_on_rates(launch, arguments, result);
+    pass_on_sounds(launch.kernel, arguments, *result.signature);
   };
   try {
     finish(launch.kernel.launch(launch.how, launch.arguments));
@@ -129,16 +117,14 @@ Value Launcher::compute(Context& context, std::span<const Value> operands,
 void Launcher::print(const std::string& text) { say(text); }
 
 Launcher::Record& Launcher::record_of(Context& context, const lang::Function& kernel) {
-  const std::uint64_t generation = context.environment.generation();
+  context.environment.review_dependencies();
   const auto fresh = [&] { return runtime::KernelState::wrap(context.environment.define(kernel)); };
   const std::string& name = kernel.closure.syntax->name;
-  if (!records_.contains(name))
-    records_.emplace(name, Record{fresh(), kernel.shared_from_this(), generation});
+  if (!records_.contains(name)) records_.emplace(name, Record{fresh(), kernel.shared_from_this()});
   Record& record = records_.at(name);
-  if (record.function.get() != &kernel || record.generation != generation) {
+  if (record.function.get() != &kernel) {
     record.previous = std::exchange(record.kernel, fresh());
     record.function = kernel.shared_from_this();
-    record.generation = generation;
   }
   return record;
 }

@@ -40,7 +40,6 @@ class Launcher final : public lang::Host {
   struct Record {
     sf::Kernel kernel;
     std::shared_ptr<const lang::Object> function;
-    std::uint64_t generation;
     std::optional<sf::Kernel> previous{};  // keeps its code in the memory cache
     lang::Value index{};
     std::optional<lang::Arguments> arguments{};
