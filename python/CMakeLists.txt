@@ -5,6 +5,8 @@ set(package ${PROJECT_BINARY_DIR}/python/sfjit)
 
 file(GLOB modules CONFIGURE_DEPENDS sfjit/*.py sfjit/*.pyi sfjit/py.typed)
 file(MAKE_DIRECTORY ${package})
+file(GLOB old_links ${package}/*.py ${package}/*.pyi)
+file(REMOVE ${package}/py.typed ${old_links})
 foreach(module IN LISTS modules)
   cmake_path(GET module FILENAME name)
   file(CREATE_LINK ${module} ${package}/${name} SYMBOLIC)

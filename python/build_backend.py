@@ -5,14 +5,17 @@ Debian 12 has no backend for CMake projects. With this one, `pip install` needs 
 """
 import base64
 import hashlib
+import io
 import os
 import re
 import subprocess
 import sys
 import sysconfig
+import tarfile
 import tempfile
 import tomllib
 import zipfile
+from collections.abc import Callable
 from pathlib import Path
 
 ROOT = Path(__file__).resolve().parents[1]
@@ -21,6 +24,9 @@ VERSION = re.findall(r"^  VERSION (\S+)", (ROOT / "CMakeLists.txt").read_text(),
 STEM = f"{PROJECT['name']}-{VERSION}"
 PYTHON = f"cp{sysconfig.get_config_var('py_version_nodot')}"
 TAG = f"{PYTHON}-{PYTHON}{sys.abiflags}-{sysconfig.get_platform().replace('-', '_')}"
+SOURCES = (".clang-format", ".clang-tidy", "CMakeLists.txt", "CMakePresets.json", "pyproject.toml",
+           "CHANGELOG.md", "README.md", "cmake", "docs", "examples", "include", "jit", "python",
+           "runtime", "src", "test", "text", "tools")
 
 Settings = dict[str, str] | None
 
@@ -67,26 +73,53 @@ def pack(folder: Path, wheel: Path) -> None:
         archive.writestr(record, f"{listing}{record},,\n")
 
 
-def build_wheel(wheel_directory: str, config_settings: Settings = None,
-                metadata_directory: str | None = None) -> str:
-    build = (config_settings or {}).get("build-dir")
-    if not build:
-        build = "build-wheel"
-        # The folder may have been configured for another Python, which CMake would remember.
-        cmake("--preset", "wheel", "-U_Python*", f"-DPython_EXECUTABLE={sys.executable}")
-        cmake("--build", build, "--target", "sfjit_python", f"-j{len(os.sched_getaffinity(0))}")
+def build(config_settings: Settings) -> Path:
+    if folder := (config_settings or {}).get("build-dir"):
+        return ROOT / folder
+    # The folder may have been configured for another Python, which CMake would remember.
+    cmake("--preset", "wheel", "-U_Python*", f"-DPython_EXECUTABLE={sys.executable}")
+    cmake("--build", "build-wheel", "--target", "sfjit_python", f"-j{len(os.sched_getaffinity(0))}")
+    return ROOT / "build-wheel"
+
+
+def make_wheel(wheel_directory: str, fill: Callable[[Path], object]) -> str:
     wheel = Path(wheel_directory) / f"{STEM}-{TAG}.whl"
     with tempfile.TemporaryDirectory() as folder:
-        cmake("--install", build, "--component", "python", "--strip", "--prefix", folder)
+        fill(Path(folder))
         prepare_metadata_for_build_wheel(folder)
         pack(Path(folder).resolve(), wheel)
     return wheel.name
 
 
+def build_wheel(wheel_directory: str, config_settings: Settings = None,
+                metadata_directory: str | None = None) -> str:
+    built = build(config_settings)
+    return make_wheel(wheel_directory, lambda folder: cmake(
+        "--install", built, "--component", "python", "--strip", "--prefix", folder))
+
+
+def build_editable(wheel_directory: str, config_settings: Settings = None,
+                   metadata_directory: str | None = None) -> str:
+    """It leads to the package in the build folder, whose modules are links to the sources."""
+    package = build(config_settings) / "python"
+    return make_wheel(wheel_directory,
+                      lambda folder: (folder / "sfjit.pth").write_text(f"{package}\n", "utf-8"))
+
+
+prepare_metadata_for_build_editable = prepare_metadata_for_build_wheel
+
+
 def build_sdist(sdist_directory: str, config_settings: Settings = None) -> str:
-    """Of what is committed."""
-    archive = Path(sdist_directory).resolve() / f"{STEM}.tar.gz"
-    subprocess.run(["git", "archive", f"--prefix={STEM}/", f"--output={archive}",
-                    f"--add-virtual-file={STEM}/PKG-INFO:{metadata()}", "HEAD"],
-                   cwd=ROOT, check=True)
+    """It needs no git, and so works in an unpacked sdist too."""
+    def without_caches(entry: tarfile.TarInfo) -> tarfile.TarInfo | None:
+        entry.uid, entry.gid, entry.uname, entry.gname = 0, 0, "", ""
+        return None if Path(entry.name).name in ("__pycache__", ".mypy_cache") else entry
+
+    archive = Path(sdist_directory) / f"{STEM}.tar.gz"
+    with tarfile.open(archive, "w:gz") as tar:
+        for name in SOURCES:
+            tar.add(ROOT / name, f"{STEM}/{name}", filter=without_caches)
+        text, info = metadata().encode(), tarfile.TarInfo(f"{STEM}/PKG-INFO")
+        info.size, info.mtime = len(text), int((ROOT / "pyproject.toml").stat().st_mtime)
+        tar.addfile(info, io.BytesIO(text))
     return archive.name

@@ -8,6 +8,7 @@
 #include "python/binding/parts.hpp"
 
 #include "python/binding/settings.hpp"
+#include "tools/common/sound.hpp"
 
 namespace sfjit::python {
 namespace {
@@ -70,9 +71,39 @@ std::variant<std::int64_t, sf::Scalar> first_element(const Buffer& buffer) {
   return element;
 }
 
+void add_sound(py::module_& core) {
+  using tools::Sound;
+  const auto rate_of = [](const Sound& self) {
+    const std::set<int> rates = self.rates();
+    return rates.size() == 1 ? std::optional(*rates.begin()) : std::nullopt;
+  };
+  const auto set_rate = [](Sound& self, std::optional<std::int64_t> hertz) {
+    self.rate = hertz ? std::optional(tools::checked_rate(*hertz)) : std::nullopt;
+  };
+  using Origins = std::vector<std::tuple<int, int, ElementType>>;
+  const auto pickled = [](const Sound& self) {
+    Origins origins;
+    for (const auto& [rate, bits, type] : self.origins()) origins.emplace_back(rate, bits, type);
+    return std::pair(self.rate, origins);
+  };
+  const auto unpickled = [](const std::pair<std::optional<int>, Origins>& state) {
+    Sound sound;
+    sound.rate = state.first;
+    for (const auto& [rate, bits, type] : state.second) sound.origins().insert({rate, bits, type});
+    return sound;
+  };
+  py::class_<Sound>(core, "Sound")
+      .def(py::init<>())
+      .def_property("rate", rate_of, set_rate)
+      .def("for_view", [](const Sound& self) { return self; })
+      .def("detached", &Sound::detached)
+      .def(py::pickle(+pickled, +unpickled));
+}
+
 }  // namespace
 
 void add_buffers(py::module_& core) {
+  add_sound(core);
   py::class_<Buffer>(core, "Buffer")
       .def_property_readonly("device", &Buffer::device)
       .def_property_readonly("element_type", &Buffer::element_type)

@@ -56,12 +56,14 @@ sf::Tabulated tabulate(const Builder& here, py::handle function) {
       [&](double x) { return to_literal(call_back(function, py::make_tuple(x)).cast<Number>()); });
 }
 
-Items loop(const Builder& here, const Builder::Item& lower, const Builder::Item& upper,
-           py::handle body, const Items& initial) {
+/// For `loop` and `retraces_alike`.
+template <auto trace>
+auto with_body(const Builder& here, const Builder::Item& lower, const Builder::Item& upper,
+               py::handle body, const Items& initial) {
   const auto step = [&](const sf::Value& index, const Items& carry) {
     return call_back(body, py::make_tuple(index, carry)).cast<Items>();
   };
-  return here.loop(lower, upper, step, initial);
+  return (here.*trace)(lower, upper, step, initial);
 }
 
 }  // namespace
@@ -101,7 +103,9 @@ void add_builder(py::module_& core) {
       .def("barrier", &Builder::barrier)
       .def("enter_predicate", &Builder::enter_predicate)
       .def("leave_predicate", &Builder::leave_predicate)
-      .def("loop", loop);
+      .def("loop", with_body<&Builder::loop>)
+      .def("retraces_alike", with_body<&Builder::retraces_alike>)
+      .def("refuse_outer_state", &Builder::refuse_outer_state);
 }
 
 }  // namespace sfjit::python

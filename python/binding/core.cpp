@@ -51,5 +51,7 @@ PYBIND11_MODULE(_core, core) {
   add_buffers(core);
   add_twins(core);
   add_kernels(core);
+  add_guards(core);
+  add_call_log(core);
   add_launches(core);
 }

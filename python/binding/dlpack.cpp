@@ -29,18 +29,27 @@ py::object enclose(Managed* tensor) {
 
 }  // namespace
 
-py::object to_capsule(const sf::Buffer& buffer, bool is_versioned) {
-  return is_versioned ? enclose(buffer.to_dlpack_versioned()) : enclose(buffer.to_dlpack());
+py::object to_capsule(const sf::Buffer& buffer, bool is_versioned, bool is_copy) {
+  if (!is_versioned) return enclose(buffer.to_dlpack());
+  DLManagedTensorVersioned* const tensor = buffer.to_dlpack_versioned();
+  if (is_copy) tensor->flags |= DLPACK_FLAG_BITMASK_IS_COPIED;
+  return enclose(tensor);
 }
 
-sf::Buffer from_capsule(const sf::Device& device, const py::capsule& capsule,
-                        sf::ElementType type) {
+sf::Buffer from_capsule(const sf::Device& device, const py::capsule& capsule, sf::ElementType type,
+                        bool writable) {
   auto* const versioned = tensor_in<DLManagedTensorVersioned>(capsule.ptr());
   auto* const legacy = tensor_in<DLManagedTensor>(capsule.ptr());
   if (!versioned && !legacy)
     throw sf::LaunchError("the capsule holds no DLPack tensor, or it has been used");
-  sf::Buffer buffer =
-      versioned ? device.from_dlpack_versioned(versioned, type) : device.from_dlpack(legacy, type);
+  if (versioned && versioned->version.major == 1 &&
+      (versioned->flags & DLPACK_FLAG_BITMASK_IS_COPIED) != 0) {
+    throw sf::LaunchError(
+        "the DLPack producer gave a copy of its memory, and so it cannot be borrowed; sf.upload "
+        "copies it");
+  }
+  sf::Buffer buffer = versioned ? device.from_dlpack_versioned(versioned, type)
+                                : device.from_dlpack(legacy, type, writable);
   PyCapsule_SetName(capsule.ptr(), versioned ? "used_dltensor_versioned" : "used_dltensor");
   return buffer;
 }

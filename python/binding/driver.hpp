@@ -18,10 +18,15 @@ class PythonDriver final : public sf::Driver {
                       const std::optional<sf::Dim3>& block, std::span<const sf::Buffer> buffers,
                       std::span<const std::int64_t> scalars) override {
     const WithGil gil;
-    return call_back(*launch_, py::make_tuple(sf::Trace(ir), to_tuple(grid), to_python(block),
-                                              std::vector(buffers.begin(), buffers.end()),
-                                              std::vector(scalars.begin(), scalars.end())))
-        .cast<sf::Counters>();
+    py::list wrapped;
+    for (const sf::Buffer& buffer : buffers) wrapped.append(package("Buffer")(buffer));
+    const py::object counters = call_back(
+        *launch_, py::make_tuple(package("Trace")(sf::Trace(ir)), to_tuple(grid), to_python(block),
+                                 wrapped, std::vector(scalars.begin(), scalars.end())));
+    if (!py::isinstance<sf::Counters>(counters))
+      throw sf::DeviceError("a driver's launch must return sf.Counters, not " +
+                            std::string(py::repr(counters)));
+    return counters.cast<sf::Counters>();
   }
   bool exact() const override { return is_exact_; }
   bool takes_ints() const override { return takes_ints_; }

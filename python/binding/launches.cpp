@@ -3,12 +3,14 @@
 #include <boost/container/small_vector.hpp>
 
 #include "python/binding/extents.hpp"
+#include "python/binding/guards.hpp"
 #include "python/binding/interrupts.hpp"
 #include "python/binding/numbers.hpp"
 #include "python/binding/parts.hpp"
 #include "python/binding/reports.hpp"
 #include "python/binding/settings.hpp"
 #include "tools/common/progress_line.hpp"
+#include "tools/common/sound.hpp"
 
 namespace sfjit::python {
 namespace {
@@ -23,18 +25,23 @@ py::object handle_of(py::handle wrapper) {
   return py::getattr(wrapper, name);
 }
 
-/// Whether the names that the kernel's function read have kept their values: see sfjit/_reads.py.
+/// As `cast`, which would look the type up each time.
+template <class T>
+T& unwrap(py::handle object) {
+  static const py::detail::type_info* const type = py::detail::get_type_info(typeid(T));
+  py::detail::type_caster_generic caster(type);
+  if (!caster.load(object, /*convert=*/false) || !caster.value) throw py::cast_error();
+  return *static_cast<T*>(caster.value);
+}
+
+tools::Sound& sound_of(py::handle buffer) {
+  static PyObject* const name = PyUnicode_InternFromString("_sound");
+  return unwrap<tools::Sound>(py::getattr(buffer, name));
+}
+
 bool is_up_to_date(py::handle kernel) {
-  static PyObject* const name = PyUnicode_InternFromString("_reads");
-  const py::tuple reads = py::getattr(kernel, name);
-  for (const py::handle read : reads) {
-    PyObject* const scope = PyTuple_GET_ITEM(read.ptr(), 0);
-    PyObject* const now = PyCell_Check(scope)
-                              ? PyCell_GET(scope)
-                              : PyDict_GetItem(scope, PyTuple_GET_ITEM(read.ptr(), 1));
-    if (now != PyTuple_GET_ITEM(read.ptr(), 2)) return false;
-  }
-  return true;
+  static PyObject* const name = PyUnicode_InternFromString("_guards");
+  return !first_change(py::getattr(kernel, name));
 }
 
 std::string_view utf8(PyObject* text) {
@@ -47,8 +54,8 @@ std::string_view utf8(PyObject* text) {
 class Call {
  public:
   Call(std::span<PyObject* const> positional, PyObject* keywords) : wrapper_(positional[0]) {
-    if (!is_up_to_date(wrapper_)) wrapper_.attr("_review_reads")();
-    kernel_ = &keep(handle_of(wrapper_)).cast<const sf::Kernel&>();
+    if (!is_up_to_date(wrapper_)) wrapper_.attr("forget")();
+    kernel_ = &unwrap<sf::Kernel>(keep(handle_of(wrapper_)));
     set_extents(how_, positional[1], kernel_->takes_block());
     for (PyObject* const value : positional.subspan(2))
       arguments_.push_back(convert(value, nullptr));
@@ -77,7 +84,34 @@ class Call {
     return run_with(action);
   }
 
+  sf::LaunchResult launch() {
+    try {
+      sf::LaunchResult result = run<sf::LaunchResult>(&sf::Kernel::launch);
+      pass_on_sounds(result);
+      return result;
+    } catch (const sf::NumericError& error) {
+      if (const auto& finished = error.result()) pass_on_sounds(*finished);
+      throw;
+    }
+  }
+
  private:
+  struct GivenBuffer {
+    std::size_t position;
+    PyObject *keyword, *wrapper;
+  };
+
+  void pass_on_sounds(const sf::LaunchInfo& launched) const {
+    if (!has_sound_) return;
+    const std::vector<std::string> names = kernel_->parameters();
+    tools::Sound::pass_on(*launched.signature, [&](const std::string& name) -> tools::Sound& {
+      return sound_of(std::ranges::find(buffers_, name, [&](const GivenBuffer& each) {
+                        return each.keyword ? utf8(each.keyword)
+                                            : std::string_view(names[each.position]);
+                      })->wrapper);
+    });
+  }
+
   /// Until the call ends, whatever other threads do meanwhile.
   py::handle keep(py::object object) { return kept_.emplace_back(std::move(object)); }
 
@@ -87,19 +121,24 @@ class Call {
     const auto is = [&](PackageName& type) {
       return PyObject_TypeCheck(value, reinterpret_cast<PyTypeObject*>(type.get().ptr())) != 0;
     };
+    if (PyBool_Check(value)) return value == Py_True;
     if (PyLong_Check(value)) {
       int overflow = 0;
       const std::int64_t integer = PyLong_AsLongLongAndOverflow(value, &overflow);
       return overflow == 0 ? sf::Argument(integer)
                            : UINT64_MAX;  // which the launch refuses by name
     }
-    if (is(buffer)) return keep(handle_of(value)).cast<const sf::Buffer&>();
+    if (is(buffer)) {
+      buffers_.push_back({arguments_.size(), name, value});
+      has_sound_ = has_sound_ || sound_of(value).is_known();
+      return unwrap<sf::Buffer>(keep(handle_of(value)));
+    }
     if (PyFloat_Check(value)) return PyFloat_AS_DOUBLE(value);
     if (PyUnicode_Check(value)) return utf8(value);
     if (is(scalar)) return handle_of(value).cast<sf::Scalar>();
     const py::object key =
         name ? py::reinterpret_borrow<py::object>(name) : py::int_(arguments_.size());
-    const py::object plain = number.get()(wrapper_, key, py::handle(value));
+    const py::object plain = number.get()(wrapper_.attr("parameters"), key, py::handle(value));
     return py::isinstance<sf::Literal>(plain) ? plain.cast<sf::Literal>()
                                               : convert(plain.ptr(), name);
   }
@@ -109,9 +148,11 @@ class Call {
   sf::Launch how_;
   PerArgument<py::object> kept_;
   PerArgument<sf::Argument> arguments_;
+  PerArgument<GivenBuffer> buffers_;
+  bool has_sound_ = false;
 };
 
-py::object launch(Call& call) { return py::cast(call.run<sf::LaunchResult>(&sf::Kernel::launch)); }
+py::object launch(Call& call) { return py::cast(call.launch()); }
 py::object trace(Call& call) { return py::cast(call.run<sf::Trace>(&sf::Kernel::trace)); }
 py::object tune(Call& call) { return py::cast(call.run<sf::Trace>(&sf::Kernel::tune)); }
 py::object events(Call& call) { return to_python(call.run<sf::EventReport>(&sf::Kernel::events)); }

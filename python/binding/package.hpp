@@ -11,6 +11,28 @@
 
 #include "sfjit/sfjit.hpp"
 
+/// A config is a dict of ints and bools.
+template <>
+struct pybind11::detail::type_caster<sf::Config> {
+  PYBIND11_TYPE_CASTER(sf::Config, const_name("dict[str, int]"));
+
+  bool load(handle given, bool /*convert*/) {
+    if (!isinstance<dict>(given)) return false;
+    for (const auto& [name, number] : reinterpret_borrow<dict>(given)) {
+      value[name.cast<std::string>()] = number.cast<std::int64_t>();
+      if (isinstance<bool_>(number)) value.bools.insert(name.cast<std::string>());
+    }
+    return true;
+  }
+
+  static handle cast(const sf::Config& config, return_value_policy, handle) {
+    dict integers;
+    for (const auto& [name, number] : config)
+      integers[str(name)] = config.bools.contains(name) ? object(bool_(number != 0)) : int_(number);
+    return integers.release();
+  }
+};
+
 namespace sfjit::python {
 
 namespace py = pybind11;

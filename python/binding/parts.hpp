@@ -10,6 +10,8 @@ void add_builder(py::module_& core);
 void add_buffers(py::module_& core);
 void add_twins(py::module_& core);
 void add_kernels(py::module_& core);
+void add_guards(py::module_& core);
+void add_call_log(py::module_& core);
 void add_launches(py::module_& core);
 
 }  // namespace sfjit::python

@@ -47,7 +47,8 @@ py::object describe(const sf::EventReport::Line& line) {
 
 py::object describe(const sf::AccuracyReport::Line& line) {
   return listed("sfjit._accuracy", line, line.snr_db, line.own_snr_db, ends_of(line.range),
-                line.bits, line.wraps, line.saturated, line.scale);
+                line.bits, line.wraps, line.saturated, line.scale, line.withheld, line.ambiguity,
+                line.has_int_coefficients);
 }
 
 py::object describe(const sf::ProofReport::Line& line) {
@@ -72,8 +73,8 @@ py::object to_python(const std::optional<sf::Dim3>& size) {
 
 py::object to_python(const std::optional<sf::Fault>& fault) {
   if (!fault) return py::none();
-  return report_class("Fault")(to_string(fault->kind), to_tuple(fault->program), fault->line,
-                               fault->offset);
+  return package("Fault")(to_string(fault->kind), to_tuple(fault->program), fault->line,
+                          fault->offset);
 }
 
 py::object to_python(const sf::EventReport& report) {
@@ -83,14 +84,18 @@ py::object to_python(const sf::EventReport& report) {
 
 py::object to_python(const sf::AccuracyReport& report) {
   py::dict buffers;
-  for (const auto& [name, elements, snr_db, max_error, bias] : report.buffers)
-    buffers[to_text(name)] =
-        report_class("Written", "sfjit._accuracy")(elements, snr_db, max_error, bias);
+  for (const sf::AccuracyReport::Written& buffer : report.buffers) {
+    const auto figure = [&](double value) {
+      return buffer.withheld() ? std::nullopt : std::optional(value);
+    };
+    buffers[to_text(buffer.name)] = report_class("Written", "sfjit._accuracy")(
+        buffer.elements, figure(buffer.snr_db), figure(buffer.max_error), figure(buffer.bias));
+  }
   const py::list lines = lines_of(report);
   return package("AccuracyReport")(
       to_text(to_string(report)), report.kernel, buffers, lines,
       report.worst_line ? py::object(lines[*report.worst_line]) : py::none(),
-      to_python(report.fault));
+      to_python(report.fault), py::tuple(py::cast(report.exact_buffers)));
 }
 
 py::object to_python(const sf::ProofReport& report) {
@@ -104,7 +109,8 @@ py::object to_python(const sf::ProofReport& report) {
                                                                      lines[found->line], arguments);
   }
   return package("ProofReport")(to_text(to_string(report)), report.kernel, report.proved, lines,
-                                counterexample);
+                                counterexample, py::tuple(py::cast(report.fixed_buffers)),
+                                py::tuple(py::cast(report.fixed_scalars)));
 }
 
 py::object to_python(const sf::Signature& signature) {

@@ -23,8 +23,8 @@ from ._data import linspace, random, read, write
 from ._devices import Device
 from ._drivers import Driver
 from ._dtypes import DType, int16, int32, int64, sf16
-from ._errors import (SFCancelledError, SFCompileError, SFDeviceError, SFError, SFInputError,
-                      SFInternalError, SFInvalidError, SFLaunchError, SFNumericError,
+from ._errors import (Fault, SFCancelledError, SFCompileError, SFDeviceError, SFError,
+                      SFInputError, SFInternalError, SFInvalidError, SFLaunchError, SFNumericError,
                       SFOverflowError, SFUnderflowError, SFWarning, SFZeroDivisionError)
 from ._kernels import Kernel, autotune, jit, kernel
 from ._language import (abs, arange, argmax, argmin, barrier, bit_length, block_dim, block_idx,
@@ -34,7 +34,7 @@ from ._language import (abs, arange, argmax, argmin, barrier, bit_length, block_
 from ._modules import Module
 from ._parameters import constexpr
 from ._proofs import ProofReport
-from ._reports import EventReport, Fault, Status, Timing
+from ._reports import EventReport, Status, Timing
 from ._settings import backend, errstate
 from ._traces import Library, Trace
 from ._values import Pointer, Scalar, Shared, Table, Value, code

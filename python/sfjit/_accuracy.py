@@ -9,18 +9,21 @@ import numpy.typing as npt
 
 from . import _core
 from ._buffers import Buffer
-from ._errors import SFLaunchError
-from ._reports import Call, Fault, Report
+from ._errors import Fault, SFLaunchError
+from ._reports import Call, Report
 from ._settings import Scope
 
 
 class Written(NamedTuple):
-    """Over the elements that were written. The errors are in codes, or ints."""
+    """Over the elements that were written. The errors are in codes, or ints.
+
+    The figures are None if they are withheld, since some element has no certain twin.
+    """
 
     elements: int
-    snr_db: float
-    max_error: float
-    bias: float
+    snr_db: float | None
+    max_error: float | None
+    bias: float | None
 
 
 class Line(NamedTuple):
@@ -28,7 +31,8 @@ class Line(NamedTuple):
 
     `own_snr_db` is the SNR that the line would have if all that it is given had no error. `range`
     is that of its sf16 results before clamping. If it saturates, it would fit when scaled by
-    `scale`.
+    `scale`. Its figures are `withheld` if they depend on an op with no certain twin, and if that op
+    is its own, `ambiguity` says why.
     """
 
     file: str
@@ -42,16 +46,23 @@ class Line(NamedTuple):
     wraps: int
     saturated: int
     scale: float | None
+    withheld: bool
+    ambiguity: str | None
+    has_int_coefficients: bool
 
 
 @dataclass(frozen=True, repr=False)
 class AccuracyReport(Report):
-    """A launch's error by buffer and by source line. It prints as a table."""
+    """A launch's error by buffer and by source line. It prints as a table.
+
+    It took as exact the `exact_buffers`, which have no twins, and the lines' int coefficients.
+    """
 
     buffers: dict[str, Written]
     lines: list[Line]
     worst_line: Line | None
     fault: Fault | None
+    exact_buffers: tuple[str, ...]
 
 
 class accuracy:

@@ -1,6 +1,7 @@
 """Buffers, and the two ways to make one from an array: to copy it, or to borrow it."""
 from __future__ import annotations
 
+import contextlib
 from types import SimpleNamespace
 from typing import Any
 
@@ -23,15 +24,23 @@ class Buffer:
     """A view of sf16 codes, or of ints, on a device. `upload`, `wrap` and `alloc` make one.
 
     It is indexed as a NumPy array is. An element is a scalar, and a slice shares the memory.
-    `rate` is its sample rate in hertz, for `write`, or None.
     """
 
-    __slots__ = ("_handle", "rate", "__weakref__")
+    __slots__ = ("_handle", "_sound", "__weakref__")
 
-    def __init__(self, handle: _core.Buffer, rate: int | None = None) -> None:
+    def __init__(self, handle: _core.Buffer, sound: _core.Sound | None = None) -> None:
         if not isinstance(handle, _core.Buffer):
             raise TypeError("make a buffer with sf.upload, sf.wrap or sf.alloc")
-        self._handle, self.rate = handle, rate
+        self._handle, self._sound = handle, sound or _core.Sound()
+
+    @property
+    def rate(self) -> int | None:
+        """Its sample rate in hertz, for `write`: its own, or that of the sounds it came from."""
+        return self._sound.rate
+
+    @rate.setter
+    def rate(self, hertz: int | None) -> None:
+        self._sound.rate = hertz
 
     @property
     def shape(self) -> tuple[int, ...]:
@@ -73,16 +82,16 @@ class Buffer:
     @property
     def T(self) -> Buffer:
         """A view with the axes in reverse. Only a contiguous buffer launches: see `copy`."""
-        return Buffer(self._handle.transpose(), self.rate)
+        return Buffer(self._handle.transpose(), self._sound.for_view())
 
     def reshape(self, *shape: Any) -> Buffer:
         """A view of a contiguous buffer. One size may be -1."""
         resolved = np.broadcast_to(0, self.shape).reshape(*shape).shape
-        return Buffer(self._handle.reshape(resolved), self.rate)
+        return Buffer(self._handle.reshape(resolved), self._sound.for_view())
 
     def copy(self) -> Buffer:
         """A contiguous, writable copy on the same device."""
-        return Buffer(self._handle.copy(), self.rate)
+        return Buffer(self._handle.copy(), self._sound.detached())
 
     def set_rate(self, hertz: int) -> None:
         """Sets `rate`."""
@@ -94,7 +103,7 @@ class Buffer:
     def __getitem__(self, index: Any) -> Any:
         refuse_inside_kernel("reads")
         part = wrap(np.asarray(self.codes[index]), self.dtype, device=self.device)
-        part.rate = self.rate
+        part._sound = self._sound.for_view()
         return part if part.shape else wrap_item(part._handle.first_element())
 
     def __setitem__(self, index: Any, values: Any) -> None:
@@ -118,7 +127,7 @@ class Buffer:
             raise BufferError("a buffer is in the CPU's memory, and has no stream")
         try:
             return (self.copy() if copy else self)._handle.to_dlpack(
-                max_version is not None and max_version[0] >= 1)
+                max_version is not None and max_version[0] >= 1, bool(copy))
         except SFLaunchError as error:
             raise BufferError(str(error)) from None
 
@@ -126,7 +135,7 @@ class Buffer:
         return DLPACK_CPU
 
     def __reduce__(self) -> tuple[Any, ...]:
-        return unpickle, (self.codes, self.dtype, self.device, self.rate)
+        return unpickle, (self.codes, self.dtype, self.device, self._sound)
 
     def __str__(self) -> str:
         return str(self._handle)
@@ -147,8 +156,14 @@ def refuse_inside_kernel(verb: str) -> None:
         here().fail(f"a kernel {verb} only the buffers that are its arguments; pass this one in")
 
 
-def unpickle(codes: npt.NDArray[Any], dtype: DType, device: Device, rate: int | None) -> Buffer:
-    return Buffer(wrap(codes, dtype, device=device)._handle.copy(), rate)
+def unpickle(codes: npt.NDArray[Any], dtype: DType, device: Device,
+             sound: _core.Sound | int | None) -> Buffer:
+    buffer = Buffer(wrap(codes, dtype, device=device)._handle.copy())
+    if isinstance(sound, _core.Sound):
+        buffer._sound = sound.detached()
+    else:  # pickles of earlier releases have only the rate
+        buffer.rate = sound
+    return buffer
 
 
 def upload(values: Any, codes: bool = False, dtype: DType | None = None, *,
@@ -158,7 +173,7 @@ def upload(values: Any, codes: bool = False, dtype: DType | None = None, *,
     Numbers are quantized, through the policy. With `codes`, they are the codes themselves. With
     an int dtype they are ints, and one that does not fit is refused.
     """
-    dtype, rate = checked(dtype), None
+    dtype, sound = checked(dtype), None
     if isinstance(values, Buffer):
         if not codes and values.dtype is not dtype and sf16 in (values.dtype, dtype):
             raise SFLaunchError(f"a buffer of {values.dtype.name} becomes one of {dtype.name} only "
@@ -166,24 +181,26 @@ def upload(values: Any, codes: bool = False, dtype: DType | None = None, *,
         if values.dtype is dtype and device_named(device).name == values.device.name:
             return values.copy()
         # The copy reads the code -32768 as a kernel would.
-        values, codes, rate = values.copy().codes, True, values.rate
+        values, codes, sound = values.copy().codes, True, values._sound.detached()
     array = as_array(values)
     flat = copy_of(array, codes, dtype, device_named(device))
-    return Buffer(flat.reshape(array.shape), rate)
+    return Buffer(flat.reshape(array.shape), sound)
 
 
-def wrap(array: Any, dtype: DType | None = None, *, device: Device | str | None = None) -> Buffer:
+def wrap(array: Any, dtype: DType | None = None, *, device: Device | str | None = None,
+         writable: bool | None = None) -> Buffer:
     """Borrows an array's memory, with no copy, and keeps the array alive.
 
     It holds sf16 codes as int16, or the ints of `dtype`, and may be read-only. Besides NumPy's
-    arrays, it takes whatever has the buffer protocol or DLPack.
+    arrays, it takes whatever has the buffer protocol or DLPack. `writable` is as for `from_dlpack`.
     """
     dtype = checked(dtype)
+    refuse_masked(array)
     if isinstance(array, Buffer):
         array = array.codes
     if not isinstance(array, np.ndarray):
-        if hasattr(array, "__dlpack__"):
-            return from_dlpack(array, dtype, device=device)
+        if not _core.has_memory(array) and hasattr(array, "__dlpack__"):
+            return from_dlpack(array, dtype, device=device, writable=writable)
         try:
             array = np.asarray(memoryview(array))
         except TypeError:
@@ -193,7 +210,17 @@ def wrap(array: Any, dtype: DType | None = None, *, device: Device | str | None 
         raise SFLaunchError(f"sf.wrap needs an array of {dtype._storage}"
                             f"{' codes' if dtype is sf16 else ''}, not of {array.dtype}; "
                             f"{instead_of_wrapping(array.dtype)}")
+    if writable and not array.flags.writeable:
+        raise SFLaunchError("this memory is read-only; sf.upload copies it")
+    if writable is False:
+        array = np.lib.stride_tricks.as_strided(array, writeable=False)
     return Buffer(device_named(device).borrow(array, dtype._element))
+
+
+def refuse_masked(array: object) -> None:
+    if isinstance(array, np.ma.MaskedArray):
+        raise SFLaunchError("a kernel would not see a masked array's mask; borrow its .data, or "
+                            "upload its .filled(value)")
 
 
 def instead_of_wrapping(storage: np.dtype[Any]) -> str:
@@ -204,14 +231,26 @@ def instead_of_wrapping(storage: np.dtype[Any]) -> str:
     return "sf.upload(array) copies and quantizes values"
 
 
-def from_dlpack(tensor: Any, dtype: DType | None = None, *,
-                device: Device | str | None = None) -> Buffer:
-    """As `wrap`, through DLPack 1.x or the protocol before it."""
-    try:
-        capsule = tensor.__dlpack__(max_version=(1, 0))
-    except TypeError:  # which is how the protocol tells of a producer before 1.0
-        capsule = tensor.__dlpack__()
-    return Buffer(device_named(device).from_dlpack(capsule, checked(dtype)._element))
+def capsule_of(tensor: Any) -> object:
+    """A producer tells of an option that it does not know by a TypeError."""
+    for options in {"max_version": (1, 0), "copy": False}, {"max_version": (1, 0)}:
+        with contextlib.suppress(TypeError):
+            return tensor.__dlpack__(**options)
+    return tensor.__dlpack__()
+
+
+def from_dlpack(tensor: Any, dtype: DType | None = None, *, device: Device | str | None = None,
+                writable: bool | None = None) -> Buffer:
+    """As `wrap`, through DLPack 1.x or the protocol before it.
+
+    That older one cannot say whether memory may be written, so it is read-only unless `writable`.
+    """
+    refuse_masked(tensor)
+    element = checked(dtype)._element
+    buffer = Buffer(device_named(device).from_dlpack(capsule_of(tensor), element, bool(writable)))
+    if writable in (None, buffer.writable):
+        return buffer
+    return wrap(buffer, dtype, device=device, writable=writable)
 
 
 def alloc(shape: Shape, dtype: DType | None = None, *,

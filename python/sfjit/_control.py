@@ -5,7 +5,8 @@ from collections.abc import Callable
 from typing import Any
 
 from . import _core
-from ._jumps import refuse_jump_from_predicate
+from ._jumps import Progress, progress, refuse_jump_from_predicate
+from ._outer_state import OuterState
 from ._places import here
 from ._values import Operand, Value, item, items, wrap
 
@@ -15,17 +16,16 @@ class predicate:
 
     def __init__(self, mask: Operand) -> None:
         self._builder, self._mask = here(), item(mask)
+        self._entries: list[Progress | None] = []
 
     def __enter__(self) -> None:
-        if not self._builder.enter_predicate(self._mask):
-            try:
-                refuse_jump_from_predicate()
-            except BaseException:
-                self.__exit__()
-                raise
+        passes_all = self._builder.enter_predicate(self._mask)
+        self._entries.append(None if passes_all else progress())
 
-    def __exit__(self, *raised: object) -> None:
+    def __exit__(self, kind: object, *raised: object) -> None:
         self._builder.leave_predicate()
+        if (at_entry := self._entries.pop()) is not None and kind is None:
+            refuse_jump_from_predicate(at_entry)
 
 
 def is_several(carry: object) -> bool:
@@ -57,4 +57,8 @@ def fori_loop(lower: Operand, upper: Operand, body: Callable[[Value, Any], Any],
                          f"its body returns {'None' if result is None else type(result).__name__}")
         return flat(result)
 
-    return carry_of(builder.loop(item(lower), item(upper), step, flat(init)))
+    loop, outer_state = (item(lower), item(upper), step, flat(init)), OuterState(body)
+    results = builder.loop(*loop)
+    if (name := outer_state.find_carried(lambda: builder.retraces_alike(*loop))) is not None:
+        builder.refuse_outer_state(f"'{name}'" if name else "its own state")
+    return carry_of(results)

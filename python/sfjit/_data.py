@@ -13,8 +13,6 @@ from ._errors import SFLaunchError
 from ._settings import errstate
 from ._values import Shape, sizes
 
-rates_read: set[int] = set()
-
 
 def random(shape: Shape, seed: int = 0, scale: float = 1) -> Buffer:
     """A buffer of values spread evenly over -scale..scale, the same for a seed as in the REPL."""
@@ -31,21 +29,20 @@ def linspace(start: float, stop: float, num: int = 50) -> Buffer:
 
 
 def read(path: str | os.PathLike[str], dtype: DType | None = None) -> Buffer:
-    """A buffer from a .npy, .csv, .txt or .wav file, or from x.npz:name. See docs/files.md."""
+    """A buffer from a .npy, .csv, .txt or .wav file, or from x.npz:name or x.csv:heading."""
     from . import _files
-    buffer = Buffer(*_files.read(os.fsencode(path), checked(dtype)._element))
-    if buffer.rate:
-        rates_read.add(buffer.rate)
-    return buffer
+    return Buffer(*_files.read(os.fsencode(path), checked(dtype)._element))
 
 
 def write(path: str | os.PathLike[str], buffer: Buffer, rate: int | None = None) -> None:
     """Saves a buffer as .npy, .csv or .wav.
 
-    Sound has `rate`, or else the buffer's, or else that of all the sounds that have been read.
+    Sound has `rate`, or else the buffer's, or else 48 kHz.
     """
     from . import _files
     if not isinstance(buffer, Buffer):
         raise SFLaunchError(f"sf.write takes a path and a buffer, not {type(buffer).__name__}")
-    own = buffer.rate if rate is None else rate
-    _files.write(os.fsencode(path), buffer._handle, rates_read if own is None else {own})
+    sound = buffer._sound.for_view()
+    if rate is not None:
+        sound.rate = rate
+    _files.write(os.fsencode(path), buffer._handle, sound)

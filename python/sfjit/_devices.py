@@ -1,13 +1,18 @@
 """The two devices."""
 from __future__ import annotations
 
+from collections.abc import Callable
 from dataclasses import dataclass
-from typing import TYPE_CHECKING
+from typing import Protocol
 
 from . import _core
 
-if TYPE_CHECKING:
-    from ._drivers import Driver
+
+class Launches(Protocol):
+    """A `Driver`, which is written in terms of buffers, and so of devices."""
+
+    @property
+    def launch(self) -> Callable[..., _core.Counters]: ...
 
 
 @dataclass(frozen=True)
@@ -19,10 +24,9 @@ class Device:
     def __post_init__(self) -> None:
         device_named(self)
 
-    def attach(self, driver: Driver) -> None:
+    def attach(self, driver: Launches) -> None:
         """Sends it the launches on this device's buffers, from every thread."""
-        from ._drivers import adapt  # which needs buffers, and so this module
-        device_named(self).attach(adapt(driver.launch), bool(getattr(driver, "exact", True)),
+        device_named(self).attach(driver.launch, bool(getattr(driver, "exact", True)),
                                   bool(getattr(driver, "takes_ints", False)))
 
     def detach(self) -> None:

@@ -2,12 +2,9 @@
 from __future__ import annotations
 
 import abc
-from collections.abc import Callable
 
-from . import _core
 from ._buffers import Buffer
 from ._core import Counters
-from ._errors import SFDeviceError
 from ._reports import Dim3
 from ._traces import Trace
 
@@ -27,14 +24,3 @@ class Driver(abc.ABC):
                scalars: list[int]) -> Counters:
         """`buffers` and `scalars` (ints, and sf16 codes) are each in the order of the kernel's
         parameters, without the constexprs. A fault is raised as an `SFDeviceError`."""
-
-
-def adapt(launch: Callable[..., object]) -> Callable[..., Counters]:
-    def for_the_binding(ir: _core.Trace, grid: Dim3, block: Dim3 | None,
-                        buffers: list[_core.Buffer], scalars: list[int]) -> Counters:
-        counters = launch(Trace(ir), grid, block, [Buffer(each) for each in buffers], scalars)
-        if not isinstance(counters, Counters):
-            raise SFDeviceError(f"a driver's launch must return sf.Counters, not {counters!r}")
-        return counters
-
-    return for_the_binding

@@ -4,11 +4,19 @@ from __future__ import annotations
 import sys
 import warnings
 from types import FrameType
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, NamedTuple
 
 if TYPE_CHECKING:
     from ._core import LaunchResult
-    from ._reports import Fault
+
+
+class Fault(NamedTuple):
+    """What stopped a launch. `offset` is the first offending one, and None for a division."""
+
+    kind: str
+    program: tuple[int, int, int]
+    line: int
+    offset: int | None
 
 
 class SFError(Exception):

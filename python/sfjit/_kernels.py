@@ -7,14 +7,17 @@ import inspect
 import pkgutil
 import weakref
 from collections.abc import Callable, Iterable, Mapping
+from types import FunctionType, MethodType
 from typing import Any, NamedTuple, SupportsIndex, overload
+
+import numpy as np
 
 from . import _core
 from ._errors import SFLaunchError
 from ._launches import Extents, Launcher
 from ._parameters import declare
 from ._places import Tracing, file_of, here, this_thread
-from ._reads import Read, functions_behind, reads_of
+from ._reach import NEVER, Guard, Ran, guards_of
 from ._values import integer, wrap
 
 Function = Callable[..., object]
@@ -35,7 +38,7 @@ class Kernel:
     """
 
     _handle: _core.Kernel
-    _reads: tuple[Read, ...] = ()
+    _guards: tuple[Guard, ...] = ()  # the binding calls `forget` when one of them fails
     _tuning: Tuning | None = None
 
     def __getitem__(self, extents: Extents) -> Launcher:
@@ -63,12 +66,13 @@ class Kernel:
     def forget(self) -> None:
         """Drops its traces and tunings, so that the next launch runs the function again.
 
-        That happens by itself when a global or a closure variable that it reads is assigned to.
-        Call this after a change inside an object, such as to an array's elements or an attribute.
+        That happens by itself when anything that the function can reach by its names has changed.
+        Call this after a change to what sfjit cannot see, such as a file that the function reads.
         """
         untuned, tuning = self._define(), self._tuning
+        # Most changes leave the code as it was, and while that is held it need not be loaded again.
+        self._previous = vars(self).get("_handle")
         self._handle = untuned.autotune(tuning.configs, tuning.key) if tuning else untuned
-        self._reads = ()
 
     def __reduce__(self) -> str | tuple[Any, ...]:
         name = vars(self).get("__qualname__", "")
@@ -88,6 +92,13 @@ class Kernel:
         raise NotImplementedError
 
 
+class BoundKernels(dict["FunctionKernel", "Kernel"]):
+    """An object's methods as kernels. A copy of the object gets its own."""
+
+    def __reduce__(self) -> tuple[Any, ...]:
+        return BoundKernels, ()
+
+
 class FunctionKernel(Kernel):
     __wrapped__: Function
 
@@ -96,48 +107,74 @@ class FunctionKernel(Kernel):
             here().fail(f"this decorator takes a function, not {type(function).__name__}")
         functools.update_wrapper(self, function, updated=())
         self._takes_block = takes_block
-        self._parameters = list(inspect.signature(function).parameters.values())
         self.forget()
 
     def __call__(self, /, *arguments: Any, **named: Any) -> Any:
         """Inside another kernel, it is an ordinary helper."""
         return (self.__wrapped__ if this_thread.sources else super().__call__)(*arguments, **named)
 
+    def __get__(self, instance: object, owner: type | None = None) -> Any:
+        """A method gets its `self`. A kernel that a class only holds stays as it is."""
+        if instance is None or not self._is_method_of(type(instance)):
+            return self
+        method = MethodType(self.__wrapped__, instance)
+        if this_thread.sources:
+            return method
+        attributes = getattr(instance, "__dict__", None)
+        if not isinstance(attributes, dict):
+            return self._like(method, self._takes_block)
+        known = attributes.setdefault("_sfjit_kernels", BoundKernels())
+        if self not in known or known[self].__wrapped__.__self__ is not instance:
+            known[self] = self._like(method, self._takes_block)
+        return known[self]
+
+    def _is_method_of(self, owner: type) -> bool:
+        if not isinstance(self.__wrapped__, FunctionType):
+            return False
+        scope = self.__wrapped__.__qualname__.rpartition(".")[0]
+        is_in_class = any(scope == each.__qualname__ for each in owner.__mro__)
+        return is_in_class or self.parameters[:1] == ("self",)
+
+    def _like(self, function: Function, takes_block: bool) -> Kernel:
+        """With the same tuning."""
+        kernel, tuning = FunctionKernel(function, takes_block), self._tuning
+        return tuned(kernel, tuning.configs, tuning.key) if tuning else kernel
+
     def _define(self) -> _core.Kernel:
-        function = self.__wrapped__
+        function, ran = self.__wrapped__, Ran()
+        parameters = list(inspect.signature(function).parameters.values())
         # The garbage collector cannot see into the library, so that must not keep the kernel alive.
-        weak = weakref.proxy(self)
-        return _core.Kernel(getattr(function, "__name__", "kernel"),
-                            [declare(parameter, function) for parameter in self._parameters],
-                            self._takes_block, lambda symbols: weak._trace(symbols))
+        weak, weak_ran = weakref.proxy(self), weakref.ref(ran)
+        handle = _core.Kernel(getattr(function, "__name__", "kernel"),
+                              [declare(parameter, function) for parameter in parameters],
+                              self._takes_block, lambda symbols: weak._trace(symbols, weak_ran()))
+        self._parameters, self._ran, self._guards = parameters, ran, guards_of(function, ran)
+        return handle
 
     def _recipe(self) -> tuple[Any, ...]:
         return FunctionKernel, (self.__wrapped__, self._takes_block)
 
-    def _trace(self, symbols: list[object]) -> None:
+    def _trace(self, symbols: list[object], ran: Ran | None) -> None:
         given = [(each, wrap(symbol)) for each, symbol in zip(self._parameters, symbols)]
-        with Tracing():
+        with Tracing(), _core.CallLog() as calls:
             result = self.__wrapped__(
                 *[value for each, value in given if each.kind != each.KEYWORD_ONLY],
                 **{each.name: value for each, value in given if each.kind == each.KEYWORD_ONLY})
-            if result is not None:
-                self._definition().fail("a kernel returns nothing; store its results into a buffer")
-        self._reads = reads_of(self)
+        if result is not None:
+            self._definition().fail("a kernel returns nothing; store its results into a buffer")
+        if ran is self._ran:  # unless another thread has found it stale meanwhile
+            ran.update({(id(code), id(module)): (code, module) for code, module in calls})
+            # Python reports no calls at a debugger's prompt.
+            self._guards = guards_of(self.__wrapped__, ran) if calls else (NEVER,)
 
     def _definition(self) -> _core.Builder:
-        functions = list(functions_behind(self))
-        if not functions:
+        function = inspect.unwrap(self.__wrapped__)
+        while isinstance(function, functools.partial):
+            function = function.func
+        if not isinstance(function, FunctionType | MethodType):
             return here()
-        code = functions[-1].__code__
-        return file_of(code, functions[-1].__globals__).builder(code.co_firstlineno, 0)
-
-    def _review_reads(self) -> None:
-        """The binding calls this when one of them is another object."""
-        reads = self._reads
-        if any(read.has_changed() for read in reads):
-            self.forget()
-        else:
-            self._reads = tuple(read.renewed() for read in reads)
+        code = function.__code__
+        return file_of(code, function.__globals__).builder(code.co_firstlineno, 0)
 
 
 def tuned(untuned: Kernel, configs: list[dict[str, int]], key: list[str]) -> Kernel:
@@ -153,8 +190,7 @@ def decorate(function: Function | None, takes_block: bool) -> Any:
         return functools.partial(decorate, takes_block=takes_block)
     if not isinstance(function, FunctionKernel):
         return FunctionKernel(function, takes_block)
-    restyled, tuning = FunctionKernel(function.__wrapped__, takes_block), function._tuning
-    return tuned(restyled, tuning.configs, tuning.key) if tuning else restyled
+    return function._like(function.__wrapped__, takes_block)
 
 
 @overload
@@ -179,6 +215,11 @@ def kernel(function: Function | None = None) -> Any:
     return decorate(function, takes_block=True)
 
 
+def config_value(value: SupportsIndex) -> int:
+    is_bool = isinstance(value, (bool, np.bool_))
+    return bool(value) if is_bool else integer(value, "a config's value")
+
+
 def autotune(configs: Iterable[Mapping[str, SupportsIndex]],
              key: Iterable[str] = ()) -> Callable[[Function], Kernel]:
     """Decorates a kernel. Tries each config of constexprs, on copies of the buffers, once for each
@@ -189,6 +230,5 @@ def autotune(configs: Iterable[Mapping[str, SupportsIndex]],
     for config in configs:
         if not isinstance(config, Mapping):
             here().fail(f'a config is a dict such as {{"BLOCK": 64}}, not {type(config).__name__}')
-        candidates.append({str(name): integer(value, "a config's value")
-                           for name, value in config.items()})
+        candidates.append({str(name): config_value(value) for name, value in config.items()})
     return lambda given: tuned(given if isinstance(given, Kernel) else jit(given), candidates, keys)

@@ -3,7 +3,7 @@ from __future__ import annotations
 
 import functools
 from collections.abc import Callable, Sequence
-from typing import TYPE_CHECKING, Any, SupportsIndex
+from typing import Any, SupportsIndex
 
 from . import _core
 from ._accuracy import AccuracyReport
@@ -13,9 +13,6 @@ from ._numbers import Exact, exact
 from ._proofs import ProofReport, Ranges, exact_ranges
 from ._reports import EventReport, Text
 from ._traces import Trace
-
-if TYPE_CHECKING:
-    from ._kernels import Kernel
 
 Size = SupportsIndex | Sequence[SupportsIndex]
 Extent = Size | Callable[[dict[str, int]], Size]
@@ -69,12 +66,12 @@ class Launcher(functools.partial[LaunchResult]):
         return f"<{kernel.name}[{extents!r}], not launched: call it with its arguments>"
 
 
-def number_argument(kernel: Kernel, key: int | str, value: object) -> Exact:
+def number_argument(parameters: Sequence[str], key: int | str, value: object) -> Exact:
     """For an argument of a type that the binding does not know."""
     number = exact(value)
     if number is not None:
         return number
-    names = dict(enumerate(kernel.parameters))
+    names = dict(enumerate(parameters))
     name = key if isinstance(key, str) else names.get(key, f"number {key + 1}")
     if isinstance(value, list | tuple) or hasattr(value, "__array__"):
         raise SFLaunchError(

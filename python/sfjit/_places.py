@@ -42,7 +42,7 @@ class Sources:
 
     def __init__(self, entry: FrameType | None = None) -> None:
         """`entry` is the frame that calls the kernel's function."""
-        self._entry = entry
+        self.entry = entry
         self._files: dict[str, File] = {}
         self._positions: dict[int, tuple[CodeType, list[Position]]] = {}
         self._builders: dict[tuple[Builder | None, int, int], Builder] = {}
@@ -66,7 +66,7 @@ class Sources:
 
     def _calls_of(self, frame: FrameType) -> Iterator[FrameType]:
         """A loop's body and a comprehension are part of the function that they stand in."""
-        while frame.f_back and frame.f_back is not self._entry:
+        while frame.f_back and frame.f_back is not self.entry:
             callee, frame = frame, frame.f_back
             if is_users(callee) and is_users(frame) and callee.f_code.co_name not in COMPREHENSIONS:
                 yield frame
@@ -111,6 +111,15 @@ def users_frame() -> FrameType:
     while frame.f_back and not is_users(frame):
         frame = frame.f_back
     return frame
+
+
+def traced_frames() -> Iterator[FrameType]:
+    """The user's that are running in the kernel, the innermost first."""
+    frame: FrameType | None = sys._getframe(1)
+    while frame and this_thread.sources and frame is not this_thread.sources.entry:
+        if is_users(frame):
+            yield frame
+        frame = frame.f_back
 
 
 def here() -> Builder:

@@ -40,12 +40,15 @@ class Counterexample(NamedTuple):
 class ProofReport(Report):
     """Each line's bounds. It prints as a table, and is true only for a proof.
 
-    With neither a proof nor a counter-example, the kernel may still be safe.
+    With neither a proof nor a counter-example, the kernel may still be safe. The verdict holds only
+    for the given contents of the `fixed_buffers` and `fixed_scalars`, which have no range.
     """
 
     proved: bool
     lines: list[Line]
     counterexample: Counterexample | None
+    fixed_buffers: tuple[str, ...]
+    fixed_scalars: tuple[str, ...]
 
     def __bool__(self) -> bool:
         return self.proved

@@ -4,6 +4,7 @@ from __future__ import annotations
 from dataclasses import dataclass, field
 from typing import NamedTuple
 
+from ._errors import Fault
 from ._values import Scalar
 
 Dim3 = tuple[int, int, int]
@@ -33,15 +34,6 @@ class Timing(NamedTuple):
     trace: float
     compile: float
     launch: float
-
-
-class Fault(NamedTuple):
-    """What stopped a launch. `offset` is the first offending one, and None for a division."""
-
-    kind: str
-    program: Dim3
-    line: int
-    offset: int | None
 
 
 class Occurrence(NamedTuple):

@@ -11,11 +11,20 @@ from . import _core
 from ._core import Subscript, lockstep_rule
 from ._errors import NoSuchAttribute, SFCompileError
 from ._numbers import Exact, Real, fits_an_int, literal
+from ._numpy_habits import refuse_numpy
 from ._places import here, refuse
 
 Number = Union[Real, "Scalar"]
 Operand = Union[Number, "Value"]
 Shape = SupportsIndex | Iterable[SupportsIndex]
+
+
+# By NumPy's names for them.
+OPERATORS = {"add": "add", "subtract": "sub", "multiply": "mul", "divide": "div",
+             "remainder": "mod", "floor_divide": "floordiv", "bitwise_and": "and",
+             "bitwise_or": "or", "bitwise_xor": "xor", "left_shift": "shl", "right_shift": "shr",
+             "less": "lt", "less_equal": "le", "greater": "gt", "greater_equal": "ge",
+             "equal": "eq", "not_equal": "ne"}
 
 
 def binary(op: str, reflection: str) -> Callable[[Any, Any], Any]:
@@ -36,7 +45,7 @@ class Wrapper:
     """Something of the builder's, with Python's operators."""
 
     __slots__ = ("_handle",)
-    __array_ufunc__ = None  # so that NumPy's scalars leave an operator to the reflected method
+    __array_ufunc__: Any = None  # so that NumPy's scalars leave an operator to the reflected method
 
     def __init__(self, handle: Any) -> None:
         self._handle = handle
@@ -76,7 +85,28 @@ class Wrapper:
     __rpow__, __rmatmul__ = __pow__, __matmul__
 
 
-class Traced(Wrapper):
+class Symbolic(Wrapper):
+    """What stands for many numbers, which NumPy would take for one object."""
+
+    __slots__ = ()
+
+    def __array_ufunc__(self, ufunc: np.ufunc, method: str, *operands: Any, **options: Any) -> Any:
+        """An operator with one of NumPy's scalars on its left comes this way."""
+        if ufunc.__name__ in OPERATORS and method == "__call__" and not options:
+            return apply(OPERATORS[ufunc.__name__], *operands)
+        refuse_numpy(ufunc.__name__ if method == "__call__" else f"{ufunc.__name__}.{method}")
+
+    def __array_function__(self, function: Any, kinds: object, arguments: Any, named: Any) -> Any:
+        if isinstance(self, Value):
+            if function in (np.shape, np.ndim, np.size):
+                return function(np.broadcast_to(0, self.shape), *arguments[1:], **{
+                    name: value for name, value in named.items() if value is not self})
+            if not self.shape:  # it is one number, and NumPy can compute with it as an object
+                return function._implementation(*arguments, **named)
+        refuse_numpy(function.__name__)
+
+
+class Traced(Symbolic):
     __slots__ = ()
     __hash__ = Wrapper.__hash__
 
@@ -115,6 +145,17 @@ class Value(Traced):
     def __bool__(self) -> NoReturn:
         here().fail(f"a traced value has no truth value. {lockstep_rule}")
 
+    def __hash__(self) -> NoReturn:
+        here().fail(f"a traced value cannot be a key, or be in a set. {lockstep_rule}")
+
+    @property
+    def __array_interface__(self) -> NoReturn:
+        """NumPy asks for this of each item that it makes an array of."""
+        if self.shape:
+            here().fail("a traced tile is no NumPy array, and cannot be in one. Keep tiles in a "
+                        "list, and compute with their operators and the sf. functions")
+        raise AttributeError("__array_interface__")
+
     def __index__(self) -> NoReturn:
         here().fail(f"a traced value is no host number. {lockstep_rule}")
 
@@ -131,7 +172,7 @@ class Value(Traced):
             return "<traced value, out of its scope>"
 
 
-class Memory(Wrapper):
+class Memory(Symbolic):
     __slots__ = ()
 
     def __getitem__(self, index: Operand | tuple[Operand, ...]) -> Value:

@@ -197,5 +197,5 @@ def test_a_scope_does_not_call_a_faulted_launch_exact():
     with sf.accuracy() as scope, pytest.raises(sf.SFDeviceError):
         copy[1](sf.alloc(8), sf.alloc(4))
     assert repr(scope).splitlines()[1].split() == (
-        "1 copy out unwritten | stopped by store_out_of_bounds".split()
+        "1 copy out unwritten x | stopped by store_out_of_bounds".split()
     )

@@ -4,6 +4,7 @@ import gc
 import os
 import pickle
 import subprocess
+import wave
 import weakref
 from pathlib import Path
 
@@ -114,13 +115,42 @@ def test_read_only_memory(tmp_path):
         assert x.codes.tolist() == [100, 200]
 
 
-def test_dlpack_in_both_versions():
-    class Legacy:
-        def __init__(self, buffer):
-            self.__dlpack__ = lambda: buffer.__dlpack__()
+class Legacy:
+    def __init__(self, buffer):
+        self.__dlpack__ = lambda: buffer.__dlpack__()
 
+
+def test_a_legacy_capsule_is_read_only_unless_the_caller_knows_better():
+    x = sf.upload([0.5])
+    for borrow in sf.wrap, sf.from_dlpack:
+        with pytest.raises(sf.SFLaunchError, match="read-only"):
+            axpy[1](0.5, x, borrow(Legacy(x)), 1)
+        assert not borrow(x, writable=False).writable
+        with pytest.raises(sf.SFLaunchError, match="read-only"):
+            borrow(borrow(Legacy(x)), writable=True)
+    assert x[0] == 0.5
+
+
+def test_borrowing_takes_no_copy():
+    class Copier:
+        def __dlpack__(self, **options):
+            self.options = options
+            return sf.alloc(1).__dlpack__(max_version=(1, 0), copy=True)
+
+    with pytest.raises(sf.SFLaunchError, match="gave a copy"):
+        sf.wrap(copier := Copier())
+    assert copier.options["copy"] is False
+
+
+def test_a_masked_array_cannot_be_borrowed():
+    for borrow in sf.wrap, sf.from_dlpack:
+        with pytest.raises(sf.SFLaunchError, match="mask"):
+            borrow(np.ma.array([1, 2], np.int16, mask=[0, 1]))
+
+
+def test_dlpack_in_both_versions():
     x = sf.upload([[1, 2], [3, 4]], dtype=sf.int32)
-    for view in sf.from_dlpack(x.T, sf.int32), sf.wrap(Legacy(x.T), sf.int32):
+    for view in sf.from_dlpack(x.T, sf.int32), sf.wrap(Legacy(x.T), sf.int32, writable=True):
         assert view.values.tolist() == np.from_dlpack(x.T).tolist() == [[1, 3], [2, 4]]
         assert view.writable and np.shares_memory(view.codes, x.codes)
     assert sf.from_dlpack(np.arange(2, dtype=np.int16)).codes.tolist() == [0, 1]
@@ -176,5 +206,18 @@ def test_files(tmp_path):
     sf.write(tmp_path / "x.wav", sf.read(tmp_path / "x.npy"), rate=8000)
     sound = sf.read(tmp_path / "x.wav")
     assert np.array_equal(sound.codes, x.codes) and sound[:, 0].rate == 8000
-    sf.write(tmp_path / "y.wav", sf.alloc(3))
-    assert sf.read(tmp_path / "y.wav").rate == 8000
+    result, unrelated = sf.alloc(10), sf.alloc(10)
+    axpy[1](0.5, sound, y=result[:4], n=4)
+    unpickled = pickle.loads(pickle.dumps(result))
+    for buffer, rate in (result, 8000), (unpickled, 8000), (unrelated, 48000):
+        sf.write(tmp_path / "y.wav", buffer)
+        assert sf.read(tmp_path / "y.wav").rate == rate
+
+
+def test_a_sound_of_24_bits_keeps_its_level_as_ints(tmp_path):
+    path = str(tmp_path / "x.wav")
+    with wave.open(path, "wb") as file:
+        file.setparams((1, 3, 8000, 0, "NONE", ""))
+        file.writeframes((0x400000).to_bytes(3, "little"))
+    sf.write(path, sf.read(path, sf.int32).copy())
+    assert sf.read(path)[0] == 0.5

@@ -180,48 +180,6 @@ def test_a_value_does_not_outlive_its_trace():
         kept[0] + 0.25
 
 
-def test_a_jump_out_of_a_predicate_is_refused():
-    @sf.jit
-    def returns(x):
-        with sf.predicate(x[0] < 0):
-            x[0] = 0
-            return
-        x[1] = 0
-
-    @sf.jit
-    def breaks(x):
-        for t in range(2):
-            x[t] = 0
-            with sf.predicate(x[t] < 0):
-                break
-
-    for kernel, jump in ((returns, "return"), (breaks, "break")):
-        with pytest.raises(sf.SFCompileError, match=f"'{jump}' would skip code") as raised:
-            kernel[1](sf.alloc(2))
-        assert str(raised.value).splitlines()[1].strip() == jump
-
-
-def test_unless_it_skips_nothing_or_the_host_decides():
-    @sf.jit
-    def k(x, SKIP: sf.constexpr):
-        for t in range(2):
-            with sf.predicate(x[t] < 0):
-                x[t] = 0
-                continue
-        with sf.predicate(x[0] >= 0):
-            x[0] = 0.5
-            if SKIP:
-                return
-        with sf.predicate(x[1] >= 0):
-            x[1] = 0.25
-            return
-
-    for skip, expected in ((True, [0.5, 0]), (False, [0.5, 0.25])):
-        x = sf.upload([-0.5, -0.5])
-        k[1](x, skip)
-        assert x.values.tolist() == expected
-
-
 def test_warnings_name_the_users_line():
     with pytest.warns(sf.SFWarning, match="too small") as caught:
         sf.upload([1e-9])

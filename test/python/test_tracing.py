@@ -196,10 +196,11 @@ def test_autotuning_passes_over_limits_and_faults():
         x[i] = -x[i]
 
     x = sf.upload(range(8), codes=True)
-    result = negate[lambda config: (sf.cdiv(config["n"], config["BLOCK"]),)](x, 8)
+    launch = negate[lambda config: (sf.cdiv(config["n"], config["BLOCK"]),)]
+    result = launch(x, 8)
     assert result.config == {"BLOCK": 4}
     assert x.codes.tolist() == [-k for k in range(8)]
-    assert "arange 0 : int[4]" in negate[2].tune(x, 8).emit()
+    assert "arange 0 : int[4]" in launch.tune(x, 8).emit()
     with pytest.raises(sf.SFLaunchError, match="16384") as raised:
         negate[1](sf.alloc(1), 1)
     assert raised.value.line == negate.__wrapped__.__code__.co_firstlineno + 3

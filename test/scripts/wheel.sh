@@ -1,11 +1,15 @@
 #!/usr/bin/env bash
 # Packs the build as a wheel, and uses that from a fresh virtual environment outside the checkout.
+# Before that, it tries an editable install there.
 set -euo pipefail
 work=$(mktemp -d)
 trap 'rm -rf "$work"' EXIT
 unset PYTHONPATH
 /usr/bin/python3 -m venv --system-site-packages "$work/venv"
 "$work/venv/bin/pip" wheel -q --no-index --no-deps --config-settings build-dir="$SFJIT_BUILD" -w "$work" .
+"$work/venv/bin/pip" install -q --no-index --config-settings build-dir="$SFJIT_BUILD" -e .
+(cd "$work" && venv/bin/python -c "import os, sfjit; assert os.path.realpath(sfjit.__file__).startswith('$OLDPWD')")
+"$work/venv/bin/pip" uninstall -qy sfjit
 cp -r examples/transformer "$work"
 cd "$work"
 venv/bin/pip install -q --no-index sfjit-*.whl
