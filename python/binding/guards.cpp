@@ -16,6 +16,7 @@ enum class Observation : std::uint8_t {
   entries,    // all the keys and values of a dict
   referents,  // all the objects that the garbage collector sees in one
   memory,     // a hash of what it has for the buffer protocol
+  context,    // the value of a context variable
 };
 
 PyObject* absent = nullptr;
@@ -87,6 +88,11 @@ py::object observe(Observation observation, py::handle holder, py::handle key) {
     case Observation::item: return or_absent(Py_XNewRef(PyDict_GetItem(holder.ptr(), key.ptr())));
     case Observation::attribute: return or_absent(PyObject_GetAttr(holder.ptr(), key.ptr()));
     case Observation::memory: return hash_of_memory(holder.ptr());
+    case Observation::context: {
+      PyObject* value = nullptr;
+      PyContextVar_Get(holder.ptr(), nullptr, &value);
+      return or_absent(value);
+    }
     case Observation::entries:
     case Observation::referents: break;
   }
@@ -125,7 +131,8 @@ void add_guards(py::module_& core) {
   core.attr("absent") = py::handle(absent);
   // Plain ints, since pybind11's enums are slow to convert.
   const py::class_<Observation> kinds(core, "Observation");
-  for (int number = 0; const char* name : {"item", "attribute", "entries", "referents", "memory"})
+  for (int number = 0;
+       const char* name : {"item", "attribute", "entries", "referents", "memory", "context"})
     kinds.attr(name) = number++;
   core.def("observe", [](int observation, py::handle holder, py::handle key) {
     return observe(static_cast<Observation>(observation), holder, key);

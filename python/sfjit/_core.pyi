@@ -140,6 +140,7 @@ class Observation:
     entries: ClassVar[int]
     referents: ClassVar[int]
     memory: ClassVar[int]
+    context: ClassVar[int]
 
 absent: object
 

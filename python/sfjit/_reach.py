@@ -16,6 +16,7 @@ import sys
 import types
 import weakref
 from collections.abc import Callable, Iterable
+from contextvars import ContextVar
 from decimal import Decimal
 from fractions import Fraction
 from types import CodeType, FunctionType, MethodType, ModuleType
@@ -31,7 +32,7 @@ from ._origins import Origin, origin_of, origin_of_class
 
 ATOMS = frozenset({type(None), bool, int, float, complex, str, bytes, range, Fraction, Decimal})
 # Nothing in them changes, or nothing that a trace could show.
-OPAQUE = (np.number, np.bool_, np.dtype, np.ufunc, CodeType, types.GetSetDescriptorType,
+OPAQUE = (np.number, np.bool_, np.dtype, CodeType, types.GetSetDescriptorType,
           types.MemberDescriptorType, types.MethodDescriptorType, types.WrapperDescriptorType,
           types.FrameType, logging.Logger, io.IOBase)
 # They hold the same objects for good. A cache reorders its own at each hit.
@@ -236,6 +237,12 @@ class Reach:
         elif kind is Buffer:
             self._guard(Observation.memory, value.codes)
             self._guard(Observation.attribute, value, "rate")
+        elif kind is ContextVar:
+            self._follow(self._guard(Observation.context, value))
+        elif kind is np.flatiter:
+            self._follow(value.base)
+        elif kind is np.ufunc:  # which np.frompyfunc makes around a function
+            self._follow_all(filter(callable, gc.get_referents(value)))
         elif origin_of_class(kind) is Origin.SFJIT:
             self.handles.add(id(value))
             self._follow(getattr(value, "__dict__", {}).get("__wrapped__"))

@@ -2,6 +2,7 @@
 import array
 import cProfile
 import collections
+import contextvars
 import dataclasses
 import functools
 import importlib
@@ -32,8 +33,8 @@ def traces(launcher):
 
 
 def kernel_from(setup, expression):
-    names = {each.__name__: each for each in (array, collections, dataclasses, functools, os,
-                                              threading, types, gain)}
+    names = {each.__name__: each for each in (array, collections, contextvars, dataclasses,
+                                              functools, os, threading, types, gain)}
     names.update(np=np, sf=sf, GAIN=0.5, TRACES=0)
     exec(f"{setup}\n@sf.jit\ndef k(x):\n    x[0] = {expression}", names)
     return names["k"], names
@@ -77,6 +78,9 @@ CHANGES = [
     ("a = np.zeros((2, 4))", "1 / a.shape[0]", "a.resize((4, 2), refcheck=False)"),
     ("a = np.array([[0.5], 0], object)", "a[0][0]", "a[0][0] = 0.25"),
     ("a = np.ma.array([0.5, 0.25], mask=[0, 0])", "a.max()", "a[0] = np.ma.masked"),
+    ("a = np.array([0.5]); f = a.flat", "f[0]", "a[0] = 0.25"),
+    ("a = [0.5]; f = np.frompyfunc(a.__getitem__, 1, 1)", "f(0)", "a[0] = 0.25"),
+    ("v = contextvars.ContextVar('v', default=0.5)", "v.get()", "v.set(0.25)"),
     ("p = np.poly1d([0.5])", "p(0)", "p.coeffs[0] = 0.25"),
     ("b = sf.upload([0.5])", "b.values[0]", "b[0] = 0.25"),
     ("t = [sf.table([0.5])]", "t[0][0]", "t[0] = sf.table([0.25])"),

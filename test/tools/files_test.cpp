@@ -140,6 +140,8 @@ BOOST_AUTO_TEST_CASE(one_column_by_its_heading) {
   const std::string scope = "x-axis,1\nsecond,Volt\n-1.000E-03,+125.0E-03\n+0.0E+00,+250.0E-03\n";
   CHECK_FAILS(table(scope), "write x.csv:Volt");
   CHECK_CODES(column(scope, "1"), 4096, 8192);
+  CHECK_CODES(column(scope, "volt"), 4096, 8192);
+  CHECK_CODES(column("v,V\n0.5,0.125\n", "V"), 4096);
   for (const std::string& text :
        {scope, "Model,X9\nSource,Volt\nPoints,2\n\nTime,Volt\n5,0.125\n6,0.25\n"s,
         "X,Volt,Start,Step,\nSequence,V,-6e-3,1e-6,\n0,0.125,\n1,0.25,\n"s,

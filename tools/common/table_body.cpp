@@ -1,6 +1,7 @@
 #include "tools/common/table_body.hpp"
 
 #include <algorithm>
+#include <boost/algorithm/string/predicate.hpp>
 #include <cmath>
 
 #include "sfjit/policy.hpp"
@@ -120,19 +121,24 @@ Body body_under(const std::string& heading, std::span<const Row> all, char separ
                 const std::string& name) {
   all = without_padding(all);
   const auto cells = [&](const Row& row) { return filled_cells(row, separator); };
+  const bool has_own_case = std::ranges::any_of(
+      all, [&](const Row& row) { return std::ranges::count(cells(row), heading) > 0; });
+  const auto is_wanted = [&](std::string_view cell) {
+    return has_own_case ? cell == heading : boost::iequals(cell, heading);
+  };
   // An instrument may also name the column among its settings, above the heading itself.
   const Row* header = nullptr;
   std::size_t column = 0;
   for (const Row& row : all) {
     const Cells own = cells(row);
     if (header && !own.empty() && std::ranges::all_of(own, is_number)) break;
-    const auto found = std::ranges::find(own, heading);
+    const auto found = std::ranges::find_if(own, is_wanted);
     if (found == own.end() || std::ranges::all_of(own, is_number)) continue;
     header = &row;
     column = found - own.begin();
   }
   if (!header) reject("{} has no heading '{}'", name, heading);
-  if (std::ranges::count(cells(*header), heading) > 1)
+  if (std::ranges::count_if(cells(*header), is_wanted) > 1)
     reject("{}: row {} has the heading '{}' more than once", name, header->number, heading);
 
   // Units may stand below the heading, and settings beside the columns.
