@@ -37,8 +37,8 @@ class CutFinder {
       case Opcode::shr:
         if (const auto field = as_signed_field(id)) return *field;
         [[fallthrough]];
-      case Opcode::floordiv: return {Kind::quotient, values_.operand(id, 0), values_.factor(id)};
-      case Opcode::mod: return {Kind::remainder, values_.operand(id, 0), values_.factor(id)};
+      case Opcode::floordiv: return as_division(id, Kind::quotient);
+      case Opcode::mod: return as_division(id, Kind::remainder);
       case Opcode::bit_and: return as_mask(id);
       case Opcode::bit_or:
       case Opcode::bit_xor:
@@ -46,6 +46,10 @@ class CutFinder {
       case Opcode::sub: return as_subtraction(values_.operand(id, 0), values_.operand(id, 1));
       default: return {};
     }
+  }
+
+  Cut as_division(ValueId id, Kind kind) const {
+    return {kind, values_.operand(id, 0), values_.factor(id), values_.operand(id, 1)};
   }
 
   /// A shift to the top of the int and back.
@@ -64,7 +68,7 @@ class CutFinder {
     for (const int at : {1, 0}) {
       const Samples& mask = values_.samples(values_.operand(id, at));
       for (const Kind kind : {Kind::remainder, Kind::truncation}) {
-        Cut cut{kind, values_.operand(id, 1 - at)};
+        Cut cut{kind, values_.operand(id, 1 - at), {}, values_.operand(id, at)};
         std::ranges::transform(mask, cut.divisor.begin(), [&](std::int64_t bits) {
           return kind == Kind::remainder ? wrapping_add(bits, 1) : wrapping_sub(0, bits);
         });
@@ -79,10 +83,10 @@ class CutFinder {
 
   Cut as_subtraction(ValueId left, ValueId right) const {
     if (const Cut& rest = cuts_[right]; rest.kind == Kind::remainder && rest.dividend == left)
-      return {Kind::truncation, left, rest.divisor, right};
+      return {Kind::truncation, left, rest.divisor, rest.by, right};
     for (const auto& [whole, part] : {std::pair(left, right), std::pair(right, left)}) {
       if (const ValueId cut = high_side_in(part, whole); cut != ir::no_value)
-        return {Kind::difference, cuts_[cut].dividend, cuts_[cut].divisor, cut};
+        return {Kind::difference, cuts_[cut].dividend, cuts_[cut].divisor, cuts_[cut].by, cut};
     }
     return {};
   }
@@ -93,7 +97,7 @@ class CutFinder {
     const Opcode opcode = kernel_[part].opcode;
     if (opcode != Opcode::mul && opcode != Opcode::shl) return ir::no_value;
     for (int at = 0; at < (opcode == Opcode::mul ? 2 : 1); ++at) {
-      const ValueId quotient = values_.operand(part, at);
+      const ValueId quotient = unclamped(values_.operand(part, at));
       const Cut& cut = cuts_[quotient];
       const Samples step =
           at == 0 ? values_.factor(part) : values_.samples(values_.operand(part, 0));
@@ -106,6 +110,16 @@ class CutFinder {
       if (cut.kind == Kind::quotient && in_all_trials(cut.divisor, is_undone)) return quotient;
     }
     return ir::no_value;
+  }
+
+  /// An index is often held within its table before its fraction is taken.
+  ValueId unclamped(ValueId id) const {
+    while (kernel_[id].opcode == Opcode::minimum || kernel_[id].opcode == Opcode::maximum) {
+      const ValueId left = values_.operand(id, 0), right = values_.operand(id, 1);
+      if (!values_.uniform(left) && !values_.uniform(right)) break;
+      id = values_.uniform(left) ? right : left;
+    }
+    return id;
   }
 
   /// The `a` of `value = a * base + b`, or 0.

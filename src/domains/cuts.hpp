@@ -20,6 +20,7 @@ struct Cut {
   Kind kind = Kind::none;
   ir::ValueId dividend = ir::no_value;  // as a value number
   Samples divisor{};
+  ir::ValueId by = ir::no_value;  // the count, the mask or the operand that gives the divisor
   /// For a truncation or a difference that is a subtraction: the cut that it subtracts.
   ir::ValueId subtracted = ir::no_value;
 

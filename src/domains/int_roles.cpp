@@ -235,10 +235,14 @@ class IntRoles::Finder {
     std::erase_if(terms.suspects, [&](ValueId term) {
       return cuts_[term].keeps_low_side() && (uses_.is_fraction(term) || uses_.is_fed_back(term));
     });
+    if (!partners(id).empty()) terms.loaded.clear();  // which would not follow a revision
     // Of a count of 63 there is no sample.
     const std::int64_t divisor = std::ranges::max(cut.divisor);
-    found_.provisional_.push_back(
-        {id, divisor > 0 ? divisor : INT64_MAX, std::move(terms.suspects)});
+    const bool varies = cut.kind == Cut::Kind::quotient && !values_.uniform(cut.by);
+    found_.provisional_.push_back({id, Interval::of(divisor > 0 ? divisor : INT64_MAX),
+                                   std::move(terms), varies ? cut.by : ir::no_value,
+                                   kernel_[id].opcode == Opcode::shr,
+                                   kernel_[cut.dividend].is_load() && uses_.has(id, as_factor)});
   }
 
   bool has_coefficient(ValueId id) const {
@@ -276,20 +280,45 @@ IntRoles::IntRoles(const ir::Kernel& kernel, const ir::Invocation& launch)
   Finder(kernel, launch, *this).run();
 }
 
+Interval IntRoles::Provisional::divisors_in(std::span<const Seen> seen) const {
+  if (by == ir::no_value || seen[by].exact.empty()) return divisors;
+  const Interval& range = seen[by].exact;
+  const auto power = [](Wide count) { return Wide{1} << std::clamp<Wide>(count, 0, 63); };
+  return is_shift ? Interval{power(range.low), power(range.high)} : range;
+}
+
 bool IntRoles::revise(std::span<const Seen> seen) {
   bool has_changed = false;
-  for (const auto& [quotient, divisor, suspects] : std::exchange(provisional_, {})) {
+  for (const Provisional& each : std::exchange(provisional_, {})) {
+    const Interval divisors = each.divisors_in(seen);
+    const auto is_half = [&](ValueId term) {
+      const Interval& range = seen[term].exact;
+      return range.high > 0 && range.low == divisors.low / 2 && range.high == divisors.high / 2;
+    };
     const auto is_below_divisor = [&](ValueId term) {
       const Interval& range = seen[term].exact;
-      return !range.empty() && range.magnitude() > 0 && range.magnitude() < divisor;
+      return !range.empty() && range.magnitude() > 0 && range.magnitude() < divisors.magnitude();
     };
-    IntRole& role = roles_[quotient];
-    const Interval& range = seen[quotient].exact;
-    const bool is_sign = role.cut == Cut::Kind::quotient && role.rounding == Rounding::downward &&
-                         !range.empty() && range.within({-1, 0});
-    if (!is_sign && std::ranges::none_of(suspects, is_below_divisor)) continue;
+    IntRole& role = roles_[each.quotient];
+    if (role.rounding == Rounding::downward && std::ranges::any_of(each.terms.loaded, is_half)) {
+      role.rounding = Rounding::nearest;
+      has_changed = true;
+    }
+    const auto floors_into = [&](const Interval& limits) {
+      const Interval& range = seen[each.quotient].exact;
+      return role.cut == Cut::Kind::quotient && role.rounding == Rounding::downward &&
+             !range.empty() && range.within(limits);
+    };
+    if (floors_into({-1, 0})) {
+      role.ambiguity = Ambiguity::sign;
+    } else if (each.is_loaded_factor && floors_into({INT8_MIN, UINT8_MAX})) {
+      role.ambiguity = Ambiguity::field;  // too coarse to be surely a signal
+    } else if (std::ranges::any_of(each.terms.suspects, is_below_divisor)) {
+      role.ambiguity = Ambiguity::offset;
+    } else {
+      continue;
+    }
     role.kind = Role::ambiguous;
-    role.ambiguity = is_sign ? Ambiguity::sign : Ambiguity::offset;
     has_changed = true;
   }
   // A twin just past a table's end goes on along the last stretch, and reads nothing beyond it.

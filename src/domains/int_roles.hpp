@@ -56,11 +56,16 @@ class IntRoles {
  private:
   class Finder;
 
-  /// A real quotient, and what may yet prove it ambiguous.
+  /// A real quotient, and the terms of its dividend that may yet turn out to round it.
   struct Provisional {
     ir::ValueId quotient;
-    std::int64_t divisor;
-    std::vector<ir::ValueId> suspects;
+    Interval divisors;
+    RoundingTerms terms;
+    ir::ValueId by = ir::no_value;  // if the divisor varies: it, or the count of a shift
+    bool is_shift = false;
+    bool is_loaded_factor = false;  // the top of a loaded int, times something that varies
+
+    Interval divisors_in(std::span<const Seen> seen) const;
   };
 
   std::vector<IntRole> roles_;

@@ -45,6 +45,7 @@ IntUses::IntUses(const ir::Kernel& kernel, const IntValues& values, std::span<co
   spread([&](ValueId id) {
     find_indices(id);
     find_data(id);
+    find_factors(id);
     find_comparisons(id);
   });
   for (ValueId id = 0; id < kernel.size(); ++id) {
@@ -104,12 +105,24 @@ void IntUses::find_data(ValueId id) {
   if (op.opcode == Opcode::from_code || op.opcode == Opcode::narrow || calls_function(kernel_, op))
     add(op.inputs[0], as_data | as_sf16);
   if (users_[values_.number(id)].empty() && !op.is(ir::OpClass::control)) add(id, as_data);
-  if ((op.opcode == Opcode::mul || op.opcode == Opcode::dot) && has(id, as_data)) {
+  pass_back(id, as_data | as_sf16);
+}
+
+void IntUses::find_factors(ValueId id) {
+  const Op& op = kernel_[id];
+  const bool is_sf16 = op.type.dtype == DType::sf16;
+  const auto varies = [&](ValueId factor) {
+    return is_sf16 ? !kernel_[factor].operands().empty() : !values_.uniform(factor);
+  };
+  if (op.opcode == Opcode::mul || op.opcode == Opcode::fma || op.opcode == Opcode::dot) {
     for (const int at : {0, 1}) {
-      if (!values_.uniform(op.inputs[1 - at])) add(op.inputs[at], as_factor);
+      if ((is_sf16 || has(id, as_data)) && varies(values_.operand(id, 1 - at)))
+        add(op.inputs[at], as_factor);
     }
+  } else if (is_sf16 && op.is(ir::OpClass::elementwise) && has(id, as_factor)) {
+    for (const ValueId operand : op.operands()) add(operand, as_factor);
   }
-  pass_back(id, as_data | as_sf16 | as_factor);
+  pass_back(id, as_factor);
 }
 
 void IntUses::find_comparisons(ValueId id) {
@@ -127,7 +140,8 @@ void IntUses::find_masking(ValueId id) {
   if (is_fraction(id)) {
     if (has(id, as_factor)) add(cut.dividend, as_position);
   } else if (cut.kind == Kind::remainder || cut.kind == Kind::bits) {
-    add(cut.dividend, as_bits);
+    const bool wraps_position = cut.kind == Kind::remainder && has(id, as_position);
+    add(cut.dividend, wraps_position ? as_bits | as_position : as_bits);
     if (op.opcode == Opcode::bit_or || op.opcode == Opcode::bit_xor) add(op.inputs[1], as_bits);
   } else if (op.opcode == Opcode::where || op.opcode == Opcode::shl) {
     pass_back(id, as_bits);

@@ -44,6 +44,7 @@ class IntUses {
   void pass_back(ir::ValueId id, unsigned uses);
   void find_indices(ir::ValueId id);
   void find_data(ir::ValueId id);
+  void find_factors(ir::ValueId id);
   void find_comparisons(ir::ValueId id);
   void find_masking(ir::ValueId id);
 

@@ -1,6 +1,7 @@
 #include "domains/int_values.hpp"
 
 #include <map>
+#include <set>
 
 #include "domains/step.hpp"
 
@@ -14,7 +15,8 @@ IntValues::IntValues(const ir::Kernel& kernel, const ir::Invocation& launch)
     : kernel_(kernel),
       numbers_(kernel.ops.size()),
       samples_(kernel.ops.size()),
-      is_uniform_(kernel.ops.size()) {
+      is_uniform_(kernel.ops.size()),
+      is_arbitrary_(kernel.ops.size()) {
   std::map<std::tuple<Opcode, ir::DType, std::int64_t, std::array<ValueId, 3>>, ValueId> known;
   for (ValueId id = 0; id < kernel.size(); ++id) {
     const Op& op = kernel[id];
@@ -48,11 +50,12 @@ void IntValues::sample(ValueId id, const ir::Invocation& launch) {
   is_uniform_[id] = is_computed && std::ranges::all_of(op.operands(), [&](ValueId use) {
                       return is_uniform_[use];
                     });
+  is_arbitrary_[id] = !is_computed || (op.opcode == Opcode::bit_length && !is_uniform_[id]);
   for (std::size_t trial = 0; trial < own.size(); ++trial) {
     const auto input = [&](int at) {
       return op.inputs[at] == ir::no_value ? 0 : samples_[op.inputs[at]][trial];
     };
-    if (is_computed && (op.opcode != Opcode::bit_length || is_uniform_[id])) {
+    if (!is_arbitrary_[id]) {
       own[trial] = op.is_division() && input(1) == 0
                        ? 0
                        : exact_step(op.opcode, op.type.dtype, input(0), input(1), input(2)).result;
@@ -74,6 +77,28 @@ Samples IntValues::factor(ValueId id) const {
       count = count >= 0 && count < 63 ? std::int64_t{1} << count : 0;
   }
   return factors;
+}
+
+template <class Holds>
+bool IntValues::all_origins(ValueId id, Holds holds) const {
+  std::set<ValueId> visited;
+  for (std::vector pending{id}; !pending.empty();) {
+    const ValueId next = number(pending.back());
+    pending.pop_back();
+    if (is_uniform_[next] || !visited.insert(next).second) continue;
+    if (!is_arbitrary_[next]) {
+      std::ranges::copy(kernel_[next].operands(), std::back_inserter(pending));
+    } else if (!holds(next)) {
+      return false;
+    }
+  }
+  return true;
+}
+
+bool IntValues::follows_from(ValueId id, ValueId source) const {
+  std::set<ValueId> origins;
+  all_origins(source, [&](ValueId origin) { return origins.insert(origin).second; });
+  return all_origins(id, [&](ValueId origin) { return origins.contains(origin); });
 }
 
 }  // namespace sfjit::domains

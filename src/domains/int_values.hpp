@@ -28,14 +28,20 @@ class IntValues {
   /// What a shift multiplies or divides by, or the second operand of any other op. It is 0 in a
   /// trial whose count is out of range.
   Samples factor(ir::ValueId id) const;
+  /// Whether nothing varies in it but what does in `source`. If not, a relation between their
+  /// samples is chance: no sample is negative, for one.
+  bool follows_from(ir::ValueId id, ir::ValueId source) const;
 
  private:
+  /// Whether `holds` for each value with arbitrary samples that this one is computed from.
+  template <class Holds>
+  bool all_origins(ir::ValueId id, Holds holds) const;
   void sample(ir::ValueId id, const ir::Invocation& launch);
 
   const ir::Kernel& kernel_;
   std::vector<ir::ValueId> numbers_;
   std::vector<Samples> samples_;
-  std::vector<bool> is_uniform_;
+  std::vector<bool> is_uniform_, is_arbitrary_;
 };
 
 /// Whether `holds(trial)` in each trial where the divisor is above 1, and there are some.

@@ -28,8 +28,8 @@ bool RoundingFinder::may_round(ValueId value) const {
   const Cut& cut = cuts_[value];
   const bool is_half = cut.kind == Cut::Kind::quotient && std::ranges::max(cut.divisor) == 2;
   return values_.uniform(value) != 0 &&
-         (!is_real_[value] || is_half || cut.kind == Cut::Kind::remainder ||
-          cut.kind == Cut::Kind::bits);
+         (!is_real_[value] || is_half || kernel_[value].is_load() ||
+          cut.kind == Cut::Kind::remainder || cut.kind == Cut::Kind::bits);
 }
 
 std::vector<RoundingFinder::Term> RoundingFinder::parts_of(const Term& sum) const {
@@ -102,12 +102,15 @@ RoundingTerms RoundingFinder::of(const Cut& cut) const {
     return is(total, [](std::int64_t size) { return size - 1; }) ? Rounding::upward
                                                                  : Rounding::downward;
   };
-  RoundingTerms found{rounding_with({}, 1), {}};
+  RoundingTerms found{rounding_with({}, 1), {}, {}};
   for (const Term& term : varying) {
-    const Rounding rounding = term.is_conditional
-                                  ? Rounding::downward
-                                  : rounding_with(values_.samples(term.value), term.sign);
-    if (rounding != Rounding::downward && found.rounding == Rounding::downward) {
+    if (kernel_[term.value].is_load()) {
+      if (term.sign > 0 && !term.is_conditional) found.loaded.push_back(term.value);
+      continue;
+    }
+    const Rounding rounding = rounding_with(values_.samples(term.value), term.sign);
+    if (rounding != Rounding::downward && found.rounding == Rounding::downward &&
+        !term.is_conditional && values_.follows_from(term.value, cut.by)) {
       found.rounding = rounding;
     } else {
       found.suspects.push_back(term.value);

@@ -17,6 +17,8 @@ struct RoundingTerms {
   /// Other terms that are no signal, such as a dither or a parity bit. They round if they turn out
   /// to be below the divisor.
   std::vector<ir::ValueId> suspects;
+  /// Those that are loaded, such as a bias. One rounds if it turns out to be half the divisor.
+  std::vector<ir::ValueId> loaded;
 };
 
 class RoundingFinder {

@@ -23,7 +23,8 @@ TEST_ON_EACH_BACKEND(version_1_still_runs) {
   CHECK_CODES(x, 31, 32, 33, 37);
   const std::string written = kernel.trace(how, x, 3, 0.5).emit(sf::Form::ir);
   BOOST_TEST(written.starts_with("sfir 2\n"));
-  BOOST_TEST(read_file("test/ir/version1.sfir", 1 << 20).ends_with(written.substr(written.find('\n'))));
+  BOOST_TEST(
+      read_file("test/ir/version1.sfir", 1 << 20).ends_with(written.substr(written.find('\n'))));
   CHECK_FAILS(kernel.launch(how, x.slice(0, 2), 3, 0.0), "sums.sfk:5:9: load_out_of_bounds");
   CHECK_FAILS(kernel.launch({.block = 8}, x, 3, 0.0), "traced for the block (4, 1, 1)");
 }

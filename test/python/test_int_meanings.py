@@ -9,6 +9,7 @@ X, Y = RANDOM.randint(-30000, 30000, (2, N))
 W, S, LANES = RANDOM.randint(-32768, 32768, N), RANDOM.randint(9, 15, N), np.arange(N)
 SINE = np.round(30000 * np.sin(np.arange(257) * np.pi / 128)).astype(int)
 T, C = sf.table(SINE), sf.table(SINE / 32768)
+HALVES = sf.table([2**shift // 2 for shift in range(16)])
 
 
 def between(table, position):
@@ -58,14 +59,20 @@ RIGHT = {
     f"{NOISY}; lerp(u >> 8, u & 255, 8)": between(SINE, U / 256),
     f"{NOISY}; k = u >> 8; lerp(k, u - (k << 8), 8)": between(SINE, U / 256),
     f"{NOISY}; k = u // 256; lerp(k, u - 256 * k, 8)": between(SINE, U / 256),
+    f"{NOISY}; k = sf.clamp(u >> 8, 0, 255); lerp(k, u - k * 256, 8)": between(SINE, U / 256),
     f"{NOISY}; lerp(u >> 8, u - (u & -256), 8)": between(SINE, U / 256),
     f"{NOISY}; lerp(u >> count - 7, u & (1 << count - 7) - 1, 8)": between(SINE, U / 256),
     f"{NOISY}; a, b = C[u >> 8], C[(u >> 8) + 1]; a + (b - a) * sf.from_code((u & 255) << 7)":
         between(SINE, U / 256),
     f"{NOISY}; T[u >> 8]": SINE[(U // 256).astype(int)],
     "u = (x * y >> 15) + 32768; lerp(u >> 8, u & 255, 8)": between(SINE, X * Y / 2**23 + 128),
+    "u = x * y >> 12 & 65535; lerp(u >> 8, u & 255, 8)": between(SINE, X * Y / 2**20 % 256),
     "p = i * step; lerp(p >> 16 & 255, p & 65535, 16)": between(SINE, PHASE / 65536 % 256),
     "p = i * step; lerp(p >> 16 & 255, p >> 12 & 15, 4)": between(SINE, PHASE / 65536 % 256),
+    "p = i * step; k = p >> 16 & 255; sf.fma(C[k + 1] - C[k], sf.from_code(p >> 1 & 32767), C[k])":
+        between(SINE, PHASE / 65536 % 256),
+    "p = i * 60; a, b = xs[p // 147] * 0.5, xs[p // 147 + 1] * 0.5; "
+    "a + (b - a) * sf.from_code(p % 147 * 32768 // 147)": between(X, LANES * 60 / 147) / 2,
     "p = i * step & 2**24 - 1; lerp(p >> 16, (p & 65535) >> 12, 4)":
         between(SINE, PHASE / 65536 % 256),
     "p = ws[0] + i * step & 2**24 - 1; lerp(p >> 16, p >> 12 & 15, 4)":
@@ -82,8 +89,12 @@ RIGHT = {
     "(x * 99 + (1 << s) // 2) // (1 << s)": X * 99 / 2.0 ** S,
     "p = x * y; e = sf.maximum(sf.bit_length(p) - 14, 1); ((p + (1 << e - 1)) >> e)":
         X * Y / 2.0 ** np.maximum([int(p).bit_length() - 14 for p in X * Y], 1),
+    "(x * 99 + HALVES[s]) >> s": X * 99 / 2.0 ** S,
+    "(x * y + HALVES[count]) >> 15": X * Y / 32768,
+    "(x * y + w) >> 15": (X * Y + W) / 32768,
     "(x * 9 + s // 2) // s": X * 9 / S,
     "(x * 9 + step - 1) // step * 100": X * 900 / 77777,
+    "sf.narrow(x * (w >> 2), 14)": X * W / 65536,
     "x * y >> count": X * Y / 32768,
     "(x * y >> 15) + (x * (w >> 8 & 15) >> 8)": X * Y / 32768 + X * (W >> 8 & 15) / 256,
     "sf.narrow(x * sf.where(i % 2 == 0, w << 56 >> 56, w << 48 >> 56), 7)":
@@ -105,6 +116,7 @@ OPEN = {
     "sf.narrow(x * sf.where(i % 2 == 0, w << 56 >> 56, w >> 8), 7)": "field",
     "sf.narrow(x * ((ws[i // 2] >> 4) + (ws[i] & 15)), 12)": "field",
     "high = w >> 8; sf.narrow(x * high + y * (w - high * 256), 9)": "field",
+    "sf.narrow(x * (w >> 12), 4)": "field",
     "p = x * y; (p >> 15) + (p >> 14 & 1)": "field",
     "p = x * y; (p + 16383 + (p >> 15 & 1)) >> 15": "field",
     "(x * y >> 15) & 255": "field",
@@ -118,6 +130,8 @@ OPEN = {
     "(x * y + 12345) >> 15": "below the divisor",
     "(x * y + (5 << 15 | 1 << 14)) >> 15": "below the divisor",
     "(x + sf.where(x < 0, 15, 0)) >> 4": "below the divisor",
+    "(x * y + sf.where(x * y < 0, -16384, 16384)) // 32768": "below the divisor",
+    "h = 1 << s - 1; (x * 99 + sf.where(x < 0, -h, h)) >> s": "below the divisor",
     "sf.maximum(x * y + 16384, 0) >> 15": "below the divisor",
     "sf.to_code(sf.narrow(x * y, 15)) | 1": "bitwise",
     "T[sf.to_code(sf.narrow(x, 8)) + 128]": "between two entries",
