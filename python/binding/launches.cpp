@@ -4,6 +4,7 @@
 
 #include "python/binding/extents.hpp"
 #include "python/binding/guards.hpp"
+#include "python/binding/instances.hpp"
 #include "python/binding/interrupts.hpp"
 #include "python/binding/numbers.hpp"
 #include "python/binding/parts.hpp"
@@ -23,15 +24,6 @@ using PerArgument = boost::container::small_vector<T, 16>;
 py::object handle_of(py::handle wrapper) {
   static PyObject* const name = PyUnicode_InternFromString("_handle");
   return py::getattr(wrapper, name);
-}
-
-/// As `cast`, which would look the type up each time.
-template <class T>
-T& unwrap(py::handle object) {
-  static const py::detail::type_info* const type = py::detail::get_type_info(typeid(T));
-  py::detail::type_caster_generic caster(type);
-  if (!caster.load(object, /*convert=*/false) || !caster.value) throw py::cast_error();
-  return *static_cast<T*>(caster.value);
 }
 
 tools::Sound& sound_of(py::handle buffer) {
@@ -152,7 +144,7 @@ class Call {
   bool has_sound_ = false;
 };
 
-py::object launch(Call& call) { return py::cast(call.launch()); }
+py::object launch(Call& call) { return wrap(call.launch()); }
 py::object trace(Call& call) { return py::cast(call.run<sf::Trace>(&sf::Kernel::trace)); }
 py::object tune(Call& call) { return py::cast(call.run<sf::Trace>(&sf::Kernel::tune)); }
 py::object events(Call& call) { return to_python(call.run<sf::EventReport>(&sf::Kernel::events)); }

@@ -1,5 +1,6 @@
 #include "python/binding/settings.hpp"
 
+#include "python/binding/instances.hpp"
 #include "tools/common/progress_line.hpp"
 
 namespace sfjit::python {
@@ -10,7 +11,7 @@ Settings current_settings() {
   if (PyContextVar_Get(scopes.get().ptr(), Py_None, &found) != 0) throw py::error_already_set();
   const auto innermost = py::reinterpret_steal<py::object>(found);
   if (innermost.is_none()) return {};
-  return py::handle(PyTuple_GET_ITEM(found, 0)).cast<const Settings&>();
+  return unwrap<Settings>(PyTuple_GET_ITEM(found, 0));
 }
 
 UnderSettings::UnderSettings(const Settings& settings) : policy_(settings.policy) {

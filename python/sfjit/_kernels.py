@@ -171,7 +171,8 @@ class FunctionKernel(Kernel):
         function = inspect.unwrap(self.__wrapped__)
         while isinstance(function, functools.partial):
             function = function.func
-        if not isinstance(function, FunctionType | MethodType):
+        function = getattr(function, "__func__", function)
+        if not isinstance(function, FunctionType):
             return here()
         code = function.__code__
         return file_of(code, function.__globals__).builder(code.co_firstlineno, 0)

@@ -11,6 +11,7 @@ from typing import Any
 
 STANDARD_LIBRARY = sysconfig.get_path("stdlib")
 INSTALLED = (*site.getsitepackages(), site.getusersitepackages())
+NAMED_TUPLES = "namedtuple_"  # Python generates each one's constructor in a module of its own
 
 
 class Origin(enum.Enum):
@@ -32,7 +33,8 @@ def origin_at(package: str, file: str) -> Origin:
         return Origin.SFJIT
     # A user's own signal.py or wave.py has the name of a standard module.
     is_in_standard_place = not file or file.startswith(STANDARD_LIBRARY)
-    if (package in sys.stdlib_module_names and is_in_standard_place) or package == "numpy":
+    is_named_so = package in sys.stdlib_module_names or package.startswith(NAMED_TUPLES)
+    if (is_named_so and is_in_standard_place) or package == "numpy":
         return Origin.STANDARD
     return Origin.INSTALLED if file.startswith(INSTALLED) else Origin.USER
 

@@ -67,7 +67,8 @@ def is_pythons_own(builtin: object) -> bool:
 
 
 def is_reflective(name: str, value: object, path: Path) -> bool:
-    return bool(REFLECTIVE & {name, *path}) or (value is sys and path == ("modules",))
+    reads_modules = value is sys and path == ("modules",)
+    return reads_modules or name in REFLECTIVE or any(part in REFLECTIVE for part in path)
 
 
 class Reach:
@@ -260,7 +261,8 @@ class Reach:
                 return
         if issubclass(kind, np.ndarray):
             self._guard(Observation.attribute, value, "dtype")
-            self._follow_all(np.asarray(value).flat if value.dtype == object else ())
+            if value.dtype == object:
+                self._follow_all(np.asarray(value).flat)
         if _core.has_memory(value):
             self._guard(Observation.memory, value)
         if hasattr(kind, "__next__"):

@@ -108,7 +108,9 @@ class Symbolic(Wrapper):
 
 class Traced(Symbolic):
     __slots__ = ()
-    __hash__ = Wrapper.__hash__
+
+    def __hash__(self) -> int:
+        return id(self)
 
     def __eq__(self, other: object) -> Any:
         return apply("eq", self, other)

@@ -138,6 +138,12 @@ def test_a_change_that_cannot_matter_costs_no_trace(setup, expression, change):
     assert not traces(kernel[1])
 
 
+def test_a_kernel_that_reaches_nothing_mutable_has_two_guards():
+    kernel, _ = kernel_from("", "0\n    with sf.predicate(x[0] < 0.5): x[0] = 0.25")
+    assert result_of(kernel[1]) == 0.25
+    assert [guard.key for guard in kernel._guards] == [None, "sf"]
+
+
 def test_names_that_are_not_spelt_out():
     kernel, names = kernel_from("", "globals()['GA' + 'IN']")
     for names["GAIN"] in 0.5, 0.25:
