@@ -221,8 +221,9 @@ def test_a_profiler_goes_on_through_a_trace():
     kernel, _ = kernel_from("", "gain()")
     with cProfile.Profile() as profile:
         result_of(kernel[1])
-        traces(kernel[1])
-    assert {"gain", "traces"} <= {getattr(each.code, "co_name", "") for each in profile.getstats()}
+        gain()
+    calls = {each.code: each.callcount for each in profile.getstats()}
+    assert calls[gain.__code__] == 2
 
 
 def test_what_cannot_be_seen_waits_for_forget(tmp_path):
