@@ -1,5 +1,4 @@
 // Loops with more carries than registers, and sums with more terms than anyone would wait for.
-#include <future>
 #include <thread>
 
 #include "test/support/harness.hpp"
@@ -40,7 +39,7 @@ BOOST_AUTO_TEST_CASE(a_cancellation_is_seen_inside_a_sum_of_products) {
     CHECK_CONTAINS(f.trace({}, x, out, 0).emit(sf::Form::loops), "_dot (");
     f.launch({}, x, sf::Device().alloc({16384}, sf::ElementType::int64), 1);
     sf::Cancellation cancellation;
-    const auto later = std::async(std::launch::async, [&] {
+    const std::jthread canceller([&] {
       std::this_thread::sleep_for(std::chrono::milliseconds(50));
       cancellation.request();
     });
