@@ -127,7 +127,7 @@ endif()
 if(CMAKE_CROSSCOMPILING)
   # These build programs with this machine's own compilers.
   set(left_out documents installed_library installed_wheel python_libraries)
-  # These count a kernel as hung after five seconds.
+  # Under emulation, these would count a slow kernel as hung.
   list(APPEND left_out planted_bugs planted_rules)
   # qemu counts its own memory as the program's, and fails where the child of a fork starts a thread.
   list(APPEND left_out python_processes)

@@ -16,11 +16,8 @@ constexpr std::uint64_t most_kernels = 1000;
 constexpr std::size_t most_ops = 10;
 
 bool is_caught(std::string_view name, sf::Backend backend, const sfjit::fuzz::Tamper& tamper) {
-  sfjit::fuzz::Campaign campaign{.seed = 1,
-                                 .count = most_kernels,
-                                 .backend = backend,
-                                 .patience = std::chrono::seconds(5),
-                                 .tamper = tamper};
+  sfjit::fuzz::Campaign campaign{
+      .seed = 1, .count = most_kernels, .backend = backend, .tamper = tamper};
   campaign.proceed = [](const sfjit::fuzz::Results& results) { return results.findings.empty(); };
   const sfjit::fuzz::Results results = campaign.run();
   if (results.findings.empty()) {

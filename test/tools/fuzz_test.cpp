@@ -1,3 +1,5 @@
+#include <unistd.h>
+
 #include <nlohmann/json.hpp>
 
 #include "loops/walk.hpp"
@@ -6,6 +8,7 @@
 #include "text/text.hpp"
 #include "tools/fuzz/campaign.hpp"
 #include "tools/fuzz/generator.hpp"
+#include "tools/fuzz/reducer.hpp"
 
 using namespace sfjit;
 
@@ -49,6 +52,13 @@ BOOST_AUTO_TEST_CASE(a_crash_is_a_finding_and_the_run_goes_on) {
   BOOST_REQUIRE(!results.findings.empty());
   CHECK_CONTAINS(results.findings[0].reduced.finding, "the backend crashes");
   BOOST_TEST(fuzz::op_count(results.findings[0].reduced.kernel) <= 4);
+}
+
+BOOST_AUTO_TEST_CASE(a_slow_candidate_does_not_replace_a_mismatch) {
+  fuzz::Case failing = fuzz::generate(3, 0);
+  failing.finding = "a mismatch";
+  const fuzz::Tamper stall{[](std::string_view, const loops::Function&) { pause(); }};
+  BOOST_TEST(reduce(failing, stall, std::chrono::milliseconds(10)).finding == "a mismatch");
 }
 
 BOOST_AUTO_TEST_CASE(shards_add_up_to_the_whole_run) {

@@ -43,7 +43,7 @@ Results Campaign::run() const {
     if (!verdict.finding.empty()) {
       Case failing = case_at(index);
       failing.finding = verdict.finding;
-      results.findings.push_back({index, reduce(std::move(failing), tamper)});
+      results.findings.push_back({index, reduce(std::move(failing), tamper, patience)});
     }
     results.elapsed = Sandbox::Clock::now() - start;
     wanted = proceed(results) && wanted;

@@ -7,7 +7,6 @@
 #include "domains/exact.hpp"
 #include "tools/fuzz/edits.hpp"
 #include "tools/fuzz/guarded_memory.hpp"
-#include "tools/fuzz/sandbox.hpp"
 
 namespace sfjit::fuzz {
 namespace {
@@ -15,7 +14,7 @@ namespace {
 using namespace std::chrono_literals;
 
 // A candidate is small, so a hang shows sooner than in the run itself.
-constexpr auto patience = 2s;
+constexpr auto patience_with_hangs = 2s;
 constexpr auto time_allowed = 2min;
 // An edit can turn a loop's bound into any int, and a long loop would look like a hang.
 constexpr std::int64_t most_work = 30'000'000;
@@ -68,8 +67,9 @@ bool is_affordable(const Case& candidate) {
 
 class Reducer {
  public:
-  Reducer(Case failing, const Tamper& tamper)
-      : best_(std::move(failing)), sandbox_(tamper, patience) {}
+  Reducer(Case failing, const Tamper& tamper, Sandbox::Clock::duration patience)
+      : best_(std::move(failing)),
+        sandbox_(tamper, best_.finding == hang ? patience_with_hangs : patience) {}
 
   Case run() {
     for (const Launch& launch : std::vector(best_.launches)) {
@@ -93,7 +93,9 @@ class Reducer {
         !is_affordable(*candidate))
       return false;
     candidate->finding = sandbox_.run(*candidate).finding;
-    if (candidate->finding.empty()) return false;
+    // A candidate that is only slow must not take the place of a true finding.
+    if (candidate->finding.empty() || (candidate->finding == hang && best_.finding != hang))
+      return false;
     best_ = std::move(*candidate);
     return true;
   }
@@ -178,8 +180,8 @@ class Reducer {
 
 }  // namespace
 
-Case reduce(Case failing, const Tamper& tamper) {
-  return Reducer(std::move(failing), tamper).run();
+Case reduce(Case failing, const Tamper& tamper, Sandbox::Clock::duration patience) {
+  return Reducer(std::move(failing), tamper, patience).run();
 }
 
 }  // namespace sfjit::fuzz

@@ -120,7 +120,7 @@ Verdict Sandbox::finish() {
   const int status = stop();
   verdict.coverage.kernels = 1;
   verdict.finding =
-      !answered ? "the backend hangs"
+      !answered ? std::string(hang)
       : WIFSIGNALED(status)
           ? fmt::format("the backend crashes: {}", strsignal(WTERMSIG(status)))
           : fmt::format("the backend crashes, with the exit status {}", WEXITSTATUS(status));

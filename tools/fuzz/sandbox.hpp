@@ -5,10 +5,13 @@
 
 #include <chrono>
 #include <span>
+#include <string_view>
 
 #include "tools/fuzz/trial.hpp"
 
 namespace sfjit::fuzz {
+
+inline constexpr std::string_view hang = "the backend hangs";
 
 class Sandbox {
  public:
