@@ -24,7 +24,8 @@ struct Target {
 /// The host's processor, or the lower one that SFJIT_CPU names. One that the host cannot run is
 /// a LaunchError.
 const Target& target();
-/// The highest level that a processor, or "native", has. `host` must be able to run it.
+/// The highest level that a processor, or "native", has, with VNNI if the host has that too. `host`
+/// must be able to run the level.
 Target named_target(const std::string& cpu, const Target& host);
 
 /// For code that runs elsewhere, so the host need not be able to. No name, or "native", is

@@ -41,13 +41,20 @@ std::string missing_feature(const Target& level, const Target& processor) {
   return {};
 }
 
-/// The code uses nothing beyond the levels, and a cache keyed by level serves every machine that
-/// shares a home folder.
 Target highest_level(const Target& processor) {
   for (const char* name : levels) {
     if (Target level = describe(name); missing_feature(level, processor).empty()) return level;
   }
   return describe(levels.back());
+}
+
+/// VNNI is all that the code uses beyond the levels. Leaving the rest out lets one cache serve the
+/// machines that share a home folder.
+Target with_extensions(Target level, const Target& processor, const Target& host) {
+  const std::string vnni = level.has("avx512bw") ? "avx512vnni" : "avxvnni";
+  if (level.has("avx2") && processor.has(vnni) && host.has(vnni))
+    level.features.insert(level.features.end(), {"+" + vnni, "+fast-dpwssd"});
+  return level;
 }
 
 Target host_processor() {
@@ -70,7 +77,7 @@ Target named_target(const std::string& cpu, const Target& host) {
     if (cpu == "native" || cpu == arm) return host;
     refuse("SFJIT_CPU={} names no processor, or one that this host cannot run; try native", cpu);
   }
-  if (cpu == "native") return highest_level(host);
+  if (cpu == "native") return with_extensions(highest_level(host), host, host);
   if (cpu == arm) refuse("SFJIT_CPU={} is a target that this host cannot run", cpu);
   if (llvm::X86::parseArchX86(cpu, /*Only64Bit=*/true) == llvm::X86::CK_None) {
     refuse("SFJIT_CPU={} names no processor; try native, x86-64, x86-64-v2, x86-64-v3 or x86-64-v4",
@@ -80,7 +87,7 @@ Target named_target(const std::string& cpu, const Target& host) {
   if (const std::string missing = missing_feature(level, host); !missing.empty()) {
     refuse("SFJIT_CPU={} needs {}, which this host cannot run", cpu, missing);
   }
-  return level;
+  return with_extensions(level, describe(cpu), host);
 }
 
 Target cross_target(const std::string& name) {

@@ -13,8 +13,8 @@ using Entry = decltype(&sf_kernel);
 inline constexpr int64_t scratch_alignment = 64, scratch_margin = 4096;
 
 struct Versions {
-  Entry hopeful;
-  Entry careful;  // for a program that fails a guard; null if it is not at hand
+  Entry speculative;
+  Entry checked;  // for a program that fails a guard; null if it is not at hand
 };
 
 /// Programs by their place in the grid's order, in which x runs fastest.
@@ -24,7 +24,7 @@ struct ProgramRange {
 };
 
 /// Gives SF_DONE, or why it stopped at `programs.next`. After SF_SLOW_PATH it may be called again,
-/// with the careful version.
+/// with the checked version.
 static inline int run_programs(const Versions& code, sf_context& cx, ProgramRange& programs) {
   while (programs.next < programs.stop) {
     const int64_t row = programs.next / programs.width, x = programs.next % programs.width;
@@ -32,11 +32,11 @@ static inline int run_programs(const Versions& code, sf_context& cx, ProgramRang
     cx.program[1] = row % programs.height;
     cx.program[2] = row / programs.height;
     cx.stop = sf_int_minimum(x + programs.stop - programs.next, programs.width);
-    int status = code.hopeful(&cx);
-    if (status == SF_SLOW_PATH && code.careful) {
+    int status = code.speculative(&cx);
+    if (status == SF_SLOW_PATH && code.checked) {
       cx.stop = cx.program[0] + 1;
       cx.routes |= 1U << static_cast<unsigned>(Route::slow_path);
-      status = code.careful(&cx);
+      status = code.checked(&cx);
     }
     programs.next += (status == SF_DONE ? cx.stop : cx.program[0]) - x;
     if (status != SF_DONE) return status;

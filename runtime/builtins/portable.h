@@ -58,7 +58,7 @@ typedef struct {
 } sf_context;
 
 /* Only vector C gives SF_SLOW_PATH. It has not started program[0], which its caller must run by the
-   kernel's careful version, since it may fault or breaks an assumption. */
+   kernel's checked version, since it may fault or breaks an assumption. */
 enum { SF_DONE, SF_FAULT, SF_CANCELLED, SF_SLOW_PATH };
 
 /* Runs one row of the grid. */

@@ -18,9 +18,9 @@ std::span<const builtins::Export> host_exports() {
 #if defined(__aarch64__)
   return builtins::neon::exports();
 #else
-  switch (loop_target(jit::target()).set) {
-    case loops::InstructionSet::avx512: return builtins::avx512::exports();
-    case loops::InstructionSet::avx2: return builtins::avx2::exports();
+  switch (loop_target(jit::target()).helpers) {
+    case loops::HelperSet::avx512: return builtins::avx512::exports();
+    case loops::HelperSet::avx2: return builtins::avx2::exports();
     default: return builtins::sse2::exports();
   }
 #endif
@@ -40,11 +40,10 @@ emit::Emitted write_c(const Recipe& recipe, const jit::Target& target) {
 }  // namespace
 
 loops::Target loop_target(const jit::Target& target) {
-  using enum loops::InstructionSet;
-  if (target.is_arm()) return {neon};
-  if (target.has("avx512bw")) return {avx512};
-  if (target.has("avx2")) return {avx2};
-  return {target.has("sse4.2") ? ssse3 : sse2};
+  const auto is_met = [&](std::string_view need) { return need.empty() || target.has(need); };
+  return *std::ranges::find_if(loops::targets, [&](const loops::Target& row) {
+    return std::ranges::all_of(row.needs, is_met);
+  });
 }
 
 std::unique_ptr<loops::Function> run_passes(const Recipe& recipe, const jit::Target& target) {
@@ -52,7 +51,7 @@ std::unique_ptr<loops::Function> run_passes(const Recipe& recipe, const jit::Tar
     jit::safe_point();
     if (recipe.observer) recipe.observer(pass, function);
   };
-  return passes::run_pipeline(*recipe.kernel, loop_target(target), recipe.outlook, after_pass);
+  return passes::run_pipeline(*recipe.kernel, loop_target(target), recipe.version, after_pass);
 }
 
 jit::Unit unit_of(const emit::Emitted& emitted, const jit::Target& target) {

@@ -16,7 +16,7 @@ using SharedKernel = std::shared_ptr<const ir::Kernel>;
 struct Recipe {
   SharedKernel kernel;
   sf::Backend backend = sf::Backend::jit;
-  loops::Outlook outlook = loops::Outlook::hopeful;
+  loops::Version version = loops::Version::speculative;
   passes::Observer observer{};
 };
 

@@ -43,10 +43,10 @@ class Executable::Worker {
   bool run(std::int64_t first, std::int64_t stop, Scratch& scratch) {
     builtins::ProgramRange programs{invocation_.grid.x, invocation_.grid.y, first, stop};
     for (;; warning_ = executable_.compile_slow_path(invocation_.cancellation)) {
-      const Compiled &hopeful = executable_.hopeful_, *careful = executable_.careful_.get();
+      const Compiled &speculative = executable_.speculative_, *checked = executable_.checked_.get();
       context_.scratch =
-          scratch.reserve(std::max(hopeful.scratch_bytes, careful ? careful->scratch_bytes : 0));
-      status_ = builtins::run_programs({hopeful.entry(), careful ? careful->entry() : nullptr},
+          scratch.reserve(std::max(speculative.scratch_bytes, checked ? checked->scratch_bytes : 0));
+      status_ = builtins::run_programs({speculative.entry(), checked ? checked->entry() : nullptr},
                                        context_, programs);
       if (status_ != SF_SLOW_PATH) return status_ == SF_DONE;
     }
@@ -78,15 +78,15 @@ Executable::Executable(Recipe recipe, const sf::Cancellation* cancellation)
     : recipe_(std::move(recipe)), work_(*recipe_.kernel) {
   if (recipe_.backend == sf::Backend::interp) return;
   for (const auto& table : recipe_.kernel->tables) tables_.push_back(table->data());
-  hopeful_ = compile(recipe_, cancellation);
-  if (!hopeful_.warning.empty()) sf::warn(hopeful_.warning);
+  speculative_ = compile(recipe_, cancellation);
+  if (!speculative_.warning.empty()) sf::warn(speculative_.warning);
 }
 
 std::string Executable::compile_slow_path(const sf::Cancellation* cancellation) const {
   Recipe recipe = recipe_;
-  recipe.outlook = loops::Outlook::careful;
+  recipe.version = loops::Version::checked;
   const Compiled compiled = compile(recipe, cancellation);
-  careful_.set(std::make_unique<const Compiled>(compiled));
+  checked_.set(std::make_unique<const Compiled>(compiled));
   return compiled.warning;
 }
 
@@ -94,7 +94,7 @@ Schedule Executable::schedule(const ir::Invocation& invocation, const Threading&
   constexpr const char *too_small = "it is too small to gain from threads",
                        *alone = "it has one thread";
   const std::int64_t programs = invocation.programs();
-  if (!hopeful_.code) return {1, "the interpreter runs in order"};
+  if (!speculative_.code) return {1, "the interpreter runs in order"};
   if (programs == 1) return {1, "it has one program"};
   if (threading.most == 1) return {1, alone};
   if (work_.at_most(invocation) < threading.least_work) return {1, too_small};
@@ -109,9 +109,9 @@ Schedule Executable::schedule(const ir::Invocation& invocation, const Threading&
 ir::Outcome Executable::run(const ir::Invocation& invocation, const Threading& threading,
                             std::uint64_t* routes) const {
   if (heeds_long_work(invocation.cancellation) &&
-      (!hopeful_.code || work_.at_most(invocation) >= threading.least_work))
+      (!speculative_.code || work_.at_most(invocation) >= threading.least_work))
     announce_long_work(invocation.cancellation);
-  if (!hopeful_.code) return interp::run(*recipe_.kernel, invocation);
+  if (!speculative_.code) return interp::run(*recipe_.kernel, invocation);
   const int threads = schedule(invocation, threading).threads;
   const Totals totals = threads > 1 ? run_in_parallel(invocation, threads)
                                     : run_in_order(invocation, per_thread<Scratch>());
@@ -121,13 +121,13 @@ ir::Outcome Executable::run(const ir::Invocation& invocation, const Threading& t
 }
 
 Scratch Executable::prepare(const sf::Cancellation* cancellation) const {
-  if (hopeful_.has_guards && !careful_.get()) {
+  if (speculative_.has_guards && !checked_.get()) {
     if (const std::string warning = compile_slow_path(cancellation); !warning.empty())
       sf::warn(warning);
   }
   Scratch scratch;
-  scratch.reserve(hopeful_.scratch_bytes);
-  if (const Compiled* careful = careful_.get()) scratch.reserve(careful->scratch_bytes);
+  scratch.reserve(speculative_.scratch_bytes);
+  if (const Compiled* checked = checked_.get()) scratch.reserve(checked->scratch_bytes);
   scratch.touch();
   return scratch;
 }

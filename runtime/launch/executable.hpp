@@ -27,7 +27,7 @@ class Executable {
  public:
   explicit Executable(Recipe recipe, const sf::Cancellation* cancellation = nullptr);
 
-  sf::CacheOutcome cache_outcome() const { return hopeful_.outcome; }
+  sf::CacheOutcome cache_outcome() const { return speculative_.outcome; }
   Schedule schedule(const ir::Invocation& invocation, const Threading& threading) const;
   /// Adds the bits of the helpers' routes to `routes`, if it is given.
   ir::Outcome run(const ir::Invocation& invocation, const Threading& threading = {},
@@ -50,8 +50,8 @@ class Executable {
   Recipe recipe_;
   analysis::WorkEstimate work_;
   std::vector<const void*> tables_;      // the data of the kernel's
-  Compiled hopeful_{};                   // without code for the interpreter
-  mutable WriteOnce<Compiled> careful_;  // compiled when a program first fails its guard
+  Compiled speculative_{};                   // without code for the interpreter
+  mutable WriteOnce<Compiled> checked_;  // compiled when a program first fails its guard
 };
 
 }  // namespace sfjit::runtime

@@ -11,15 +11,15 @@ SFJIT_EMBED(neon)
 
 namespace sfjit::runtime {
 
-HelperArchive helper_archive(loops::InstructionSet set) {
+HelperArchive helper_archive(loops::HelperSet set) {
 #define SFJIT_ARCHIVE(isa)                                                 \
   {                                                                        \
     "sfjit_" #isa "_" SFJIT_HELPER_VERSION "_", { isa##_start, isa##_end } \
   }
   switch (set) {
-    case loops::InstructionSet::avx2: return SFJIT_ARCHIVE(avx2);
-    case loops::InstructionSet::avx512: return SFJIT_ARCHIVE(avx512);
-    case loops::InstructionSet::neon: return SFJIT_ARCHIVE(neon);
+    case loops::HelperSet::avx2: return SFJIT_ARCHIVE(avx2);
+    case loops::HelperSet::avx512: return SFJIT_ARCHIVE(avx512);
+    case loops::HelperSet::neon: return SFJIT_ARCHIVE(neon);
     default: return SFJIT_ARCHIVE(sse2);
   }
 }

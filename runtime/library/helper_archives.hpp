@@ -13,6 +13,6 @@ struct HelperArchive {
   std::string_view bytes;
 };
 
-HelperArchive helper_archive(loops::InstructionSet set);
+HelperArchive helper_archive(loops::HelperSet set);
 
 }  // namespace sfjit::runtime

@@ -117,7 +117,7 @@ std::string Interface::header(const std::string& target) const {
       fmt::arg("parameters", fmt::join(declarations(/*by_position=*/false), "\n    ")));
 }
 
-std::string Interface::definition(bool has_careful) const {
+std::string Interface::definition(bool has_checked) const {
   emit::CWriter out;
   out.line("typedef __SIZE_TYPE__ size_t;\n{}\n{}", shared_types, launch_declarations);
   // No array of C may be empty, so each has one entry more.
@@ -152,7 +152,7 @@ std::string Interface::definition(bool has_careful) const {
   out.line(
       "const sf_library_kernel kernel = {{{}, {}, {}, tables, sf_fault_sites, {}, sf_types, "
       "sf_names}};",
-      emit::entry_name(hopeful), has_careful ? emit::entry_name(careful) : "0", scratch_bytes_,
+      emit::entry_name(speculative), has_checked ? emit::entry_name(checked) : "0", scratch_bytes_,
       parameters_.size());
   out.line("sf_argument arguments[] = {{{}{{0}}}};", arguments);
   out.line(

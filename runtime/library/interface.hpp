@@ -8,14 +8,14 @@ namespace sfjit::runtime {
 class Interface {
  public:
   /// What the C calls the function, and how the names of the kernel's two versions start there.
-  static constexpr const char *entry = "sf_entry", *hopeful = "sf_hopeful_",
-                              *careful = "sf_careful_";
+  static constexpr const char *entry = "sf_entry", *speculative = "sf_speculative_",
+                              *checked = "sf_checked_";
 
   Interface(const ir::Kernel& kernel, std::string name, std::int64_t scratch_bytes);
 
   std::string header(const std::string& target) const;
   /// It follows the vector C of the versions.
-  std::string definition(bool has_careful) const;
+  std::string definition(bool has_checked) const;
 
  private:
   struct Parameter {

@@ -8,19 +8,19 @@ namespace sfjit::runtime {
 namespace {
 
 sf::Library build(const SharedKernel& kernel, const std::string& name, const jit::Target& target) {
-  const auto write = [&](loops::Outlook outlook, const char* prefix) {
-    return emit::vector_c(*run_passes({.kernel = kernel, .outlook = outlook}, target), prefix);
+  const auto write = [&](loops::Version version, const char* prefix) {
+    return emit::vector_c(*run_passes({.kernel = kernel, .version = version}, target), prefix);
   };
-  emit::Emitted code = write(loops::Outlook::hopeful, Interface::hopeful);
+  emit::Emitted code = write(loops::Version::speculative, Interface::speculative);
   if (code.has_guards) {
-    const emit::Emitted careful = write(loops::Outlook::careful, Interface::careful);
-    code.source += careful.source;
-    code.scratch_bytes = std::max(code.scratch_bytes, careful.scratch_bytes);
+    const emit::Emitted checked = write(loops::Version::checked, Interface::checked);
+    code.source += checked.source;
+    code.scratch_bytes = std::max(code.scratch_bytes, checked.scratch_bytes);
   }
   const Interface interface(*kernel, name, code.scratch_bytes);
   code.source += interface.definition(code.has_guards);
 
-  const HelperArchive helpers = helper_archive(loop_target(target).set);
+  const HelperArchive helpers = helper_archive(loop_target(target).helpers);
   jit::Unit unit = unit_of(code, target);
   unit.flags.push_back("-DSF_HELPER_PREFIX=\"" + helpers.prefix + '"');
   // Debuggers and profilers can then walk the stack.
@@ -41,8 +41,10 @@ sf::Library build(const SharedKernel& kernel, const std::string& name, const jit
 }  // namespace
 
 sf::Library make_library(const SharedKernel& kernel, const sf::CodeOptions& options) {
+  // A library runs on any processor of its level, so it leaves out this host's extensions.
+  const std::string level = jit::cross_target(options.target).cpu;
   return jit::run_job_for_result(
-      [kernel, name = options.name, target = jit::cross_target(options.target)] {
+      [kernel, name = options.name, target = jit::cross_target(level)] {
         return build(kernel, name, target);
       },
       options.cancellation);

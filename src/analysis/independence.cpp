@@ -6,7 +6,7 @@
 #include <optional>
 #include <set>
 
-#include "analysis/cost.hpp"
+#include "analysis/counters.hpp"
 #include "analysis/linear.hpp"
 
 namespace sfjit::analysis {

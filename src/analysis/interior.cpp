@@ -49,7 +49,7 @@ class Finder {
     });
     for (const Expr condition : conditions) take_mask(condition);
     for_each<Load>(loop.body, [&](const Load& load) { take_offset(load.offset, lanes); });
-    // A gate is no reason for a second version of the loop, but comes free with one.
+    // Do not version a loop for a uniform condition alone.
     if (found_.simpler.empty()) return;
     for (const Expr condition : conditions) {
       if (!varying(condition) && leaves_inside(condition).empty()) take_gate(condition);

@@ -62,7 +62,7 @@ class Climber {
 
 std::optional<Window> window_of(Function& function, Expr offset, const Varying& varying,
                                 int lanes) {
-  if (!function.target.permutes_bytes()) return std::nullopt;
+  if (!function.target.has(byte_permutes)) return std::nullopt;
   Graph& graph = function.graph;
   const Affine form = decompose(graph, offset, std::cref(varying));
   Climber climber(graph, varying, lanes);
@@ -83,7 +83,7 @@ std::optional<Window> window_of(Function& function, Expr offset, const Varying& 
   if (!reach) return std::nullopt;
   // A rate that is not known while compiling pays for the whole window, which is dear without
   // AVX-512.
-  const std::int64_t vectors = function.target.has_masks() ? widest_window : widest_window / 2;
+  const std::int64_t vectors = function.target.has(masks) ? widest_window : widest_window / 2;
   Window window{first, vectors * lanes, climber.condition};
   if (reach->range.high < widest_window * lanes) {
     window.size = static_cast<std::int64_t>(reach->range.high) + 1;

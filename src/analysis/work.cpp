@@ -1,6 +1,6 @@
 #include "analysis/work.hpp"
 
-#include "analysis/cost.hpp"
+#include "analysis/counters.hpp"
 #include "analysis/interval.hpp"
 #include "support/per_thread.hpp"
 

@@ -1,6 +1,6 @@
 #include "emit/kernel_writer.hpp"
 
-#include "analysis/cost.hpp"
+#include "analysis/counters.hpp"
 #include "emit/emit.hpp"
 
 namespace sfjit::emit {

@@ -35,15 +35,15 @@ struct Memory {
   bool is_writable() const { return is_buffer() || kind == Kind::shared; }
 };
 
-/// A kernel is compiled in the hopeful way first. The careful way serves the programs whose guards
-/// fail: it assumes nothing, so it checks each access in its place and fuses less.
-enum class Outlook : std::uint8_t { hopeful, careful };
+/// A kernel's speculative version is compiled first. The checked one serves the programs whose
+/// guards fail: it assumes nothing, so it checks each access in its place and fuses less.
+enum class Version : std::uint8_t { speculative, checked };
 
 struct Function {
-  Function(const Target& chosen, Outlook taken) : target(chosen), outlook(taken) {}
+  Function(const Target& chosen, Version taken) : target(chosen), version(taken) {}
 
   const Target target;
-  const Outlook outlook;
+  const Version version;
   Graph graph;
   std::vector<Memory> memories;
   /// One program, until `add_guards` puts the loop over the programs around it.
@@ -64,7 +64,7 @@ struct Function {
 
   bool can_assume(Expr condition) const {
     return condition->is(1) ||
-           (outlook == Outlook::hopeful && condition->is_invariant() && !condition->is(0));
+           (version == Version::speculative && condition->is_invariant() && !condition->is(0));
   }
   void assume(Expr condition);
   void note(ir::ValueId op, Path path);

@@ -102,7 +102,7 @@ class Graph {
 /// The scalar that every lane of a vector equals, or null.
 Expr uniform_value(Graph& graph, Expr vector);
 
-/// The conditions whose conjunction a mask is, in order of id. None stand for true.
+/// The conditions whose conjunction a mask is, in order of id. An empty list means true.
 std::vector<Expr> conjuncts(Expr mask);
 Expr conjunction(Graph& graph, std::span<const Expr> conditions);
 

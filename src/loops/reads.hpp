@@ -20,8 +20,7 @@ Expr pin_reads(Function& function, Expr scalar, Block& out);
 /// A new tile that holds an integer for each lane of a shape.
 MemoryId spill(Function& function, Expr value, const ir::Shape& shape, Block& out);
 
-/// The read under a value that only reads -32768 as a code, or else the value. Helpers do that
-/// themselves.
+/// Strips `max(load, -32767)`, which helpers apply themselves.
 Expr without_canonicalizing(Expr value);
 
 }  // namespace sfjit::loops

@@ -1,36 +1,59 @@
+// The processors that the passes compile for, as data. A pass asks what a target has, and never
+// which one it is.
 #pragma once
 
 #include <algorithm>
+#include <array>
 #include <bit>
 #include <cstdint>
+#include <string_view>
 
 namespace sfjit::loops {
 
-/// No vector is narrower than this.
+/// No vector is narrower than this. It is also the codes in 128 bits.
 inline constexpr int fewest_lanes = 8;
+inline constexpr int most_lanes = 32;
 
 /// x86 interleaves and packs within each 128 bits. This is the lane of a vector of codes that goes
 /// to lane `at` of its low (0) or high (1) widened half.
 constexpr int lane_in_half(int half, int at) { return at / 4 * 8 + half * 4 + at % 4; }
 
-enum class InstructionSet { sse2, ssse3, avx2, avx512, neon };
+/// The builds of the helpers in runtime/builtins.
+enum class HelperSet : std::uint8_t { sse2, avx2, avx512, neon };
 
-/// What the passes need to know about the processor.
+enum Feature : unsigned {
+  masks = 1 << 0,           // selects and partial stores are one instruction, and so is `permute`
+  byte_permutes = 1 << 1,   // `permute_bytes`
+  sign_transfers = 1 << 2,  // `transfer_sign`, on up to 16 lanes
+  pair_dots = 1 << 3,       // `pair_dot` and `unsigned_high_mul`
+  fused_pair_dots = 1 << 4, // `pair_dot_add`
+  widening_muls = 1 << 5,   // `widening_mul` and `doubling_high_mul`
+  prefetches = 1 << 6,      // are worth their instructions
+};
+
+/// Roughly the cycles that an instruction on whole registers adds to a busy loop.
+struct Costs {
+  double scalar = 0.2, arithmetic = 0.3, multiply = 0.5;
+  double load = 0.4, unaligned_load = 0.5, store = 0.7;
+  /// Shuffles of one register: within each 128 bits or across them, of 32-bit words or of codes.
+  double near_words = 0.4, near_codes = 0.4, far_words = 0.7, far_codes = 0.7;
+  /// Whether each of those takes from two registers for the same cost.
+  bool shuffles_two = false;
+  /// From one multiply-add to the next that needs its sum.
+  double accumulating_latency = 1;
+};
+
 struct Target {
-  InstructionSet set = InstructionSet::sse2;
-  /// Codes in its widest register.
-  int lanes = set == InstructionSet::avx512 ? 32 : set == InstructionSet::avx2 ? 16 : 8;
+  std::string_view name;
+  /// What the processor must have, as LLVM spells it.
+  std::array<std::string_view, 2> needs;
+  HelperSet helpers;
+  int lanes;  // codes in its widest register
+  int registers;
+  unsigned features;
+  Costs costs;
 
-  /// Whether it has mask registers: selects and partial stores are then one instruction.
-  bool has_masks() const { return set == InstructionSet::avx512; }
-  /// Whether it can permute bytes by a vector of indices.
-  bool permutes_bytes() const { return set != InstructionSet::sse2; }
-  /// Whether it can give the lanes of such a vector the signs of others.
-  bool transfers_signs(int width) const {
-    return set != InstructionSet::sse2 && set != InstructionSet::neon && width < 32;
-  }
-  /// Whether it has doubling_high_mul and widening_mul, and not unsigned_high_mul and pair_dot.
-  bool has_widening_mul() const { return set == InstructionSet::neon; }
+  bool has(Feature feature) const { return (features & feature) != 0; }
 
   /// The width of the vectors that a loop of this many lanes runs in.
   int lanes_for(std::int64_t extent) const {
@@ -38,5 +61,32 @@ struct Target {
     return static_cast<int>(std::clamp<std::uint64_t>(covering, fewest_lanes, lanes));
   }
 };
+
+inline constexpr unsigned sse2_features = pair_dots | prefetches,
+                          ssse3_features = sse2_features | byte_permutes | sign_transfers;
+
+/// A processor takes the first row whose needs it meets.
+// clang-format off
+inline constexpr auto targets = std::to_array<Target>({
+  {"neon",        {"neon"},                   HelperSet::neon,    8, 32, byte_permutes | widening_muls,
+   {.arithmetic = 0.4, .shuffles_two = true, .accumulating_latency = 2}},
+  {"avx512-vnni", {"avx512bw", "avx512vnni"}, HelperSet::avx512, 32, 32, ssse3_features | masks | fused_pair_dots,
+   {.unaligned_load = 0.9, .shuffles_two = true, .accumulating_latency = 4}},
+  {"avx512",      {"avx512bw"},               HelperSet::avx512, 32, 32, ssse3_features | masks,
+   {.unaligned_load = 0.9, .shuffles_two = true}},
+  {"avx2-vnni",   {"avx2", "avxvnni"},        HelperSet::avx2,   16, 16, ssse3_features | fused_pair_dots,
+   {.far_codes = 1.7, .accumulating_latency = 4}},
+  {"avx2",        {"avx2"},                   HelperSet::avx2,   16, 16, ssse3_features,
+   {.far_codes = 1.7}},
+  {"ssse3",       {"sse4.2"},                 HelperSet::sse2,    8, 16, ssse3_features,
+   {.load = 0.6, .unaligned_load = 0.6}},
+  {"sse2",        {},                         HelperSet::sse2,    8, 16, sse2_features,
+   {.load = 0.6, .unaligned_load = 0.6, .near_codes = 1.5}},
+});
+// clang-format on
+
+constexpr const Target& target_named(std::string_view name) {
+  return *std::ranges::find(targets, name, &Target::name);
+}
 
 }  // namespace sfjit::loops

@@ -94,7 +94,7 @@ class Verifier {
   }
   void check(const Guard& guard) {
     require(guard.condition->type == boolean, "a guard is no scalar bool");
-    require(function_.outlook == Outlook::hopeful, "the careful version has a guard");
+    require(function_.version == Version::speculative, "the checked version has a guard");
   }
   void check(const Call&) { require(!is_in_nest_, "a nest holds a call"); }
   void check(const Load& load) {

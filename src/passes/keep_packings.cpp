@@ -81,7 +81,7 @@ class Keeper {
 }  // namespace
 
 void keep_packings(Function& function) {
-  if (function.outlook == Outlook::careful) return;  // it runs one program in each call
+  if (function.version == Version::checked) return;  // it runs one program in each call
   Keeper keeper(function);
   int kept_so_far = 0;
   for_each<Call>(function.body, [&](Call& call) {

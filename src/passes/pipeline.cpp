@@ -86,8 +86,8 @@ std::vector<std::string_view> pass_names() {
 }
 
 std::unique_ptr<loops::Function> run_pipeline(const ir::Kernel& kernel, const loops::Target& target,
-                                              loops::Outlook outlook, const Observer& observer) {
-  auto function = std::make_unique<loops::Function>(target, outlook);
+                                              loops::Version version, const Observer& observer) {
+  auto function = std::make_unique<loops::Function>(target, version);
   lower(kernel, reroll(kernel), *function);
   if (observer) observer(first_name, *function);
   for (const Pass& pass : pipeline) {
@@ -105,7 +105,7 @@ std::string loops_after(const ir::Kernel& kernel, const loops::Target& target,
   if (std::ranges::find(names, pass) == names.end())
     refuse("there is no pass named '{}'; they are {}", pass, fmt::join(names, ", "));
   std::string text;
-  run_pipeline(kernel, target, loops::Outlook::hopeful,
+  run_pipeline(kernel, target, loops::Version::speculative,
                [&](std::string_view name, loops::Function& function) {
                  if (observer) observer(name, function);
                  loops::verify(function, name);

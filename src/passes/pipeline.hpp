@@ -15,7 +15,7 @@ using Observer = std::function<void(std::string_view pass, loops::Function& func
 std::vector<std::string_view> pass_names();
 
 std::unique_ptr<loops::Function> run_pipeline(const ir::Kernel& kernel, const loops::Target& target,
-                                              loops::Outlook outlook = loops::Outlook::hopeful,
+                                              loops::Version version = loops::Version::speculative,
                                               const Observer& observer = {});
 
 /// The text of the loop IR after the last run of a pass, or with no name after all of them.

@@ -196,6 +196,10 @@ BOOST_AUTO_TEST_CASE(a_named_processor_needs_only_what_the_code_uses) {
   for (const char* feature : {"+avx512f", "+avx512bw", "+avx512cd", "+avx512dq", "+avx512vl"})
     host.features.emplace_back(feature);
   BOOST_TEST(named_target("znver4", host).cpu == "x86-64-v4");
+  BOOST_TEST(!named_target("znver4", host).has("avx512vnni"));
+  host.features.emplace_back("+avx512vnni");
+  BOOST_TEST(named_target("native", host).has("avx512vnni"));
+  BOOST_TEST(!named_target("x86-64-v4", host).has("avx512vnni"));
   CHECK_FAILS(named_target("aarch64", host), "this host cannot run");
   BOOST_TEST(named_target("native", cross_target("aarch64")).cpu == "aarch64");
   CHECK_FAILS(named_target("x86-64", cross_target("aarch64")), "this host cannot run");

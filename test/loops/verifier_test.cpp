@@ -8,7 +8,7 @@ namespace {
 
 /// A function with a tile, a load from it, and no statements yet.
 struct Empty {
-  Function function{{}, Outlook::careful};
+  Function function{target_named("sse2"), Version::checked};
   Graph& graph = function.graph;
   MemoryId tile = function.new_tile(16, range_of(Element::i16));
   Expr zero = graph.constant(0), value = graph.new_variable({}, range_of(Element::i16));
@@ -53,8 +53,8 @@ BOOST_AUTO_TEST_CASE(a_carry_keeps_its_type) {
   CHECK_CONTAINS(verdict({loop}), "a carry changes its type");
 }
 
-BOOST_AUTO_TEST_CASE(the_careful_version_has_no_way_out) {
-  CHECK_CONTAINS(verdict({Guard{graph.truth(true)}}), "the careful version has a guard");
+BOOST_AUTO_TEST_CASE(the_checked_version_has_no_way_out) {
+  CHECK_CONTAINS(verdict({Guard{graph.truth(true)}}), "the checked version has a guard");
 }
 
 BOOST_AUTO_TEST_SUITE_END()

@@ -25,7 +25,7 @@ void exercise(const ir::Kernel& kernel) {
     throw std::logic_error("the IR does not read back");
   }
   emit::portable_c(kernel);
-  emit::vector_c(*passes::run_pipeline(kernel, {loops::InstructionSet::avx2}));
+  emit::vector_c(*passes::run_pipeline(kernel, loops::target_named("avx2")));
 }
 
 /// Traces each kernel, with a buffer for each parameter whose name starts with x, y or o.

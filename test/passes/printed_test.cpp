@@ -25,7 +25,8 @@ void check_printed(const std::filesystem::path& file, std::string_view pass) {
   for (const auto& [prefix, target] : {std::pair("CHECK", test::avx2),
                                        {"SSE2", test::sse2},
                                        {"AVX512", test::avx512},
-                                       {"NEON", test::neon}}) {
+                                       {"VNNI", test::vnni},
+{"NEON", test::neon}}) {
     if (source.find(fmt::format("# {}", prefix)) == std::string::npos) continue;
     std::string text;
     for (const std::string& name : names)

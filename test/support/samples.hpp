@@ -7,9 +7,10 @@
 
 namespace test {
 
-using sfjit::loops::InstructionSet;
-inline constexpr sfjit::loops::Target sse2{InstructionSet::sse2}, avx2{InstructionSet::avx2},
-    avx512{InstructionSet::avx512}, neon{InstructionSet::neon};
+using sfjit::loops::target_named;
+inline constexpr sfjit::loops::Target sse2 = target_named("sse2"), avx2 = target_named("avx2"),
+                                      avx512 = target_named("avx512"), neon = target_named("neon"),
+                                      vnni = target_named("avx512-vnni");
 
 Codes noise(unsigned seed);
 

@@ -120,7 +120,7 @@ sfjit_aot_status run(const sf_library_kernel& kernel, const int64_t* grid, sf_ar
                             .tables = kernel.tables};
   ProgramRange programs{grid[0], grid[1], 0, grid[0] * grid[1] * grid[2]};
   const DefaultFloatMode float_mode;
-  if (run_programs({kernel.hopeful, kernel.careful}, cx, programs) == SF_FAULT) {
+  if (run_programs({kernel.speculative, kernel.checked}, cx, programs) == SF_FAULT) {
     result.fault = fault_of(kernel, cx);
     return SFJIT_AOT_DEVICE_ERROR;
   }

@@ -6,8 +6,8 @@
 enum { SF_CODES, SF_INTS_16, SF_INTS_32, SF_INTS_64, SF_CODE, SF_INT };
 
 typedef struct {
-  int (*hopeful)(sf_context*);
-  int (*careful)(sf_context*); /* null if the hopeful version has no guard */
+  int (*speculative)(sf_context*);
+  int (*checked)(sf_context*); /* null if the speculative version has no guard */
   uint64_t scratch_bytes;      /* as the header says */
   const void* const* tables;
   const int32_t* fault_sites; /* as in portable C */

@@ -6,10 +6,10 @@
 // and scalars alone, which is pure; and a load with a few cheap ops on it, which is copied to a
 // tile before any store that could change it. An access is checked at its own place in either case.
 #include "analysis/affine.hpp"
-#include "analysis/cost.hpp"
+#include "analysis/counters.hpp"
 #include "analysis/interval.hpp"
 #include "ir/lifetimes.hpp"
-#include "passes/lowering.hpp"
+#include "passes/lowering/lowering.hpp"
 #include "sfjit/number.hpp"
 #include "support/wrapping.hpp"
 
@@ -39,7 +39,7 @@ Lowering::Lowering(const ir::Kernel& original, const Rerolled& rerolled, Functio
       fault_ops_(rerolled.fault_ops),
       function_(function),
       graph_(function.graph),
-      parameters_(assumed_parameters(kernel_, function.outlook)),
+      parameters_(assumed_parameters(kernel_, function.version)),
       intervals_(analysis::static_intervals(kernel_, parameters_)),
       last_uses_(ir::last_uses(kernel_)),
       accumulators_(analysis::accumulators(kernel_)),

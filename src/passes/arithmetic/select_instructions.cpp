@@ -62,7 +62,7 @@ class Selector {
       case Op::sub_saturates:
         return graph_.make(Op::ne, clamped(Op::clamped_sub), graph_.sub(a, b));
       case Op::truncating_mul:
-        return target_.has_widening_mul() ? product_from_floor(a, b)
+        return target_.has(widening_muls) ? product_from_floor(a, b)
                                           : with_sign(magnitude_of_product(a, b), a, b);
       case Op::mul_underflows: return graph_.make(Op::ne, graph_.bounded(lost(a, b), {0, 1}), 0);
       case Op::code_div: return divide(a, b);
@@ -103,7 +103,7 @@ class Selector {
 
   /// 1 where a product underflows, and otherwise 0.
   Expr lost(Expr a, Expr b) {
-    if (target_.has_widening_mul())
+    if (target_.has(widening_muls))
       return graph_.make(Op::unsigned_clamped_sub, is_inexact(a, b), product_from_floor(a, b));
     const Expr nonzero =
         graph_.min(each_lane(a, [&](Expr code) { return graph_.min(size(code), 1); }), size(b));
@@ -114,11 +114,11 @@ class Selector {
   Expr with_sign(Expr magnitude, Expr a, Expr b) {
     if (a->range.low >= 0 && b->range.low >= 0) return magnitude;
     if (b->range.low >= 0) std::swap(a, b);
-    if (target_.transfers_signs(magnitude->type.lanes))
+    if (target_.has(sign_transfers) && magnitude->type.lanes < most_lanes)
       return graph_.make(Op::transfer_sign, magnitude,
                          a->range.low >= 0 ? b : graph_.make(Op::transfer_sign, b, a));
     const Expr signs = a->range.low >= 0 ? b : graph_.make(Op::bit_xor, a, b);
-    if (target_.has_masks())
+    if (target_.has(masks))
       return graph_.select(graph_.is_negative(signs), graph_.negate(magnitude), magnitude);
     const Expr negative = graph_.make(Op::shr, signs, fraction_bits);
     return graph_.sub(graph_.make(Op::bit_xor, magnitude, negative), negative);
@@ -195,7 +195,7 @@ void select_instructions(Function& function) {
   Selector selector(function);
   Rewriter(graph, Rewriter::everywhere, [&](Expr node, const std::array<Expr, 3>& operands) {
     if (node->op == Op::ramp) return split_ramp(graph, node, operands[0], operands[1]);
-    if (node->op == Op::mul && function.target.has_widening_mul())
+    if (node->op == Op::mul && function.target.has(widening_muls))
       return widen_late(graph, node, operands[0], operands[1]);
     return takes_codes(node->op) || node->op == Op::int_sqrt ? selector.select(node, operands)
                                                              : nullptr;
@@ -207,7 +207,7 @@ void select_instructions(Function& function) {
       const auto& [a, b, unused] = amount->inputs;
       if (b->is(0) && a->type.element == Element::i16 && a->range.within({0, 1})) {
         count.amount = a;
-      } else if (count.mask->is(1) && !function.target.has_masks()) {
+      } else if (count.mask->is(1) && !function.target.has(masks)) {
         // There is no test for inequality, so all lanes count and the equal ones are taken away.
         out.emplace_back(
             Count{count.event, graph.truth(true), graph.truth(true), amount->type.lanes});

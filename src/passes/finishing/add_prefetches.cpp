@@ -51,8 +51,7 @@ void add_to(Function& function, Block& block, Expr row, const Interval& foreseen
 }  // namespace
 
 void add_prefetches(Function& function) {
-  // They would be a quarter of a short loop's instructions, for a gain that no one has measured.
-  if (function.target.set == InstructionSet::neon) return;
+  if (!function.target.has(prefetches)) return;
   for_each<Loop>(function.body, [&](Loop& loop) {
     if (loop.kind == Loop::Kind::lanes && loop.step == 1)
       add_to(function, loop.body, loop.index, near_rows);

@@ -2,7 +2,7 @@
 // its memory, or lies within the scratch's margin.
 #include "analysis/affine.hpp"
 #include "analysis/window.hpp"
-#include "passes/vector_body.hpp"
+#include "passes/vectors/vector_body.hpp"
 
 namespace sfjit::passes {
 
@@ -83,7 +83,7 @@ Expr VectorBody::shuffled(const Load& load, const Footprint& footprint, const Bl
   const auto stride = analysis::progression(graph_, load.offset, varying_).short_stride();
   const bool is_affine = stride.has_value();
   const bool sorts = (stride == 2 || stride == 4) && memory.element == Element::i16 &&
-                     !function_.target.has_masks();
+                     !function_.target.has(masks);
   const Expr value =
       sorts ? pick_by_phase(chunks, pattern, static_cast<int>(*stride)) : pick(chunks, pattern);
   function_.note(load.origin, value == chunks[0] ? Path::contiguous
@@ -184,13 +184,13 @@ Expr VectorBody::windowed(const Load& load, Path path) {
 
 /// One instruction picks from two vectors with AVX-512, and otherwise from eight codes.
 Expr VectorBody::pick_by_index(std::span<const Expr> chunks, Expr index) {
-  const int lanes = strip_.lanes, reach = function_.target.has_masks() ? 2 * lanes : 8;
+  const int lanes = strip_.lanes, reach = function_.target.has(masks) ? 2 * lanes : 8;
   const Expr bytes = graph_.add(graph_.mul(index, 0x0202), 0x0100);
   Expr picked = nullptr;
   for (int first = 0; first <= index->range.high; first += reach) {
     const std::span<const Expr> rest = chunks.subspan(first / lanes);
     Expr part = nullptr;
-    if (function_.target.has_masks()) {
+    if (function_.target.has(masks)) {
       part = graph_.make(Op::permute, rest[0], rest[rest.size() > 1 ? 1 : 0], index);
     } else {
       Graph::Pattern repeated(lanes);

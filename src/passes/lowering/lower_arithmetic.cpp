@@ -1,6 +1,6 @@
 // Elementwise ops in the loop IR. docs/semantics.md gives the rules that these spell out.
 #include "analysis/affine.hpp"
-#include "passes/lowering.hpp"
+#include "passes/lowering/lowering.hpp"
 #include "sfjit/number.hpp"
 
 namespace sfjit::passes {
@@ -139,7 +139,7 @@ LaneResult lower_lane(Graph& graph, const ir::Op& op, const std::array<Expr, 3>&
   return Lane(graph, live).run(op, operands);
 }
 
-std::vector<Interval> assumed_parameters(const ir::Kernel& kernel, Outlook outlook) {
+std::vector<Interval> assumed_parameters(const ir::Kernel& kernel, Version version) {
   // Sizes fit 32 bits. A rate, whose product with an index is divided again, may be in Q32.
   constexpr Interval any_size = Interval::up_to(INT32_MAX),
                      any_rate = Interval::up_to(Wide{1} << 34);
@@ -155,7 +155,7 @@ std::vector<Interval> assumed_parameters(const ir::Kernel& kernel, Outlook outlo
     const bool is_code = parameter.kind == ir::ParameterKind::sf16;
     ranges.push_back(is_code ? Interval::up_to(sf::max_code) : Interval{});
   }
-  if (outlook == Outlook::careful) return ranges;
+  if (version == Version::checked) return ranges;
   // The second sweep follows the carries that the first has marked.
   for (int sweep = 0; sweep < 2; ++sweep) {
     for (ir::ValueId id = kernel.size() - 1; id >= 0; --id) {

@@ -1,6 +1,6 @@
 // Loads and stores in the loop IR.
 #include "analysis/affine.hpp"
-#include "passes/lowering.hpp"
+#include "passes/lowering/lowering.hpp"
 #include "sfjit/number.hpp"
 
 namespace sfjit::passes {

@@ -1,4 +1,4 @@
-#include "passes/vector_body.hpp"
+#include "passes/vectors/vector_body.hpp"
 
 #include "analysis/affine.hpp"
 

@@ -6,8 +6,8 @@
 // masked out of every store, count and reduction.
 #include "analysis/interior.hpp"
 #include "passes/passes.hpp"
-#include "passes/unroll.hpp"
-#include "passes/vector_body.hpp"
+#include "passes/vectors/unroll.hpp"
+#include "passes/vectors/vector_body.hpp"
 
 namespace sfjit::passes {
 namespace {
@@ -30,7 +30,7 @@ class Accumulator {
       const bool fits_pairs = factor_element_ == Element::i16
                                   ? element_for(two_terms) <= Element::i32
                                   : has_wide_products;
-      if (fits_pairs && !function.target.has_widening_mul()) factors_ = factors;
+      if (fits_pairs && function.target.has(pair_dots)) factors_ = factors;
       range_ = (factors_[0] ? two_terms : term->range) * Interval{0, vectors};
     }
     type_ = {element_for(range_), lanes};
@@ -101,12 +101,12 @@ class Vectorizer {
         (is_one_vector ? has_edges || !extent_->constant() : has_edges && extent_->constant())) {
       cover_all_or_none(interior, out);
     } else if (is_one_vector) {
-      cover(fast_version({}), zero, extent_, out);
+      cover(fast_variant({}), zero, extent_, out);
     } else if (has_edges) {
       cover_in_parts(interior, out);
     } else {
       const Expr whole = graph_.sub(extent_, rest);
-      const Version fast = fast_version({});
+      const Variant fast = fast_variant({});
       cover_whole(fast, zero, whole, out);
       // A tail that every program has is worth compiling well.
       cover(rest->constant() ? fast : general_, whole, rest, out);
@@ -116,13 +116,13 @@ class Vectorizer {
   }
 
  private:
-  struct Version {
+  struct Variant {
     Block body;
     analysis::Varying varying;
     Facts facts{};
   };
 
-  Version fast_version(const Facts& facts) {
+  Variant fast_variant(const Facts& facts) {
     Rewriter simplify(graph_, Rewriter::everywhere);
     for (const auto& [node, simpler] : facts) simplify.replace(node, simpler);
     Block body = loop_.body;
@@ -141,7 +141,7 @@ class Vectorizer {
         graph_.both(starts_inside, graph_.le(graph_.add(loop_.begin, all), interior.end));
     if (is_inside->is(0)) return cover(general_, zero, extent_, out);
     If choice{graph_.invert(is_inside), {}, {}, /*is_rare=*/extent_->constant().has_value()};
-    const Version fast = fast_version(interior.simpler);
+    const Variant fast = fast_variant(interior.simpler);
     cover_whole(fast, zero, whole, choice.otherwise);
     cover(fast, whole, graph_.constant(all % lanes_), choice.otherwise);
     if (is_inside->is(1)) return append(out, std::move(choice.otherwise));
@@ -154,7 +154,7 @@ class Vectorizer {
   }
 
   void cover_in_parts(const analysis::Interior& interior, Block& out) {
-    const Version inner = fast_version(interior.simpler);
+    const Variant inner = fast_variant(interior.simpler);
     const auto distance = [&](Expr index) {
       return graph_.clamp(graph_.sub(index, loop_.begin), 0, extent_);
     };
@@ -183,53 +183,53 @@ class Vectorizer {
   }
 
   /// `count` lanes, `skipped` after the loop's first.
-  void cover(const Version& version, Expr skipped, Expr count, Block& out) {
+  void cover(const Variant& variant, Expr skipped, Expr count, Block& out) {
     const bool is_whole = extent_->constant() && extent_->immediate % lanes_ == 0;
-    cover(version, graph_.add(loop_.begin, skipped), count, is_whole, out);
+    cover(variant, graph_.add(loop_.begin, skipped), count, is_whole, out);
   }
 
-  void cover_whole(const Version& version, Expr skipped, Expr count, Block& out) {
-    cover(version, graph_.add(loop_.begin, skipped), count, /*is_whole=*/true, out);
+  void cover_whole(const Variant& variant, Expr skipped, Expr count, Block& out) {
+    cover(variant, graph_.add(loop_.begin, skipped), count, /*is_whole=*/true, out);
   }
 
-  void cover(const Version& version, Expr start, Expr count, bool is_whole, Block& out) {
+  void cover(const Variant& variant, Expr start, Expr count, bool is_whole, Block& out) {
     const Expr any = graph_.lt(graph_.constant(0), count), all = graph_.constant(lanes_);
     if (any->is(0)) return;
     Interval starts = loop_.index->range;
     if (is_whole) starts.high -= lanes_ - 1;
     // An If cannot pass on an accumulator.
     if (count->range.high <= lanes_ && (any->is(1) || accumulators_.empty())) {
-      Block block = strip(version, graph_.bounded(start, starts), is_whole ? all : count);
+      Block block = strip(variant, graph_.bounded(start, starts), is_whole ? all : count);
       return append(out, any->is(1) ? std::move(block) : Block{If{any, std::move(block)}});
     }
     // A few light vectors cost less than a loop over them.
     constexpr int most_unrolled = 8, heaviest_unrolled = 32;
-    if (may_unroll_ && &version != &general_ && is_whole && count->constant() &&
+    if (may_unroll_ && &variant != &general_ && is_whole && count->constant() &&
         count->immediate / lanes_ <= most_unrolled &&
-        count->immediate / lanes_ * weight_of(version.body) <= heaviest_unrolled) {
+        count->immediate / lanes_ * weight_of(variant.body) <= heaviest_unrolled) {
       for (std::int64_t done = 0; done < count->immediate; done += lanes_)
-        append(out, strip(version, graph_.bounded(graph_.add(start, done), starts), all));
+        append(out, strip(variant, graph_.bounded(graph_.add(start, done), starts), all));
       return;
     }
     Loop loop{Loop::Kind::lanes, graph_.new_index(starts), start, graph_.add(start, count), lanes_};
     fill(loop, [&] {
-      loop.body = strip(version, loop.index,
+      loop.body = strip(variant, loop.index,
                         is_whole ? all : graph_.min(graph_.sub(loop.end, loop.index), all));
     });
-    loop.is_at_edge = &version == &general_;
+    loop.is_at_edge = &variant == &general_;
     // What the loop needs is then computed only if it runs.
     if (loop.is_at_edge && accumulators_.empty() && !any->is(1))
       return void(out.emplace_back(If{any, {std::move(loop)}, {}, /*is_rare=*/true}));
     out.emplace_back(std::move(loop));
   }
 
-  Block strip(const Version& version, Expr start, Expr count) {
+  Block strip(const Variant& variant, Expr start, Expr count) {
     const bool is_aligned = loop_.begin->constant() && loop_.begin->immediate % lanes_ == 0;
     // A short tail takes a narrow vector.
     const bool may_narrow = accumulators_.empty() && count->constant();
     const int lanes = may_narrow ? function_.target.lanes_for(count->immediate) : lanes_;
-    VectorBody body(function_, version.varying, version.facts, {lanes, start, count, is_aligned});
-    Block block = body.convert(version.body);
+    VectorBody body(function_, variant.varying, variant.facts, {lanes, start, count, is_aligned});
+    Block block = body.convert(variant.body);
     for (Accumulator& accumulator : accumulators_) accumulator.accumulate(body);
     return block;
   }
@@ -251,7 +251,7 @@ class Vectorizer {
   Graph& graph_;
   const Loop& loop_;
   const bool may_unroll_;
-  const Version general_;
+  const Variant general_;
   const Expr extent_;
   const int lanes_;
   std::vector<Accumulator> accumulators_;
@@ -266,7 +266,7 @@ void vectorize(Function& function) {
   }
   constexpr int heaviest_small_kernel = 250;
   const bool may_unroll =
-      function.outlook == Outlook::hopeful && weight_of(function.body) <= heaviest_small_kernel;
+      function.version == Version::speculative && weight_of(function.body) <= heaviest_small_kernel;
   Rewriter results(function.graph, by_data);
   expand_each<Loop>(function.body, [&](Loop loop, Block& out) {
     if (loop.kind == Loop::Kind::vector)

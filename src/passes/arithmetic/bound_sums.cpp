@@ -107,7 +107,7 @@ void bound_in(Function& function, Block& block, bool may_take_rest) {
 }  // namespace
 
 void bound_sums(Function& function) {
-  if (function.outlook == Outlook::hopeful) bound_in(function, function.body, true);
+  if (function.version == Version::speculative) bound_in(function, function.body, true);
 }
 
 }  // namespace sfjit::passes

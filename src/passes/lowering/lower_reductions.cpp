@@ -1,7 +1,7 @@
 // Reductions, running sums and dots in the loop IR.
 #include "analysis/affine.hpp"
 #include "analysis/live_box.hpp"
-#include "passes/lowering.hpp"
+#include "passes/lowering/lowering.hpp"
 #include "runtime/builtins/abi.hpp"
 #include "sfjit/number.hpp"
 

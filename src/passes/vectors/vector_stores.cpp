@@ -2,7 +2,7 @@
 // own it. Stores that fill each other's gaps are written together, at the place of the last, if
 // nothing between them may alias and no two of their lanes meet.
 #include "analysis/affine.hpp"
-#include "passes/vector_body.hpp"
+#include "passes/vectors/vector_body.hpp"
 
 namespace sfjit::passes {
 

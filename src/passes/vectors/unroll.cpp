@@ -1,4 +1,4 @@
-#include "passes/unroll.hpp"
+#include "passes/vectors/unroll.hpp"
 
 #include "loops/walk.hpp"
 

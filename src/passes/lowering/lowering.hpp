@@ -20,7 +20,7 @@ LaneResult lower_lane(loops::Graph& graph, const ir::Op& op, const std::array<Ex
 
 /// A range for each parameter. One that only feeds offsets, masks and loops' bounds is taken to be
 /// far from wrapping.
-std::vector<Interval> assumed_parameters(const ir::Kernel& kernel, loops::Outlook outlook);
+std::vector<Interval> assumed_parameters(const ir::Kernel& kernel, loops::Version version);
 
 class Lowering {
  public:

@@ -1,4 +1,4 @@
-#include "analysis/cost.hpp"
+#include "analysis/counters.hpp"
 
 namespace sfjit::analysis {
 

@@ -1,6 +1,6 @@
 // sf.fori_loop in the loop IR. A carry becomes a formula of the index if each trip adds the same to
 // it, and otherwise a scalar carry or a tile.
-#include "passes/lowering.hpp"
+#include "passes/lowering/lowering.hpp"
 
 namespace sfjit::passes {
 

@@ -10,11 +10,11 @@ namespace {
 
 using namespace loops;
 
-constexpr std::int64_t most_lanes = 3;
+constexpr std::int64_t most_scalars = 3;
 
 bool gains(const Loop& loop) {
   if (loop.kind != Loop::Kind::vector || !loop.carries.empty() || !loop.begin->is(0) ||
-      !loop.end->constant() || !loop.end->range.within({1, most_lanes}))
+      !loop.end->constant() || !loop.end->range.within({1, most_scalars}))
     return false;
   bool is_wide = false;
   for_each<Loop>(loop.body, [&](const Loop& inner) {
