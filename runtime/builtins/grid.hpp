@@ -33,6 +33,7 @@ static inline int run_programs(const Versions& code, sf_context& cx, ProgramRang
     cx.program[2] = row / programs.height;
     cx.stop = sf_int_minimum(x + programs.stop - programs.next, programs.width);
     int status = code.speculative(&cx);
+    cx.is_resumed = status == SF_DONE;
     if (status == SF_SLOW_PATH && code.checked) {
       cx.stop = cx.program[0] + 1;
       cx.routes |= 1U << static_cast<unsigned>(Route::slow_path);

@@ -8,9 +8,6 @@ typedef struct {
   int64_t bytes, stride[3];
 } sf_view;
 
-/* A narrow sum leaves room for a rounding term. */
-#define SF_NARROW_SUM 0x7F000000
-
 /* clang-format off */
 #define SF_HELPERS(HELPER)                                                                         \
   /* These fault at `op`, on the first offset in row-major order that is not below `size`. */      \
@@ -37,23 +34,6 @@ typedef struct {
   /* Running sums along the middle axis of a whole tile, in place. Codes may saturate. */          \
   HELPER(void, sf_scan, (sf_context* cx, const int64_t* sizes, const sf_view* tile, int saturates, \
                          int counts))                                                              \
-                                                                                                   \
-  /* Exact sums over k of a[m, k] * b[n, k], and of a[m, k] * b[m, hop * n +- k]. Strides are in   \
-     the order m, n, k. They write `narrow` and return 1 if no sum can pass SF_NARROW_SUM, and     \
-     write `wide` otherwise. An element below its floor reads as that, as -32768 does among        \
-     codes. Only the first takes elements of more than 16 bits. In `kept` it may leave packed      \
-     parts of a or of b for its next call, as many as `room` says for each. A cancellation cuts    \
-     them short, so their caller must poll before it uses the sums. */                             \
-  HELPER(int, sf_int_dot, (sf_context* cx, const int64_t* mnk, const sf_view* wide,                \
-                           const sf_view* narrow, const sf_view* a, int64_t a_floor,               \
-                           const sf_view* b, int64_t b_floor, const sf_view* workspace,            \
-                           const sf_view* kept, const int64_t* room))                              \
-  HELPER(int, sf_sliding_dot, (sf_context* cx, const int64_t* mnk, const sf_view* wide,            \
-                               const sf_view* narrow, const sf_view* a, int64_t a_floor,           \
-                               const sf_view* b, int64_t b_floor, const sf_view* workspace))       \
-  /* The same for sums of terms[m, n +- k] alone. */                                               \
-  HELPER(int, sf_window_sum, (sf_context* cx, const int64_t* mnk, const sf_view* wide,             \
-                              const sf_view* narrow, const sf_view* terms, int64_t floor))         \
                                                                                                    \
   /* These serve one vector, of `lanes` elements of `bytes` each. A negative offset is dead. */    \
   HELPER(void, sf_load_clamped, (void* vector, const void* memory, int64_t first, int64_t low,     \

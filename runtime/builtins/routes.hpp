@@ -8,8 +8,7 @@ namespace sfjit::builtins {
 #define SFJIT_ROUTES(ROUTE)                                                                    \
   ROUTE(bounded_dot) ROUTE(clamped_dot) ROUTE(unit_factors) ROUTE(bounded_row_dot)             \
   ROUTE(clamped_row_dot) ROUTE(column_sums) ROUTE(bounded_sum) ROUTE(clamped_sum)              \
-  ROUTE(narrow_products) ROUTE(wide_products) ROUTE(products_of_bytes)                         \
-  ROUTE(products_of_digits) ROUTE(kept_packing) ROUTE(slow_path)
+  ROUTE(slow_path)
 // clang-format on
 
 #define SFJIT_ROUTE(name) name,

@@ -21,6 +21,7 @@ typedef uint64_t unsigned_sf_i64;
   SF_DEFINE_VECTOR(unsigned_sf_i16, uint16_t, lanes) \
   SF_DEFINE_VECTOR(unsigned_sf_i32, uint32_t, lanes) \
   SF_DEFINE_VECTOR(unsigned_sf_i64, uint64_t, lanes)
+SF_DEFINE_VECTOR(sf_i64, int64_t, 2)
 SF_DEFINE_VECTORS(4)
 SF_DEFINE_VECTORS(8)
 SF_DEFINE_VECTORS(16)
@@ -100,6 +101,14 @@ SF_DEFINE_VECTORS(32)
     type part = 0;                                           \
     __builtin_memcpy(&part, from, (count) * sizeof *(from)); \
     part;                                                    \
+  })
+
+/* One number of `bits`, in every such lane of a vector. */
+#define SF_LOAD_SPREAD(type, bits, from)                                                        \
+  ({                                                                                            \
+    typedef int##bits##_t number __attribute__((aligned(1)));                                   \
+    typedef int##bits##_t copies __attribute__((ext_vector_type(8 * sizeof(type) / (bits))));   \
+    (type)(copies) SF_AT(number, from);                                                         \
   })
 
 #define SF_STORE_FIRST(to, vector, count)                 \

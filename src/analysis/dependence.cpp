@@ -4,6 +4,7 @@
 
 #include "analysis/affine.hpp"
 #include "analysis/live_box.hpp"
+#include "loops/reads.hpp"
 #include "loops/walk.hpp"
 
 namespace sfjit::analysis {
@@ -14,6 +15,10 @@ using namespace loops;
 void collect(const Statement& statement, bool is_in_loop, std::vector<Reference>& found) {
   if (const Access* access = access_of(statement))
     found.push_back({*access, !statement.as<Load>(), is_in_loop});
+  if (statement.as<Contraction>()) {
+    for (const Expr read : reads_under(uses_of(statement)))
+      found.push_back({access_of(read), false, true, /*is_contracted=*/true});
+  }
   for (const Block* block : blocks_of(statement)) {
     for (const Statement& inner : *block) collect(inner, is_in_loop || statement.as<Loop>(), found);
   }
@@ -155,7 +160,9 @@ Expr can_interleave(Function& function, const Reference& first, const Reference&
   Graph& graph = function.graph;
   const MemoryId a = first.access.memory, b = second.access.memory;
   if (!function.may_alias(a, b) || (!first.writes && !second.writes)) return graph.truth(true);
-  const Expr in_place = can_interleave_in_place(graph, first, second, shape);
+  const Expr in_place = first.is_contracted || second.is_contracted
+                            ? graph.truth(false)
+                            : can_interleave_in_place(graph, first, second, shape);
   if (a == b) return in_place;
 
   const Expr apart = are_apart(function, a, b);
@@ -163,15 +170,26 @@ Expr can_interleave(Function& function, const Reference& first, const Reference&
   return graph.either(apart, graph.both(are_one, in_place));
 }
 
-bool is_reorderable(Function& function, const Nest& nest) {
-  bool has_distinct_stores = true;
+Expr can_reorder(Function& function, const Nest& nest) {
+  Graph& graph = function.graph;
+  Expr holds = graph.truth(!nest.is_lockstep);
   for_each<Store>(nest.body, [&](const Store& store) {
-    if (function.memories[store.memory].is_tile()) return;
-    has_distinct_stores =
-        has_distinct_stores &&
-        distinct_offsets(function.graph, store.offset, conjuncts(store.mask), nest.shape)->is(1);
+    if (!function.memories[store.memory].is_tile())
+      holds = graph.both(holds, distinct_offsets(graph, store.offset, conjuncts(store.mask), nest.shape));
   });
-  return has_distinct_stores && !nest.is_lockstep;
+  return holds;
+}
+
+bool is_reorderable(Function& function, const Nest& nest) { return can_reorder(function, nest)->is(1); }
+
+Expr is_never_stored(Function& function, MemoryId memory) {
+  Graph& graph = function.graph;
+  Expr holds = graph.truth(!function.memories[memory].is_in_scratch());
+  for (const MemoryId other : function.stored) {
+    if (function.may_alias(memory, other))
+      holds = graph.both(holds, other == memory ? graph.truth(false) : are_apart(function, memory, other));
+  }
+  return holds;
 }
 
 }  // namespace sfjit::analysis

@@ -43,6 +43,7 @@ class FunctionWriter {
       case Op::address:
         return input(node, fmt::format("(sf_i64)cx->arguments[{}].data", node->immediate));
       case Op::program: return input(node, fmt::format("cx->program[{}]", node->immediate));
+      case Op::is_resumed: return input(node, "cx->is_resumed");
       case Op::grid: return input(node, fmt::format("cx->grid[{}]", node->immediate));
       default: return fmt::format("SF_SLOT({}, {})", c_type(node->type), function_.slots.at(node));
     }
@@ -73,8 +74,14 @@ class FunctionWriter {
     const std::string data = memory.is_buffer()
                                  ? fmt::format("cx->arguments[{}].data", memory.place)
                                  : fmt::format("cx->tables[{}]", memory.place);
-    if (pointers_.insert(id).second)
+    if (!pointers_.insert(id).second) return name;
+    if (memory.weights) {
+      std::vector<std::string> weights;
+      std::ranges::transform(memory.weights->entries(), std::back_inserter(weights), c_integer);
+      prologue_.line("static const int{}_t {}[] = {{{}}};", bits(memory.element), name, fmt::join(weights, ", "));
+    } else {
       prologue_.line("int{}_t* const {} = (void*){};", bits(memory.element), name, data);
+    }
     return name;
   }
 
@@ -115,12 +122,24 @@ class FunctionWriter {
       for (int lane = 0; lane < load.count; ++lane) lanes.push_back(element(load, lane));
       return fmt::format("({}){{{}}}", type, fmt::join(lanes, ", "));
     }
+    if (load.repeats) return repeated(load, from + " + " + offset);
     if (load.count > 0)
       return fmt::format("SF_LOAD_FIRST({}, {} + {}, {})", type, from, offset, load.count);
     if (load.edge == Edge::none) return fmt::format("SF_AT({}, {} + {})", type, from, offset);
     return fmt::format("SF_LOAD_WITHIN({}, {}, {}, {}, {})", type, from, offset,
                        names(std::array{load.low, load.high}),
                        load.edge == Edge::clamp ? "clamped" : "wrapped");
+  }
+
+  std::string repeated(const Load& load, const std::string& address) {
+    const Type type = load.result->type;
+    if (const int size = load.count * bits(type.element); size <= 64)
+      return fmt::format("SF_LOAD_SPREAD({}, {}, {})", c_type(type), size, address);
+    const std::string part = fmt::format("v{}", variables_++), part_type = c_type({type.element, load.count});
+    out_.line("{0} {1} = SF_AT({0}, {2});", part_type, part, address);
+    std::vector<int> lanes;
+    for (int lane = 0; lane < type.lanes; ++lane) lanes.push_back(lane % load.count);
+    return fmt::format("__builtin_shufflevector({0}, {0}, {1})", part, fmt::join(lanes, ", "));
   }
 
   void prefetch(const Access& access) {
@@ -217,7 +236,6 @@ class FunctionWriter {
     for (const Call::Operand& argument : call.arguments)
       invocation += ", " + std::visit(text, argument);
     invocation += ')';
-    if (call.result) return define(call.result, invocation);
     out_.line("{};", can_fault(call.helper) ? fmt::format("SF_TRY({})", invocation) : invocation);
   }
 

@@ -74,7 +74,14 @@ struct Type {
 inline constexpr Type boolean{Element::boolean};
 
 /// Bits for the kinds of leaf below a node. The lowest three are the axes of a nest.
-enum Varies : std::uint8_t { by_lane = 7, by_trip = 8, by_data = 16, by_launch = 32, by_read = 64 };
+enum Varies : std::uint8_t {
+  by_lane = 7,
+  by_trip = 8,
+  by_data = 16,
+  by_launch = 32,
+  by_read = 64,
+  by_fold = 128,
+};
 
 constexpr unsigned by_axis(int axis) { return 1U << axis; }
 

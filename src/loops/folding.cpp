@@ -169,7 +169,7 @@ Interval exact_range(const Node& node) {
   }
 }
 
-Expr fold(Graph& graph, const Node& node) {
+Expr simplified(Graph& graph, const Node& node) {
   if (node.inputs[0]->type.element >= Element::f32) return nullptr;
   if (const Expr value = fold_constants(graph, node)) return value;
   const auto& [a, b, c] = node.inputs;

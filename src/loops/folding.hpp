@@ -13,7 +13,7 @@ bool should_swap(Expr a, Expr b);
 Interval exact_range(const Node& node);
 
 /// A simpler node with the same value, or null.
-Expr fold(Graph& graph, const Node& node);
+Expr simplified(Graph& graph, const Node& node);
 
 /// Of the ops that offsets are made of. Nothing for any other.
 std::optional<std::int64_t> evaluate(Op op, std::int64_t a, std::int64_t b, std::int64_t c);

@@ -28,6 +28,10 @@ struct Memory {
   std::int64_t place = 0;    // a buffer's parameter, a table's number, or an offset in the scratch
   ElementType declared = ElementType::sf16;  // of a buffer
 
+  bool is_kept = false;                      // from one program to the next
+  bool is_forwarded = false;                 // in registers, where forward_vectors can
+  std::shared_ptr<const ir::Table> weights{};  // of a table that the kernel's literals make up
+
   bool is_buffer() const { return kind == Kind::buffer; }
   bool is_tile() const { return kind == Kind::tile; }
   bool is_in_scratch() const { return !is_buffer() && kind != Kind::table; }
@@ -49,13 +53,15 @@ struct Function {
   /// One program, until `add_guards` puts the loop over the programs around it.
   Block body;
 
-  /// What runs once before the programs of a row, from `add_guards` on at the head of the body.
+  /// What runs before the first program that uses a scratch, until `add_guards` moves it.
   Block setup;
   /// What the body takes for granted. A program for which one is false takes the slow path. The
   /// ranges of arguments rest on the first list, so it is tested before anything is computed.
   std::vector<Expr> argument_assumptions, assumptions;
   /// The buffers that those assumptions keep from overlapping, with the lower first.
   std::set<std::pair<MemoryId, MemoryId>> apart;
+  /// The buffers that the kernel stores to.
+  std::set<MemoryId> stored;
 
   std::set<Note> notes;
   /// The offsets in the scratch of values that more than one Part uses.

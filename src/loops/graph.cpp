@@ -96,7 +96,7 @@ Expr Graph::make(Op op, Expr a, Expr b, Expr c) {
   Node node{.op = op, .type = result_type(op, a, b), .inputs = {a, b, c}};
   node.range = wrapped(exact_range(node), node.type);
   if (!node.range.is_point()) {
-    if (const Expr simpler = fold(*this, node)) return simpler;
+    if (const Expr simpler = simplified(*this, node)) return simpler;
   }
   return intern(node);
 }
@@ -111,6 +111,7 @@ Expr Graph::remake(Expr node, const std::array<Expr, 3>& operands) {
   const auto& [a, b, c] = operands;
   switch (node->op) {
     case Op::read: return read(node->immediate, node->range, a, b, c);
+    case Op::fold: return fold(static_cast<Op>(node->immediate), a, b, c, node->range);
     case Op::bounded: return bounded(a, node->range);
     case Op::splat: return splat(a, node->type);
     case Op::ramp: return ramp(a, b, node->type, node->range);
@@ -134,6 +135,14 @@ Expr Graph::read(std::int64_t site, const Interval& range, Expr offset, Expr mas
                  .immediate = site,
                  .range = mask->is(1) ? range : range.hull(other->range),
                  .varies = by_read});
+}
+
+Expr Graph::fold(Op op, Expr term, Expr index, Expr count, const Interval& range) {
+  return intern({.op = Op::fold,
+                 .inputs = {term, index, count},
+                 .immediate = static_cast<std::int64_t>(op),
+                 .range = wrapped(range, {}),
+                 .varies = by_read | by_fold});
 }
 
 Expr Graph::bounded(Expr a, const Interval& range) {

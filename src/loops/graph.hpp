@@ -71,6 +71,8 @@ class Graph {
   Expr select(Expr condition, Expr a, Expr b) { return make(Op::select, condition, a, b); }
 
   Expr read(std::int64_t site, const Interval& range, Expr offset, Expr mask, Expr other);
+  /// `term`, combined by `op` over the first `count` values of an index.
+  Expr fold(Op op, Expr term, Expr index, Expr count, const Interval& range);
   Expr bounded(Expr a, const Interval& range);
   Expr splat(Expr scalar, Type type);
   /// `a` itself if it is a vector already.

@@ -32,7 +32,7 @@ namespace sfjit::loops {
   PATH(windowed,        "picked from a few whole vectors", "")                                     \
   PATH(lane_by_lane,    "a few lanes, one by one", "")                                             \
   PATH(masked,          "masked lane by lane", "")                                                 \
-  PATH(in_place,        "in place, by a helper", "")                                               \
+  PATH(in_place,        "in place, by a sum or a helper", "")                                            \
   PATH(transposed,      "copied through scratch, transposing if need be",                          \
        "if the stride of the last axis is 1, say so with a constant")                              \
   PATH(lookup,          "a gather at offsets that depend on data", "")                             \
@@ -51,11 +51,10 @@ namespace sfjit::loops {
   PATH(row_sums,        "saturating sums, side by side", "")                                       \
   PATH(scan,            "running sums, a vector at a time", "")                                    \
   PATH(dot,             "the precompiled dot", "")                                                 \
-  PATH(int_dot,         "a sum of products, by pairwise multiply-adds", "")                        \
-  PATH(wide_dot,        "by pairwise multiply-adds, on each 16 bits that its data use",            \
-       "a dot of int16 buffers or of codes is read in place")                                      \
-  PATH(sliding_dot,     "a sliding sum of products, by pairwise multiply-adds", "")                \
-  PATH(window_sum,      "a sliding sum, each from the one before", "")                             \
+  PATH(contraction,     "a sum in a block of registers, one output in each lane", "")              \
+  PATH(lane_contraction, "a sum in a block of registers, and then across their lanes", "")         \
+  PATH(staged,          "copied to scratch once, for all the terms that read it", "")              \
+  PATH(packed,          "packed ahead, in the order in which a sum takes it", "")                  \
   PATH(paired_products, "products that are added in pairs", "")                                    \
   PATH(bounded_weights, "in 32-bit lanes, if its weights are small enough", "")                    \
   PATH(split_sum,       "a wide sum, in two parts of 32 bits", "")                                 \

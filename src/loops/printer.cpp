@@ -2,6 +2,7 @@
 
 #include <fmt/format.h>
 
+#include "loops/reads.hpp"
 #include "loops/walk.hpp"
 
 namespace sfjit::loops {
@@ -53,6 +54,7 @@ class Printer {
         return parameter.name + (parameter.kind == ir::ParameterKind::buffer ? ".size" : "");
       }
       case Op::address: return kernel_.parameters[node->immediate].name + ".address";
+      case Op::is_resumed: return "is_resumed";
       case Op::program:
       case Op::grid:
       case Op::lane: return fmt::format("{}{}", info(node->op).name, node->immediate);
@@ -76,6 +78,10 @@ class Printer {
   void define(Expr node) {
     in_sight_.insert(node);
     defined_.push_back(node);
+    if (node->op == Op::read) {
+      const std::string text = access(access_of(node)), other = " else " + name(node->inputs[2]);
+      return line("{} = read {}{}", typed(node), text, node->inputs[1]->is(1) ? "" : other);
+    }
     std::vector<std::string> operands;
     for (const Expr operand : node->operands()) operands.push_back(name(operand));
     if (node->op == Op::shuffle)
@@ -105,20 +111,28 @@ class Printer {
     return fmt::format("({})", fmt::join(names, ", "));
   }
 
-  void block(const std::string& head, const Block& body, std::span<const Carry> carries = {}) {
+  template <class Print>
+  void indented(const std::string& head, Print print_lines) {
     line("{}:", head);
     ++depth_;
     const std::size_t outside = defined_.size();
-    for (const Statement& statement : body) print(statement);
-    for (const Carry& carry : carries) {
-      const std::string next = value(carry.next), variable = name(carry.variable);
-      line("next {} = {}, finally {}", variable, next, name(carry.result));
-    }
+    print_lines();
     for (; defined_.size() > outside; defined_.pop_back()) in_sight_.erase(defined_.back());
     --depth_;
   }
 
+  void block(const std::string& head, const Block& body, std::span<const Carry> carries = {}) {
+    indented(head, [&] {
+      for (const Statement& statement : body) print(statement);
+      for (const Carry& carry : carries) {
+        const std::string next = value(carry.next), variable = name(carry.variable);
+        line("next {} = {}, finally {}", variable, next, name(carry.result));
+      }
+    });
+  }
+
   void print(const Statement& statement) {
+    if (const auto* contraction = statement.as<Contraction>()) return print(*contraction);
     for (const Expr use : uses_of(statement)) value(use);
     match(statement, [&](const auto& each) { print(each); });
   }
@@ -126,6 +140,7 @@ class Printer {
   void print(const Load& load) {
     std::string text = access(load);
     if (load.other && !load.mask->is(1)) text += " else " + name(load.other);
+    if (load.repeats) text += " repeated";
     if (load.edge != Edge::none)
       text += fmt::format(" {} {}..{}", load.edge == Edge::clamp ? "clamped to" : "wrapped to",
                           name(load.low), name(load.high));
@@ -136,6 +151,19 @@ class Printer {
   }
   void print(const Reduce& reduce) {
     line("reduce {} {} = {}", info(reduce.op).name, access(reduce), name(reduce.value));
+  }
+  void print(const Contraction& contraction) {
+    std::vector<std::string> axes;
+    for (const auto& [index, count] : contraction.axes) {
+      const std::string end = value(count);
+      axes.push_back(fmt::format("{} in 0..{}", name(index), end));
+    }
+    indented(fmt::format("contract {}", fmt::join(axes, ", ")), [&] {
+      for (const Contraction::Sum& sum : contraction.sums) {
+        const std::string term = value(sum.term);
+        line("{} = {} of all {}", typed(sum.result), info(sum.op).name, term);
+      }
+    });
   }
   void print(const Count& count) {
     line("count {} {}{}{}", to_string(count.event),
@@ -177,8 +205,7 @@ class Printer {
     std::vector<std::string> arguments;
     for (const Call::Operand& argument : call.arguments)
       arguments.push_back(std::visit(text, argument));
-    line("{}call {} {}", call.result ? typed(call.result) + " = " : "", name_of(call.helper),
-         fmt::join(arguments, ", "));
+    line("call {} {}", name_of(call.helper), fmt::join(arguments, ", "));
   }
 
   void print(const Nest& nest) {
@@ -190,13 +217,12 @@ class Printer {
             fmt::format(", lane{} in {}..{}", axis, name(nest.begin[axis]), name(nest.end[axis]));
     }
     if (nest.is_lockstep) head += ", lockstep";
-    if (nest.is_dot) head += ", dot";
     if (nest.vector_axis >= 0) head += fmt::format(", vectors along lane{}", nest.vector_axis);
     block(head, nest.body);
   }
 
   void print(const Loop& loop) {
-    const std::array kinds{"trips", "lanes", "vector", "programs"};
+    const std::array kinds{"trips", "lanes", "vector", "steps", "programs"};
     std::string head =
         fmt::format("for {} {}", kinds[static_cast<int>(loop.kind)], name(loop.index));
     if (loop.begin) head += fmt::format(" in {}..{}", name(loop.begin), name(loop.end));

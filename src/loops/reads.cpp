@@ -43,6 +43,19 @@ Access access_of(Expr read) {
   return {site.memory, read->inputs[0], read->inputs[1], site.origin};
 }
 
+std::vector<Expr> reads_under(std::span<const Expr> roots) {
+  std::vector<Expr> reads = nodes_under(roots, by_read);
+  std::erase_if(reads, [](Expr node) { return node->op != Op::read; });
+  return reads;
+}
+
+Expr renamed(Graph& graph, Expr term, const Contraction& from, const Contraction& to) {
+  Rewriter rename(graph, by_trip);
+  for (std::size_t at = 0; at < from.axes.size(); ++at)
+    rename.replace(from.axes[at].index, to.axes[at].index);
+  return rename(term);
+}
+
 void append_nest(Function& function, const ir::Shape& shape, Block statements, Block& out) {
   const bool is_scalar = shape.lanes() == 1;
   Block body;

@@ -10,6 +10,9 @@ Expr make_read(Function& function, const Access& access, Expr other);
 /// An unmasked one.
 Expr make_read(Function& function, MemoryId memory, Expr offset);
 Access access_of(Expr read);
+std::vector<Expr> reads_under(std::span<const Expr> roots);
+/// A term of one contraction, in the indices of another that has the same counts.
+Expr renamed(Graph& graph, Expr term, const Contraction& from, const Contraction& to);
 
 /// Appends statements that hold reads to `out`, each after Loads for them. With more than one lane
 /// they go into a nest.

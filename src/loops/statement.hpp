@@ -39,6 +39,8 @@ struct Load : Access {
   Expr other = nullptr;
   Edge edge = Edge::none;
   Expr low = nullptr, high = nullptr;
+  /// Whether its `count` elements, a power of two, are repeated to fill the vector.
+  bool repeats = false;
 
   /// Whether it moves one whole vector of adjacent elements.
   bool is_plain() const {
@@ -54,6 +56,32 @@ struct Store : Access {
 /// lanes that have its offset.
 struct Reduce : Store {
   Op op = Op::add;
+};
+
+/// First in a nest: for each lane, combines terms over some more axes. The terms hold reads, and
+/// the nest stores nothing that those can reach. Its lanes may run in any order.
+struct Contraction {
+  struct Axis {
+    Expr index, count;  // from 0; no count depends on another's index
+  };
+  struct Sum {
+    Op op;  // add, min or max
+    Expr term, result;
+    ir::ValueId origin = ir::no_value;
+
+    /// What it gives for no terms.
+    std::int64_t identity() const {
+      const Interval& range = result->range;
+      return static_cast<std::int64_t>(op == Op::add ? 0 : op == Op::max ? range.low : range.high);
+    }
+  };
+
+  std::vector<Axis> axes;
+  std::vector<Sum> sums;
+
+  bool has_same_counts(const Contraction& other) const {
+    return std::ranges::equal(axes, other.axes, {}, &Axis::count, &Axis::count);
+  }
 };
 
 /// Adds `weight` times the amount to an event's count where the mask holds. The amount is a bool,
@@ -89,12 +117,12 @@ struct View {
 // clang-format off
 enum class Helper : std::uint8_t {
   trap, check_box, check_offsets, gather,  // these can fault
-  look_up, copy, sum, scan, dot, int_dot, sliding_dot, window_sum,
+  look_up, copy, sum, scan, dot,
 };
 
 inline constexpr std::array helper_names{
   "trap", "check_box", "check_offsets", "gather",
-  "look_up", "copy", "sum", "scan", "dot", "int_dot", "sliding_dot", "window_sum",
+  "look_up", "copy", "sum", "scan", "dot",
 };
 // clang-format on
 
@@ -102,7 +130,6 @@ constexpr std::string_view name_of(Helper helper) {
   return helper_names[static_cast<std::size_t>(helper)];
 }
 constexpr bool can_fault(Helper helper) { return helper <= Helper::gather; }
-constexpr bool sums_products(Helper helper) { return helper >= Helper::int_dot; }
 
 struct Call {
   /// A number, an array of numbers, or memory. std::monostate is a null pointer.
@@ -110,7 +137,6 @@ struct Call {
 
   Helper helper;
   std::vector<Operand> arguments;
-  Expr result = nullptr;
 };
 
 /// Runs its body for each lane of a shape. Lanes do not depend on one another, except that the last
@@ -124,8 +150,9 @@ struct Nest {
   /// Its lanes do depend on one another, and must run together as one vector.
   bool is_lockstep = false;
   int vector_axis = -1;
-  /// It is the products of an sf.dot, and stays alone so that a helper can take its place.
-  bool is_dot = false;
+
+  /// Null if it has none.
+  const Contraction* contraction() const;
 };
 
 struct Carry {
@@ -141,6 +168,7 @@ struct Loop {
     trips,
     lanes,     // along an axis of a nest
     vector,    // likewise, and waiting to be vectorized
+    steps,     // of a contraction, each of which adds to what the one before has left
     programs,  // along a row of the grid
   };
 
@@ -189,7 +217,7 @@ struct Part {
   Block body;
 };
 
-struct Statement : std::variant<Load, Store, Reduce, Count, Charge, Check, Call, Nest, Loop, If,
+struct Statement : std::variant<Load, Store, Reduce, Contraction, Count, Charge, Check, Call, Nest, Loop, If,
                                 Guard, Poll, Let, Tally, Part> {
   using variant::variant;
   // These are out of line, or every pass would compile them for each kind of statement.

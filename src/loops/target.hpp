@@ -8,6 +8,8 @@
 #include <cstdint>
 #include <string_view>
 
+#include "loops/expr.hpp"
+
 namespace sfjit::loops {
 
 /// No vector is narrower than this. It is also the codes in 128 bits.
@@ -54,6 +56,8 @@ struct Target {
   Costs costs;
 
   bool has(Feature feature) const { return (features & feature) != 0; }
+
+  double registers_for(Type type) const { return type.lanes * bits(type.element) / (16.0 * lanes); }
 
   /// The width of the vectors that a loop of this many lanes runs in.
   int lanes_for(std::int64_t extent) const {

@@ -49,6 +49,7 @@ class Verifier {
 
   void use(Expr root, bool may_read = false) {
     require(may_read || (root->varies & by_read) == 0, "a read has no place");
+    require((root->varies & by_fold) == 0, "a fold has not become a contraction");
     walk(
         root, [&](Expr node) { return in_sight_.contains(node); },
         [&](Expr node) {
@@ -74,8 +75,13 @@ class Verifier {
 
   void statements(const Block& block) {
     for (const Statement& statement : block) {
-      if (statement.as<Check>()) {
+      const auto* const contraction = statement.as<Contraction>();
+      if (contraction || statement.as<Check>()) {
         within_scope([&] {
+          if (contraction) {
+            require(is_in_nest_ && &statement == &block.front(), "a contraction opens no nest");
+            for (const Contraction::Axis& axis : contraction->axes) define(axis.index);
+          }
           std::ranges::for_each(uses_of(statement), [&](Expr each) { use(each, true); });
         });
       } else {

@@ -1,5 +1,7 @@
 #include "loops/walk.hpp"
 
+#include "loops/reads.hpp"
+
 namespace sfjit::loops {
 
 Access* access_of(Statement& statement) {
@@ -43,6 +45,10 @@ void for_each_use(Statement& statement, const std::function<void(Expr&)>& visit)
       [&](std::derived_from<Store> auto& store) {
         use(store.offset, store.mask, store.value, store.stride, store.prefetched);
       },
+      [&](Contraction& contraction) {
+        for (Contraction::Axis& axis : contraction.axes) use(axis.count);
+        for (Contraction::Sum& sum : contraction.sums) use(sum.term);
+      },
       [&](Count& count) { use(count.amount, count.mask); },
       [&](Charge& charge) { use(charge.times); },
       [&](Check& check) { use(check.offset, check.mask, check.op); },
@@ -72,8 +78,9 @@ std::vector<Expr> uses_of(const Statement& statement) {
 std::vector<Expr> definitions_of(const Statement& statement) {
   if (const Let* let = statement.as<Let>()) return {let->value};
   if (const Load* load = statement.as<Load>()) return {load->result};
-  if (const Call* call = statement.as<Call>(); call && call->result) return {call->result};
   std::vector<Expr> results;
+  if (const auto* contraction = statement.as<Contraction>())
+    std::ranges::transform(contraction->sums, std::back_inserter(results), &Contraction::Sum::result);
   if (const Loop* loop = statement.as<Loop>())
     std::ranges::transform(loop->carries, std::back_inserter(results), &Carry::result);
   return results;
@@ -150,6 +157,9 @@ Expr substitute(Graph& graph, Expr root, Expr leaf, Expr value) {
 std::vector<MemoryId> memories_of(const Statement& statement) {
   if (const Access* access = access_of(statement)) return {access->memory};
   std::vector<MemoryId> memories;
+  if (statement.as<Contraction>()) {
+    for (const Expr read : reads_under(uses_of(statement))) memories.push_back(access_of(read).memory);
+  }
   if (const Call* call = statement.as<Call>()) {
     for (const Call::Operand& argument : call->arguments) {
       if (const View* view = std::get_if<View>(&argument)) memories.push_back(view->memory);
@@ -161,7 +171,7 @@ std::vector<MemoryId> memories_of(const Statement& statement) {
 std::vector<int> count_reads(const Function& function) {
   std::vector<int> reads(function.memories.size());
   for_each_statement(function.body, [&](const Statement& statement) {
-    if (!statement.as<Load>() && !statement.as<Call>()) return;
+    if (statement.as<Store>() || statement.as<Reduce>()) return;
     for (const MemoryId memory : memories_of(statement)) ++reads[memory];
   });
   return reads;

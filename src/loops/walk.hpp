@@ -127,7 +127,7 @@ Expr substitute(Graph& graph, Expr root, Expr leaf, Expr value);
 
 /// The memory that a statement's own access or call names.
 std::vector<MemoryId> memories_of(const Statement& statement);
-/// For each memory, how many loads and calls name it.
+/// For each memory, how many loads, contractions and calls name it.
 std::vector<int> count_reads(const Function& function);
 
 /// A copy of a block that defines variables of its own. `adjust` may change each load first, whose

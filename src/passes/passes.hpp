@@ -8,10 +8,12 @@ namespace sfjit::passes {
 /// A private copy of a kernel, in which runs of repeated steps have become loops.
 struct Rerolled {
   ir::Kernel kernel;
-  std::vector<ir::ValueId> origins;   // each op's in the original; ir::no_value for the new loops'
-  std::vector<ir::ValueId> repeated;  // an op of each run, in the original
-  /// For an op of a new loop that can fault, the value that says which op of the original it is.
-  std::map<ir::ValueId, ir::ValueId> fault_ops;
+  std::vector<ir::ValueId> origins{};   // each op's in the original; ir::no_value for the new loops'
+  std::vector<ir::ValueId> repeated{};  // an op of each run, in the original
+  /// For each op that can fault, the value that says which op of the original it is.
+  std::vector<ir::ValueId> fault_ops{};
+  /// The tables after these hold the weights of rolled sums.
+  std::int64_t own_tables = 0;
 };
 
 Rerolled reroll(const ir::Kernel& kernel);
@@ -23,13 +25,11 @@ void fuse_nests(loops::Function& function);
 void forward_tiles(loops::Function& function);
 void remove_dead_code(loops::Function& function);
 void sink_loops(loops::Function& function);
-void find_int_dots(loops::Function& function);
-void fold_reductions(loops::Function& function);
-void version_sums(loops::Function& function);
-void keep_packings(loops::Function& function);
 void join_rows(loops::Function& function);
 void look_up_in_place(loops::Function& function);
+void generate_contractions(loops::Function& function);
 void shrink_nests(loops::Function& function);
+void split_edges(loops::Function& function);
 void choose_vector_axes(loops::Function& function);
 void stage_transposes(loops::Function& function);
 void order_sums(loops::Function& function);
@@ -40,6 +40,7 @@ void fuse_rows(loops::Function& function);
 void cut_at_quotients(loops::Function& function);
 void scalarize(loops::Function& function);
 void vectorize(loops::Function& function);
+void forward_vectors(loops::Function& function);
 void hoist_loads(loops::Function& function);
 void promote_tiles(loops::Function& function);
 void add_guards(loops::Function& function);

@@ -74,33 +74,41 @@ const std::multimap<Path, std::string>& path_cases() {
       {Path::live_box, "with sf.predicate(i < n): out[i] = x[i] + y[i]"},
       {Path::joined_rows, "at = row * 5 + sf.arange(0, 5)\nout[at] = abs(x[at])"},
       {Path::lane_reduction, "out[0] = sf.max(x[i])"},
-      {Path::axis_reduction, "out[i] = sf.max(x[i[:, None] + sf.arange(0, 9)], axis=1)"},
+      {Path::axis_reduction, "out[k] = sf.from_code(sf.argmax(x[row * 32 + k], axis=0))"},
       {Path::ordered_sum, "out[0] = sf.sum(x[i])"},
       {Path::row_sums, "out[k] = sf.sum(x[row * 256 + i], axis=1)"},
       {Path::scan, "out[i] = sf.cumsum(x[i])"},
       {Path::scan, "out[row * 32 + k] = sf.narrow(sf.cumsum(code(x[row * 32 + k]), axis=1), 3)"},
       {Path::dot, "out[row * 32 + k] = sf.dot(x[row * 32 + k], y[row * 32 + k])"},
-      {Path::int_dot,
+      {Path::contraction, "out[i] = sf.max(x[i[:, None] + sf.arange(0, 9)], axis=1)"},
+      {Path::contraction,
        "j = sf.arange(0, 16)\na, b = code(x[row * n + j]), code(y[j[:, None] * n + k])\n"
        "out[row * 32 + k] = sf.from_code(sf.sum(a[:, :, None] * b[None, :, :], axis=1) >> 19)"},
-      {Path::int_dot,
-       "out[row * 32 + k] = sf.narrow(sf.dot(code(x[row * n + k]), code(y[row * n + k])), 19)"},
-      {Path::wide_dot,
-       "out[row * 32 + k] = sf.narrow(sf.dot(code(x[row * n + k]) * n, code(y[row * n + k])), 26)"},
-      {Path::sliding_dot,
-       "s = 0\nfor t in range(32): s = s + code(y[t]) * code(x[i + t])\nout[i] = sf.from_code(s >> "
-       "19)"},
-      {Path::window_sum,
+      {Path::contraction,
        "s = 0\nfor t in range(40): s = s + code(x[i + t])\nout[i] = sf.from_code(s >> 5)"},
-      // This window is too long for its sums to fit 32 bits.
-      {Path::window_sum,
+      // This window is too long for one stretch.
+      {Path::contraction,
        "total = sf.fori_loop(0, 70000, lambda t, s: s + code(x[k + t]), k * 0)\n"
        "out[k] = sf.from_code(total >> 10)"},
+      {Path::lane_contraction, "out[k] = sf.narrow(sf.sum(code(x[row * 256 + i]), axis=1), 8)"},
+      {Path::staged,
+       "s = 0\nfor t in range(9): s = s + code(x[sf.clamp(i + t - 4, 0, n)]) * (t * t - 20)\n"
+       "out[i] = sf.narrow(s, 7)"},
+      {Path::packed,
+       "out[row * 32 + k] = sf.narrow(sf.dot(code(x[row * n + k]), code(y[row * n + k])), 19)"},
+      {Path::bounded_weights,
+       "s = 0\nfor t in range(32): s = s + code(y[t]) * code(x[i + t])\nout[i] = sf.narrow(s, 19)"},
+      {Path::split_sum,
+       "v = code(x[row * 256 + i])\nout[k] = sf.narrow(sf.sum(v * v, axis=1), 23)"},
+      {Path::wide_lanes,
+       "out[row * 32 + k] = sf.narrow(sf.dot(code(x[row * n + k]) * n, code(y[row * n + k])), 26)"},
       {Path::paired_products, "out[i] = sf.from_code(code(x[i]) * 30 + code(y[i]) * 20 >> 6)"},
       {Path::bounded_weights,
-       "out[i] = sf.from_code(sum([code(y[t]) * code(x[i + n * t]) for t in range(3)]) >> 16)"},
+       "a, b, c = code(x[i]), code(x[i + n]), code(x[i + 7])\n"
+       "out[i] = sf.from_code(code(y[0]) * a + code(y[1]) * b + code(y[2]) * c >> 16)"},
       {Path::split_sum,
-       "out[i] = sf.from_code(sum([code(y[i + t]) * code(x[i + t]) for t in range(3)]) >> 17)"},
+       "a, b, c = code(x[i]), code(x[i + n]), code(y[i])\n"
+       "out[i] = sf.from_code(a * b + b * c + c * a >> 17)"},
       {Path::wide_lanes, "out[i] = sf.from_code((code(x[i]) << 20) * code(y[i]) >> 36)"},
       {Path::index_division, "out[i] = sf.from_code((i + sf.program_id(0) * 256) % 100)"},
       {Path::constant_division, "out[i] = sf.from_code(code(x[i]) // 12)"},
@@ -118,12 +126,6 @@ const std::map<Route, std::string>& route_cases() {
   const std::string dot = "out[row * 32 + k] = sf.dot(x[row * 32 + k] * gain, y[row * 32 + k])",
                     row_dot = "out[row] = sf.dot(x[row * 256 + i] * gain, y[i[:, None]])",
                     sum = "out[0] = sf.sum(x[sf.arange(0, 2048)] * gain)",
-                    filter =
-                        "taps, v = y[k] * gain, x[i[:, None] + k]\n"
-                        "out[i] = sf.from_code(sf.sum(code(taps) * code(v), axis=1) >> 19)",
-                    int_dot =
-                        "a, b = code(x[row * 32 + k]) * factor, code(y[row * 32 + k])\n"
-                        "out[row * 32 + k] = sf.narrow(sf.dot(a, b), 19)",
                     quiet = "gain = 0.002\n", loud = "gain = 0.9\n";
   static const std::map<Route, std::string> cases{
       {Route::bounded_dot, quiet + dot},
@@ -134,13 +136,6 @@ const std::map<Route, std::string>& route_cases() {
       {Route::column_sums, "out[k] = sf.sum(x[row * 32 + k], axis=0)"},
       {Route::bounded_sum, quiet + sum},
       {Route::clamped_sum, loud + sum},
-      {Route::narrow_products, quiet + filter},
-      {Route::wide_products, loud + filter},
-      {Route::products_of_bytes, "factor = 1\n" + int_dot},
-      {Route::products_of_digits, "factor = n\n" + int_dot},
-      {Route::kept_packing,
-       "own = sf.program_id(0) * 1024 + row * 32 + k\n"
-       "out[own] = sf.narrow(sf.dot(code(x[own]), code(y[row * 32 + k])), 19)"},
       {Route::slow_path, "out[i] = x[i + 10000 * n]"},
   };
   return cases;

@@ -130,16 +130,68 @@ void no_overlap_check(Function& function) {
   });
 }
 
-void sums_are_always_narrow(Function& function) {
-  for_each<If>(function.body, [&](If& branch) {
-    if (branch.condition->op == Op::variable && !branch.otherwise.empty())
-      branch.condition = function.graph.truth(true);
+void last_term_is_lost(Function& function) {
+  for_each<Contraction>(function.body, [&](Contraction& contraction) {
+    Expr& count = contraction.axes.back().count;
+    count = function.graph.max(function.graph.sub(count, 1), 0);
   });
 }
 
-void int_dot_keeps_32768(Function& function) {
-  for_each_call(function, Helper::int_dot,
-                [&](Call& call) { call.arguments[4] = function.graph.constant(INT64_MIN); });
+void weights_are_reversed(Function& function) {
+  for (Memory& memory : function.memories) {
+    if (!memory.weights) continue;
+    std::vector<std::int64_t> weights = memory.weights->entries();
+    std::ranges::reverse(weights);
+    memory.weights = std::make_shared<const sfjit::ir::Table>(weights, /*holds_codes=*/false);
+  }
+}
+
+void bound_is_halved(Function& function) {
+  respell(function, Op::reduce_max, [](Graph& graph, Expr totals, Expr) {
+    return graph.make(Op::shr, graph.make(Op::reduce_max, totals), 1);
+  });
+}
+
+void high_halves_lose_the_sign(Function& function) {
+  respell(function, Op::shr, [](Graph& graph, Expr a, Expr b) {
+    return a->op == Op::pair_dot ? graph.make(Op::bit_and, graph.make(Op::shr, a, b), UINT16_MAX) : nullptr;
+  });
+}
+
+void packing_outlives_its_operand(Function& function) {
+  for_each<If>(function.body, [&](If& branch) {
+    const Store* const last = branch.then.empty() ? nullptr : branch.then.back().as<Store>();
+    if (!last || !function.memories[last->memory].is_kept) return;
+    // It is filled once, whatever the key.
+    const Expr kept_key = nodes_under({&branch.condition, 1}, by_data).front();
+    branch.condition = function.graph.is_negative(kept_key);
+    for_each<Store>(branch.then, [&](Store& store) {
+      if (function.memories[store.memory].size->is(2) && store.offset->is(0)) store.value = function.graph.constant(0);
+    });
+  });
+}
+
+void repeated_steps_count_twice(Function& function) {
+  Rewriter(function.graph, by_data, [](Expr node, const std::array<Expr, 3>& inputs) {
+    return node->op == Op::shuffle && inputs[1]->is(0) ? inputs[0] : nullptr;
+  })(function.body);
+}
+
+void an_edge_is_lost(Function& function) {
+  for_each<Loop>(function.body, [&](Loop& loop) {
+    if (loop.kind == Loop::Kind::lanes && loop.body.size() == 1 && loop.body[0].as<Nest>())
+      loop.end = function.graph.sub(loop.end, 1);
+  });
+}
+
+void results_are_swapped(Function& function) {
+  Graph& graph = function.graph;
+  for_each<Store>(function.body, [&](Store& store) {
+    if (!function.memories[store.memory].is_forwarded) return;
+    Graph::Pattern swapped(store.value->type.lanes);
+    for (int lane = 0; lane < store.value->type.lanes; ++lane) swapped[lane] = lane ^ 1;
+    store.value = graph.shuffle(store.value, store.value, swapped);
+  });
 }
 
 void scan_counts_nothing(Function& function) {
@@ -214,8 +266,14 @@ constexpr auto bugs = std::to_array<Bug>({
     {"bound-off-by-one", "hoist_checks", bound_off_by_one},
     {"fault-comes-late", "hoist_checks", fault_comes_late},
     {"no-overlap-check", "fuse_nests", no_overlap_check},
-    {"sums-are-always-narrow", "version_sums", sums_are_always_narrow},
-    {"int-dot-keeps-32768", "version_sums", int_dot_keeps_32768},
+    {"last-term-is-lost", "lower", last_term_is_lost},
+    {"weights-are-reversed", "lower", weights_are_reversed},
+    {"bound-is-halved", "generate_contractions", bound_is_halved},
+    {"high-halves-lose-the-sign", "generate_contractions", high_halves_lose_the_sign},
+    {"packing-outlives-its-operand", "generate_contractions", packing_outlives_its_operand},
+    {"repeated-steps-count-twice", "generate_contractions", repeated_steps_count_twice},
+    {"results-are-swapped", "generate_contractions", results_are_swapped},
+    {"an-edge-is-lost", "split_edges", an_edge_is_lost},
     {"live-box-is-short", "shrink_nests", live_box_is_short},
     {"maximum-starts-at-zero", "open_nests", maximum_starts_at_zero},
     {"tail-stores-whole-vector", "vectorize", tail_stores_whole_vector},

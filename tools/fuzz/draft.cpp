@@ -102,6 +102,14 @@ std::vector<Term> Draft::loop(
   return values(next().loop(lower, upper, trip, initial));
 }
 
+void Draft::host_loop(std::int64_t trips, const std::function<void(std::int64_t)>& body) {
+  const int first = line_;
+  for (std::int64_t trip = 0; trip < trips; ++trip) {
+    line_ = first;
+    body(trip);
+  }
+}
+
 void Draft::keep(const Term& value) {
   const ir::Type& type = here().type_of(value);
   if (type.shape.broadcasts_to(ir::Shape(layout.tile)))

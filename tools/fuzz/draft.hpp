@@ -25,6 +25,7 @@ struct Layout {
   int grid_axes = 1;  // the program's number is x + 2 * y + 4 * z where there are several
   bool independent = false;
   bool has_idioms = false;  // which need longer buffers
+  sf::Shape summed{};       // the axes of the sum that it is built around, if any
   std::array<ElementType, buffer_count> types{};
 
   std::int64_t lanes() const { return ir::Shape(tile).lanes(); }
@@ -73,6 +74,8 @@ class Draft {
   std::vector<Term> loop(
       const Term& lower, const Term& upper, const std::vector<trace::Item>& initial,
       const std::function<std::vector<trace::Item>(const Term&, const std::vector<Term>&)>& body);
+  /// The ops of each trip have the same lines, as those of a Python `for` do.
+  void host_loop(std::int64_t trips, const std::function<void(std::int64_t)>& body);
 
   void keep(const Term& value);
   /// A value in scope, often a recent one.

@@ -4,6 +4,7 @@
 #include <algorithm>
 
 #include "tools/fuzz/idioms.hpp"
+#include "tools/fuzz/sums.hpp"
 
 namespace sfjit::fuzz {
 namespace {
@@ -105,17 +106,19 @@ Launch generate_launch(Random& random, const GeneratorLimits& limits, const Layo
 
   const std::int64_t covered =
       layout.lanes() * (launch.grid.x + 2 * (launch.grid.y - 1) + 4 * (launch.grid.z - 1));
-  const std::int64_t count = random.pick<std::int64_t>(
+  const bool has_sum = !layout.summed.empty();
+  const std::int64_t count = has_sum ? sum_reach : random.pick<std::int64_t>(
       {covered, covered - 1, random.between(0, covered), 2 * covered + 40, 3 * covered + 40});
   std::array<std::int64_t, buffer_count> sizes{};
   const std::int64_t reached = layout.has_idioms ? idiom_reach * covered + idiom_margin : covered;
-  for (std::int64_t& size : sizes) size = std::max(reached, count) + random.pick({0, 0, 1, 31, 64});
-  if (random.percent(limits.short_buffer_chance)) {
+  for (std::int64_t& size : sizes) size = has_sum ? count : std::max(reached, count) + random.pick({0, 0, 1, 31, 64});
+  if (random.percent(limits.short_buffer_chance / (has_sum ? 3 : 1))) {
     sizes[random.between(0, buffer_count - 1)] =
         random.pick<std::int64_t>({covered - 1, covered - 1, std::max<std::int64_t>(count - 1, 0),
                                    random.between(0, covered), random.between(0, covered), 0});
   }
   place_buffers(random, limits, layout, sizes, launch);
+  if (has_sum && random.percent(limits.bounds_chance)) move_to_bounds(random, layout, launch);
 
   const std::int64_t stride = random.pick({1, 1, 1, 0, 2, 3, -1, -2});
   const std::int64_t pitch =
@@ -137,7 +140,9 @@ Case generate(std::uint64_t seed, std::uint64_t index, const GeneratorLimits& li
   layout.tile = choose_tile(random, limits, layout.thread_style);
   layout.grid_axes = layout.lanes() > limits.usual_lanes ? 1 : random.pick({1, 1, 1, 1, 2, 3});
   layout.independent = random.percent(limits.independent_chance);
-  layout.has_idioms = layout.lanes() <= limits.usual_lanes && random.percent(limits.idiom_chance);
+  const bool is_usual = layout.lanes() <= limits.usual_lanes;
+  if (is_usual && random.percent(limits.sum_chance)) layout.summed = choose_summed_axes(random, layout.lanes());
+  layout.has_idioms = is_usual && layout.summed.empty() && random.percent(limits.idiom_chance);
   if (layout.has_idioms && random.percent(25))
     layout.tile = random.pick<sf::Shape>({{32}, {64}, {8, 16}, {5, 24}, {16, 32}});
   if (random.percent(limits.int_memory_chance)) {

@@ -22,6 +22,8 @@ struct GeneratorLimits {
   int thread_style_chance = 30;
   int independent_chance = 20;   // of a kernel whose programs keep to their own elements
   int idiom_chance = 40;         // of a kernel that is built around idioms
+  int sum_chance = 30;           // of one that is built around a sum
+  int bounds_chance = 30;        // of its data being at the bounds of 32-bit sums
   int int_memory_chance = 45;    // of a kernel some of whose buffers may hold ints
   int unguarded_chance = 3;      // of an arbitrary offset or divisor with nothing to keep it legal
   int short_buffer_chance = 22;  // of a launch with a buffer too short for the kernel

@@ -2,6 +2,7 @@
 #include <algorithm>
 
 #include "tools/fuzz/idioms.hpp"
+#include "tools/fuzz/sums.hpp"
 
 namespace sfjit::fuzz {
 namespace {
@@ -16,6 +17,10 @@ class Statements {
     if (d_.layout.lanes() <= d_.limits.usual_lanes) d_.shared_type = random_.pick(d_.layout.types);
     if (random_.percent(30))
       d_.shared.push_back(d_.next().shared({d_.layout.lanes()}, d_.shared_type));
+    if (!d_.layout.summed.empty()) {
+      generate_sum(d_);
+      if (random_.percent(80)) return;
+    }
     load();
     block(d_.layout.has_idioms ? count / 4 + 1 : count);
     if (random_.percent(90)) store();

@@ -194,7 +194,9 @@ void pair_products(Function& function) {
   Graph& graph = function.graph;
   const Loads loads(function);
   analysis::rewrite_sums(graph, function.body, [&](Expr sum) {
-    if (sum->type.lanes < fewest_lanes || element_for(sum->range) == Element::i16) return sum;
+    if (sum->type.lanes < fewest_lanes || sum->type.element != Element::i64 ||
+        element_for(sum->range) == Element::i16)
+      return sum;
     std::vector<Term> terms;
     std::vector<Product> products;
     for (const Term& term : analysis::terms_of(sum, [](Expr) { return true; })) {

@@ -3,6 +3,7 @@
 //
 // Safe because each term is its high part times 2^k plus a remainder below 2^k. So the sum of the
 // remainders is small, and its low 32 bits, which are right in any order, are all of it.
+#include "analysis/sums.hpp"
 #include "loops/walk.hpp"
 #include "passes/passes.hpp"
 
@@ -58,6 +59,46 @@ class Splitter {
   int budget_ = 256;  // of nodes to open
 };
 
+/// `sum >> shift`, with the multiples of a power of two shifted apart from the rest, or null.
+Expr shifted_by_terms(Graph& graph, Expr sum, std::int64_t shift) {
+  const std::vector<analysis::Term> terms = analysis::terms_of(sum, &Node::cannot_wrap);
+  const auto zeros = [](const analysis::Term& term) {
+    return term.value->op == Op::shl && term.value->cannot_wrap() ? term.value->inputs[1]->immediate : 0;
+  };
+  const std::int64_t first = std::min(shift, zeros(std::ranges::max(terms, {}, zeros)));
+  std::vector<analysis::Term> multiples, rest{{graph.constant(0, sum->type)}};
+  for (const analysis::Term& term : terms) {
+    if (zeros(term) < first || first == 0) {
+      rest.push_back(term);
+    } else {
+      multiples.push_back({graph.make(Op::shl, term.value->inputs[0], zeros(term) - first), term.is_subtracted});
+    }
+  }
+  const Expr low = analysis::sum_of(graph, rest);
+  if (multiples.empty() || !fits_32_bits(low->range)) return nullptr;
+  const Expr high = graph.add(analysis::sum_of(graph, multiples), graph.make(Op::shr, low, first));
+  return fits_32_bits(high->range) ? graph.make(Op::shr, high, shift - first) : nullptr;
+}
+
+/// `sum >> shift` without 64-bit lanes, or null.
+Expr shifted_narrowly(Graph& graph, Expr sum, std::int64_t shift) {
+  if (fits_32_bits(sum->range)) return graph.make(Op::shr, sum, shift);
+  // A limit, such as a rectifier's, can as well be applied after the rounding and the shift.
+  const bool is_rounded = sum->op == Op::add && sum->inputs[1]->constant() && sum->cannot_wrap();
+  const Expr limited = is_rounded ? sum->inputs[0] : sum, half = is_rounded ? sum->inputs[1] : graph.constant(0, sum->type);
+  if ((limited->op == Op::min || limited->op == Op::max) && limited->inputs[1]->constant()) {
+    const Expr inner = graph.without_wrapping(Op::add, limited->inputs[0], half),
+               limit = graph.without_wrapping(Op::add, limited->inputs[1], half);
+    const Expr shifted = inner && limit ? shifted_narrowly(graph, inner, shift) : nullptr;
+    return shifted ? graph.make(limited->op, shifted, graph.make(Op::shr, limit, shift)) : nullptr;
+  }
+  if (const Expr exact = shifted_by_terms(graph, sum, shift)) return exact;
+  constexpr std::int64_t longest_shift = 20;
+  const std::int64_t first = std::min(shift, longest_shift);
+  const Expr high = Splitter(graph, first).shifted(sum);
+  return high ? graph.make(Op::shr, high, shift - first) : nullptr;
+}
+
 }  // namespace
 
 void split_sums(Function& function) {
@@ -65,12 +106,9 @@ void split_sums(Function& function) {
   Rewriter(graph, by_data, [&](Expr node, const std::array<Expr, 3>& operands) -> Expr {
     const auto& [sum, count, unused] = operands;
     if (node->op != Op::shr || !node->is_vector() || fits_32_bits(sum->range)) return nullptr;
-    constexpr std::int64_t longest_shift = 20;
-    const std::int64_t first = std::min(count->immediate, longest_shift);
-    const Expr high = Splitter(graph, first).shifted(sum);
-    if (!high) return nullptr;
-    function.note(node->origin, Path::split_sum);
-    return graph.bounded(graph.make(Op::shr, high, count->immediate - first), node->range);
+    const Expr narrow = shifted_narrowly(graph, sum, count->immediate);
+    if (narrow) function.note(node->origin, Path::split_sum);
+    return narrow ? graph.bounded(narrow, node->range) : nullptr;
   })(function.body);
 }
 

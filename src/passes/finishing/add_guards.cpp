@@ -34,7 +34,10 @@ void add_guards(Function& function) {
   append(programs.body, std::exchange(function.body, {}));
   guard(function.body, std::exchange(function.argument_assumptions, {}));
   guard(function.body, for_row);
-  append(function.body, std::exchange(function.setup, {}));
+  if (!function.setup.empty()) {
+    const Expr is_first = graph.equals(graph.input(Op::is_resumed, 0, {0, 1}), 0);
+    function.body.emplace_back(If{is_first, std::exchange(function.setup, {})});
+  }
   function.body.emplace_back(std::move(programs));
 }
 

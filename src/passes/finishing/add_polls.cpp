@@ -1,7 +1,6 @@
 // Makes every loop that could run for long look for a cancellation. A light loop is cut into
 // stretches and polls between those, which also lets it count events in registers through a whole
-// stretch. A sum of products may be as deep as a loop is long, so its helper stops at a
-// cancellation, and a poll after it keeps the unfinished sums from being used.
+// stretch.
 //
 // Safe because the stretches take the same trips in the same order, and a cancelled launch promises
 // nothing about how far it got.
@@ -57,11 +56,6 @@ Wide add_to(Graph& graph, Block& block) {
 }  // namespace
 
 void add_polls(Function& function) {
-  expand_each<Call>(function.body, [](Call call, Block& out) {
-    const bool polls = sums_products(call.helper);
-    out.emplace_back(std::move(call));
-    if (polls) out.emplace_back(Poll{});
-  });
   add_to(function.graph, function.body);
 }
 

@@ -22,6 +22,9 @@ class Lifetimes {
   explicit Lifetimes(const Function& function)
       : function_(function), lives_(function.memories.size()) {
     scan(function.body);
+    for (std::size_t id = 0; id < lives_.size(); ++id) {
+      if (function.memories[id].is_kept) lives_[id] = {lives_[id].size, 0, now_};
+    }
   }
 
   const std::vector<Lifetime>& lives() const { return lives_; }
@@ -38,7 +41,7 @@ class Lifetimes {
       ++now_;
       for (const MemoryId memory : memories_of(statement)) touch(memory);
       const Loop* const loop = statement.as<Loop>();
-      if (loop) loops_.push_back({now_, loop->kind == Loop::Kind::lanes});
+      if (loop) loops_.push_back({now_, loop->kind == Loop::Kind::lanes || loop->kind == Loop::Kind::steps});
       for (const Block* inner : blocks_of(statement)) scan(*inner);
       if (!loop) continue;
       for (const MemoryId memory : loops_.back().held) lives_[memory].last = now_;

@@ -5,6 +5,7 @@
 // writes is touched by the other in the same lane only, or is read before it is written. Where the
 // two are in different buffers, the program's guard tests that.
 #include "analysis/dependence.hpp"
+#include "loops/reads.hpp"
 #include "loops/walk.hpp"
 #include "passes/passes.hpp"
 
@@ -17,6 +18,8 @@ using analysis::Reference;
 // LLVM's time on one basic block grows faster than the block.
 constexpr int heaviest_nest = 200;
 constexpr std::size_t most_passed = 8;
+// Each sum of a contraction takes registers from the others.
+constexpr std::size_t most_sums = 4;
 
 struct Entry {
   Statement statement;
@@ -100,10 +103,34 @@ class Fuser {
     return (!first && !second) || (analysis::is_reorderable(function_, other) && !has_loop(other));
   }
 
+  /// A contraction runs its nest block by block, which keeps the order of the lanes of one row only.
+  Expr can_join_contractions(const Nest& a, const Nest& b) const {
+    Graph& graph = function_.graph;
+    const Contraction *const first = a.contraction(), *const second = b.contraction();
+    if (!first && !second) return graph.truth(true);
+    if (first && second && (!first->has_same_counts(*second) || first->sums.size() + second->sums.size() > most_sums))
+      return graph.truth(false);
+    if (kept_axes(a) || kept_axes(b) || has_loop(a) || has_loop(b)) return graph.truth(false);
+    if (std::ranges::max(a.shape.padded()) == a.shape.lanes()) return graph.truth(true);
+    return graph.both(analysis::can_reorder(function_, a), analysis::can_reorder(function_, b));
+  }
+
+  void move_contraction(Nest& from, Nest& to) {
+    const Contraction moved = *from.contraction();
+    from.body.erase(from.body.begin());
+    if (!to.contraction()) return void(to.body.emplace(to.body.begin(), moved));
+    Contraction& joined = *to.body.front().as<Contraction>();
+    for (Contraction::Sum sum : moved.sums) {
+      sum.term = renamed(function_.graph, sum.term, moved, joined);
+      joined.sums.push_back(sum);
+    }
+  }
+
   bool fuse(Entry& earlier, Entry& later) {
     Nest &first = *earlier.statement.as<Nest>(), &second = *later.statement.as<Nest>();
     if (first.shape != second.shape || earlier.weight + later.weight > heaviest_nest) return false;
-    if (first.is_dot || second.is_dot || !have_one_loop_order(first, second)) return false;
+    const Expr in_any_order = can_join_contractions(first, second);
+    if (!function_.can_assume(in_any_order) || !have_one_loop_order(first, second)) return false;
 
     std::vector<std::tuple<Expr, const Reference*, const Reference*>> conditions;
     for (const Reference& b : later.references) {
@@ -114,6 +141,8 @@ class Fuser {
       }
     }
     for (const auto& [condition, a, b] : conditions) assume(condition, *a, *b);
+    function_.assume(in_any_order);
+    if (second.contraction()) move_contraction(second, first);
     append(first.body, std::move(second.body));
     first.is_lockstep = first.is_lockstep || second.is_lockstep;
     earlier.weight += later.weight;

@@ -30,7 +30,14 @@ class Sweeper {
   }
 
  private:
-  bool is_dead(const Statement& statement) {
+  bool is_dead(Statement& statement) {
+    if (Contraction* contraction = statement.as<Contraction>()) {
+      for (const MemoryId memory : memories_of(statement)) --reads_[memory];
+      std::erase_if(contraction->sums, [&](const auto& sum) { return !used_.contains(sum.result); });
+      if (contraction->sums.empty()) return true;
+      for (const MemoryId memory : memories_of(statement)) ++reads_[memory];
+    }
+    if (const Loop* loop = statement.as<Loop>()) return loop->body.empty() && loop->carries.empty();
     if (const Load* load = statement.as<Load>()) {
       if (!used_.contains(load->result)) --reads_[load->memory];
       return !used_.contains(load->result);

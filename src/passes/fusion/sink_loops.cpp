@@ -24,7 +24,7 @@ class Sinker {
 
   bool can_sink() {
     const auto is_load = [](const Statement& statement) { return statement.as<Load>(); };
-    if (!nest_ || !loop_.carries.empty() ||
+    if (!nest_ || nest_->contraction() || !loop_.carries.empty() ||
         !std::all_of(loop_.body.begin(), loop_.body.end() - 1, is_load))
       return false;
     for_each<Store>(nest_->body, [&](const Store& store) {

@@ -37,12 +37,14 @@ Lowering::Lowering(const ir::Kernel& original, const Rerolled& rerolled, Functio
     : kernel_(rerolled.kernel),
       origins_(rerolled.origins),
       fault_ops_(rerolled.fault_ops),
+      own_tables_(rerolled.own_tables),
       function_(function),
       graph_(function.graph),
       parameters_(assumed_parameters(kernel_, function.version)),
       intervals_(analysis::static_intervals(kernel_, parameters_)),
       last_uses_(ir::last_uses(kernel_)),
       accumulators_(analysis::accumulators(kernel_)),
+      accumulations_(kernel_),
       costs_(analysis::region_costs(original)),
       out_(&function.body),
       values_(kernel_.ops.size()) {}
@@ -76,6 +78,7 @@ void Lowering::declare_memories() {
     tables_.push_back(
         declare({Memory::Kind::table, element_for(table->range()), graph_.constant(table->size()),
                  table->range(), false, std::ssize(tables_)}));
+    if (std::ssize(tables_) > own_tables_) function_.memories.back().weights = table;
   }
   for (const auto& [size, type] : kernel_.shared) {
     shared_.push_back(declare({Memory::Kind::shared, element_for(value_range(type)),
@@ -170,7 +173,8 @@ void Lowering::elementwise(ValueId id) {
   value->inherit_origin(origins_[id]);
 
   // A mask keeps its parts, so that those which limit indices can still be read.
-  const bool stays_lazy = is_cheaper_than_a_tile(value, !counts.empty()) ||
+  const bool is_term = (value->varies & by_fold) != 0 || (counts.empty() && accumulations_.feeds_sums(id));
+  const bool stays_lazy = is_term || is_cheaper_than_a_tile(value, !counts.empty()) ||
                           (value->varies & by_read) == 0 || op.opcode == Opcode::to_code ||
                           (op.opcode == Opcode::bit_and && value->is_bool());
   if (stays_lazy) {
@@ -193,14 +197,19 @@ void Lowering::check_divisor(ValueId id) {
 }
 
 void Lowering::define(ValueId id, Expr value) {
-  // A larger value would cost too much to compute again at each use.
-  constexpr std::size_t most_nodes = 48;
+  if ((value->varies & by_fold) != 0 && !stays_folded(id, value)) {
+    value = contract(value, shape_of(id));
+    if (!is_cheaper_than_a_tile(value, false)) value = materialize(value, shape_of(id));
+  }
+  // A larger value would cost too much to compute again at each use, or to compile as one term.
+  const bool is_term = (value->varies & by_fold) != 0 || accumulations_.feeds_sums(id);
+  const std::size_t most_nodes = is_term ? 400 : 48;
   const auto nodes = [](Expr root) { return nodes_under({&root, 1}, by_lane | by_read); };
   const auto is_large = [&](Expr root) { return nodes(root).size() > most_nodes; };
-  if (is_large(value) && !value->is_bool())
+  if (is_large(value) && !value->is_bool() && !is_term)
     value = analysis::decompose(graph_, value, by_lane | by_read).sum(graph_);
   if (is_large(value)) value = materialize(value, shape_of(id));
-  if (kernel_[id].lanes() == 1) value = pin_reads(function_, value, *out_);
+  if (kernel_[id].lanes() == 1 && !is_term) value = pin_reads(function_, value, *out_);
   values_[id] = value;
 
   const auto reads_memory = [&](Expr node) {
@@ -210,7 +219,7 @@ void Lowering::define(ValueId id, Expr value) {
 }
 
 Expr Lowering::materialize(Expr value, const ir::Shape& shape, Block first) {
-  const Expr stored = to_stored(value), position = function_.position(shape);
+  const Expr stored = to_stored(contract(value, shape)), position = function_.position(shape);
   const MemoryId tile = function_.new_tile(shape.lanes(), stored->range);
   first.emplace_back(function_.store(tile, position, stored));
   append_nest(function_, shape, std::move(first), *out_);

@@ -143,13 +143,8 @@ std::vector<Interval> assumed_parameters(const ir::Kernel& kernel, Version versi
   // Sizes fit 32 bits. A rate, whose product with an index is divided again, may be in Q32.
   constexpr Interval any_size = Interval::up_to(INT32_MAX),
                      any_rate = Interval::up_to(Wide{1} << 34);
-  std::vector<bool> is_data, is_index(kernel.ops.size()), is_divided(kernel.ops.size());
-  for (const ir::Op& op : kernel.ops) {
-    const auto holds_data = [&](ir::ValueId id) -> bool { return is_data[id]; };
-    is_data.push_back(op.type.dtype == ir::DType::sf16 || op.is_load() ||
-                      std::ranges::any_of(op.operands(), holds_data));
-  }
-
+  const std::vector<bool> is_data = analysis::data_values(kernel);
+  std::vector<bool> is_index(kernel.ops.size()), is_divided(kernel.ops.size());
   std::vector<Interval> ranges;
   for (const ir::Parameter& parameter : kernel.parameters) {
     const bool is_code = parameter.kind == ir::ParameterKind::sf16;

@@ -1,5 +1,6 @@
 // sf.fori_loop in the loop IR. A carry becomes a formula of the index if each trip adds the same to
-// it, and otherwise a scalar carry or a tile.
+// it, a fold if it only accumulates, and otherwise a scalar carry or a tile.
+#include "loops/reads.hpp"
 #include "passes/lowering/lowering.hpp"
 
 namespace sfjit::passes {
@@ -34,8 +35,9 @@ ValueId Lowering::loop(ValueId head) {
   for (const ValueId carry : carries) steps[carry] = induction_step(carry);
   values_[head] = loop.index;
 
+  const auto first_tile = static_cast<MemoryId>(function_.memories.size());
   std::map<ValueId, MemoryId> tiles;
-  std::map<ValueId, std::size_t> scalars;
+  std::map<ValueId, Expr> scalars;
   for (const ValueId carry : carries) {
     const Expr initial = input(kernel_[carry], 0);
     const ir::Shape& shape = shape_of(carry);
@@ -46,32 +48,45 @@ ValueId Lowering::loop(ValueId head) {
       finals[carry] = graph_.add(initial, graph_.mul(trips, *step));
       function_.note(loop.origin, Path::induction);
     } else if (shape.lanes() == 1 && scalars.size() < most_scalar_carries) {
-      values_[carry] = graph_.new_variable(initial->type, range);
+      scalars[carry] = values_[carry] = graph_.new_variable(initial->type, range);
       finals[carry] = graph_.new_variable(initial->type, range);
-      scalars[carry] = loop.carries.size();
-      loop.carries.push_back({values_[carry], initial, nullptr, finals[carry]});
     } else {
       const MemoryId tile = tiles[carry] = function_.new_tile(shape.lanes(), range);
       function_.memories[tile].holds_codes = kernel_[carry].type.dtype == ir::DType::sf16;
-      const Expr position = function_.position(shape);
-      append_nest(function_, shape, {function_.store(tile, position, to_stored(initial))}, *out_);
-      finals[carry] = from_stored(make_read(function_, tile, position), initial->is_bool());
+      finals[carry] = from_stored(make_read(function_, tile, function_.position(shape)), initial->is_bool());
     }
   }
 
   Block* const outside = std::exchange(out_, &loop.body);
   for (const auto& [carry, tile] : tiles) define(carry, finals[carry]);
+  const auto settled = [&](Expr value, const ir::Shape& shape) {
+    value = contract(value, shape);
+    return shape.lanes() == 1 ? pin_reads(function_, value, *out_) : value;
+  };
   std::map<ValueId, Expr> staged;
   for (ValueId id = head + 1; id < end; ++id) {
-    const ir::Op& inner = kernel_[id];
-    const ValueId carry = inner.inputs[0];
-    if (inner.opcode != Opcode::yield) {
+    if (kernel_[id].opcode != Opcode::yield) {
       id = lower_op(id);
-    } else if (scalars.contains(carry)) {
-      loop.carries[scalars[carry]].next = input(inner, 1);
-    } else if (tiles.contains(carry)) {
+      continue;
+    }
+    const ValueId carry = kernel_[id].inputs[0];
+    if (steps[carry]) continue;
+    const Expr next = input(kernel_[id], 1);
+    if (const Expr total = fold_loop(loop, carry, values_[carry], next, first_tile)) {
+      finals[carry] = total;
+      continue;
+    }
+    const ir::Shape& shape = shape_of(carry);
+    out_ = outside;
+    const Expr initial = settled(input(kernel_[carry], 0), shape);
+    if (tiles.contains(carry))
+      append_nest(function_, shape, {function_.store(tiles[carry], function_.position(shape), to_stored(initial))}, *out_);
+    out_ = &loop.body;
+    if (scalars.contains(carry)) {
+      loop.carries.push_back({scalars[carry], initial, settled(next, shape), finals[carry]});
+    } else {
       // Yields take effect together, so each goes through a tile of its own first.
-      staged[carry] = materialize(to_stored(input(inner, 1)), shape_of(carry));
+      staged[carry] = materialize(to_stored(next), shape);
     }
   }
   for (const auto& [carry, next] : staged) {
@@ -80,6 +95,14 @@ ValueId Lowering::loop(ValueId head) {
                 *out_);
   }
   out_ = outside;
+
+  // With the inner loops' charges outside it, a loop that has become a fold may be left empty.
+  std::erase_if(loop.body, [&](const Statement& statement) {
+    const Charge* const charge = statement.as<Charge>();
+    if (!charge || !charge->times->is_invariant()) return false;
+    out_->emplace_back(Charge{charge->each, graph_.mul(charge->times, trips)});
+    return true;
+  });
   out_->emplace_back(std::move(loop));
   for (const auto& [carry, value] : finals) values_[carry] = value;
   return end;

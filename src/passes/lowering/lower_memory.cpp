@@ -34,6 +34,7 @@ void Lowering::access(ValueId id) {
   const ir::Op& op = kernel_[id];
   const MemoryId memory = memory_of(op);
   if (op.is_store()) flush_reads(id, memory);
+  if (op.opcode == ir::Opcode::store) function_.stored.insert(memory);
   const Expr offset = analysis::without_remainders(graph_, input(op, 0));
   const Check check{{memory, offset, graph_.both(input(op, 1), predicate(op)), origins_[id]},
                     op.type.shape,

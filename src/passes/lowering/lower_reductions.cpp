@@ -37,6 +37,10 @@ void Lowering::reduction(ValueId id) {
     kept[axis] = 1;
     index = function_.lanes(shape)[axis];
   }
+  if (accumulations_.contracts(id)) {
+    const unsigned reduced = function_.position(shape)->varies & ~function_.position(ir::Shape(kept))->varies;
+    return define(id, fold_axes(id, input(op, 0), shape, reduced));
+  }
   const Opcode step = ir::step_of(op.opcode);
   const Op combine = step == Opcode::add ? Op::add : step == Opcode::maximum ? Op::max : Op::min;
   Expr reduced = reduce(combine, input(op, 0), shape, ir::Shape(kept), origins_[id]);
@@ -110,24 +114,6 @@ void Lowering::scan(ValueId id) {
                            graph_.truth(saturates), counts}});
   function_.note(origins_[id], Path::scan);
   define(id, make_read(function_, tile, position));
-}
-
-/// A sum over the middle axis of (m, k, n) products, which find_int_dots gives to a helper.
-void Lowering::int_dot(ValueId id) {
-  const ir::Op& op = kernel_[id];
-  const std::int64_t m = op.type.shape[0], n = op.type.shape[1], k = shape_of(op.inputs[0])[1];
-  Expr sums = graph_.mul(input(op, 0), input(op, 1));
-  if (k > 1) {
-    const ir::Op column{Opcode::reshape, {{}, {m, k, 1}}, op.inputs};
-    const Expr products = graph_.mul(moved(column, input(op, 0), {0, 0, 1}), input(op, 1));
-    sums = reduce(Op::add, products, {m, k, n}, {m, 1, n}, origins_[id]);
-    if (sums->op == Op::read) {
-      out_->back().as<Nest>()->is_dot = true;
-      sums = make_read(function_, access_of(sums).memory, function_.position(op.type.shape));
-    }
-  }
-  // With one reader, the sums can be left in whichever width they turn out to fit.
-  define(id, materialize(graph_.add(input(op, 2), sums), op.type.shape));
 }
 
 void Lowering::dot(ValueId id) {

@@ -1,6 +1,7 @@
 // From SF IR to the loop IR, one op at a time. lower.cpp says why it is safe.
 #pragma once
 
+#include "analysis/accumulation.hpp"
 #include "analysis/induction.hpp"
 #include "loops/reads.hpp"
 #include "passes/passes.hpp"
@@ -61,9 +62,20 @@ class Lowering {
   void ordered_sum(ir::ValueId id);
   void scan(ir::ValueId id);
   void dot(ir::ValueId id);
-  void int_dot(ir::ValueId id);
   loops::View view_of(Expr value, const ir::Shape& shape);
   Expr any_lane(ir::ValueId predicate);
+
+  // lower_sums.cpp
+  Expr fold(loops::Op op, Expr sum, Expr index, Expr count, const Interval& range);
+  /// A value of `shape`, without the axes in `reduced`, in the lanes of a reduction's result.
+  Expr fold_axes(ir::ValueId id, Expr value, const ir::Shape& shape, unsigned reduced);
+  void int_dot(ir::ValueId id);
+  /// A carry's last value, from what stands for it before and after one trip.
+  Expr fold_loop(const loops::Loop& loop, ir::ValueId carry, Expr before, Expr after,
+                 loops::MemoryId first_tile);
+  bool stays_folded(ir::ValueId id, Expr value) const;
+  /// The value, with reads of new tiles in place of its folds.
+  Expr contract(Expr value, const ir::Shape& shape);
 
   // lower_loops.cpp
   ir::ValueId loop(ir::ValueId head);
@@ -75,21 +87,21 @@ class Lowering {
   Expr predicate(const ir::Op& op) {
     return op.predicate == ir::no_value ? graph_.truth(true) : values_[op.predicate];
   }
-  Expr fault_op(ir::ValueId id) {
-    return fault_ops_.contains(id) ? values_[fault_ops_.at(id)] : graph_.constant(origins_[id]);
-  }
+  Expr fault_op(ir::ValueId id) const { return values_[fault_ops_[id]]; }
   /// Tiles hold bools as 0 and 1.
   Expr to_stored(Expr value);
   Expr from_stored(Expr stored, bool is_bool);
 
   const ir::Kernel& kernel_;
   const std::vector<ir::ValueId>& origins_;
-  const std::map<ir::ValueId, ir::ValueId>& fault_ops_;
+  const std::vector<ir::ValueId>& fault_ops_;
+  const std::int64_t own_tables_;
   loops::Function& function_;
   loops::Graph& graph_;
   const std::vector<Interval> parameters_, intervals_;
   const std::vector<ir::ValueId> last_uses_;
   const analysis::Accumulators accumulators_;
+  const analysis::Accumulations accumulations_;
   const std::map<ir::ValueId, sf::Counters> costs_;
 
   loops::Block* out_;

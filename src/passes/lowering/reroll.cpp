@@ -1,13 +1,14 @@
-// Rolls repeated steps, such as a filter's taps, back into a loop. That keeps the compile short,
-// and lets later passes treat a host `for` and an sf.fori_loop alike.
+// Rolls repeated steps, such as a filter's taps, back into loops, the innermost first. That keeps
+// the compile short, and lets later passes treat a host `for` and an sf.fori_loop alike.
 //
 // Safe because the loop runs the same ops in the same order: each step has the ops of the first,
 // and a fault names its own step's op, or one at the same place in the source. An operand is the
-// same in every step, or a constant that grows evenly, or the same op's result in this step or the
-// one before. Counters are taken from the original kernel.
+// same in every step, or a constant that grows evenly, or a weight that a table then holds, or the
+// same op's result in this step or the one before. Counters are taken from the original kernel.
 #include <boost/container_hash/hash.hpp>
 #include <unordered_map>
 
+#include "analysis/accumulation.hpp"
 #include "passes/passes.hpp"
 #include "support/wrapping.hpp"
 
@@ -19,15 +20,17 @@ using ir::Op;
 using ir::Opcode;
 using ir::ValueId;
 
-constexpr int fewest_steps = 8, longest_step = 512, most_periods_tried = 8;
-constexpr int operand_slots = 4;  // three inputs and the predicate
+/// A sum gains from a loop of any length, since it becomes a contraction.
+constexpr int fewest_steps = 8, fewest_terms = 2;
+constexpr int longest_step = 512, most_periods_tried = 8, most_rounds = 4;
+/// An op's operands are its three inputs, its predicate, and the value that its fault names.
+constexpr int predicate_slot = 3, fault_slot = 4, operand_slots = 5;
+constexpr ir::Type index_type{ir::DType::integer, {}};
 
-ValueId& operand(Op& op, int slot) { return slot < 3 ? op.inputs[slot] : op.predicate; }
-ValueId operand(const Op& op, int slot) { return slot < 3 ? op.inputs[slot] : op.predicate; }
-
-bool is_same_op(const Op& a, const Op& b) {
-  return a.opcode == b.opcode && a.type == b.type && a.immediate == b.immediate &&
-         (!a.is(ir::OpClass::control) || a.opcode == Opcode::barrier);
+template <class R>
+auto& operand(R& rolled, ValueId id, int slot) {
+  auto& op = rolled.kernel.ops[id];
+  return slot == fault_slot ? rolled.fault_ops[id] : slot == predicate_slot ? op.predicate : op.inputs[slot];
 }
 
 bool is_same_place(const Op& a, const Op& b) {
@@ -35,30 +38,49 @@ bool is_same_place(const Op& a, const Op& b) {
          a.place.column == b.place.column;
 }
 
-bool can_fault(const Op& op) { return op.is(ir::OpClass::access) || op.is_division(); }
+ValueId append(Rerolled& rolled, Op op, ValueId origin = no_value, ValueId fault_op = no_value) {
+  rolled.kernel.ops.push_back(std::move(op));
+  rolled.origins.push_back(origin);
+  rolled.fault_ops.push_back(fault_op);
+  return rolled.kernel.size() - 1;
+}
+
+ValueId constant(Rerolled& rolled, std::int64_t value, const ir::Type& type = index_type) {
+  return append(rolled, {.opcode = Opcode::constant, .type = type, .immediate = value});
+}
+
+Rerolled without_ops(const ir::Kernel& kernel) {
+  return {.kernel = {kernel.name, kernel.parameters, kernel.block, kernel.shared, kernel.tables, {}},
+          .own_tables = std::ssize(kernel.tables)};
+}
 
 /// Positions count the listed ops only.
 struct Run {
   int first = 0, period = 0, steps = 0;
+  bool is_sum = false;
 
   int end() const { return first + period * steps; }
 };
 
 class Reroller {
  public:
-  explicit Reroller(const ir::Kernel& kernel)
-      : kernel_(kernel),
-        positions_(kernel.ops.size(), -1),
-        last_uses_(kernel.ops.size(), -1),
-        copies_(kernel.ops.size(), no_value),
-        result_{{kernel.name, kernel.parameters, kernel.block, kernel.shared, kernel.tables, {}},
-                {},
-                {}} {
-    for (ValueId id = 0; id < kernel.size(); ++id) {
-      if (!kernel[id].is_listed()) continue;
+  explicit Reroller(const Rerolled& given)
+      : given_(given),
+        kernel_(given.kernel),
+        is_data_(analysis::data_values(kernel_)),
+        positions_(kernel_.ops.size(), -1),
+        last_uses_(kernel_.ops.size(), -1),
+        copies_(kernel_.ops.size(), no_value),
+        result_(without_ops(kernel_)) {
+    result_.own_tables = given.own_tables;
+    result_.repeated = given.repeated;
+    for (ValueId id = 0; id < kernel_.size(); ++id) {
+      if (!kernel_[id].is_listed()) continue;
       positions_[id] = static_cast<int>(listed_.size());
       listed_.push_back(id);
-      kernel[id].for_each_use([&](ValueId used) { last_uses_[used] = positions_[id]; });
+      for (int slot = 0; slot < operand_slots; ++slot) {
+        if (const ValueId used = operand(given, id, slot); used != no_value) last_uses_[used] = positions_[id];
+      }
     }
     next_alike_ = {find_recurrences(/*by_place=*/true), find_recurrences(/*by_place=*/false)};
   }
@@ -69,7 +91,9 @@ class Reroller {
       if (!kernel_[id].is_listed()) copy(id);
     }
     for (int position = 0; position < std::ssize(listed_);) {
-      if (const std::optional<Run> found = run_at(position)) {
+      std::optional<Run> found = run_at(position, /*by_place=*/true);
+      if (!found) found = run_at(position, /*by_place=*/false);
+      if (found) {
         write_loop(*found);
         position = found->end();
       } else {
@@ -80,7 +104,12 @@ class Reroller {
   }
 
  private:
+  /// By position in the first step, what stands for that op's result before it.
+  using Carried = std::map<int, ValueId>;
+
   const Op& at(int position) const { return kernel_[listed_[position]]; }
+  ValueId used_by(int position, int slot) const { return operand(given_, listed_[position], slot); }
+  bool reads_weights(const Op& op) const { return op.opcode == Opcode::table_load && op.immediate >= given_.own_tables; }
 
   /// For each position, the next with an op of its kind. IR text gives every op a place of its own.
   std::vector<int> find_recurrences(bool by_place) const {
@@ -88,33 +117,58 @@ class Reroller {
     std::unordered_map<std::size_t, int> latest;
     for (int position = static_cast<int>(listed_.size()) - 1; position >= 0; --position) {
       const Op& op = at(position);
-      const std::size_t key = boost::hash_value(std::tuple(
-          op.opcode, op.immediate, by_place ? op.place.line : 0, by_place ? op.place.column : 0));
+      const std::size_t key = boost::hash_value(
+          std::tuple(op.opcode, reads_weights(op) ? -1 : op.immediate, by_place ? op.place.line : 0, by_place ? op.place.column : 0));
       if (latest.contains(key)) next[position] = latest[key];
       latest[key] = position;
     }
     return next;
   }
 
-  std::optional<Run> run_at(int first) const {
-    const std::optional<Run> found = run_at(first, next_alike_[0]);
-    return found ? found : run_at(first, next_alike_[1]);
-  }
-
-  std::optional<Run> run_at(int first, const std::vector<int>& next_alike) const {
+  std::optional<Run> run_at(int first, bool by_place) const {
+    const std::vector<int>& next_alike = next_alike_[by_place ? 0 : 1];
     int second = next_alike[first];
     for (int tried = 0; second >= 0 && second - first <= longest_step && tried < most_periods_tried;
          ++tried, second = next_alike[second]) {
       Run run{first, second - first, 1};
-      while (run.steps < fewest_steps && continues(run)) ++run.steps;
-      const std::optional<Carried> carried =
-          run.steps == fewest_steps ? carried_by(run) : std::nullopt;
+      const std::optional<Carried> carried = continues(run) && has_whole_loops(run) ? carried_by(run) : std::nullopt;
       if (!carried) continue;
+      run.is_sum = is_sum(run, *carried);
       while (continues(run)) ++run.steps;
       if (last_step_escapes(run, *carried)) --run.steps;
-      return run;
+      if (run.steps >= (run.is_sum && by_place ? fewest_terms : fewest_steps)) return run;
     }
     return std::nullopt;
+  }
+
+  bool has_whole_loops(const Run& run) const {
+    for (int position = run.first; position < run.first + run.period; ++position) {
+      const Op& op = at(position);
+      const bool is_part = op.opcode == Opcode::yield || op.opcode == Opcode::end || op.opcode == Opcode::result;
+      if (is_part && positions_[op.inputs[0]] < run.first) return false;
+      if (op.opcode == Opcode::loop && last_uses_[listed_[position]] >= run.first + run.period) return false;
+    }
+    return at(run.first).opcode != Opcode::carry;
+  }
+
+  /// Whether the steps only load, and add what they compute to what they carry.
+  bool is_sum(const Run& run, const Carried& carried) const {
+    bool loads = false;
+    for (int position = run.first; position < run.first + run.period; ++position) {
+      const Op& op = at(position);
+      if (op.is_store() || op.events() != 0) return false;
+      if (carried.contains(position) && op.opcode != Opcode::result && !analysis::combiner_of(op)) return false;
+      loads = loads || op.is_load();
+    }
+    return loads && !carried.empty();
+  }
+
+  bool is_same_op(int first, int second) const {
+    const Op &a = at(first), &b = at(second);
+    const auto is_new = [&](int position) { return given_.origins[listed_[position]] == no_value; };
+    if (a.opcode != b.opcode || a.type != b.type || is_new(first) != is_new(second)) return false;
+    if (reads_weights(a) && reads_weights(b)) return kernel_.fixed_size(a) == kernel_.fixed_size(b);
+    return a.immediate == b.immediate;
   }
 
   /// Whether the step after the run is one more of it.
@@ -123,10 +177,7 @@ class Reroller {
     if (end > std::ssize(listed_)) return false;
     for (int position = run.end(); position < end; ++position) {
       const int before = position - run.period;
-      if (!is_same_op(at(position), at(before)) || last_uses_[listed_[before]] >= end) return false;
-      if (can_fault(at(position)) && run.steps > 1 &&
-          id_growth(run, before) != id_growth(run, before - run.period))
-        return false;
+      if (!is_same_op(position, before) || last_uses_[listed_[before]] >= end) return false;
       for (int slot = 0; slot < operand_slots; ++slot) {
         if (!follows(run, position, slot)) return false;
       }
@@ -136,8 +187,7 @@ class Reroller {
 
   /// Whether an operand of the step after the run fits those of the steps before.
   bool follows(const Run& run, int position, int slot) const {
-    const ValueId now = operand(at(position), slot),
-                  before = operand(at(position - run.period), slot);
+    const ValueId now = used_by(position, slot), before = used_by(position - run.period, slot);
     if (now == no_value || before == no_value) return now == before;
     if (positions_[now] >= run.first) {
       const bool is_carried = positions_[now] < run.end();
@@ -146,41 +196,41 @@ class Reroller {
       return positions_[now] - positions_[before] == run.period;
     }
     if (kernel_[now].is_listed() || kernel_[before].is_listed()) return now == before;
+
     const Op &a = kernel_[before], &b = kernel_[now];
     if (a.opcode != b.opcode || a.type != b.type) return false;
+    if (is_weight(run, position, slot)) return true;
     const int origin = run.first + (position - run.first) % run.period;
     const std::int64_t step = growth(run, origin, slot);
-    if (wrapping_sub(b.immediate, a.immediate) != step) return false;
+    if (growth(run, position - run.period, slot) != step) return false;
     // The shift of a narrow must be a constant, and other counts and divisors are faster as one.
     const Op& user = at(position);
     const bool stays_constant =
-        slot == 1 && (user.is_division() || user.opcode == Opcode::shl ||
-                      user.opcode == Opcode::shr || user.opcode == Opcode::narrow);
-    return step == 0 ||
-           (a.opcode == Opcode::constant && a.type.dtype == ir::DType::integer && !stays_constant);
+        user.opcode == Opcode::loop ||
+        (slot == 1 && (user.is_division() || user.opcode == Opcode::shl ||
+                       user.opcode == Opcode::shr || user.opcode == Opcode::narrow));
+    return step == 0 || (a.opcode == Opcode::constant && a.type.dtype == ir::DType::integer && !stays_constant);
   }
 
-  /// By how much a constant of the first step grows in the second.
+  /// Whether an operand is a constant that a sum multiplies data by.
+  bool is_weight(const Run& run, int position, int slot) const {
+    return run.is_sum && at(position).opcode == Opcode::mul && slot < 2 &&
+           kernel_[used_by(position, slot)].opcode == Opcode::constant && is_data_[used_by(position, 1 - slot)];
+  }
+
+  /// By how much a constant of one step grows in the next.
   std::int64_t growth(const Run& run, int position, int slot) const {
-    return wrapping_sub(kernel_[operand(at(position + run.period), slot)].immediate,
-                        kernel_[operand(at(position), slot)].immediate);
-  }
-
-  /// By how much the op that a fault names grows from this step to the next.
-  int id_growth(const Run& run, int position) const {
     const int next = position + run.period;
-    return is_same_place(at(position), at(next)) ? 0 : listed_[next] - listed_[position];
+    if (slot == fault_slot && is_same_place(at(position), at(next))) return 0;
+    return wrapping_sub(kernel_[used_by(next, slot)].immediate, kernel_[used_by(position, slot)].immediate);
   }
 
   /// The position in the first step of the op whose result an operand carries over, or -1.
   int carried_from(const Run& run, int position, int slot) const {
-    const ValueId second = operand(at(position + run.period), slot);
+    const ValueId second = used_by(position + run.period, slot);
     const int source = second == no_value ? -1 : positions_[second];
     return source >= run.first && source < run.first + run.period ? source : -1;
   }
-
-  /// By position in the first step, what stands for that op's result before it.
-  using Carried = std::map<int, ValueId>;
 
   std::optional<Carried> carried_by(const Run& run) const {
     Carried carried;
@@ -188,12 +238,13 @@ class Reroller {
       for (int slot = 0; slot < operand_slots; ++slot) {
         const int source = carried_from(run, position, slot);
         if (source < 0) continue;
-        const ValueId initial = operand(at(position), slot);
+        const Op& user = at(position);
+        const ValueId initial = used_by(position, slot);
         const ir::Type &start = kernel_[initial].type, &type = at(source).type;
-        const bool fits = start == type || (start.dtype == type.dtype && start.shape.rank() == 0 &&
-                                            at(position).is(ir::OpClass::elementwise));
-        if (!fits || carried.try_emplace(source, initial).first->second != initial)
-          return std::nullopt;
+        const bool broadcasts = user.is(ir::OpClass::elementwise) || user.opcode == Opcode::broadcast ||
+                                (user.opcode == Opcode::dot && slot == 2);
+        const bool fits = start == type || (start.dtype == type.dtype && start.shape.rank() == 0 && broadcasts);
+        if (!fits || carried.try_emplace(source, initial).first->second != initial) return std::nullopt;
       }
     }
     return carried;
@@ -208,72 +259,87 @@ class Reroller {
     return false;
   }
 
-  ValueId append(Op op, ValueId origin = no_value) {
-    result_.kernel.ops.push_back(std::move(op));
-    result_.origins.push_back(origin);
-    return result_.kernel.size() - 1;
+  ValueId add(Opcode opcode, const ir::Type& type, ValueId a, ValueId b = no_value) {
+    return append(result_, {opcode, type, {a, b, no_value}});
   }
 
-  ValueId append(Opcode opcode, const ir::Type& type, ValueId a, ValueId b = no_value) {
-    return append({opcode, type, {a, b, no_value}});
+  ValueId grown(ValueId value, ValueId index, std::int64_t growth) {
+    return add(Opcode::add, index_type, add(Opcode::mul, index_type, index, constant(result_, growth)), value);
   }
 
-  ValueId integer(std::int64_t value) {
-    return append({.opcode = Opcode::constant, .type = index_type_, .immediate = value});
-  }
-
-  void copy(ValueId id) {
-    Op op = kernel_[id];
+  ValueId copy(ValueId id) {
+    const ValueId own = append(result_, kernel_[id], given_.origins[id], given_.fault_ops[id]);
     for (int slot = 0; slot < operand_slots; ++slot) {
-      if (ValueId& used = operand(op, slot); used != no_value) used = copies_[used];
+      if (ValueId& used = operand(result_, own, slot); used != no_value) used = copies_[used];
     }
-    copies_[id] = append(std::move(op), id);
+    return copies_[id] = own;
+  }
+
+  std::int64_t new_table(std::span<const std::int64_t> entries) {
+    result_.kernel.tables.push_back(std::make_shared<const ir::Table>(entries, /*holds_codes=*/false));
+    return std::ssize(result_.kernel.tables) - 1;
+  }
+
+  /// What stands for a constant of the first step in the loop.
+  ValueId constant_in_loop(const Run& run, ValueId loop, int position, int slot) {
+    const ValueId first = copies_[used_by(position, slot)];
+    if (!is_weight(run, position, slot))
+      return growth(run, position, slot) == 0 ? first : grown(first, loop, growth(run, position, slot));
+    std::vector<std::int64_t> weights;
+    for (int each = position; each < run.end(); each += run.period)
+      weights.push_back(kernel_[used_by(each, slot)].immediate);
+    const ValueId always = constant(result_, 1, {ir::DType::boolean, {}}), zero = constant(result_, 0);
+    return append(result_, {Opcode::table_load, index_type, {loop, always, zero}, new_table(weights)}, no_value, zero);
+  }
+
+  /// Copies a load of an inner loop's weights, from one table that has those of every step.
+  ValueId copy_joining_weights(const Run& run, ValueId loop, int position) {
+    std::vector<std::int64_t> weights;
+    for (int each = position; each < run.end(); each += run.period)
+      std::ranges::copy(kernel_.tables[at(each).immediate]->entries(), std::back_inserter(weights));
+    const ValueId offset = grown(copies_[used_by(position, 0)], loop, std::ssize(weights) / run.steps);
+    const ValueId own = copy(listed_[position]);
+    result_.kernel.ops[own].inputs[0] = offset;
+    result_.kernel.ops[own].immediate = new_table(weights);
+    return own;
   }
 
   void write_loop(const Run& run) {
     Carried carries = *carried_by(run);
-    for (auto& [source, value] : carries)
-      value = append(Opcode::broadcast, at(source).type, copies_[value]);
-    const ValueId zero = integer(0);
-    const ValueId loop = append(Opcode::loop, index_type_, zero, integer(run.steps));
-    for (auto& [source, value] : carries) value = append(Opcode::carry, at(source).type, value);
+    for (auto& [source, value] : carries) value = add(Opcode::broadcast, at(source).type, copies_[value]);
+    const ValueId zero = constant(result_, 0);
+    const ValueId loop = add(Opcode::loop, index_type, zero, constant(result_, run.steps));
+    for (auto& [source, value] : carries) value = add(Opcode::carry, at(source).type, value);
 
+    // These come first, since nothing may stand between an inner loop and its carries.
+    std::map<std::pair<int, int>, ValueId> replaced;
     for (int position = run.first; position < run.first + run.period; ++position) {
-      Op op = at(position);
       for (int slot = 0; slot < operand_slots; ++slot) {
-        ValueId& used = operand(op, slot);
-        if (used == no_value) continue;
+        const ValueId used = used_by(position, slot);
         if (const int source = carried_from(run, position, slot); source >= 0) {
-          used = carries.at(source);
-        } else if (kernel_[used].is_listed() || growth(run, position, slot) == 0) {
-          used = copies_[used];
-        } else {
-          const ValueId grown =
-              append(Opcode::mul, index_type_, loop, integer(growth(run, position, slot)));
-          used = append(Opcode::add, index_type_, grown, copies_[used]);
+          replaced[{position, slot}] = carries.at(source);
+        } else if (used != no_value && !kernel_[used].is_listed()) {
+          replaced[{position, slot}] = constant_in_loop(run, loop, position, slot);
         }
       }
-      if (can_fault(op)) {
-        const ValueId grown =
-            append(Opcode::mul, index_type_, loop, integer(id_growth(run, position)));
-        const ValueId named = append(Opcode::add, index_type_, grown, integer(listed_[position]));
-        result_.fault_ops[result_.kernel.size()] = named;
+    }
+    for (int position = run.first; position < run.first + run.period; ++position) {
+      const ValueId own = reads_weights(at(position)) ? copy_joining_weights(run, loop, position) : copy(listed_[position]);
+      for (int slot = 0; slot < operand_slots; ++slot) {
+        if (replaced.contains({position, slot})) operand(result_, own, slot) = replaced.at({position, slot});
       }
-      copies_[listed_[position]] = append(std::move(op), listed_[position]);
     }
 
+    for (const auto& [source, carry] : carries) add(Opcode::yield, {}, carry, copies_[listed_[source]]);
+    add(Opcode::end, {}, loop);
     for (const auto& [source, carry] : carries)
-      append(Opcode::yield, {}, carry, copies_[listed_[source]]);
-    append(Opcode::end, {}, loop);
-    for (const auto& [source, carry] : carries) {
-      copies_[listed_[source + (run.steps - 1) * run.period]] =
-          append(Opcode::result, at(source).type, carry);
-    }
-    result_.repeated.push_back(listed_[run.first + run.period - 1]);
+      copies_[listed_[source + (run.steps - 1) * run.period]] = add(Opcode::result, at(source).type, carry);
+    result_.repeated.push_back(given_.origins[listed_[run.first + run.period - 1]]);
   }
 
+  const Rerolled& given_;
   const ir::Kernel& kernel_;
-  const ir::Type index_type_{ir::DType::integer, {}};
+  const std::vector<bool> is_data_;
   std::vector<ValueId> listed_;
   std::vector<int> positions_;  // by value; -1 for constants and parameters
   std::vector<int> last_uses_;  // by value
@@ -282,8 +348,45 @@ class Reroller {
   Rerolled result_;
 };
 
+/// A copy in which each addition follows its term, as it does not where a list is summed.
+Rerolled in_order_of_terms(const ir::Kernel& kernel) {
+  const analysis::Uses uses(kernel);
+  const std::vector<bool> is_data = analysis::data_values(kernel);
+  std::vector<ValueId> places(kernel.ops.size());  // the op that each goes after
+  std::iota(places.begin(), places.end(), 0);
+  std::vector<ValueId> order = places;
+  for (ValueId id = 0, latest_control = 0; id < kernel.size(); ++id) {
+    const Op& op = kernel[id];
+    if (op.is(ir::OpClass::control)) latest_control = id;
+    if (!op.is(ir::OpClass::elementwise) || !analysis::combiner_of(op) || !is_data[id]) continue;
+    ValueId ready = 0;
+    op.for_each_use([&](ValueId used) { ready = kernel[used].is_listed() ? std::max(ready, places[used]) : ready; });
+    if (ready > latest_control && uses.only_user(ready) != no_value) places[id] = ready;
+  }
+  std::ranges::sort(order, {}, [&](ValueId id) { return std::pair(kernel[id].is_listed() ? places[id] : -1, id); });
+
+  Rerolled copy = without_ops(kernel);
+  std::vector<ValueId> copies(kernel.ops.size());
+  for (const ValueId id : order) {
+    const bool can_fault = kernel[id].is(ir::OpClass::access) || kernel[id].is_division();
+    copies[id] = append(copy, kernel[id], id, can_fault ? constant(copy, id) : no_value);
+    for (int slot = 0; slot <= predicate_slot; ++slot) {
+      if (ValueId& used = operand(copy, copies[id], slot); used != no_value) used = copies[used];
+    }
+  }
+  return copy;
+}
+
 }  // namespace
 
-Rerolled reroll(const ir::Kernel& kernel) { return Reroller(kernel).run(); }
+Rerolled reroll(const ir::Kernel& kernel) {
+  Rerolled rolled = in_order_of_terms(kernel);
+  for (int round = 0; round < most_rounds; ++round) {
+    const std::size_t before = rolled.repeated.size();
+    rolled = Reroller(rolled).run();
+    if (rolled.repeated.size() == before) break;
+  }
+  return rolled;
+}
 
 }  // namespace sfjit::passes

@@ -110,6 +110,7 @@ class Joiner {
 
 void join_rows(Function& function) {
   for_each<Nest>(function.body, [&](Nest& nest) {
+    if (nest.contraction()) return;
     Joiner(function, nest, 1, 2).run();
     Joiner(function, nest, 0, nest.shape.padded()[1] == 1 ? 2 : 1).run();
   });

@@ -38,7 +38,11 @@ Block with_no_lanes(Function& function, const Nest& nest) {
 void shrink(Function& function, Nest nest, Block& out) {
   Graph& graph = function.graph;
   std::vector<Expr> implied = analysis::conditions_of_effects(graph, nest);
-  const analysis::LiveBox box = analysis::live_box(graph, implied, nest.shape);
+  analysis::LiveBox box = analysis::live_box(graph, implied, nest.shape);
+  for (int axis = 0; axis < limits::rank && nest.begin[axis]; ++axis) {
+    box.begin[axis] = graph.max(box.begin[axis], nest.begin[axis]);
+    box.end[axis] = graph.min(box.end[axis], nest.end[axis]);
+  }
   const Expr runs = box.is_nonempty(graph);
   Block otherwise = runs->is(1) ? Block() : with_no_lanes(function, nest);
   nest.begin = box.begin;

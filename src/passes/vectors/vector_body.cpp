@@ -14,7 +14,8 @@ Expr live_lanes(Graph& graph, const Strip& strip) {
   return graph.lt(iota, graph.splat(strip.count, type));
 }
 
-/// An op with a vector operand takes all its operands as vectors.
+}  // namespace
+
 Rewriter::Rule widening(Graph& graph, int lanes) {
   return [&graph, lanes](Expr node, std::array<Expr, 3> operands) -> Expr {
     const auto used = std::span(operands).first(node->operands().size());
@@ -23,8 +24,6 @@ Rewriter::Rule widening(Graph& graph, int lanes) {
     return graph.remake(node, operands);
   };
 }
-
-}  // namespace
 
 VectorBody::VectorBody(Function& function, const analysis::Varying& varying, const Facts& facts,
                        const Strip& strip)
@@ -112,24 +111,6 @@ bool VectorBody::rely_on(const analysis::Progression& steps) {
   if (!function_.can_assume(holds)) return false;
   function_.assume(holds);
   return true;
-}
-
-Expr VectorBody::pick(std::span<const Expr> sources, const Graph::Pattern& pattern) {
-  if (sources.size() <= 2) return graph_.shuffle(sources.front(), sources.back(), pattern);
-  const std::size_t half = std::bit_floor(sources.size() - 1);
-  const int lanes = strip_.lanes, boundary = static_cast<int>(half) * lanes;
-  Graph::Pattern lower(lanes, -1), upper(lanes, -1), blend(lanes, -1);
-  for (int lane = 0; lane < lanes; ++lane) {
-    if (pattern[lane] >= boundary) {
-      upper[lane] = pattern[lane] - boundary;
-      blend[lane] = lanes + lane;
-    } else if (pattern[lane] >= 0) {
-      lower[lane] = pattern[lane];
-      blend[lane] = lane;
-    }
-  }
-  const Expr low = pick(sources.first(half), lower);
-  return graph_.shuffle(low, pick(sources.subspan(half), upper), blend);
 }
 
 std::optional<Access> VectorBody::lane_by_lane(const Access& access,

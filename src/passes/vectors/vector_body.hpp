@@ -3,6 +3,7 @@
 
 #include "analysis/progression.hpp"
 #include "loops/walk.hpp"
+#include "passes/vectors/shuffles.hpp"
 
 namespace sfjit::passes {
 
@@ -17,6 +18,9 @@ struct Strip {
 
 /// As in an Interior.
 using Facts = std::map<Expr, Expr, loops::ById>;
+
+/// An op with a vector operand takes all its operands as vectors.
+loops::Rewriter::Rule widening(loops::Graph& graph, int lanes);
 
 class VectorBody {
  public:
@@ -39,8 +43,6 @@ class VectorBody {
   // vector_body.cpp
   loops::Loop inner_loop(const loops::Loop& loop);
   std::optional<Footprint> footprint(Expr offset);
-  /// Each lane from one of several vectors, whose lanes `pattern` numbers end to end.
-  Expr pick(std::span<const Expr> sources, const loops::Graph::Pattern& pattern);
   /// An access to a few lanes that lie evenly apart.
   std::optional<loops::Access> lane_by_lane(const loops::Access& access,
                                             const analysis::Progression& steps);

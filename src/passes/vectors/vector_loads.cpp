@@ -85,7 +85,7 @@ Expr VectorBody::shuffled(const Load& load, const Footprint& footprint, const Bl
   const bool sorts = (stride == 2 || stride == 4) && memory.element == Element::i16 &&
                      !function_.target.has(masks);
   const Expr value =
-      sorts ? pick_by_phase(chunks, pattern, static_cast<int>(*stride)) : pick(chunks, pattern);
+      sorts ? pick_by_phase(chunks, pattern, static_cast<int>(*stride)) : pick(graph_, chunks, pattern);
   function_.note(load.origin, value == chunks[0] ? Path::contiguous
                               : is_affine        ? Path::strided
                                                  : Path::patterned);
@@ -112,7 +112,7 @@ Expr VectorBody::pick_by_phase(std::span<Expr> chunks, Graph::Pattern pattern, i
     in_order[lane] = source % parts * part + source / parts * piece + lane % piece;
     within_parts[in_order[lane]] = pattern[lane];
   }
-  const Expr pieces = pick(chunks, within_parts);
+  const Expr pieces = pick(graph_, chunks, within_parts);
   return graph_.shuffle(pieces, pieces, in_order);
 }
 

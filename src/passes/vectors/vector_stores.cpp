@@ -83,7 +83,7 @@ bool VectorBody::store_group(std::span<const Store* const> group, std::size_t mo
   for (auto& [distance, pattern] : runs) {
     const int count = static_cast<int>(pattern.size());
     pattern.resize(lanes, -1);
-    Store run{{leader.memory, graph_.add(first, distance), mask}, pick(values, pattern)};
+    Store run{{leader.memory, graph_.add(first, distance), mask}, pick(graph_, values, pattern)};
     is_shuffled = is_shuffled || run.value != values[0];
     if (is_masked) {
       const Type type{Element::i16, lanes};

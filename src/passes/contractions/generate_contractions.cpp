@@ -1,0 +1,267 @@
+// Replaces each nest that opens with a contraction by loops that are generated for its shape. One
+// that is too deep for 32-bit lanes or for the scratch, or whose depth is not known, runs in
+// stretches, whose results add up in a tile.
+//
+// Safe because the sum, least and greatest of ints do not depend on order, the nest stores nothing
+// that its contraction reads, and its lanes may run in any order. Lanes that have no effect are
+// left out or hold anything, so the masks that only they fail can go.
+#include "analysis/affine.hpp"
+#include "analysis/effects.hpp"
+#include "analysis/live_box.hpp"
+#include "analysis/sums.hpp"
+#include "loops/reads.hpp"
+#include "passes/contractions/generator.hpp"
+#include "passes/passes.hpp"
+
+namespace sfjit::passes {
+namespace {
+
+using namespace loops;
+using namespace contractions;
+
+/// A stretch of this depth often fits 32 bits, and its packed operand the first-level cache.
+constexpr std::int64_t short_stretch = 256;
+
+class Expander {
+ public:
+  Expander(Function& function, Nest nest)
+      : function_(function), graph_(function.graph), shape_(nest.shape),
+        contraction_(std::move(*nest.body.front().as<Contraction>())) {
+    nest.body.erase(nest.body.begin());
+    const std::vector<Expr> conditions = analysis::conditions_of_effects(graph_, nest);
+    box_ = analysis::live_box(graph_, conditions, shape_);
+    epilogue_.body = std::move(nest.body);
+    for (const Contraction::Sum& sum : contraction_.sums) epilogue_.results.push_back(sum.result);
+    name_outputs(conditions);
+    while (split_at_quotient() || join_summed_axes()) {
+    }
+  }
+
+  void run(Block& out) {
+    const Expr runs = box_.is_nonempty(graph_);
+    if (runs->is(0)) return;
+    Block block;
+    expand(block);
+    append(out, runs->is(1) ? std::move(block) : Block{If{runs, std::move(block)}});
+  }
+
+ private:
+  std::vector<Expr> terms() const {
+    std::vector<Expr> all;
+    std::ranges::transform(contraction_.sums, std::back_inserter(all), &Contraction::Sum::term);
+    return all;
+  }
+
+  void rewrite_terms(Rewriter& rewrite) {
+    for (Contraction::Sum& sum : contraction_.sums) sum.term = rewrite(sum.term);
+  }
+
+  /// Gives each lane an index, in the order in which the results are stored.
+  void name_outputs(std::span<const Expr> conditions) {
+    std::vector<int> axes;
+    for (int axis = 0; axis < limits::rank; ++axis) {
+      if (shape_.padded()[axis] > 1) axes.push_back(axis);
+    }
+    std::optional<View> stored;
+    for_each<Store>(epilogue_.body, [&](const Store& store) {
+      if (!stored && function_.memories[store.memory].is_writable())
+        stored = analysis::as_view(graph_, store.memory, store.offset);
+    });
+    if (stored)
+      std::ranges::sort(axes, {}, [&](int axis) { return std::pair(-stored->strides[axis]->range.magnitude(), axis); });
+
+    Rewriter rename(graph_, Rewriter::everywhere);
+    for (const Expr condition : conditions) {
+      if (std::ranges::count(box_.rest, condition) == 0) rename.replace(condition, graph_.truth(true));
+    }
+    for (const int axis : axes) {
+      const Expr lane = epilogue_.lanes.emplace_back(function_.lanes(shape_)[axis]);
+      outputs_.push_back({graph_.new_index(lane->range), static_cast<int>(shape_.padded()[axis]), box_.begin[axis], box_.end[axis]});
+      rename.replace(lane, outputs_.back().index);
+    }
+    rewrite_terms(rename);
+  }
+
+  Contraction::Axis new_axis(Expr count) {
+    return {graph_.new_index({0, std::max<Wide>(count->range.high - 1, 0)}), count};
+  }
+
+  /// An index that is divided, as that of a patch's elements is, becomes a quotient and a remainder.
+  bool split_at_quotient() {
+    std::vector<Contraction::Axis>& axes = contraction_.axes;
+    for (const Expr node : nodes_under(terms(), by_trip)) {
+      const auto axis = std::ranges::find(axes, node->inputs[0], &Contraction::Axis::index);
+      const std::int64_t divisor = divisor_of(node), extent = axis == axes.end() ? 0 : axis->count->constant().value_or(0);
+      if (divisor < 2 || extent <= divisor || extent % divisor != 0) continue;
+      const Contraction::Axis rows = new_axis(graph_.constant(extent / divisor)), columns = new_axis(graph_.constant(divisor));
+      Rewriter split(graph_, by_trip);
+      split.replace(axis->index, graph_.add(graph_.mul(rows.index, divisor), columns.index));
+      split.replace(graph_.make(Op::floordiv, axis->index, divisor), rows.index);
+      split.replace(graph_.make(Op::mod, axis->index, divisor), columns.index);
+      rewrite_terms(split);
+      *axis = columns;
+      axes.insert(axis, rows);
+      return true;
+    }
+    return false;
+  }
+
+  /// What a node divides its first operand by, or 0.
+  static std::int64_t divisor_of(Expr node) {
+    const std::int64_t by = node->inputs[1] ? node->inputs[1]->constant().value_or(0) : 0;
+    if (by <= 0 || by > most_terms) return 0;
+    if (node->op == Op::shr) return by < bits(Element::i16) ? 1 << by : 0;
+    if (node->op == Op::bit_and) return std::has_single_bit(static_cast<std::uint64_t>(by + 1)) ? by + 1 : 0;
+    return node->op == Op::floordiv || node->op == Op::mod ? by : 0;
+  }
+
+  /// Where one axis goes on from where another ends, as a window's columns do from its channels.
+  bool join_summed_axes() {
+    std::vector<Contraction::Axis>& axes = contraction_.axes;
+    for (auto outer = axes.begin(); outer != axes.end(); ++outer) {
+      for (auto inner = axes.begin(); inner != axes.end(); ++inner) {
+        const Expr count = graph_.without_wrapping(Op::mul, outer->count, inner->count);
+        if (outer == inner || !count || !count->constant() || !inner->count->constant()) continue;
+        const Space pair(graph_, {{outer->index}, {inner->index}}, 0);
+        if (pair.ratio(pair.slopes_in(terms()), 0, 1) != inner->count->immediate) continue;
+        *inner = new_axis(count);
+        Rewriter join = pair.at(std::array{graph_.constant(0), inner->index});
+        rewrite_terms(join);
+        axes.erase(outer);
+        return true;
+      }
+    }
+    return false;
+  }
+
+  /// One stretch of the summed axes.
+  struct Stretch {
+    std::vector<Loop> loops;  // outermost first, and empty
+    Block pinned;             // loads that are the same at every point
+    std::vector<Contraction::Sum> sums;
+    std::unique_ptr<Problem> problem;
+  };
+
+  Stretch cut(std::int64_t depth) {
+    Stretch stretch{.sums = contraction_.sums};
+    std::vector<Axis> summed;
+    Rewriter shift(graph_, by_trip);
+    const Expr zero = graph_.constant(0);
+    Interval points = Interval::of(1);
+    for (const auto& [index, count] : std::views::reverse(contraction_.axes)) {
+      const bool has_room = std::ssize(summed) + std::ssize(outputs_) < most_axes;
+      const std::int64_t length = has_room ? length_of(count, depth) : 1;
+      depth /= length;
+      Expr first = zero, own = count;
+      if (!count->is(length)) {
+        const Expr stretches = graph_.add(graph_.make(Op::floordiv, graph_.sub(count, 1), length), 1);
+        const Loop& loop = *stretch.loops.insert(stretch.loops.begin(), {Loop::Kind::trips, new_axis(stretches).index, zero, stretches});
+        first = graph_.mul(loop.index, length);
+        own = count->constant() && count->immediate % length == 0 ? graph_.constant(length)
+                  : graph_.bounded(graph_.min(graph_.sub(count, first), length), {1, length});
+      }
+      const Expr within = length == 1 ? zero : graph_.new_index({0, length - 1});
+      if (length > 1) summed.insert(summed.begin(), {within, static_cast<int>(length), zero, own});
+      shift.replace(index, graph_.add(first, within));
+      points = points * own->range;
+    }
+    if (summed.empty()) summed.push_back({graph_.new_index({0, 0}), 1, zero, graph_.constant(1)});
+    summed.insert(summed.begin(), outputs_.begin(), outputs_.end());
+    Space space(graph_, std::move(summed), static_cast<int>(outputs_.size()));
+
+    Rewriter pin(graph_, by_read, [&](Expr node, const std::array<Expr, 3>& operands) {
+      const bool is_uniform = node->op == Op::read && space.axes_of(node) == 0;
+      return is_uniform ? pin_reads(function_, graph_.remake(node, operands), stretch.pinned) : nullptr;
+    });
+    for (Contraction::Sum& sum : stretch.sums) {
+      sum.term = pin(shift(sum.term));
+      const Interval range = sum.op == Op::add ? sum.term->range * points : sum.term->range.hull(sum.result->range);
+      if (!stretch.loops.empty() || sum.op == Op::add) sum.result = graph_.new_variable({}, range, by_lane);
+    }
+    stretch.problem = std::make_unique<Problem>(function_, std::move(space), stretch.sums);
+    return stretch;
+  }
+
+  /// Of the stretches along an axis. One that divides the count leaves no short one.
+  static std::int64_t length_of(Expr count, std::int64_t most) {
+    if (count->range.high <= most) return std::max<std::int64_t>(count->range.high, 1);
+    for (std::int64_t length = most; count->constant() && 2 * length > most; --length) {
+      if (count->immediate % length == 0) return length;
+    }
+    return static_cast<std::int64_t>(std::bit_floor(static_cast<std::uint64_t>(most)));
+  }
+
+  /// Two factors that both change from program to program are measured a stretch at a time.
+  static bool gains_from_short_stretches(const Problem& problem) {
+    return problem.may_overflow() && problem.space.points(problem.space.summed_axes()) > short_stretch &&
+           std::ranges::none_of(problem.operands, &Operand::key) &&
+           std::ranges::any_of(problem.operands, [&](const Operand& operand) { return is_worth_measuring(problem, operand); });
+  }
+
+  static bool fits_scratch(const Problem& problem) {
+    return std::ranges::all_of(problem.operands, [](const Operand& operand) {
+      return operand.in_place || operand.staging.size() <= most_staged;
+    });
+  }
+
+  void expand(Block& out) {
+    // Each term may turn out to be four products.
+    std::int64_t products = 0;
+    for (const Expr term : terms()) products += 4 * std::ssize(analysis::terms_of(term, [](Expr) { return true; }));
+    std::int64_t depth = std::max<std::int64_t>(most_terms / products, 1);
+    Stretch stretch = cut(depth);
+    if (gains_from_short_stretches(*stretch.problem)) stretch = cut(depth = short_stretch);
+    while (!fits_scratch(*stretch.problem)) stretch = cut(depth /= 2);
+
+    const Schedule schedule = choose_schedule(function_, *stretch.problem);
+    Block body = std::move(stretch.pinned);
+    if (stretch.loops.empty()) {
+      generate(function_, *stretch.problem, schedule, epilogue_, body);
+      return append(out, std::move(body));
+    }
+
+    const Expr position = function_.position(shape_);
+    Epilogue adding{{}, epilogue_.lanes, {}};
+    Block starts, additions;
+    Rewriter from_totals(graph_, by_lane);
+    for (std::size_t at = 0; at < stretch.sums.size(); ++at) {
+      const Contraction::Sum& sum = contraction_.sums[at];
+      const Interval range = sum.result->range.hull(Interval::of(sum.identity()));
+      const MemoryId total = function_.new_tile(shape_.lanes(), range);
+      const Load before{{total, position, graph_.truth(true)}, graph_.new_variable({}, range, by_lane), graph_.constant(0)};
+      starts.emplace_back(function_.store(total, position, graph_.constant(sum.identity())));
+      adding.results.push_back(stretch.sums[at].result);
+      adding.body.emplace_back(before);
+      adding.body.emplace_back(function_.store(total, position, graph_.make(sum.op, before.result, adding.results.back())));
+      from_totals.replace(sum.result, make_read(function_, total, position));
+    }
+    append_nest(function_, shape_, std::move(starts), out);
+    generate(function_, *stretch.problem, schedule, adding, body);
+    for (Loop& loop : std::views::reverse(stretch.loops)) {
+      loop.body = std::move(body);
+      body = {std::move(loop)};
+    }
+    append(out, std::move(body));
+    from_totals(epilogue_.body);
+    append_nest(function_, shape_, std::move(epilogue_.body), out);
+  }
+
+  Function& function_;
+  Graph& graph_;
+  const ir::Shape shape_;
+  Contraction contraction_;
+  analysis::LiveBox box_;
+  std::vector<Axis> outputs_;
+  Epilogue epilogue_;
+};
+
+}  // namespace
+
+void generate_contractions(Function& function) {
+  expand_each<Nest>(function.body, [&](Nest nest, Block& out) {
+    if (!nest.contraction()) return void(out.emplace_back(std::move(nest)));
+    Expander(function, std::move(nest)).run(out);
+  });
+}
+
+}  // namespace sfjit::passes
