@@ -42,6 +42,9 @@ typedef struct {
                                  int64_t high, int lanes, int bytes))                              \
   HELPER(void, sf_gather_lanes, (void* vector, const void* memory, const int32_t* offsets,         \
                                  int lanes, int bytes))                                            \
+  /* The same, with each lane twice as wide and two elements in it. */                             \
+  HELPER(void, sf_gather_pairs, (void* vector, const void* memory, const int32_t* offsets,         \
+                                 int lanes, int bytes))                                            \
   HELPER(void, sf_scatter_lanes, (const void* vector, void* memory, const int32_t* offsets,        \
                                   int lanes, int bytes))                                           \
   HELPER(void, sf_store_lanes, (const void* vector, void* to, uint32_t live, int bytes))           \

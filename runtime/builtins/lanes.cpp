@@ -4,14 +4,15 @@
 namespace sfjit::builtins::SFJIT_ISA {
 namespace {
 
-/// Built in registers, since a wide load has to wait for narrow stores to retire.
-template <class Codes>
-Codes pick(const int16_t* codes, const int32_t* offsets) {
+/// A vector of what `make` gives for each of its 128 bits. It is built in registers, since a wide
+/// load has to wait for narrow stores to retire.
+template <class Codes, class Make>
+Codes in_parts(Make make, int64_t first = 0) {
   if constexpr (lanes<Codes> == 8) {
-    return pick_eight(codes, offsets);
+    return make(first);
   } else {
     using Half = Vector<int16_t, lanes<Codes> / 2>;
-    return concatenate(pick<Half>(codes, offsets), pick<Half>(codes, offsets + lanes<Half>));
+    return concatenate(in_parts<Half>(make, first), in_parts<Half>(make, first + lanes<Half> / 8));
   }
 }
 
@@ -41,12 +42,33 @@ void sf_gather_lanes(void* vector, const void* memory, const int32_t* offsets, i
                    load<Codes>(static_cast<const int16_t*>(memory) + offsets[0]));
     if (bytes == 2 && are_all_live<Codes>(offsets))
       return store(static_cast<int16_t*>(vector),
-                   pick<Codes>(static_cast<const int16_t*>(memory), offsets));
+                   in_parts<Codes>([&](int64_t part) { return pick_eight(static_cast<const int16_t*>(memory), offsets + 8 * part); }));
     with_element_type(bytes, [&]<class T>(T) {
       for (int lane = 0; lane < lanes; ++lane)
         static_cast<T*>(vector)[lane] =
             offsets[lane] < 0 ? T{} : static_cast<const T*>(memory)[offsets[lane]];
     });
+  });
+}
+
+void sf_gather_pairs(void* vector, const void* memory, const int32_t* offsets, int lanes, int) {
+  using Pair [[gnu::may_alias, gnu::aligned(2)]] = int32_t;
+  const auto pair_at = [&](int64_t offset) {
+    return *reinterpret_cast<const Pair*>(static_cast<const int16_t*>(memory) + offset);
+  };
+  with_vector_for(lanes, [&]<class Codes>(Codes) {
+    Pair* const pairs = static_cast<Pair*>(vector);
+    if (!are_all_live<Codes>(offsets)) {
+      for (int lane = 0; lane < lanes; ++lane) pairs[lane] = offsets[lane] < 0 ? 0 : pair_at(offsets[lane]);
+      return;
+    }
+    // Volatile, or the compiler makes a gather instruction of it, which is slower.
+    const volatile int32_t* const k = offsets;
+    const auto pick_four = [&](int64_t at) {
+      return Codes8(Vector<int32_t, 4>{pair_at(k[at]), pair_at(k[at + 1]), pair_at(k[at + 2]), pair_at(k[at + 3])});
+    };
+    for (int64_t first = 0; first < lanes; first += lanes / 2)
+      store(static_cast<int16_t*>(vector) + 2 * first, in_parts<Codes>([&](int64_t part) { return pick_four(first + 4 * part); }));
   });
 }
 

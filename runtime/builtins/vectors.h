@@ -129,11 +129,11 @@ SF_DEFINE_VECTORS(32)
     SF_AT(type, from);                                                                     \
   })
 
-#define SF_GATHER(type, memory, offsets)                                                        \
+#define SF_GATHER(type, memory, offsets, what)                                                  \
   ({                                                                                            \
     __attribute__((aligned(8))) type found;                                                     \
     __attribute__((aligned(8))) const __typeof__(offsets) where = (offsets);                    \
-    sf_gather_lanes(&found, memory, (const int32_t*)&where, SF_LANES(found), sizeof *(memory)); \
+    sf_gather_##what(&found, memory, (const int32_t*)&where, SF_LANES(found), sizeof *(memory)); \
     found;                                                                                      \
   })
 

@@ -31,19 +31,26 @@ struct Lattice {
   std::int64_t step = 0;
 };
 
+/// A number that a value is a multiple of, as a row's pitch is of a pixel's channels.
+std::int64_t known_factor(Expr value) {
+  if (value->constant()) return value->immediate;
+  const bool is_multiple = value->op == Op::mul && value->inputs[1]->constant() && value->cannot_wrap();
+  return is_multiple ? value->inputs[1]->immediate : 1;
+}
+
 std::optional<Lattice> lattice_of(Graph& graph, const Access& access, const ir::Shape& shape,
                                   unsigned varies) {
-  constexpr Interval small = Interval::up_to(limits::buffer_elements);
+  // Sums of a few such terms cannot wrap.
+  constexpr Interval moderate = Interval::up_to(Wide{1} << 56);
   const Affine form = decompose(graph, access.offset, varies);
   const LiveBox box = live_box(graph, conjuncts(access.mask), shape);
   Lattice lattice{form.base};
   for (const auto& [atom, coefficient] : form.terms) {
     const Interval own =
         atom->op == Op::lane ? box.indices(static_cast<int>(atom->immediate)) : atom->range;
-    if (!coefficient->constant() || !coefficient->range.within(small) || !own.within(small))
-      return std::nullopt;
+    if (!coefficient->range.within(moderate) || !(own * coefficient->range).within(moderate)) return std::nullopt;
     lattice.range = lattice.range + own * coefficient->range;
-    lattice.step = std::gcd(lattice.step, coefficient->immediate);
+    lattice.step = std::gcd(lattice.step, known_factor(coefficient));
   }
   return lattice;
 }
@@ -174,7 +181,7 @@ Expr can_reorder(Function& function, const Nest& nest) {
   Graph& graph = function.graph;
   Expr holds = graph.truth(!nest.is_lockstep);
   for_each<Store>(nest.body, [&](const Store& store) {
-    if (!function.memories[store.memory].is_tile())
+    if (!function.memories[store.memory].is_tile() && !nest.has_distinct_stores)
       holds = graph.both(holds, distinct_offsets(graph, store.offset, conjuncts(store.mask), nest.shape));
   });
   return holds;

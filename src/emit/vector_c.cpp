@@ -43,6 +43,9 @@ class FunctionWriter {
       case Op::address:
         return input(node, fmt::format("(sf_i64)cx->arguments[{}].data", node->immediate));
       case Op::program: return input(node, fmt::format("cx->program[{}]", node->immediate));
+      case Op::numbers:
+        return fmt::format("(({}){{{}}})", c_type(node->type), fmt::join(function_.graph.pattern_of(node), ", "));
+      case Op::row: return input(node, node->immediate == 0 ? "cx->program[0]" : "cx->stop");
       case Op::is_resumed: return input(node, "cx->is_resumed");
       case Op::grid: return input(node, fmt::format("cx->grid[{}]", node->immediate));
       default: return fmt::format("SF_SLOT({}, {})", c_type(node->type), function_.slots.at(node));
@@ -109,14 +112,15 @@ class FunctionWriter {
 
   std::string element(const Access& access, int lane) {
     const std::string base = memory(access.memory), offset = name(access.offset);
-    return fmt::format("{}[{} + {} * {}]", base, offset, lane, name(access.stride));
+    const std::string steps = access.last ? fmt::format("SF_MIN({}L, {})", lane, name(access.last)) : fmt::to_string(lane);
+    return fmt::format("{}[{} + {} * {}]", base, offset, steps, name(access.stride));
   }
 
   std::string loaded(const Load& load) {
     const std::string from = memory(load.memory), offset = name(load.offset),
                       type = c_type(load.result->type);
     if (!load.result->is_vector()) return fmt::format("{}[{}]", from, offset);
-    if (load.offset->is_vector()) return fmt::format("SF_GATHER({}, {}, {})", type, from, offset);
+    if (load.offset->is_vector()) return fmt::format("SF_GATHER({}, {}, {}, {})", type, from, offset, load.takes_pairs ? "pairs" : "lanes");
     if (load.stride) {
       std::vector<std::string> lanes;
       for (int lane = 0; lane < load.count; ++lane) lanes.push_back(element(load, lane));
@@ -164,7 +168,11 @@ class FunctionWriter {
         store.mask->is(1) || store.mask->is_vector() ? "" : fmt::format("if ({}) ", mask);
     if (!store.value->is_vector()) return out_.line("{}{}[{}] = {};", when, to, offset, value);
     if (store.stride) {
-      for (int lane = 0; lane < store.count; ++lane)
+      // The spare lanes go first, so that the last live one overwrites them.
+      std::vector<int> lanes(store.count);
+      std::iota(lanes.begin(), lanes.end(), 0);
+      if (store.last) std::ranges::reverse(lanes);
+      for (const int lane : lanes)
         out_.line("{}{} = {}[{}];", when, element(store, lane), value, lane);
       return;
     }
@@ -258,6 +266,7 @@ class FunctionWriter {
     write(loop.body);
     for (const Carry& carry : loop.carries)
       out_.line("{} = {};", name(carry.result), name(carry.next));
+    if (loop.kind == Loop::Kind::groups) out_.line("cx->program[0] = SF_MIN({} + {}, cx->stop);", name(loop.index), loop.step);
     out_.close();
     for (const Carry& carry : loop.carries) share(carry.result);
   }

@@ -188,13 +188,23 @@ Expr Graph::shuffle(Expr a, Expr b, const Pattern& pattern) {
   for (int lane = 0; lane < lanes; ++lane)
     keeps_a = keeps_a && (pattern[lane] == lane || pattern[lane] < 0);
   if (keeps_a) return a;
-  const auto [entry, is_new] = pattern_numbers_.try_emplace(pattern, patterns_.size());
-  if (is_new) patterns_.push_back(&entry->first);
   return intern({.op = Op::shuffle,
                  .type = {a->type.element, lanes},
                  .inputs = {a, b},
-                 .immediate = entry->second,
+                 .immediate = number_of(pattern),
                  .range = a->range.hull(b->range)});
+}
+
+Expr Graph::numbers(const Pattern& lanes, Element element) {
+  const Type type{element, static_cast<int>(lanes.size())};
+  const auto [least, most] = std::ranges::minmax(lanes);
+  return intern({.op = Op::numbers, .type = type, .immediate = number_of(lanes), .range = wrapped({least, most}, type)});
+}
+
+std::int64_t Graph::number_of(const Pattern& pattern) {
+  const auto [entry, is_new] = pattern_numbers_.try_emplace(pattern, patterns_.size());
+  if (is_new) patterns_.push_back(&entry->first);
+  return entry->second;
 }
 
 Expr uniform_value(Graph& graph, Expr vector) {

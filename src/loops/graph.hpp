@@ -84,7 +84,8 @@ class Graph {
   /// Indices into the lanes of two vectors, laid end to end. -1 stands for any value.
   using Pattern = std::vector<int>;
   Expr shuffle(Expr a, Expr b, const Pattern& pattern);
-  const Pattern& pattern_of(Expr shuffle) const { return *patterns_[shuffle->immediate]; }
+  Expr numbers(const Pattern& lanes, Element element = Element::i64);
+  const Pattern& pattern_of(Expr node) const { return *patterns_[node->immediate]; }
 
  private:
   struct Structure {
@@ -93,6 +94,7 @@ class Graph {
   };
 
   Expr intern(Node node);
+  std::int64_t number_of(const Pattern& pattern);
 
   std::deque<Node> nodes_;
   std::unordered_set<Expr, Structure, Structure> shared_;

@@ -66,6 +66,7 @@ namespace sfjit::loops {
   PATH(lane_division,   "a division lane by lane",                                                 \
        "a dividend that is known to fit 32 bits is divided in vectors")                            \
   PATH(tabulated,       "what each trip needs of its scalars is prepared once", "")                \
+  PATH(joined_programs, "its programs are small, so several run side by side", "")                 \
   PATH(split_function,  "the kernel is long, so it is split into functions", "")
 // clang-format on
 

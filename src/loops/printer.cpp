@@ -55,6 +55,8 @@ class Printer {
       }
       case Op::address: return kernel_.parameters[node->immediate].name + ".address";
       case Op::is_resumed: return "is_resumed";
+      case Op::numbers: return fmt::format("[{}]", fmt::join(function_.graph.pattern_of(node), " "));
+      case Op::row:
       case Op::program:
       case Op::grid:
       case Op::lane: return fmt::format("{}{}", info(node->op).name, node->immediate);
@@ -98,6 +100,7 @@ class Printer {
     std::string text = fmt::format("{}[{}]", memory(access.memory), offset);
     if (access.count > 0) text += fmt::format(" first {}", access.count);
     if (access.stride) text += " by " + value(access.stride);
+    if (access.last) text += " up to " + value(access.last);
     return text + where(access.mask);
   }
 
@@ -141,6 +144,7 @@ class Printer {
     std::string text = access(load);
     if (load.other && !load.mask->is(1)) text += " else " + name(load.other);
     if (load.repeats) text += " repeated";
+    if (load.takes_pairs) text += " in pairs";
     if (load.edge != Edge::none)
       text += fmt::format(" {} {}..{}", load.edge == Edge::clamp ? "clamped to" : "wrapped to",
                           name(load.low), name(load.high));
@@ -222,7 +226,7 @@ class Printer {
   }
 
   void print(const Loop& loop) {
-    const std::array kinds{"trips", "lanes", "vector", "steps", "programs"};
+    const std::array kinds{"trips", "lanes", "vector", "steps", "groups", "programs"};
     std::string head =
         fmt::format("for {} {}", kinds[static_cast<int>(loop.kind)], name(loop.index));
     if (loop.begin) head += fmt::format(" in {}..{}", name(loop.begin), name(loop.end));

@@ -28,6 +28,9 @@ struct Access {
   int count = 0;
   /// If it is not null, those lanes lie this far apart, and are moved one by one.
   Expr stride = nullptr;
+  /// With a stride, the last lane that is live, if that is not `count - 1`. Later ones repeat its
+  /// offset.
+  Expr last = nullptr;
   Expr prefetched = nullptr;  // an offset that will be touched soon
 };
 
@@ -41,6 +44,8 @@ struct Load : Access {
   Expr low = nullptr, high = nullptr;
   /// Whether its `count` elements, a power of two, are repeated to fill the vector.
   bool repeats = false;
+  /// Whether a gather of codes takes two at each offset, as a 32-bit lane.
+  bool takes_pairs = false;
 
   /// Whether it moves one whole vector of adjacent elements.
   bool is_plain() const {
@@ -150,6 +155,8 @@ struct Nest {
   /// Its lanes do depend on one another, and must run together as one vector.
   bool is_lockstep = false;
   int vector_axis = -1;
+  /// A test has shown that no two lanes of a store meet, whatever its strides may seem to allow.
+  bool has_distinct_stores = false;
 
   /// Null if it has none.
   const Contraction* contraction() const;
@@ -169,6 +176,7 @@ struct Loop {
     lanes,     // along an axis of a nest
     vector,    // likewise, and waiting to be vectorized
     steps,     // of a contraction, each of which adds to what the one before has left
+    groups,    // along a row of the grid, `step` programs at a time
     programs,  // along a row of the grid
   };
 
@@ -178,6 +186,7 @@ struct Loop {
   std::vector<Carry> carries;
   Block body;
   ir::ValueId origin = ir::no_value;
+  bool has_distinct_stores = false;  // as in the nest that it came from
   bool is_at_edge = false;      // it takes the vectors that the fast version leaves
   std::int64_t trip_limit = 0;  // if it is not 0, and less than the index's range suggests
 

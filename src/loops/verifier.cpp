@@ -104,7 +104,7 @@ class Verifier {
   }
   void check(const Call&) { require(!is_in_nest_, "a nest holds a call"); }
   void check(const Load& load) {
-    check_access(load, load.result);
+    if (!load.takes_pairs) check_access(load, load.result);
     require(!load.mask->is_vector(), "a load has a vector for a mask");
   }
   void check(const Store& store) { check_access(store, store.value); }

@@ -40,10 +40,10 @@ void for_each_use(Statement& statement, const std::function<void(Expr&)>& visit)
   match(
       statement,
       [&](Load& load) {
-        use(load.offset, load.mask, load.other, load.low, load.high, load.stride, load.prefetched);
+        use(load.offset, load.mask, load.other, load.low, load.high, load.stride, load.last, load.prefetched);
       },
       [&](std::derived_from<Store> auto& store) {
-        use(store.offset, store.mask, store.value, store.stride, store.prefetched);
+        use(store.offset, store.mask, store.value, store.stride, store.last, store.prefetched);
       },
       [&](Contraction& contraction) {
         for (Contraction::Axis& axis : contraction.axes) use(axis.count);
@@ -177,25 +177,23 @@ std::vector<int> count_reads(const Function& function) {
   return reads;
 }
 
-Block clone(Function& function, Block block, const std::function<void(Load&)>& adjust) {
+Block clone(Function& function, Block block, unsigned varies) {
   Graph& graph = function.graph;
   Rewriter rename(graph, by_data | by_trip);
-  const auto renew = [&](Expr& leaf, const Interval& range) {
-    const Expr fresh = leaf->op == Op::index ? graph.new_index(range)
-                                             : graph.new_variable(leaf->type, range, leaf->varies);
+  const auto renew = [&](Expr& leaf) {
+    const Expr fresh = leaf->op == Op::index ? graph.new_index(leaf->range)
+                                             : graph.new_variable(leaf->type, leaf->range, leaf->varies | varies);
     rename.replace(std::exchange(leaf, fresh), fresh);
   };
-  for_each<Load>(block, [&](Load& load) {
-    const MemoryId before = load.memory;
-    if (adjust) adjust(load);
-    renew(load.result,
-          load.memory == before ? load.result->range : function.memories[load.memory].range);
+  for_each<Load>(block, [&](Load& load) { renew(load.result); });
+  for_each<Contraction>(block, [&](Contraction& contraction) {
+    for (Contraction::Sum& sum : contraction.sums) renew(sum.result);
   });
   for_each<Loop>(block, [&](Loop& loop) {
-    renew(loop.index, loop.index->range);
+    renew(loop.index);
     for (Carry& carry : loop.carries) {
-      renew(carry.variable, carry.variable->range);
-      renew(carry.result, carry.result->range);
+      renew(carry.variable);
+      renew(carry.result);
     }
   });
   rename(block);

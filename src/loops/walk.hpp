@@ -130,9 +130,8 @@ std::vector<MemoryId> memories_of(const Statement& statement);
 /// For each memory, how many loads, contractions and calls name it.
 std::vector<int> count_reads(const Function& function);
 
-/// A copy of a block that defines variables of its own. `adjust` may change each load first, whose
-/// variable then takes the range of its memory.
-Block clone(Function& function, Block block, const std::function<void(Load&)>& adjust = {});
+/// A copy of a block that defines variables of its own, which also vary as `varies` says.
+Block clone(Function& function, Block block, unsigned varies = 0);
 
 /// A measure of how long a block takes to compile.
 int weight_of(const Block& block);

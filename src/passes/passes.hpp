@@ -25,6 +25,7 @@ void fuse_nests(loops::Function& function);
 void forward_tiles(loops::Function& function);
 void remove_dead_code(loops::Function& function);
 void sink_loops(loops::Function& function);
+void join_programs(loops::Function& function);
 void join_rows(loops::Function& function);
 void look_up_in_place(loops::Function& function);
 void generate_contractions(loops::Function& function);

@@ -30,6 +30,7 @@ constexpr std::array pipeline{
     PASS(fuse_nests),
     PASS(forward_tiles),
     PASS(remove_dead_code),
+    PASS(join_programs),
     PASS(join_rows),
     PASS(look_up_in_place),
     PASS(generate_contractions),

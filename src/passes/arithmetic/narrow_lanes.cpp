@@ -101,6 +101,7 @@ class Narrower {
     const Expr result = [&] {
       switch (node->op) {
         case Op::constant: return graph_.constant(node->immediate, type);
+        case Op::numbers: return graph_.numbers(graph_.pattern_of(node), element);
         case Op::splat: return graph_.splat(a, type);
         case Op::ramp: return graph_.ramp(a, b, type, node->range);
         case Op::convert: return graph_.convert(a, element);

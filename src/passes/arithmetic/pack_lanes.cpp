@@ -1,7 +1,9 @@
-// Clamps two registers of 32-bit lanes to one of codes with a saturating pack, as after a wide sum.
+// Narrows two registers of 32-bit lanes to one of 16 with a saturating pack, as after a wide sum,
+// and applies the limits on the way there to the narrow lanes.
 //
-// Safe because a pack clamps to -32768..32767, so a lane is beyond the codes just where it or its
-// negation packs to -32768. An unmasked count adds up all its lanes, in any order.
+// Safe because a pack clamps to -32768..32767, which changes no value that fits and commutes with
+// any limit that does. A lane is beyond the codes just where it or its negation packs to -32768. An
+// unmasked count adds up all its lanes, in any order.
 #include "loops/walk.hpp"
 #include "passes/passes.hpp"
 #include "sfjit/number.hpp"
@@ -17,16 +19,18 @@ class Packer {
 
   Expr rewrite(Expr node, const std::array<Expr, 3>& operands) {
     if (node->op != Op::convert || node->type.element != Element::i16) return nullptr;
-    const Expr wide = unclamped(operands[0]);
-    if (!wide) return nullptr;
-    const Expr codes = graph_.max(packed(wide), -sf::max_code);
+    const Expr wide = operands[0];
+    if (wide->type != Type{Element::i32, lanes_} || !wide->range.within(range_of(Element::i16)) ||
+        (wide->varies & by_data) == 0)
+      return nullptr;
+    const Expr codes = packed_within_limits(wide);
     // x86 packs within each 128 bits. That undoes the order in which products are paired.
     Graph::Pattern in_order(lanes_);
     for (int lane = 0; lane < lanes_; ++lane) {
       const int half = lane / (lanes_ / 2), at = lane % (lanes_ / 2);
       in_order[lane] = lane_in_half(half, at);
     }
-    return graph_.shuffle(codes, codes, in_order);
+    return graph_.bounded(graph_.shuffle(codes, codes, in_order), wide->range);
   }
 
   void rewrite(Count& count) {
@@ -45,6 +49,14 @@ class Packer {
     if (value->op != Op::min || !value->inputs[1]->is(sf::max_code)) return nullptr;
     const Expr floor = value->inputs[0];
     return floor->op == Op::max && floor->inputs[1]->is(-sf::max_code) ? floor->inputs[0] : nullptr;
+  }
+
+  Expr packed_within_limits(Expr wide) {
+    const auto& [value, limit, unused] = wide->inputs;
+    if (wide->op == Op::bounded) return packed_within_limits(value);
+    const bool is_limited = (wide->op == Op::min || wide->op == Op::max) && limit->constant() &&
+                            limit->range.within(range_of(Element::i16));
+    return is_limited ? graph_.make(wide->op, packed_within_limits(value), limit->immediate) : packed(wide);
   }
 
   Expr packed(Expr wide) {

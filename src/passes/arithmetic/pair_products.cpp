@@ -89,6 +89,15 @@ std::vector<Product> products_in(Graph& graph, const Term& term) {
   return first && second ? std::vector{*first, *second} : std::vector<Product>();
 }
 
+/// `(a + c) * w`, for constants c and w, as `a * w` and the signed `c * w`. Else the term and null.
+std::pair<Term, Expr> without_offset(Graph& graph, const Term& term) {
+  const auto& [sum, weight, unused] = term.value->inputs;
+  if (term.value->op != Op::mul || !weight->constant() || sum->op != Op::add || !sum->inputs[1]->constant())
+    return {term, nullptr};
+  const Expr offset = graph.mul(sum->inputs[1], weight);
+  return {{graph.mul(sum->inputs[0], weight), term.is_subtracted}, term.is_subtracted ? graph.negate(offset) : offset};
+}
+
 /// Adds a product to one with the same factor, as in `a * 256 + (b - a) * weight`, or else to the
 /// list.
 void collect(Graph& graph, Product product, std::vector<Product>& products) {
@@ -199,10 +208,17 @@ void pair_products(Function& function) {
       return sum;
     std::vector<Term> terms;
     std::vector<Product> products;
+    Expr constant = graph.constant(0, sum->type);
     for (const Term& term : analysis::terms_of(sum, [](Expr) { return true; })) {
-      const std::vector<Product> own = products_in(graph, term);
+      const auto [varying, offset] = without_offset(graph, term);
+      const std::vector<Product> own = products_in(graph, varying);
+      if (offset && !own.empty()) constant = graph.add(constant, offset);
       for (const Product& product : own) collect(graph, product, products);
-      if (own.empty()) terms.push_back(term);
+      if (own.empty() && term.value->constant()) {
+        constant = graph.make(term.is_subtracted ? Op::sub : Op::add, constant, term.value);
+      } else if (own.empty()) {
+        terms.push_back(term);
+      }
     }
     // Two plain codes cost no more to widen than to interleave.
     const auto is_plain = [](const Product& each) {
@@ -211,7 +227,7 @@ void pair_products(Function& function) {
     if (products.size() < (std::ranges::all_of(products, is_plain) ? 3 : 2)) return sum;
     function.note(sum->origin, Path::paired_products);
     terms.insert(terms.begin(), {Pairer(graph, loads, sum->type).sum(products)});
-    return analysis::sum_of(graph, terms);
+    return graph.add(analysis::sum_of(graph, terms), constant);
   });
 }
 

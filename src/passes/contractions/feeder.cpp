@@ -18,7 +18,7 @@ Feeder::Feeder(Function& function, const Problem& problem, const Schedule& sched
       traversal_(graph_, space_, layout_),
       points_(layout_.points()) {}
 
-Expr Feeder::prepare(int number, bool measures, Block& out) {
+Feeder::Measure Feeder::prepare(int number, bool measures, Block& out) {
   const Operand& operand = problem_.operands[number];
   const Supply supply = schedule_.supplies[number];
   const Expr zero = graph_.constant(0);
@@ -31,28 +31,41 @@ Expr Feeder::prepare(int number, bool measures, Block& out) {
   std::vector<MemoryId> products;
   if (supply.is_staged) operand.staging.fill(work);
   if (supply.is_staged) products.push_back(operand.staging.tile());
-  Expr total = supply.is_packed ? pack(number, measures, work) : nullptr;
+  Measure measure = supply.is_packed ? pack(number, measures, work) : Measure{};
   if (supply.is_packed) products.push_back(packed_.at(number).tile);
-  if (measures && !total) total = graph_.mul(peak(number, work), space_.points(space_.summed_axes()));
-  if (!operand.key || work.empty()) return append(out, std::move(work)), total;
+  if (measures && !supply.is_packed) {
+    measure.peak = peak(number, work);
+    measure.total = graph_.mul(measure.peak, space_.points(space_.summed_axes()));
+  }
+  if (!operand.key || work.empty()) {
+    append(out, std::move(work));
+    return measure;
+  }
 
-  // The first element is the key of what is kept, and the second the bound.
-  const MemoryId kept = products.emplace_back(function_.new_tile(2, {}));
+  // A record of what is kept: its key, and then its measure.
+  const MemoryId record = products.emplace_back(function_.new_tile(3, {}));
   for (const MemoryId tile : products) function_.memories[tile].is_kept = true;
-  function_.setup.emplace_back(function_.store(kept, zero, graph_.constant(-1)));
-  work.emplace_back(function_.store(kept, zero, operand.key));
-  if (total) work.emplace_back(function_.store(kept, graph_.constant(1), total));
-  const auto read = [&](int at) { return pin_reads(function_, make_read(function_, kept, graph_.constant(at)), out); };
-  const Expr is_stale = graph_.either(graph_.make(Op::ne, read(0), operand.key), graph_.is_negative(operand.key));
-  out.emplace_back(If{is_stale, std::move(work), {}, /*is_rare=*/false});
-  return total ? graph_.bounded(read(1), total->range) : nullptr;
+  function_.setup.emplace_back(function_.store(record, zero, graph_.constant(-1)));
+  Block recalled;
+  const auto keep = [&](int at, Expr value, Block& reader) {
+    work.emplace_back(function_.store(record, graph_.constant(at), value));
+    return pin_reads(function_, make_read(function_, record, graph_.constant(at)), reader);
+  };
+  if (measures) {
+    measure.peak = graph_.bounded(keep(1, measure.peak, recalled), measure.peak->range);
+    measure.total = graph_.bounded(keep(2, measure.total, recalled), measure.total->range);
+  }
+  const Expr is_stale = graph_.make(Op::ne, keep(0, operand.key, out), operand.key);
+  out.emplace_back(If{graph_.either(is_stale, graph_.is_negative(operand.key)), std::move(work)});
+  append(out, std::move(recalled));
+  return measure;
 }
 
 Expr Feeder::peak(int operand, Block& out) const {
   return problem_.operands[operand].staging.peak(schedule_.supplies[operand].is_staged, out);
 }
 
-Expr Feeder::pack(int number, bool measures, Block& out) {
+Feeder::Measure Feeder::pack(int number, bool measures, Block& out) {
   const Operand& operand = problem_.operands[number];
   Packing layout(layout_, points_, operand.axes);
   const MemoryId tile = function_.new_tile(traversal_.count(operand.axes) * layout.size,
@@ -66,41 +79,44 @@ Expr Feeder::pack(int number, bool measures, Block& out) {
     const std::vector<Expr> made = make(schedule_.supplies[number].source(operand), packing.points, at, loaded, block);
     const Expr first = graph_.mul(traversal_.serial(operand.axes, at), packing.size);
     for (int vector = 0; vector < std::ssize(made); ++vector) {
-      Graph::Pattern kept(lanes);
-      for (int lane = 0; lane < lanes; ++lane) {
-        const std::optional<Point>& point = packing.points[vector * lanes + lane];
-        kept[lane] = point && at.is_live((*point)[layout_.summed]) ? lane : lanes + lane;
-      }
-      const Expr value = graph_.shuffle(made[vector], graph_.constant(0, made[vector]->type), kept);
+      const Expr value = where_live(made[vector], std::span(packing.points).subspan(vector * lanes, lanes), at, 0, /*clears=*/true);
       Store store = function_.store(tile, graph_.add(first, vector * lanes), graph_.convert(value, element));
       if (const int left = packing.size - vector * lanes; left < lanes) store.count = left;
       block.emplace_back(store);
       if (!measures) continue;
       const Expr size = graph_.convert(graph_.make(Op::abs, graph_.max(value, -INT16_MAX)), Element::i16);
+      totals.back() = graph_.max(totals.back(), size);
       totals[vector] = graph_.add(totals[vector], layout_.pair == 2 ? graph_.make(Op::pair_dot, size, graph_.constant(1, size->type))
                                                                     : graph_.convert(size, Element::i32));
     }
   };
 
-  const Expr zero = graph_.constant(0);
-  const MemoryId greatest = function_.new_tile(1, {0, INT32_MAX});
-  const Expr so_far = make_read(function_, greatest, zero);
-  if (measures) out.emplace_back(function_.store(greatest, zero, zero));
+  // The measure so far: the peak, and the total.
+  const MemoryId so_far = function_.new_tile(2, {0, INT32_MAX});
+  const auto read = [&](int at, Block& block) {
+    return pin_reads(function_, make_read(function_, so_far, graph_.constant(at)), block);
+  };
+  const auto write = [&](int at, Expr value, Block& block) {
+    block.emplace_back(function_.store(so_far, graph_.constant(at), value));
+  };
+  for (int at = 0; measures && at < 2; ++at) write(at, graph_.constant(0), out);
   // Each block reads what the one before has stored, as no lane of a nest does.
   traversal_.over_blocks(operand.axes, Loop::Kind::steps, {}, out, [&](const Position& at, Block& block) {
-    std::vector totals(measures ? packing.points.size() / lanes : 0,
-                       graph_.constant(0, {Element::i32, layout_.accumulator_lanes()}));
-    traversal_.over_steps(operand.axes, at, totals, 1, block, pack_step);
+    // A total for each vector, and then the peak.
+    std::vector totals(measures ? packing.points.size() / lanes : 0, graph_.constant(0, {Element::i32, layout_.accumulator_lanes()}));
+    if (measures) totals.push_back(graph_.constant(0, {Element::i16, lanes}));
+    traversal_.over_steps(operand.axes, at, totals, {pack_step}, block);
     if (!measures) return;
-    const Expr most = graph_.max(pin_reads(function_, so_far, block), greatest_total(totals, number));
-    block.emplace_back(function_.store(greatest, zero, most));
+    write(0, graph_.max(read(0, block), graph_.make(Op::reduce_max, totals.back())), block);
+    totals.pop_back();
+    write(1, graph_.max(read(1, block), greatest_total(totals, number)), block);
   });
-  if (!measures) return nullptr;
+  if (!measures) return {};
   // -32768 was counted as one less.
   const AxisSet own = operand.axes & space_.summed_axes();
-  const std::int64_t slack = operand.value->range.contains(INT16_MIN) ? space_.points(own) : 0;
-  return graph_.mul(graph_.add(pin_reads(function_, so_far, out), slack),
-                    space_.points(space_.summed_axes() & ~own));
+  const int slack = operand.value->range.contains(INT16_MIN) ? 1 : 0;
+  const Expr peak = graph_.add(graph_.bounded(read(0, out), {0, INT16_MAX}), slack);
+  return {peak, graph_.mul(graph_.add(read(1, out), slack * space_.points(own)), space_.points(space_.summed_axes() & ~own))};
 }
 
 /// The greatest of the outputs' totals, each of which may be spread over several lanes.
@@ -147,13 +163,29 @@ bool Feeder::is_zero_where_dead(int operand) const {
 }
 
 Expr Feeder::where_live(Expr vector, int accumulator, const Position& at, std::int64_t otherwise) const {
-  const int lanes = layout_.lanes;
-  Graph::Pattern kept(lanes);
-  for (int lane = 0; lane < lanes; ++lane) {
-    const std::optional<Point>& point = points_[accumulator * lanes + lane];
-    kept[lane] = !point || at.is_live((*point)[layout_.summed]) ? lane : lanes + lane;
+  const auto own = std::span(points_).subspan(accumulator * layout_.lanes, layout_.lanes);
+  return where_live(vector, own, at, otherwise, /*clears=*/false);
+}
+
+Expr Feeder::where_live(Expr vector, std::span<const std::optional<Point>> points, const Position& at,
+                        std::int64_t otherwise, bool clears) const {
+  const Expr dead = graph_.constant(otherwise, vector->type);
+  const std::int64_t first = at.repeated ? at.repeated->constant().value_or(0) : 0;
+  Graph::Pattern kept;
+  for (const std::optional<Point>& point : points) {
+    const bool is_live = point ? Interval{first, at.present - 1}.contains((*point)[layout_.summed]) : !clears;
+    kept.push_back(static_cast<int>(kept.size()) + (is_live ? 0 : layout_.lanes));
   }
-  return graph_.shuffle(vector, graph_.constant(otherwise, vector->type), kept);
+  vector = graph_.shuffle(vector, dead, kept);
+  if (!at.repeated || at.repeated->constant()) return vector;
+  return graph_.select(graph_.le(graph_.widen(at.repeated, layout_.lanes), indices(points, layout_.summed)), vector, dead);
+}
+
+/// Each lane's index along an axis, within its block or its step.
+Expr Feeder::indices(std::span<const std::optional<Point>> points, int axis) const {
+  Graph::Pattern numbers;
+  for (const std::optional<Point>& point : points) numbers.push_back(point ? (*point)[axis] : 0);
+  return graph_.numbers(numbers);
 }
 
 std::vector<Expr> Feeder::make(const Source& source, const Lanes& points, const Position& at,
@@ -169,6 +201,11 @@ std::vector<Expr> Feeder::make(const Source& source, const Lanes& points, const 
   std::vector<Expr> vectors;
   for (std::size_t vector = 0; vector < points.size() / layout_.lanes; ++vector) {
     Rewriter widen(graph_, by_trip, widening(graph_, layout_.lanes));
+    for (int axis = 0; axis < space_.rank(); ++axis) {
+      if (!at.starts[axis]) continue;
+      const Expr own = indices(std::span(points).subspan(vector * layout_.lanes, layout_.lanes), axis);
+      widen.replace(space_[axis].index, graph_.add(graph_.widen(at.starts[axis], layout_.lanes), own));
+    }
     for (std::size_t each = 0; each < streams.size(); ++each) {
       Expr value = streams[each][vector];
       // LLVM may assume anything of a product with a lane that a shuffle has left undefined.
@@ -186,11 +223,11 @@ std::vector<Expr> Feeder::write(const Stream& stream, const Assembly& assembly, 
   const Access access = access_of(stream.read);
   std::vector<Expr> anchors;
   for (const Point& anchor : assembly.anchors) {
-    std::array<Expr, most_axes> indices{};
+    std::array<Expr, most_axes> place{};
     for (int axis = 0; axis < space_.rank(); ++axis)
-      indices[axis] = at.starts[axis] ? graph_.add(at.starts[axis], anchor[axis]) : nullptr;
+      place[axis] = at.starts[axis] ? graph_.add(at.starts[axis], anchor[axis]) : nullptr;
     // With its constant outermost, an offset shares its register with its neighbours.
-    anchors.push_back(analysis::decompose(graph_, space_.at(indices)(access.offset), ~0U).sum(graph_));
+    anchors.push_back(analysis::decompose(graph_, space_.at(place)(access.offset), ~0U).sum(graph_));
   }
   std::vector<Expr> steps;
   for (const Assembly::Step& step : assembly.steps) {

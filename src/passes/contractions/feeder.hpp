@@ -11,9 +11,13 @@ class Feeder {
  public:
   Feeder(loops::Function& function, const Problem& problem, const Schedule& schedule);
 
-  /// Stages and packs an operand, unless an earlier program has. If it `measures`, it gives a bound
-  /// on the magnitudes that any one output takes of it, added up.
-  Expr prepare(int operand, bool measures, loops::Block& out);
+  /// Bounds on an operand's magnitudes: on each, and on all that one output takes, added up.
+  struct Measure {
+    Expr peak = nullptr, total = nullptr;
+  };
+
+  /// Stages and packs an operand, unless an earlier program has.
+  Measure prepare(int operand, bool measures, loops::Block& out);
   Expr peak(int operand, loops::Block& out) const;
 
   /// By operand, a vector of ints for each accumulator.
@@ -31,7 +35,10 @@ class Feeder {
   };
   using Loaded = std::map<std::tuple<loops::MemoryId, int, int>, Expr>;
 
-  Expr pack(int operand, bool measures, loops::Block& out);
+  /// Lanes with no point are left as they are, unless they are `cleared`.
+  Expr where_live(Expr vector, std::span<const std::optional<Point>> points, const Position& at, std::int64_t otherwise, bool clears) const;
+  Expr indices(std::span<const std::optional<Point>> points, int axis) const;
+  Measure pack(int operand, bool measures, loops::Block& out);
   Expr greatest_total(std::span<const Expr> totals, int operand) const;
   std::vector<Expr> make(const Source& source, const Lanes& points, const Position& at,
                          Loaded& loaded, loops::Block& out);

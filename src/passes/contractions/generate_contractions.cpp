@@ -35,6 +35,7 @@ class Expander {
     name_outputs(conditions);
     while (split_at_quotient() || join_summed_axes()) {
     }
+    for (Contraction::Axis& axis : contraction_.axes) end_with_mask(axis);
   }
 
   void run(Block& out) {
@@ -121,10 +122,12 @@ class Expander {
     for (auto outer = axes.begin(); outer != axes.end(); ++outer) {
       for (auto inner = axes.begin(); inner != axes.end(); ++inner) {
         const Expr count = graph_.without_wrapping(Op::mul, outer->count, inner->count);
-        if (outer == inner || !count || !count->constant() || !inner->count->constant()) continue;
+        if (outer == inner || !count || !inner->count->constant()) continue;
         const Space pair(graph_, {{outer->index}, {inner->index}}, 0);
         if (pair.ratio(pair.slopes_in(terms()), 0, 1) != inner->count->immediate) continue;
+        const std::int64_t granule = granule_of(outer->index), each = inner->count->immediate;
         *inner = new_axis(count);
+        granules_[inner->index] = std::gcd(granule * std::gcd(each, most_terms), most_terms);
         Rewriter join = pair.at(std::array{graph_.constant(0), inner->index});
         rewrite_terms(join);
         axes.erase(outer);
@@ -134,16 +137,52 @@ class Expander {
     return false;
   }
 
+  std::int64_t granule_of(Expr index) const { return granules_.contains(index) ? granules_.at(index) : 1; }
+
+  /// Ends an axis where its terms vanish, as those past a ragged row's end do, if that leaves no
+  /// other mask along it.
+  void end_with_mask(Contraction::Axis& axis) {
+    const Space space(graph_, {{axis.index}}, 0);
+    std::set<Expr, ById> conditions;
+    for (const Expr read : reads_under(terms())) {
+      for (const Expr condition : conjuncts(read->inputs[1])) {
+        if (space.axes_of(condition) != 0) conditions.insert(condition);
+      }
+    }
+    Expr count = axis.count;
+    Rewriter within(graph_, by_trip), beyond(graph_, by_trip);
+    const auto is_other_index = [&](Expr node) {
+      const auto is_node = [&](const auto& each) { return each.index == node; };
+      return node != axis.index && (std::ranges::any_of(outputs_, is_node) || std::ranges::any_of(contraction_.axes, is_node));
+    };
+    const Expr lane = graph_.lane(2, static_cast<std::int64_t>(axis.index->range.high) + 1);
+    for (const Expr condition : conditions) {
+      const auto limits = analysis::solve_for_lane(graph_, substitute(graph_, condition, axis.index, lane));
+      if (!limits || !limits->begin->is(0) || std::ranges::any_of(nodes_under({&condition, 1}, by_trip), is_other_index)) return;
+      const Expr end = graph_.min(axis.count, limits->end);
+      if (count != axis.count && end != count) return;
+      count = end;
+      within.replace(condition, graph_.truth(true));
+      beyond.replace(condition, graph_.truth(false));
+    }
+    const auto vanishes = [&](const Contraction::Sum& sum) { return beyond(sum.term)->is(sum.identity()); };
+    if (count == axis.count || !std::ranges::all_of(contraction_.sums, vanishes)) return;
+    rewrite_terms(within);
+    granules_.erase(axis.index);
+    axis.count = count;
+  }
+
   /// One stretch of the summed axes.
   struct Stretch {
     std::vector<Loop> loops;  // outermost first, and empty
+    Expr has_terms;
     Block pinned;             // loads that are the same at every point
     std::vector<Contraction::Sum> sums;
     std::unique_ptr<Problem> problem;
   };
 
   Stretch cut(std::int64_t depth) {
-    Stretch stretch{.sums = contraction_.sums};
+    Stretch stretch{.has_terms = graph_.truth(true), .sums = contraction_.sums};
     std::vector<Axis> summed;
     Rewriter shift(graph_, by_trip);
     const Expr zero = graph_.constant(0);
@@ -153,7 +192,10 @@ class Expander {
       const std::int64_t length = has_room ? length_of(count, depth) : 1;
       depth /= length;
       Expr first = zero, own = count;
-      if (!count->is(length)) {
+      if (count->range.high <= length && count->range.high > 0) {
+        stretch.has_terms = graph_.both(stretch.has_terms, graph_.lt(zero, count));
+        own = graph_.bounded(count, {1, length});
+      } else {
         const Expr stretches = graph_.add(graph_.make(Op::floordiv, graph_.sub(count, 1), length), 1);
         const Loop& loop = *stretch.loops.insert(stretch.loops.begin(), {Loop::Kind::trips, new_axis(stretches).index, zero, stretches});
         first = graph_.mul(loop.index, length);
@@ -161,7 +203,8 @@ class Expander {
                   : graph_.bounded(graph_.min(graph_.sub(count, first), length), {1, length});
       }
       const Expr within = length == 1 ? zero : graph_.new_index({0, length - 1});
-      if (length > 1) summed.insert(summed.begin(), {within, static_cast<int>(length), zero, own});
+      if (length > 1) summed.insert(summed.begin(), {within, static_cast<int>(length), zero, own,
+ static_cast<int>(count->range.high <= length ? granule_of(index) : std::gcd(granule_of(index), length))});
       shift.replace(index, graph_.add(first, within));
       points = points * own->range;
     }
@@ -217,13 +260,16 @@ class Expander {
     Block body = std::move(stretch.pinned);
     if (stretch.loops.empty()) {
       generate(function_, *stretch.problem, schedule, epilogue_, body);
-      return append(out, std::move(body));
+      if (stretch.has_terms->is(1)) return append(out, std::move(body));
+      If choice{stretch.has_terms, std::move(body)};
+      finish([&](std::size_t at) { return graph_.constant(contraction_.sums[at].identity()); }, choice.otherwise);
+      return void(out.emplace_back(std::move(choice)));
     }
 
     const Expr position = function_.position(shape_);
     Epilogue adding{{}, epilogue_.lanes, {}};
-    Block starts, additions;
-    Rewriter from_totals(graph_, by_lane);
+    Block starts;
+    std::vector<Expr> totals;
     for (std::size_t at = 0; at < stretch.sums.size(); ++at) {
       const Contraction::Sum& sum = contraction_.sums[at];
       const Interval range = sum.result->range.hull(Interval::of(sum.identity()));
@@ -233,17 +279,26 @@ class Expander {
       adding.results.push_back(stretch.sums[at].result);
       adding.body.emplace_back(before);
       adding.body.emplace_back(function_.store(total, position, graph_.make(sum.op, before.result, adding.results.back())));
-      from_totals.replace(sum.result, make_read(function_, total, position));
+      totals.push_back(make_read(function_, total, position));
     }
     append_nest(function_, shape_, std::move(starts), out);
     generate(function_, *stretch.problem, schedule, adding, body);
+    if (!stretch.has_terms->is(1)) body = {If{stretch.has_terms, std::move(body)}};
     for (Loop& loop : std::views::reverse(stretch.loops)) {
       loop.body = std::move(body);
       body = {std::move(loop)};
     }
     append(out, std::move(body));
-    from_totals(epilogue_.body);
-    append_nest(function_, shape_, std::move(epilogue_.body), out);
+    finish([&](std::size_t at) { return totals[at]; }, out);
+  }
+
+  /// Writes the epilogue as a nest of its own.
+  void finish(const std::function<Expr(std::size_t sum)>& result, Block& out) {
+    Rewriter with_results(graph_, by_lane);
+    for (std::size_t at = 0; at < epilogue_.results.size(); ++at) with_results.replace(epilogue_.results[at], result(at));
+    Block body = clone(function_, epilogue_.body);
+    with_results(body);
+    append_nest(function_, shape_, std::move(body), out);
   }
 
   Function& function_;
@@ -253,6 +308,7 @@ class Expander {
   analysis::LiveBox box_;
   std::vector<Axis> outputs_;
   Epilogue epilogue_;
+  std::unordered_map<Expr, std::int64_t> granules_;  // by index: what its count is a multiple of
 };
 
 }  // namespace

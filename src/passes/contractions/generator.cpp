@@ -1,6 +1,6 @@
 // Sums run in 32-bit lanes. Where one could overflow them, a bound from the operands' magnitudes
-// may still show that it does not. Failing that, a second accumulator adds up the terms' high
-// halves. The low halves then add up to so little that the first one's 32 bits tell their sum.
+// may still show that it does not. Failing that, it is split: a second accumulator takes its high
+// half, as often as the magnitudes demand.
 #include "passes/contractions/generator.hpp"
 
 #include "loops/reads.hpp"
@@ -13,6 +13,8 @@ namespace {
 using namespace loops;
 
 constexpr int half_bits = 16;
+/// What may be added to a sum's low half.
+constexpr std::int64_t flushed_room = INT32_MAX - UINT16_MAX;
 /// The multiply-adds of a block that may be written out one by one.
 constexpr int most_unrolled = 48;
 
@@ -98,8 +100,10 @@ class Generator {
     std::vector<Expr> totals, peaks;
     for (int number = 0; number < std::ssize(problem_.operands); ++number) {
       const auto is_weight = [&](const Term& term) { return weight_of(term) == number; };
-      totals.push_back(feeder_.prepare(number, speculates && std::ranges::any_of(problem_.terms, is_weight), out));
-      peaks.push_back(graph_.constant(static_cast<std::int64_t>(problem_.operands[number].value->range.magnitude())));
+      const auto [peak, total] = feeder_.prepare(number, speculates && std::ranges::any_of(problem_.terms, is_weight), out);
+      const Wide largest = problem_.operands[number].value->range.meet(Interval::up_to(INT32_MAX)).magnitude();
+      totals.push_back(total);
+      peaks.push_back(peak ? peak : graph_.constant(static_cast<std::int64_t>(largest)));
     }
     if (!speculates) return graph_.truth(false);
 
@@ -124,13 +128,33 @@ class Generator {
       if (other != Term::none && peaks[other]->constant() && is_worth_measuring(problem_, problem_.operands[other]))
         peaks[other] = feeder_.peak(other, closer.then);
     }
-    if (closer.then.empty() || on_any_data->is(1)) return on_any_data;
-    const MemoryId answer = function_.new_tile(1, {0, 1});
-    const Expr zero = graph_.constant(0), one = graph_.constant(1);
-    closer.then.emplace_back(function_.store(answer, zero, graph_.select(fits(), one, zero)));
-    closer.otherwise.emplace_back(function_.store(answer, zero, one));
+    if (on_any_data->is(1)) return on_any_data;
+
+    // The steps that a split sum can take between two flushes, or 0 if it need not be split.
+    Expr largest = graph_.constant(1);
+    for (const Term& term : problem_.terms | std::views::filter(needs))
+      largest = graph_.max(largest, term.b == Term::none ? peaks[term.a] : graph_.mul(peaks[term.a], peaks[term.b]));
+    const Expr room = graph_.make(Op::floordiv, graph_.constant(flushed_room / layout_.pair), largest);
+    const MemoryId answer = function_.new_tile(1, {0, most_terms});
+    const Expr zero = graph_.constant(0);
+    closer.then.emplace_back(function_.store(answer, zero, graph_.select(fits(), zero, graph_.clamp(room, 1, most_terms))));
+    closer.otherwise.emplace_back(function_.store(answer, zero, zero));
     out.emplace_back(std::move(closer));
-    return graph_.equals(pin_reads(function_, make_read(function_, answer, zero), out), 1);
+    const Expr steps = pin_reads(function_, make_read(function_, answer, zero), out);
+    if (flushes_pay()) between_flushes_ = graph_.max(steps, 1);
+    return graph_.equals(steps, 0);
+  }
+
+  /// Whether a split sum has a long inner loop, and room for a step after each flush.
+  bool flushes_pay() const {
+    constexpr int few_steps = 8;
+    const auto has_room = [&](const Term& term) {
+      Interval each = problem_.operands[term.a].value->range;
+      if (term.b != Term::none) each = each * problem_.operands[term.b].value->range;
+      return each.magnitude() * layout_.pair <= flushed_room;
+    };
+    return problem_.terms.size() == problem_.sums.size() && std::ranges::all_of(problem_.terms, has_room) &&
+           traversal_.count(only(layout_.summed)) >= few_steps;
   }
 
   void write_version(bool is_split, bool is_likely, Block& out) {
@@ -198,7 +222,8 @@ class Generator {
     for (int number = 0; number < sums; ++number) {
       const Sum& sum = problem_.sums[number];
       auto& [low, high] = totals[number];
-      for (std::size_t vector = 0; vector < high.size(); ++vector)
+      // Without flushes, the low half is all that the wrapped sum has beyond the high one.
+      for (std::size_t vector = 0; vector < high.size() && !between_flushes_; ++vector)
         low[vector] = graph_.sub(low[vector], graph_.make(Op::shl, high[vector], half_bits));
       store_results(function_, layout_, sum.op, low, tiles[number].low, first, strides_, out);
       if (splits(sum)) store_results(function_, layout_, sum.op, high, tiles[number].high, first, strides_, out);
@@ -225,7 +250,7 @@ class Generator {
           const auto [value, range] = term_of(term, operands, vector, here);
           Expr* const own = &values[starts[term.sum] + vector - first];
           own[0] = graph_.make(op, own[0], value);
-          if (!splits(sum)) continue;
+          if (!splits(sum) || between_flushes_) continue;
           // Two products of -32768 and -32768 add up to one more than 32 bits hold.
           const Expr held = range.high > INT32_MAX ? graph_.sub(value, 1) : value;
           own[count] = graph_.make(op, own[count], graph_.make(Op::shr, held, half_bits));
@@ -233,7 +258,17 @@ class Generator {
       }
     };
     const int work = count * static_cast<int>(problem_.terms.size()) * (is_split_ ? 2 : 1);
-    traversal_.over_steps(space_.summed_axes(), at, carried, is_likely_ ? most_unrolled / work : 1, out, step);
+    const auto flush = [&](std::vector<Expr>& values) {
+      for (std::size_t number = 0; number < starts.size(); ++number) {
+        for (int vector = 0; vector < count && splits(problem_.sums[number]); ++vector) {
+          Expr* const own = &values[starts[number] + vector];
+          own[count] = graph_.add(own[count], graph_.make(Op::shr, own[0], half_bits));
+          own[0] = graph_.make(Op::bit_and, own[0], UINT16_MAX);
+        }
+      }
+    };
+    traversal_.over_steps(space_.summed_axes(), at, carried,
+                          {step, is_likely_ ? most_unrolled / work : 1, is_split_ ? between_flushes_ : nullptr, flush}, out);
 
     for (std::size_t number = 0; number < totals.size(); ++number) {
       const auto own = std::span(carried).subspan(starts[number]);
@@ -292,6 +327,7 @@ class Generator {
   AxisSet outer_axes_ = 0;  // whose loops hold the epilogue
   Point region_{}, strides_{};
   int region_size_ = 1;
+  Expr between_flushes_ = nullptr;  // null if each term is split as it is added
   bool is_split_ = false, is_likely_ = true;  // of the version that is being written
 };
 

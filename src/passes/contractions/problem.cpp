@@ -104,7 +104,6 @@ std::optional<Source> source_of(Function& function, const Space& space, Expr val
   };
   walk(value, is_done, [&](Expr node) {
     seen.insert(node);
-    is_plain = is_plain && !node->is_leaf();
     source.ops += node->op != Op::bounded;
   });
   return is_plain ? std::optional(source) : std::nullopt;

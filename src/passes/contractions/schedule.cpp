@@ -127,8 +127,9 @@ class Model {
     const Axis& axis = space_[unit.summed];
     steps /= axis.extent;
     if (axis.is_fixed()) return steps * static_cast<double>(cdiv(axis.extent, unit.step()));
-    // It may end early, and what is left over then goes one index at a time.
-    return steps * (axis.extent / 2.0 / unit.step() + (unit.step() - 1) / 2.0);
+    // It may end early, and with less than a whole step it goes one index at a time.
+    const double likely = 0.75 * axis.extent;
+    return steps * (likely < unit.step() ? likely : likely / unit.step() + (axis.granule % unit.step() != 0));
   }
 
   double blocks_along(const Point& block, AxisSet axes) const {

@@ -24,6 +24,7 @@ struct Axis {
   int extent;
   /// Only these indices are live, and at least one is. A summed axis begins at 0.
   Expr begin, end;
+  int granule = 1;  // which `end` is a multiple of
 
   bool is_fixed() const { return begin->is(0) && end->is(extent); }
 };

@@ -1,7 +1,9 @@
 // Safe because each element that is copied belongs to a live point, whose access has been checked:
-// two axes share a coordinate only where their sums leave no gaps.
+// two axes share a coordinate only where their sums leave no gaps, or the gaps lie between live
+// elements of a plain read.
 #include "passes/contractions/staging.hpp"
 
+#include "analysis/affine.hpp"
 #include "loops/reads.hpp"
 
 namespace sfjit::passes::contractions {
@@ -39,12 +41,23 @@ Staging::Staging(Function& function, const Space& space, Expr operand)
   read_ = make_read(function, tile_, position);
 }
 
+bool Staging::is_plain_read() const {
+  const Expr read = without_canonicalizing(operand_);
+  if (read->op != Op::read || !read->inputs[1]->is(1)) return false;
+  const auto changes = [&](Expr node) { return space_->axes_of(node) != 0; };
+  return std::ranges::all_of(analysis::decompose(function_->graph, read->inputs[0], changes).terms,
+                             [&](const analysis::Affine::Term& term) {
+                               return space_->axis_of(term.atom) >= 0 && term.coefficient->range.within(Interval::up_to(Wide{1} << 40));
+                             });
+}
+
 bool Staging::merge_two(const Space::Slopes& slopes) {
   for (Coordinate& inner : coordinates_) {
     for (auto outer = coordinates_.begin(); outer != coordinates_.end(); ++outer) {
       const auto ratio =
           &*outer == &inner ? std::nullopt : space_->ratio(slopes, outer->unit, inner.unit);
-      if (!ratio || std::abs(*ratio) > (space_->is_fixed(inner.axes) ? inner.size : 1)) continue;
+      const bool may_shrink = !space_->is_fixed(inner.axes) && !is_plain_read();
+      if (!ratio || std::abs(*ratio) > (may_shrink ? 1 : inner.size)) continue;
       for (int axis = 0; axis < most_axes; ++axis)
         inner.coefficients[axis] += *ratio * outer->coefficients[axis];
       inner.low += *ratio * (outer->low + (*ratio < 0 ? outer->size - 1 : 0));

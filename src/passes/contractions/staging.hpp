@@ -33,6 +33,7 @@ class Staging {
     AxisSet axes;
   };
 
+  bool is_plain_read() const;
   bool merge_two(const Space::Slopes& slopes);
   std::pair<Expr, Expr> live_part(const Coordinate& coordinate) const;
   /// A nest over the live elements, in loops if need be. `use` takes one's position and value.

@@ -25,26 +25,29 @@ void Traversal::over_blocks(AxisSet axes, Loop::Kind kind, Position at, Block& o
 std::vector<Traversal::Run> Traversal::runs_along(int axis) const {
   const Axis& along = space_[axis];
   const int step = axis == layout_.summed ? layout_.step() : 1, whole = along.extent / step;
-  const Expr zero = graph_.constant(0), one = graph_.constant(1),
-             left = graph_.make(Op::mod, along.end, step);
-  std::vector<Run> runs{{zero, graph_.make(Op::floordiv, along.end, step), step, 0, 0, step}};
-  if (!along.is_fixed()) {
-    runs.push_back({graph_.sub(along.end, left), left, 1, whole, 0, 1});
-  } else if (whole == 0) {
-    runs.push_back({zero, one, 1, 0, 0, along.extent});
-  } else if (const int rest = along.extent % step; rest > 0) {
-    // The last step moves back, so that its loads need no care.
-    runs.push_back({graph_.constant(along.extent - step), one, 1, whole, step - rest, step});
+  const Expr zero = graph_.constant(0), one = graph_.constant(1), size = graph_.constant(step),
+             left = along.granule % step == 0 ? zero : graph_.make(Op::mod, along.end, step);
+  std::vector<Run> runs{{zero, graph_.make(Op::floordiv, along.end, step), step, 0, zero, step}};
+  // A last step that is not whole moves back, so that its loads need no care.
+  const Expr has_whole = graph_.le(size, along.end);
+  const Run moved_back{graph_.max(graph_.sub(along.end, step), 0), graph_.select(has_whole, graph_.min(left, 1), zero),
+                       1, whole, graph_.sub(size, left), step};
+  if (along.is_fixed()) {
+    runs.push_back(whole > 0 ? moved_back : Run{zero, one, 1, 0, zero, along.extent});
+  } else if (step == 2) {
+    runs.push_back({graph_.sub(along.end, left), left, 1, whole, zero, 1});
+  } else {
+    runs.insert(runs.end(), {moved_back, {zero, graph_.select(has_whole, zero, left), 1, 0, zero, 1}});
   }
   std::erase_if(runs, [](const Run& run) { return run.trips->is(0); });
   return runs;
 }
 
 std::int64_t Traversal::count_along(int axis) const {
-  const Axis& along = space_[axis];
-  if (axis < space_.outputs()) return cdiv(along.extent, layout_.block[axis]);
-  const int step = axis == layout_.summed ? layout_.step() : 1;
-  return along.is_fixed() ? cdiv(along.extent, step) : along.extent / step + step - 1;
+  if (axis < space_.outputs()) return cdiv(space_[axis].extent, layout_.block[axis]);
+  Wide count = 1;
+  for (const Run& run : runs_along(axis)) count = std::max(count, run.first_number + run.trips->range.high);
+  return static_cast<std::int64_t>(count);
 }
 
 std::vector<int> Traversal::nesting(AxisSet axes) const {
@@ -56,34 +59,51 @@ std::vector<int> Traversal::nesting(AxisSet axes) const {
   return order;
 }
 
-void Traversal::over_steps(AxisSet axes, const Position& at, std::vector<Expr>& carried,
-                           int most_unrolled, Block& out, const VisitStep& visit) const {
+void Traversal::repeat(Expr begin, Expr end, std::vector<Expr>& carried, Block& out,
+                       const std::function<void(Expr, Block&)>& body) const {
+  Loop loop{Loop::Kind::steps, graph_.new_index({0, end->range.high - 1}), begin, end};
+  for (Expr& value : carried) {
+    const auto variable = [type = value->type, this] { return graph_.new_variable(type, {}); };
+    const Expr own = variable();
+    loop.carries.push_back({own, std::exchange(value, own), nullptr, variable()});
+  }
+  body(loop.index, loop.body);
+  for (std::size_t each = 0; each < carried.size(); ++each)
+    loop.carries[each].next = std::exchange(carried[each], loop.carries[each].result);
+  out.emplace_back(std::move(loop));
+}
+
+void Traversal::over_steps(AxisSet axes, const Position& at, std::vector<Expr>& carried, const Steps& steps, Block& out) const {
   axes &= space_.summed_axes();
-  if (axes == 0) return visit(at, carried, out);
+  if (axes == 0) return steps.visit(at, carried, out);
   const int axis = nesting(axes).front();
-  const bool unrolls = space_.is_fixed(axes) && count(axes) <= most_unrolled;
+  const bool unrolls = space_.is_fixed(axes) && count(axes) <= steps.most_unrolled,
+             flushes = steps.between_flushes && axes == only(axis);
+  const Expr zero = graph_.constant(0);
   for (const Run& run : runs_along(axis)) {
     const auto take = [&](Expr trip, Block& block) {
       Position next = at;
       next.starts[axis] = graph_.add(run.start, graph_.mul(trip, run.stride));
       next.numbers[axis] = graph_.add(trip, run.first_number);
       if (axis == layout_.summed) std::tie(next.repeated, next.present) = std::pair(run.repeated, run.present);
-      over_steps(axes & ~only(axis), next, carried, most_unrolled, block, visit);
+      over_steps(axes & ~only(axis), next, carried, steps, block);
     };
     if (unrolls || run.trips->is(1)) {
-      for (std::int64_t trip = 0; trip < run.trips->immediate; ++trip) take(graph_.constant(trip), out);
-      continue;
+      for (std::int64_t trip = 0; trip < run.trips->immediate; ++trip) {
+        take(graph_.constant(trip), out);
+        if (flushes) steps.flush(carried);
+      }
+    } else if (flushes) {
+      const Expr each = steps.between_flushes;
+      const Expr rounds = graph_.negate(graph_.make(Op::floordiv, graph_.negate(run.trips), each));
+      repeat(zero, rounds, carried, out, [&](Expr round, Block& block) {
+        const Expr first = graph_.mul(round, each);
+        repeat(first, graph_.min(graph_.add(first, each), run.trips), carried, block, take);
+        steps.flush(carried);
+      });
+    } else {
+      repeat(zero, run.trips, carried, out, take);
     }
-    Loop loop{Loop::Kind::steps, graph_.new_index({0, run.trips->range.high - 1}), graph_.constant(0), run.trips};
-    for (Expr& value : carried) {
-      const auto variable = [type = value->type, this] { return graph_.new_variable(type, {}); };
-      const Expr own = variable();
-      loop.carries.push_back({own, std::exchange(value, own), nullptr, variable()});
-    }
-    take(loop.index, loop.body);
-    for (std::size_t each = 0; each < carried.size(); ++each)
-      loop.carries[each].next = std::exchange(carried[each], loop.carries[each].result);
-    out.emplace_back(std::move(loop));
   }
 }
 

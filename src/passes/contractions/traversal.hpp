@@ -11,9 +11,8 @@ struct Position {
   std::array<Expr, most_axes> numbers{};  // how many come before it along each
   /// Of a step's indices, the first `repeated` have been added already, and only the first
   /// `present` exist.
-  int repeated = 0, present = loops::most_lanes;
-
-  bool is_live(int index) const { return index >= repeated && index < present; }
+  Expr repeated = nullptr;
+  int present = loops::most_lanes;
 };
 
 class Traversal {
@@ -27,9 +26,15 @@ class Traversal {
 
   /// It takes the values that the loops carry, and leaves their next ones.
   using VisitStep = std::function<void(const Position&, std::vector<Expr>&, loops::Block&)>;
-  /// The innermost loops are unrolled, as far as that takes `most_unrolled` steps.
-  void over_steps(AxisSet axes, const Position& at, std::vector<Expr>& carried, int most_unrolled,
-                  loops::Block& out, const VisitStep& visit) const;
+  struct Steps {
+    VisitStep visit;
+    /// The innermost loops are unrolled, as far as that takes no more steps than this.
+    int most_unrolled = 1;
+    /// If it is not null, `flush` changes what is carried after at most so many steps.
+    Expr between_flushes = nullptr;
+    std::function<void(std::vector<Expr>&)> flush{};
+  };
+  void over_steps(AxisSet axes, const Position& at, std::vector<Expr>& carried, const Steps& steps, loops::Block& out) const;
 
   /// The blocks times the steps along some axes, and which of them a position is.
   std::int64_t count(AxisSet axes) const;
@@ -41,9 +46,13 @@ class Traversal {
     Expr start, trips;
     int stride;
     std::int64_t first_number;
-    int repeated, present;
+    Expr repeated;
+    int present;
   };
 
+  /// A loop that carries some values, around what `body` writes for its index.
+  void repeat(Expr begin, Expr end, std::vector<Expr>& carried, loops::Block& out,
+              const std::function<void(Expr, loops::Block&)>& body) const;
   std::vector<Run> runs_along(int axis) const;
   std::int64_t count_along(int axis) const;
   /// The summed axes of a set, outermost first.

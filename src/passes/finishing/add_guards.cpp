@@ -28,6 +28,12 @@ void add_guards(Function& function) {
           graph, std::span(all).subspan(at, std::min(most_together, all.size() - at)))});
   };
 
+  // The groups of join_programs have tested the guards of the whole row.
+  Block groups;
+  if (const Loop* first = function.body.front().as<Loop>(); first && first->kind == Loop::Kind::groups) {
+    groups.push_back(std::move(function.body.front()));
+    function.body.erase(function.body.begin());
+  }
   Loop programs{Loop::Kind::programs, program};
   programs.body.emplace_back(Poll{});
   guard(programs.body, for_program);
@@ -38,6 +44,7 @@ void add_guards(Function& function) {
     const Expr is_first = graph.equals(graph.input(Op::is_resumed, 0, {0, 1}), 0);
     function.body.emplace_back(If{is_first, std::exchange(function.setup, {})});
   }
+  append(function.body, std::move(groups));
   function.body.emplace_back(std::move(programs));
 }
 

@@ -125,7 +125,7 @@ class Reroller {
     return next;
   }
 
-  std::optional<Run> run_at(int first, bool by_place) const {
+  std::optional<Run> run_at(int first, bool by_place) {
     const std::vector<int>& next_alike = next_alike_[by_place ? 0 : 1];
     int second = next_alike[first];
     for (int tried = 0; second >= 0 && second - first <= longest_step && tried < most_periods_tried;
@@ -136,9 +136,47 @@ class Reroller {
       run.is_sum = is_sum(run, *carried);
       while (continues(run)) ++run.steps;
       if (last_step_escapes(run, *carried)) --run.steps;
-      if (run.steps >= (run.is_sum && by_place ? fewest_terms : fewest_steps)) return run;
+      if (run.steps >= fewest_steps || (run.steps >= fewest_terms && run.is_sum && by_place && is_in_nest(run)))
+        return run;
     }
     return std::nullopt;
+  }
+
+  /// Whether a run and the steps like it that follow are the trips of a nest of loops. Any two steps
+  /// grow evenly, so a list of unrelated offsets would otherwise roll in pairs.
+  bool is_in_nest(const Run& run) {
+    const auto forbids = [&](const auto& shorter) {
+      const auto [end, verdict] = shorter.second;
+      return run.period % shorter.first == 0 && run.first < end && !verdict;
+    };
+    if (std::ranges::any_of(nests_, forbids)) return false;
+    auto& [end, verdict] = nests_[run.period];
+    if (run.first < end) return verdict;
+    Run all = run;
+    while (continues(all, /*grows_evenly=*/false)) ++all.steps;
+    end = all.end();
+    verdict = true;
+    for (int stride = 1, trips = 1; verdict && stride < all.steps; stride *= trips) {
+      const auto goes_on = [&](int step) { return growths(all, step - stride, step) == growths(all, 0, stride); };
+      for (trips = 2; trips * stride < all.steps && goes_on(trips * stride);) ++trips;
+      verdict = all.steps % (trips * stride) == 0;
+      for (int step = stride; verdict && step < all.steps; ++step) verdict = step / stride % trips == 0 || goes_on(step);
+    }
+    return verdict;
+  }
+
+  /// Of each constant but the weights, between two steps.
+  std::vector<std::int64_t> growths(const Run& run, int from, int to) const {
+    std::vector<std::int64_t> all;
+    for (int position = run.first; position < run.first + run.period; ++position) {
+      for (int slot = 0; slot < predicate_slot; ++slot) {
+        const ValueId second = used_by(position + run.period, slot);
+        if (second == no_value || kernel_[second].is_listed() || is_weight(run, position, slot)) continue;
+        const auto in_step = [&](int step) { return kernel_[used_by(position + step * run.period, slot)].immediate; };
+        all.push_back(wrapping_sub(in_step(to), in_step(from)));
+      }
+    }
+    return all;
   }
 
   bool has_whole_loops(const Run& run) const {
@@ -172,21 +210,21 @@ class Reroller {
   }
 
   /// Whether the step after the run is one more of it.
-  bool continues(const Run& run) const {
+  bool continues(const Run& run, bool grows_evenly = true) const {
     const int end = run.end() + run.period;
     if (end > std::ssize(listed_)) return false;
     for (int position = run.end(); position < end; ++position) {
       const int before = position - run.period;
       if (!is_same_op(position, before) || last_uses_[listed_[before]] >= end) return false;
       for (int slot = 0; slot < operand_slots; ++slot) {
-        if (!follows(run, position, slot)) return false;
+        if (!follows(run, position, slot, grows_evenly)) return false;
       }
     }
     return true;
   }
 
   /// Whether an operand of the step after the run fits those of the steps before.
-  bool follows(const Run& run, int position, int slot) const {
+  bool follows(const Run& run, int position, int slot, bool grows_evenly) const {
     const ValueId now = used_by(position, slot), before = used_by(position - run.period, slot);
     if (now == no_value || before == no_value) return now == before;
     if (positions_[now] >= run.first) {
@@ -199,7 +237,7 @@ class Reroller {
 
     const Op &a = kernel_[before], &b = kernel_[now];
     if (a.opcode != b.opcode || a.type != b.type) return false;
-    if (is_weight(run, position, slot)) return true;
+    if (!grows_evenly || is_weight(run, position, slot)) return true;
     const int origin = run.first + (position - run.first) % run.period;
     const std::int64_t step = growth(run, origin, slot);
     if (growth(run, position - run.period, slot) != step) return false;
@@ -344,6 +382,7 @@ class Reroller {
   std::vector<int> positions_;  // by value; -1 for constants and parameters
   std::vector<int> last_uses_;  // by value
   std::array<std::vector<int>, 2> next_alike_;
+  std::map<int, std::pair<int, bool>> nests_;  // by period: how far `is_in_nest` has looked, and what it found
   std::vector<ValueId> copies_;  // by value
   Rerolled result_;
 };

@@ -64,6 +64,7 @@ class Opener {
     const int axis = axes_[depth];
     Loop loop{axis == nest_.vector_axis ? Loop::Kind::vector : Loop::Kind::lanes, indices_[axis],
               nest_.begin[axis], nest_.end[axis]};
+    loop.has_distinct_stores = nest_.has_distinct_stores;
     loop.body = open(depth + 1);
     if (depth < first_reduced_) return {std::move(loop)};
 

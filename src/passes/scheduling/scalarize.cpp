@@ -1,7 +1,8 @@
-// Runs a recurrence over two or three lanes on scalars, if its carries need 64 bits. A vector of
-// those takes several times as long to multiply, and each trip waits for the one before.
+// Runs a recurrence over two or three lanes on scalars, if its carries need 64 bits or its lanes lie
+// far apart. A vector then takes several times as long, and each trip waits for the one before.
 //
 // Safe because each statement runs for every lane, in order, before the next one does.
+#include "analysis/progression.hpp"
 #include "loops/walk.hpp"
 #include "passes/passes.hpp"
 
@@ -12,16 +13,20 @@ using namespace loops;
 
 constexpr std::int64_t most_scalars = 3;
 
-bool gains(const Loop& loop) {
+bool gains(Graph& graph, const Loop& loop) {
   if (loop.kind != Loop::Kind::vector || !loop.carries.empty() || !loop.begin->is(0) ||
       !loop.end->constant() || !loop.end->range.within({1, most_scalars}))
     return false;
-  bool is_wide = false;
+  const analysis::Varying varying(loop.body, loop.index);
+  bool is_slow = false;
   for_each<Loop>(loop.body, [&](const Loop& inner) {
     for (const Carry& carry : inner.carries)
-      is_wide = is_wide || element_for(carry.variable->range) == Element::i64;
+      is_slow = is_slow || element_for(carry.variable->range) == Element::i64;
+    for_each<Store>(inner.body, [&](const Store& store) {
+      is_slow = is_slow || !analysis::progression(graph, store.offset, varying).short_stride();
+    });
   });
-  return is_wide;
+  return is_slow;
 }
 
 class Scalarizer {
@@ -79,7 +84,7 @@ class Scalarizer {
 
 void scalarize(Function& function) {
   expand_each<Loop>(function.body, [&](Loop loop, Block& out) {
-    if (gains(loop)) return append(out, Scalarizer(function, loop).convert(loop.body));
+    if (gains(function.graph, loop)) return append(out, Scalarizer(function, loop).convert(loop.body));
     out.emplace_back(std::move(loop));
   });
 }

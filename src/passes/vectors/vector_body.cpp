@@ -116,15 +116,16 @@ bool VectorBody::rely_on(const analysis::Progression& steps) {
 std::optional<Access> VectorBody::lane_by_lane(const Access& access,
                                                const analysis::Progression& steps) {
   if (steps.kind != analysis::Progression::Kind::affine || varying_(access.mask) ||
-      !strip_.count->constant() || strip_.count->immediate > fewest_lanes)
+      strip_.count->range.high > fewest_lanes)
     return std::nullopt;
   function_.note(access.origin, Path::lane_by_lane);
   const Expr stride = rewrite_(steps.stride), skipped = graph_.mul(strip_.start, stride);
   return Access{.memory = access.memory,
                 .offset = graph_.add(rewrite_(steps.base), skipped),
                 .mask = rewrite_(access.mask),
-                .count = static_cast<int>(strip_.count->immediate),
-                .stride = stride};
+                .count = static_cast<int>(strip_.count->range.high),
+                .stride = stride,
+                .last = strip_.count->constant() ? nullptr : graph_.sub(strip_.count, 1)};
 }
 
 Expr VectorBody::lane_offsets(const Access& access) {

@@ -14,6 +14,7 @@ struct Strip {
   int lanes;
   Expr start, count;
   bool is_aligned;  // whether `start` is known to be a multiple of `lanes`
+  bool has_distinct_stores;  // whether no store writes an element twice
 };
 
 /// As in an Interior.
@@ -56,6 +57,7 @@ class VectorBody {
 
   // vector_loads.cpp
   Expr load(const loops::Load& load, const loops::Block& body);
+  Expr gathered(const loops::Load& load, const loops::Block& body);
   Expr broadcast(const loops::Load& load, Expr offset);
   Expr shuffled(const loops::Load& load, const Footprint& footprint, const loops::Block& body);
   Expr pick_by_phase(std::span<Expr> chunks, loops::Graph::Pattern pattern, int stride);
@@ -85,6 +87,7 @@ class VectorBody {
   loops::Rewriter rewrite_;
   loops::Block* out_ = nullptr;
   std::vector<loops::Load> loaded_;  // since the last store
+  std::map<const loops::Load*, Expr> partners_;  // that an earlier gather has served
   /// Stores that wait to be written together, under the last of them.
   std::map<const loops::Store*, std::vector<const loops::Store*>> groups_;
 };

@@ -25,13 +25,35 @@ Expr VectorBody::load(const Load& load, const Block& body) {
   if (!value) value = windowed(load, Path::windowed);
   if (!value) {
     function_.note(load.origin, Path::gather);
-    value = emit({{load.memory, lane_offsets(load), graph_.truth(true)}});
+    value = gathered(load, body);
   }
   if (varying_(load.mask)) function_.note(load.origin, Path::masked);
   value = graph_.convert(value, Element::i64);
   if (!varying_(load.result))
     return graph_.select(rewrite_(load.mask), value, rewrite_(load.other));
   return graph_.select(vector(load.mask), graph_.widen(value, strip_.lanes), vector(load.other));
+}
+
+/// Two codes that lie side by side, as those that are interpolated do, are gathered as one word.
+Expr VectorBody::gathered(const Load& load, const Block& body) {
+  const auto alone = [&] { return emit({{load.memory, lane_offsets(load), graph_.truth(true)}}); };
+  const auto own = std::ranges::find(body, &load, [](const Statement& each) { return each.as<Load>(); });
+  if (const auto found = partners_.find(&load); found != partners_.end()) return found->second;
+  if (function_.memories[load.memory].element != Element::i16) return alone();
+  for (auto next = own + 1; next != body.end() && (next->as<Load>() || next->as<Count>()); ++next) {
+    const Load* const other = next->as<Load>();
+    if (!other || other->memory != load.memory || other->mask != load.mask ||
+        analysis::constant_difference(graph_, other->offset, load.offset) != 1)
+      continue;
+    Load pairs{{load.memory, lane_offsets(load), graph_.truth(true)}, graph_.new_variable({Element::i32, strip_.lanes}, {})};
+    pairs.takes_pairs = true;
+    out_->emplace_back(pairs);
+    const Interval& range = function_.memories[load.memory].range;
+    const auto half = [&](Expr word) { return graph_.bounded(graph_.make(Op::shr, word, 16), range); };
+    partners_[other] = half(pairs.result);
+    return half(graph_.make(Op::shl, pairs.result, 16));
+  }
+  return alone();
 }
 
 Expr VectorBody::broadcast(const Load& load, Expr offset) {
@@ -118,8 +140,9 @@ Expr VectorBody::pick_by_phase(std::span<Expr> chunks, Graph::Pattern pattern, i
 
 /// Loads that share a stride, such as those of a pixel's channels, share their chunks.
 Interval VectorBody::hull_with_neighbours(const Load& load, Interval own, const Block& body) {
-  const std::int64_t stride =
-      std::abs(analysis::progression(graph_, load.offset, varying_).short_stride().value_or(0));
+  // A pattern's neighbours may only fill up its one chunk.
+  const auto affine = analysis::progression(graph_, load.offset, varying_).short_stride();
+  const Wide stride = affine ? std::abs(*affine) : strip_.lanes - own.width();
   Interval hull = own;
   if (stride <= 1) return hull;
   for (const Statement& statement : body) {
@@ -220,7 +243,7 @@ void VectorBody::clip(Load& load, Expr low, Expr high) {
 
 Expr VectorBody::emit(Load load) {
   const auto key = [](const Load& each) {
-    return std::tie(each.memory, each.mask, each.count, each.stride, each.edge, each.low,
+    return std::tie(each.memory, each.mask, each.count, each.stride, each.last, each.edge, each.low,
                     each.high);
   };
   constexpr std::size_t most_tried = 2 * analysis::longest_short_stride;

@@ -37,7 +37,9 @@ void VectorBody::store(Position at, Position end) {
   const Progression steps = analysis::progression(graph_, store.offset, varying_);
   if (steps.kind == Progression::Kind::wrapped && is_full() && rely_on(steps))
     return store_wrapped(store, steps);
-  if (const std::optional<Access> few = lane_by_lane(store, steps)) {
+  // Lanes of an unknown number are stored from the last to the first, so they must not meet.
+  const bool keeps_order = strip_.count->constant() || strip_.has_distinct_stores;
+  if (const auto few = keeps_order ? lane_by_lane(store, steps) : std::nullopt) {
     const Element element = function_.memories[store.memory].element;
     out_->emplace_back(Store{*few, graph_.convert(vector(store.value), element)});
     return;
