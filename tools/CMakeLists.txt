@@ -42,14 +42,13 @@ set(peer_options -O3 -ffp-contract=on)
 if(NOT CMAKE_CROSSCOMPILING)
   list(APPEND peer_options $<IF:$<STREQUAL:${CMAKE_SYSTEM_PROCESSOR},aarch64>,-mcpu=native,-march=native>)
 endif()
-set_source_files_properties(bench/peers_plain.cpp bench/peers_applications.cpp bench/peers_further.cpp
+set_source_files_properties(bench/peers_plain.cpp bench/peers_applications.cpp
   bench/peers_avx2.cpp PROPERTIES COMPILE_OPTIONS "${peer_options}")
 if(CMAKE_SYSTEM_PROCESSOR STREQUAL x86_64)
   set_property(SOURCE bench/peers_avx2.cpp APPEND PROPERTY COMPILE_OPTIONS -mavx2)
 else()
   set_property(SOURCE bench/peers_avx2.cpp PROPERTY HEADER_FILE_ONLY ON)
 endif()
-sfjit_embed_text(sfjit_bench kernels.inc
-  bench/kernels.sfk bench/variants.sfk bench/applications.sfk bench/further.sfk)
+sfjit_embed_text(sfjit_bench kernels.inc bench/kernels.sfk bench/applications.sfk)
 target_compile_definitions(sfjit_bench PRIVATE SFJIT_EXAMPLES="${PROJECT_SOURCE_DIR}/examples")
 add_subdirectory(bench/arm)

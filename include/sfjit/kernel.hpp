@@ -74,6 +74,9 @@ class Kernel {
 
   /// A kernel that tries `configs` once for each distinct value of the `key` arguments.
   Kernel autotune(std::vector<Config> configs, std::vector<std::string> key) const;
+  /// The same, by a measure of choice. Wall time chooses only among the configs whose results are
+  /// those of the one with the fewest cycles.
+  Kernel autotune(std::vector<Config> configs, std::vector<std::string> key, TuneBy by) const;
 
   /// Runs the kernel, then applies the policy to its events.
   LaunchResult launch(const Launch& how, std::span<const Argument> arguments) const;

@@ -23,6 +23,9 @@ struct Dim3 {
   bool operator==(const Dim3&) const = default;
 };
 
+/// What autotuning ranks configs by.
+enum class TuneBy { cycles, time };
+
 /// Integer arguments by name: one candidate of an autotuned kernel, or what a grid may depend on.
 struct Config : std::map<std::string, std::int64_t, std::less<>> {
   using map::map;

@@ -57,7 +57,11 @@ void add_kernels(py::module_& core) {
       .def_property_readonly("name", &Kernel::name)
       .def_property_readonly("parameters", &Kernel::parameters)
       .def_property_readonly("constexprs", &Kernel::constexprs)
-      .def("autotune", &Kernel::autotune);
+      .def("autotune", [](const Kernel& kernel, std::vector<sf::Config> configs,
+                          std::vector<std::string> key, bool by_time) {
+        return kernel.autotune(std::move(configs), std::move(key),
+                               by_time ? sf::TuneBy::time : sf::TuneBy::cycles);
+      });
   py::class_<sf::Module>(core, "Module")
       .def_static("from_source", sf::Module::from_source, Loading())
       .def_static(

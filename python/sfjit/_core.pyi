@@ -191,7 +191,8 @@ class Kernel:
     name: str
     parameters: list[str]
     constexprs: list[str]
-    def autotune(self, configs: list[dict[str, int]], key: list[str], /) -> Kernel: ...
+    def autotune(self, configs: list[dict[str, int]], key: list[str], by_time: bool,
+                 /) -> Kernel: ...
 
 class Module:
     @staticmethod

@@ -27,6 +27,7 @@ class Tuning(NamedTuple):
     untuned: Kernel
     configs: list[dict[str, int]]
     key: list[str]
+    by_time: bool
 
 
 class Kernel:
@@ -72,7 +73,7 @@ class Kernel:
         untuned, tuning = self._define(), self._tuning
         # Most changes leave the code as it was, and while that is held it need not be loaded again.
         self._previous = vars(self).get("_handle")
-        self._handle = untuned.autotune(tuning.configs, tuning.key) if tuning else untuned
+        self._handle = untuned.autotune(*tuning[1:]) if tuning else untuned
 
     def __reduce__(self) -> str | tuple[Any, ...]:
         name = vars(self).get("__qualname__", "")
@@ -138,7 +139,7 @@ class FunctionKernel(Kernel):
     def _like(self, function: Function, takes_block: bool) -> Kernel:
         """With the same tuning."""
         kernel, tuning = FunctionKernel(function, takes_block), self._tuning
-        return tuned(kernel, tuning.configs, tuning.key) if tuning else kernel
+        return tuned(kernel, *tuning[1:]) if tuning else kernel
 
     def _define(self) -> _core.Kernel:
         function, ran = self.__wrapped__, Ran()
@@ -178,10 +179,11 @@ class FunctionKernel(Kernel):
         return file_of(code, function.__globals__).builder(code.co_firstlineno, 0)
 
 
-def tuned(untuned: Kernel, configs: list[dict[str, int]], key: list[str]) -> Kernel:
+def tuned(untuned: Kernel, configs: list[dict[str, int]], key: list[str],
+          by_time: bool = False) -> Kernel:
     make, arguments = untuned._recipe()
     result: Kernel = make(*arguments)
-    result._tuning = Tuning(untuned, configs, key)
+    result._tuning = Tuning(untuned, configs, key, by_time)
     result.forget()
     return result
 
@@ -222,9 +224,12 @@ def config_value(value: SupportsIndex) -> int:
 
 
 def autotune(configs: Iterable[Mapping[str, SupportsIndex]],
-             key: Iterable[str] = ()) -> Callable[[Function], Kernel]:
+             key: Iterable[str] = (), by: str = "cycles") -> Callable[[Function], Kernel]:
     """Decorates a kernel. Tries each config of constexprs, on copies of the buffers, once for each
-    distinct value of the `key` arguments, and keeps the one with the fewest cycles."""
+    distinct value of the `key` arguments, and keeps the one with the fewest cycles. With
+    `by="time"` it keeps the fastest of those that give the same results as that one."""
+    if by not in ("cycles", "time"):
+        here().fail(f''''by' is "cycles" or "time", not "{by}"''')
     if isinstance(key, str):
         here().fail('the key is a list of names, such as ["n"]')
     keys, candidates = [str(name) for name in key], []
@@ -232,4 +237,5 @@ def autotune(configs: Iterable[Mapping[str, SupportsIndex]],
         if not isinstance(config, Mapping):
             here().fail(f'a config is a dict such as {{"BLOCK": 64}}, not {type(config).__name__}')
         candidates.append({str(name): config_value(value) for name, value in config.items()})
-    return lambda given: tuned(given if isinstance(given, Kernel) else jit(given), candidates, keys)
+    return lambda given: tuned(given if isinstance(given, Kernel) else jit(given), candidates, keys,
+                               by == "time")

@@ -77,9 +77,14 @@ std::vector<std::filesystem::path> Kernel::imports() const {
 bool Kernel::takes_block() const { return KernelState::of(*this).definition().thread_style; }
 
 Kernel Kernel::autotune(std::vector<Config> configs, std::vector<std::string> key) const {
+  return autotune(std::move(configs), std::move(key), TuneBy::cycles);
+}
+
+Kernel Kernel::autotune(std::vector<Config> configs, std::vector<std::string> key,
+                        TuneBy by) const {
   trace::Definition definition = KernelState::of(*this).definition();
   const trace::Tuning& tuning =
-      definition.tuning.emplace(trace::Tuning{std::move(configs), std::move(key)});
+      definition.tuning.emplace(trace::Tuning{std::move(configs), std::move(key), by});
   if (const auto problem = trace::tuning_problem(tuning, definition.parameters))
     fail({}, "{}", *problem);
   return KernelState::wrap(std::move(definition));

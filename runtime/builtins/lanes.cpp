@@ -41,8 +41,9 @@ void sf_gather_lanes(void* vector, const void* memory, const int32_t* offsets, i
       return store(static_cast<int16_t*>(vector),
                    load<Codes>(static_cast<const int16_t*>(memory) + offsets[0]));
     if (bytes == 2 && are_all_live<Codes>(offsets))
-      return store(static_cast<int16_t*>(vector),
-                   in_parts<Codes>([&](int64_t part) { return pick_eight(static_cast<const int16_t*>(memory), offsets + 8 * part); }));
+      return store(static_cast<int16_t*>(vector), in_parts<Codes>([&](int64_t part) {
+                     return pick_eight(static_cast<const int16_t*>(memory), offsets + 8 * part);
+                   }));
     with_element_type(bytes, [&]<class T>(T) {
       for (int lane = 0; lane < lanes; ++lane)
         static_cast<T*>(vector)[lane] =
@@ -59,16 +60,19 @@ void sf_gather_pairs(void* vector, const void* memory, const int32_t* offsets, i
   with_vector_for(lanes, [&]<class Codes>(Codes) {
     Pair* const pairs = static_cast<Pair*>(vector);
     if (!are_all_live<Codes>(offsets)) {
-      for (int lane = 0; lane < lanes; ++lane) pairs[lane] = offsets[lane] < 0 ? 0 : pair_at(offsets[lane]);
+      for (int lane = 0; lane < lanes; ++lane)
+        pairs[lane] = offsets[lane] < 0 ? 0 : pair_at(offsets[lane]);
       return;
     }
     // Volatile, or the compiler makes a gather instruction of it, which is slower.
     const volatile int32_t* const k = offsets;
     const auto pick_four = [&](int64_t at) {
-      return Codes8(Vector<int32_t, 4>{pair_at(k[at]), pair_at(k[at + 1]), pair_at(k[at + 2]), pair_at(k[at + 3])});
+      return Codes8(Vector<int32_t, 4>{pair_at(k[at]), pair_at(k[at + 1]), pair_at(k[at + 2]),
+                                       pair_at(k[at + 3])});
     };
     for (int64_t first = 0; first < lanes; first += lanes / 2)
-      store(static_cast<int16_t*>(vector) + 2 * first, in_parts<Codes>([&](int64_t part) { return pick_four(first + 4 * part); }));
+      store(static_cast<int16_t*>(vector) + 2 * first,
+            in_parts<Codes>([&](int64_t part) { return pick_four(first + 4 * part); }));
   });
 }
 

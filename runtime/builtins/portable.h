@@ -55,7 +55,7 @@ typedef struct {
   } lanes; /* more events, which vector C leaves for the caller to add up */
   int64_t grid[3];
   const void* const* tables; /* for vector C; portable C holds its own */
-  int64_t is_resumed; /* vector C may keep what its last call left in the scratch */
+  int64_t is_resumed;        /* vector C may keep what its last call left in the scratch */
 } sf_context;
 
 /* Only vector C gives SF_SLOW_PATH. It has not started program[0], which its caller must run by the

@@ -104,11 +104,11 @@ SF_DEFINE_VECTORS(32)
   })
 
 /* One number of `bits`, in every such lane of a vector. */
-#define SF_LOAD_SPREAD(type, bits, from)                                                        \
-  ({                                                                                            \
-    typedef int##bits##_t number __attribute__((aligned(1)));                                   \
-    typedef int##bits##_t copies __attribute__((ext_vector_type(8 * sizeof(type) / (bits))));   \
-    (type)(copies) SF_AT(number, from);                                                         \
+#define SF_LOAD_SPREAD(type, bits, from)                                                      \
+  ({                                                                                          \
+    typedef int##bits##_t number __attribute__((aligned(1)));                                 \
+    typedef int##bits##_t copies __attribute__((ext_vector_type(8 * sizeof(type) / (bits)))); \
+    (type)(copies) SF_AT(number, from);                                                       \
   })
 
 #define SF_STORE_FIRST(to, vector, count)                 \
@@ -129,12 +129,12 @@ SF_DEFINE_VECTORS(32)
     SF_AT(type, from);                                                                     \
   })
 
-#define SF_GATHER(type, memory, offsets, what)                                                  \
-  ({                                                                                            \
-    __attribute__((aligned(8))) type found;                                                     \
-    __attribute__((aligned(8))) const __typeof__(offsets) where = (offsets);                    \
+#define SF_GATHER(type, memory, offsets, what)                                                   \
+  ({                                                                                             \
+    __attribute__((aligned(8))) type found;                                                      \
+    __attribute__((aligned(8))) const __typeof__(offsets) where = (offsets);                     \
     sf_gather_##what(&found, memory, (const int32_t*)&where, SF_LANES(found), sizeof *(memory)); \
-    found;                                                                                      \
+    found;                                                                                       \
   })
 
 #define SF_SCATTER(memory, offsets, vector)                                                    \

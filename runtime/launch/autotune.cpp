@@ -15,33 +15,44 @@ struct Trial {
   sf::LaunchResult result;
 };
 
-/// The best so far.
+/// The trials that left what the first with the fewest cycles did.
 class Contest {
  public:
-  void enter(const sf::LaunchResult& result, Snapshot buffers) {
-    if (!best_ || result.counters.cycles() < best_->counters.cycles()) {
-      best_ = result;
-      buffers_ = std::move(buffers);
-    } else if (result.counters.cycles() == best_->counters.cycles() &&
-               result.time.launch < best_->time.launch && has_same_status(result) &&
-               buffers.has_same_contents(buffers_.value())) {
-      best_ = result;
-    }
+  explicit Contest(sf::TuneBy by) : by_(by) {}
+
+  void enter(std::size_t trial, const sf::Counters& counters, Snapshot buffers) {
+    const bool leads = !buffers_ || counters.cycles() < counters_.cycles();
+    const bool may_win =
+        by_ == sf::TuneBy::time || (!leads && counters.cycles() == counters_.cycles());
+    const bool agrees = may_win && buffers_ && status_of(counters) == status_of(counters_) &&
+                        buffers.has_same_contents(*buffers_);
+    if (leads && !agrees) finalists_.clear();
+    if (leads || agrees) finalists_.push_back(trial);
+    if (!leads) return;
+    counters_ = counters;
+    buffers_ = std::move(buffers);
   }
 
-  const std::optional<sf::LaunchResult>& best() const { return best_; }
+  const std::vector<std::size_t>& finalists() const { return finalists_; }
 
  private:
-  bool has_same_status(const sf::LaunchResult& result) const {
-    const auto events = [](const sf::Counters& of) {
-      return std::tie(of.saturated, of.div0, of.invalid);
-    };
-    return events(result.counters) == events(best_.value().counters);
+  static std::array<std::uint64_t, 3> status_of(const sf::Counters& counters) {
+    return {counters.saturated, counters.div0, counters.invalid};
   }
 
-  std::optional<sf::LaunchResult> best_;
+  sf::TuneBy by_;
+  sf::Counters counters_;
   std::optional<Snapshot> buffers_;
+  std::vector<std::size_t> finalists_;
 };
+
+/// A first run pays for cold caches, and any one may be interrupted.
+void time_again(Trial& trial, const sf::Launch& how, const Binding& binding) {
+  const Snapshot copies(trial.launch.kernel(), trial.launch.invocation().arguments,
+                        binding.device());
+  auto& best = trial.result.time.launch;
+  best = std::min(best, execute_on_copies(trial.launch, copies, how).time.launch);
+}
 
 std::string describe(const sf::Config& config) {
   std::vector<std::string> parts;
@@ -89,32 +100,40 @@ void check_coverage(std::span<const Trial> trials, const sf::Launch& how) {
 
 }  // namespace
 
-sf::LaunchInfo tune(KernelState& kernel, std::span<const sf::Config> configs, const sf::Launch& how,
+sf::LaunchInfo tune(KernelState& kernel, const trace::Tuning& tuning, const sf::Launch& how,
                     const Binding& binding) {
   const sf::PolicyScope off(sf::Policy::all(sf::Action::ignore));
   std::vector<Trial> trials;
-  Contest contest;
+  Contest contest(tuning.by);
   std::exception_ptr first_error;
   const auto pass_over = [&] {
     if (!first_error) first_error = std::current_exception();
   };
-  for (const sf::Config& config : configs) {
+  for (const sf::Config& config : tuning.configs) {
     try {
       const ResolvedLaunch launch = kernel.resolve(
           how, binding, std::make_shared<const sf::Config>(config), /*is_trial=*/true);
       Snapshot copies(launch.kernel(), launch.invocation().arguments, binding.device());
       trials.push_back({launch, execute_on_copies(launch, copies, how)});
-      contest.enter(trials.back().result, std::move(copies));
+      contest.enter(trials.size() - 1, trials.back().result.counters, std::move(copies));
     } catch (const sf::LaunchError&) {
       pass_over();
     } catch (const sf::DeviceError&) {
       pass_over();
     }
   }
-  const auto& best = contest.best();
-  if (!best) std::rethrow_exception(first_error);
+  if (trials.empty()) std::rethrow_exception(first_error);
   check_coverage(trials, how);
-  return static_cast<const sf::LaunchInfo&>(*best);
+
+  const std::vector<std::size_t>& finalists = contest.finalists();
+  constexpr int further_rounds = 4;
+  for (int round = 0;
+       tuning.by == sf::TuneBy::time && finalists.size() > 1 && round < further_rounds; ++round) {
+    for (const std::size_t at : finalists) time_again(trials[at], how, binding);
+  }
+  const std::size_t winner = std::ranges::min(
+      finalists, {}, [&](std::size_t at) { return trials[at].result.time.launch; });
+  return static_cast<const sf::LaunchInfo&>(trials[winner].result);
 }
 
 }  // namespace sfjit::runtime

@@ -44,8 +44,8 @@ class Executable::Worker {
     builtins::ProgramRange programs{invocation_.grid.x, invocation_.grid.y, first, stop};
     for (;; warning_ = executable_.compile_slow_path(invocation_.cancellation)) {
       const Compiled &speculative = executable_.speculative_, *checked = executable_.checked_.get();
-      context_.scratch =
-          scratch.reserve(std::max(speculative.scratch_bytes, checked ? checked->scratch_bytes : 0));
+      context_.scratch = scratch.reserve(
+          std::max(speculative.scratch_bytes, checked ? checked->scratch_bytes : 0));
       status_ = builtins::run_programs({speculative.entry(), checked ? checked->entry() : nullptr},
                                        context_, programs);
       if (status_ != SF_SLOW_PATH) return status_ == SF_DONE;

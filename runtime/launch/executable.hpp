@@ -50,7 +50,7 @@ class Executable {
   Recipe recipe_;
   analysis::WorkEstimate work_;
   std::vector<const void*> tables_;      // the data of the kernel's
-  Compiled speculative_{};                   // without code for the interpreter
+  Compiled speculative_{};               // without code for the interpreter
   mutable WriteOnce<Compiled> checked_;  // compiled when a program first fails its guard
 };
 

@@ -71,7 +71,7 @@ ResolvedLaunch KernelState::resolve(const sf::Launch& how,
   if (auto config = tunings_.find(key)) return resolve(how, binding, std::move(config));
 
   // The winner's trial did this launch's tracing and compiling.
-  const sf::LaunchInfo trial = tune(*this, definition_.tuning->configs, how, binding);
+  const sf::LaunchInfo trial = tune(*this, *definition_.tuning, how, binding);
   const auto winner = tunings_.insert({key.data(), key.data() + own_size}, trial.config);
   ResolvedLaunch launch = resolve(how, binding, tunings_.insert(key, winner));
   launch.info.cache = trial.cache;

@@ -55,7 +55,8 @@ Accumulations::Accumulations(const ir::Kernel& kernel)
     if (op.opcode == Opcode::loop) open.push_back(id);
     if (op.opcode == Opcode::end) open.pop_back();
     if (op.is_store()) storing.insert(open.begin(), open.end());
-    if (op.opcode == Opcode::result && !results_.emplace(op.inputs[0], id).second) results_[op.inputs[0]] = no_value;
+    if (op.opcode == Opcode::result && !results_.emplace(op.inputs[0], id).second)
+      results_[op.inputs[0]] = no_value;
   }
   // Inner loops come later.
   for (ValueId id = kernel.size() - 1; id >= 0; --id) {
@@ -67,7 +68,8 @@ Accumulations::Accumulations(const ir::Kernel& kernel)
     const auto takes_terms = [&](ValueId user) -> bool {
       const ir::Op& op = kernel[user];
       if (op.opcode == Opcode::yield) return carries_.contains(op.inputs[0]);
-      if (op.opcode == Opcode::carry) return carries_.contains(user) && feeds_sums_[results_.at(user)];
+      if (op.opcode == Opcode::carry)
+        return carries_.contains(user) && feeds_sums_[results_.at(user)];
       if (op.is(OpClass::reduction)) return contracts(user);
       if (op.opcode == Opcode::dot) return op.events() == 0;
       const bool is_pure = op.is(OpClass::elementwise) && op.events() == 0 && !op.is_division();
@@ -86,7 +88,8 @@ std::optional<Opcode> Accumulations::combiner_between(ValueId id, ValueId user) 
   const ir::Op& op = kernel_[user];
   if (op.opcode == Opcode::carry)
     return loops_[loops_[user]] == loops_[id] ? combiner_of_carry(user) : std::nullopt;
-  const bool combines = op.is(OpClass::elementwise) || (op.opcode == Opcode::dot && op.inputs[2] == id);
+  const bool combines =
+      op.is(OpClass::elementwise) || (op.opcode == Opcode::dot && op.inputs[2] == id);
   if (!combines || loops_[user] != loops_[id] || op.type != kernel_[id].type) return std::nullopt;
   return combiner_of(op);
 }
@@ -94,12 +97,15 @@ std::optional<Opcode> Accumulations::combiner_between(ValueId id, ValueId user) 
 std::optional<Opcode> Accumulations::follow(ValueId carry) const {
   if (!results_.contains(carry) || results_.at(carry) == no_value) return std::nullopt;
   std::optional<Opcode> found;
-  for (ValueId id = carry, user = uses_.only_user(id); user != no_value; user = uses_.only_user(id)) {
+  for (ValueId id = carry, user = uses_.only_user(id); user != no_value;
+       user = uses_.only_user(id)) {
     const ir::Op& op = kernel_[user];
     if (op.opcode == Opcode::yield) return op.inputs[0] == carry ? found : std::nullopt;
     if (op.opcode != Opcode::broadcast || op.type != kernel_[id].type) {
       const std::optional<Opcode> combiner = combiner_between(id, user);
-      if (!combiner || (found && found != combiner) || (op.opcode == Opcode::sub && op.inputs[1] == id)) break;
+      if (!combiner || (found && found != combiner) ||
+          (op.opcode == Opcode::sub && op.inputs[1] == id))
+        break;
       found = combiner;
     }
     id = op.opcode == Opcode::carry ? results_.at(user) : user;
@@ -111,10 +117,12 @@ bool Accumulations::is_continued(ValueId id, Opcode combiner) const {
   const ValueId user = uses_.only_user(id);
   if (user == no_value) return false;
   const ir::Op& op = kernel_[user];
-  if (op.opcode == Opcode::carry || loops_[user] != loops_[id]) return combiner_between(id, user) == combiner;
+  if (op.opcode == Opcode::carry || loops_[user] != loops_[id])
+    return combiner_between(id, user) == combiner;
   if (op.opcode == Opcode::yield) return combiner_of_carry(op.inputs[0]) == combiner;
   if (op.is(OpClass::reduction)) return combiner_of(op) == combiner && contracts(user);
   if (op.opcode == Opcode::broadcast) return op.type == kernel_[id].type;
+  if (op.is(OpClass::shape)) return ir::moved_axes(kernel_, op).has_value();
   return combiner_between(id, user) == combiner;
 }
 

@@ -21,7 +21,9 @@ class Uses {
 
   std::span<const ir::ValueId> users(ir::ValueId id) const { return users_[id]; }
   /// ir::no_value unless it is used just once.
-  ir::ValueId only_user(ir::ValueId id) const { return users_[id].size() == 1 ? users_[id][0] : ir::no_value; }
+  ir::ValueId only_user(ir::ValueId id) const {
+    return users_[id].size() == 1 ? users_[id][0] : ir::no_value;
+  }
 
  private:
   std::vector<std::vector<ir::ValueId>> users_;
@@ -48,7 +50,7 @@ class Accumulations {
 
   const ir::Kernel& kernel_;
   const Uses uses_;
-  std::vector<ir::ValueId> loops_;  // the innermost around each op
+  std::vector<ir::ValueId> loops_;              // the innermost around each op
   std::map<ir::ValueId, ir::ValueId> results_;  // by carry
   std::map<ir::ValueId, ir::Opcode> carries_;
   std::vector<bool> feeds_sums_;

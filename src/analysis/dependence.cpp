@@ -34,7 +34,8 @@ struct Lattice {
 /// A number that a value is a multiple of, as a row's pitch is of a pixel's channels.
 std::int64_t known_factor(Expr value) {
   if (value->constant()) return value->immediate;
-  const bool is_multiple = value->op == Op::mul && value->inputs[1]->constant() && value->cannot_wrap();
+  const bool is_multiple =
+      value->op == Op::mul && value->inputs[1]->constant() && value->cannot_wrap();
   return is_multiple ? value->inputs[1]->immediate : 1;
 }
 
@@ -48,7 +49,8 @@ std::optional<Lattice> lattice_of(Graph& graph, const Access& access, const ir::
   for (const auto& [atom, coefficient] : form.terms) {
     const Interval own =
         atom->op == Op::lane ? box.indices(static_cast<int>(atom->immediate)) : atom->range;
-    if (!coefficient->range.within(moderate) || !(own * coefficient->range).within(moderate)) return std::nullopt;
+    if (!coefficient->range.within(moderate) || !(own * coefficient->range).within(moderate))
+      return std::nullopt;
     lattice.range = lattice.range + own * coefficient->range;
     lattice.step = std::gcd(lattice.step, known_factor(coefficient));
   }
@@ -182,19 +184,23 @@ Expr can_reorder(Function& function, const Nest& nest) {
   Expr holds = graph.truth(!nest.is_lockstep);
   for_each<Store>(nest.body, [&](const Store& store) {
     if (!function.memories[store.memory].is_tile() && !nest.has_distinct_stores)
-      holds = graph.both(holds, distinct_offsets(graph, store.offset, conjuncts(store.mask), nest.shape));
+      holds = graph.both(holds,
+                         distinct_offsets(graph, store.offset, conjuncts(store.mask), nest.shape));
   });
   return holds;
 }
 
-bool is_reorderable(Function& function, const Nest& nest) { return can_reorder(function, nest)->is(1); }
+bool is_reorderable(Function& function, const Nest& nest) {
+  return can_reorder(function, nest)->is(1);
+}
 
 Expr is_never_stored(Function& function, MemoryId memory) {
   Graph& graph = function.graph;
   Expr holds = graph.truth(!function.memories[memory].is_in_scratch());
   for (const MemoryId other : function.stored) {
     if (function.may_alias(memory, other))
-      holds = graph.both(holds, other == memory ? graph.truth(false) : are_apart(function, memory, other));
+      holds = graph.both(holds,
+                         other == memory ? graph.truth(false) : are_apart(function, memory, other));
   }
   return holds;
 }

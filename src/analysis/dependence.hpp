@@ -13,7 +13,7 @@ using loops::Expr;
 struct Reference {
   loops::Access access;
   bool writes;
-  bool is_in_loop;  // in one that lies within the nest
+  bool is_in_loop;             // in one that lies within the nest
   bool is_contracted = false;  // so that it may be made at any time during the nest
 };
 
@@ -36,7 +36,8 @@ Expr distinct_offsets(loops::Graph& graph, Expr offset, std::span<const Expr> co
 Expr can_interleave(loops::Function& function, const Reference& first, const Reference& second,
                     const ir::Shape& shape);
 
-/// A condition under which the lanes of a nest may run in any order, and not only in row-major order.
+/// A condition under which the lanes of a nest may run in any order, and not only in row-major
+/// order.
 Expr can_reorder(loops::Function& function, const loops::Nest& nest);
 /// Whether they always may.
 bool is_reorderable(loops::Function& function, const loops::Nest& nest);

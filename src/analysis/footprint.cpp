@@ -147,12 +147,46 @@ class Bounder {
         if (varies(b) || b->range.high <= 0) break;
         require(graph_.lt(graph_.constant(0), b));
         return atom->op == Op::mod ? up_to(a, graph_.sub(b, 1)) : each_end(span_of(a), {b, b});
+      case Op::select: return span_of_choice(a, b, atom->inputs[2]);
       case Op::bit_and:
         if (varies(a) == varies(b) || (varies(a) ? b : a)->range.low < 0) break;
         return varies(a) ? up_to(a, b) : up_to(b, a);
       default: break;
     }
     return from_range(atom);
+  }
+
+  /// Each arm counts only as far as its side of the condition lets it go.
+  Span span_of_choice(Expr condition, Expr if_true, Expr if_false) {
+    const Span first = span_where(condition, if_true),
+               second = span_where(graph_.invert(condition), if_false);
+    const Expr has_first = graph_.le(first.low, first.high),
+               has_second = graph_.le(second.low, second.high);
+    const auto end = [&](Op outer, Expr a, Expr b) {
+      return graph_.select(has_first, graph_.select(has_second, graph_.make(outer, a, b), a), b);
+    };
+    return {end(Op::min, first.low, second.low), end(Op::max, first.high, second.high)};
+  }
+
+  /// It is empty if the condition never holds.
+  Span span_where(Expr condition, Expr value) {
+    Span span = span_of(value);
+    if (!varies(value)) return span;
+    const auto& [a, b, unused] = condition->inputs;
+    const bool compares = (condition->op == Op::lt || condition->op == Op::le) &&
+                          value->range.hull(a->range).hull(b->range).within(Interval::up_to(far));
+    // The condition is `room >= 0`, and the value may be that plus or minus something fixed.
+    const Expr room =
+        compares ? graph_.sub(graph_.sub(b, a), condition->op == Op::lt ? 1 : 0) : nullptr;
+    for (const Op op : {Op::sub, Op::add}) {
+      const Affine limit =
+          room ? decompose(graph_, graph_.make(op, value, room), varies_) : Affine{};
+      if (!room || !limit.terms.empty()) continue;
+      if (op == Op::sub) return {graph_.max(span.low, limit.base), span.high};
+      return {span.low, graph_.min(span.high, limit.base)};
+    }
+    result_.is_tight = false;
+    return span;
   }
 
   /// What is left of `value` lies in `0..most`, and is no more than a value that is not negative.

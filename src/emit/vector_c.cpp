@@ -44,7 +44,8 @@ class FunctionWriter {
         return input(node, fmt::format("(sf_i64)cx->arguments[{}].data", node->immediate));
       case Op::program: return input(node, fmt::format("cx->program[{}]", node->immediate));
       case Op::numbers:
-        return fmt::format("(({}){{{}}})", c_type(node->type), fmt::join(function_.graph.pattern_of(node), ", "));
+        return fmt::format("(({}){{{}}})", c_type(node->type),
+                           fmt::join(function_.graph.pattern_of(node), ", "));
       case Op::row: return input(node, node->immediate == 0 ? "cx->program[0]" : "cx->stop");
       case Op::is_resumed: return input(node, "cx->is_resumed");
       case Op::grid: return input(node, fmt::format("cx->grid[{}]", node->immediate));
@@ -81,7 +82,8 @@ class FunctionWriter {
     if (memory.weights) {
       std::vector<std::string> weights;
       std::ranges::transform(memory.weights->entries(), std::back_inserter(weights), c_integer);
-      prologue_.line("static const int{}_t {}[] = {{{}}};", bits(memory.element), name, fmt::join(weights, ", "));
+      prologue_.line("static const int{}_t {}[] = {{{}}};", bits(memory.element), name,
+                     fmt::join(weights, ", "));
     } else {
       prologue_.line("int{}_t* const {} = (void*){};", bits(memory.element), name, data);
     }
@@ -112,7 +114,8 @@ class FunctionWriter {
 
   std::string element(const Access& access, int lane) {
     const std::string base = memory(access.memory), offset = name(access.offset);
-    const std::string steps = access.last ? fmt::format("SF_MIN({}L, {})", lane, name(access.last)) : fmt::to_string(lane);
+    const std::string steps = access.last ? fmt::format("SF_MIN({}L, {})", lane, name(access.last))
+                                          : fmt::to_string(lane);
     return fmt::format("{}[{} + {} * {}]", base, offset, steps, name(access.stride));
   }
 
@@ -120,7 +123,9 @@ class FunctionWriter {
     const std::string from = memory(load.memory), offset = name(load.offset),
                       type = c_type(load.result->type);
     if (!load.result->is_vector()) return fmt::format("{}[{}]", from, offset);
-    if (load.offset->is_vector()) return fmt::format("SF_GATHER({}, {}, {}, {})", type, from, offset, load.takes_pairs ? "pairs" : "lanes");
+    if (load.offset->is_vector())
+      return fmt::format("SF_GATHER({}, {}, {}, {})", type, from, offset,
+                         load.takes_pairs ? "pairs" : "lanes");
     if (load.stride) {
       std::vector<std::string> lanes;
       for (int lane = 0; lane < load.count; ++lane) lanes.push_back(element(load, lane));
@@ -139,7 +144,8 @@ class FunctionWriter {
     const Type type = load.result->type;
     if (const int size = load.count * bits(type.element); size <= 64)
       return fmt::format("SF_LOAD_SPREAD({}, {}, {})", c_type(type), size, address);
-    const std::string part = fmt::format("v{}", variables_++), part_type = c_type({type.element, load.count});
+    const std::string part = fmt::format("v{}", variables_++),
+                      part_type = c_type({type.element, load.count});
     out_.line("{0} {1} = SF_AT({0}, {2});", part_type, part, address);
     std::vector<int> lanes;
     for (int lane = 0; lane < type.lanes; ++lane) lanes.push_back(lane % load.count);
@@ -266,7 +272,8 @@ class FunctionWriter {
     write(loop.body);
     for (const Carry& carry : loop.carries)
       out_.line("{} = {};", name(carry.result), name(carry.next));
-    if (loop.kind == Loop::Kind::groups) out_.line("cx->program[0] = SF_MIN({} + {}, cx->stop);", name(loop.index), loop.step);
+    if (loop.kind == Loop::Kind::groups)
+      out_.line("cx->program[0] = SF_MIN({} + {}, cx->stop);", name(loop.index), loop.step);
     out_.close();
     for (const Carry& carry : loop.carries) share(carry.result);
   }
@@ -284,6 +291,8 @@ class FunctionWriter {
     out_.line("if (SF_RARELY(!{})) return SF_SLOW_PATH;", name(guard.condition));
     emitted_.has_guards = true;
   }
+  void write(const Break& exit) { out_.line("if (SF_RARELY({})) break;", name(exit.condition)); }
+
   void write(const Poll&) { out_.line("if (SF_RARELY(*cancelled)) return SF_CANCELLED;"); }
 
   void write(const Part& part) {

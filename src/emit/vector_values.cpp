@@ -64,6 +64,7 @@ std::string_view pattern(Expr node) {
       return widens_shuffled_ints(node) ? "SF_WIDEN_SHUFFLED({0})" : "SF_CONVERT({0}, {3})";
     case Op::reinterpret: return "({3}){0}";
     case Op::opaque: return is_vector ? "SF_OPAQUE_VECTOR({0})" : "SF_OPAQUE({0}, \"+r\")";
+    case Op::any: return "__builtin_bit_cast(SF_BITS_{4}, {0}) != 0";
     case Op::reduce_add: return "__builtin_reduce_add({0})";
     case Op::reduce_min: return "__builtin_reduce_min({0})";
     case Op::reduce_max: return "__builtin_reduce_max({0})";

@@ -100,6 +100,11 @@ Value autotune(Call& call) {
   for (const Value& name : call.has(1) ? context.items(call[1]) : Values()) {
     tuning.key.push_back(context.string(name, "a name in the key"));
   }
+  if (call.has(2)) {
+    const std::string& by = context.string(call[2], "'by'");
+    if (by != "cycles" && by != "time") context.fail(R"('by' is "cycles" or "time", not "{}")", by);
+    tuning.by = by == "time" ? sf::TuneBy::time : sf::TuneBy::cycles;
+  }
   return make<Native>("decorator(kernel)", "", [tuning](Call& inner) {
     Closure closure = decorated(inner.context, inner[0]);
     if (const auto problem = trace::tuning_problem(tuning, kernel_parameters(closure))) {
@@ -161,9 +166,9 @@ void add_decorators(Scope& sf) {
          "Decorates a thread kernel, which is launched on a grid and a block. The block's lanes "
          "run in lockstep.",
          kernel_decorator(Style::thread_kernel));
-  define(sf, "sf.autotune(configs, key=[])",
+  define(sf, R"(sf.autotune(configs, key=[], by="cycles"))",
          "Decorates a kernel. Tries each config of constexprs once for each distinct key, and "
-         "keeps the one with the fewest cycles.",
+         R"(keeps the one with the fewest cycles, or with by="time" the fastest.)",
          autotune);
   define(sf, "sf.constexpr()",
          "Annotates a parameter, as in `BLOCK: sf.constexpr`, that is a host number or string "

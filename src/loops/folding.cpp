@@ -160,6 +160,7 @@ Interval exact_range(const Node& node) {
     case Op::mul_underflows:
       return answer(false, a * b == Interval::of(0) || absolute(a).low * absolute(b).low >= one);
     case Op::opaque: return a.is_point() ? a + Interval{0, 1} : a;  // or it would be folded
+    case Op::any:
     case Op::reduce_min:
     case Op::reduce_max: return a;
     case Op::widening_mul: return a * b;

@@ -28,8 +28,8 @@ struct Memory {
   std::int64_t place = 0;    // a buffer's parameter, a table's number, or an offset in the scratch
   ElementType declared = ElementType::sf16;  // of a buffer
 
-  bool is_kept = false;                      // from one program to the next
-  bool is_forwarded = false;                 // in registers, where forward_vectors can
+  bool is_kept = false;                        // from one program to the next
+  bool is_forwarded = false;                   // in registers, where forward_vectors can
   std::shared_ptr<const ir::Table> weights{};  // of a table that the kernel's literals make up
 
   bool is_buffer() const { return kind == Kind::buffer; }

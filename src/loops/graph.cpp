@@ -23,6 +23,7 @@ Type result_type(Op op, Expr a, Expr b) {
     case Op::mul_underflows: return a->type.with(Element::boolean);
     case Op::select:
     case Op::select_rarely: return b->type;
+    case Op::any: return boolean;
     case Op::reduce_add:
     case Op::reduce_min:
     case Op::reduce_max: return {};
@@ -198,7 +199,10 @@ Expr Graph::shuffle(Expr a, Expr b, const Pattern& pattern) {
 Expr Graph::numbers(const Pattern& lanes, Element element) {
   const Type type{element, static_cast<int>(lanes.size())};
   const auto [least, most] = std::ranges::minmax(lanes);
-  return intern({.op = Op::numbers, .type = type, .immediate = number_of(lanes), .range = wrapped({least, most}, type)});
+  return intern({.op = Op::numbers,
+                 .type = type,
+                 .immediate = number_of(lanes),
+                 .range = wrapped({least, most}, type)});
 }
 
 std::int64_t Graph::number_of(const Pattern& pattern) {

@@ -15,11 +15,12 @@ namespace sfjit::loops {
   PATH(induction,       "a carry that is computed from the trip's number", "")                     \
   PATH(sunk_loop,       "its carries stay in registers", "")                                       \
   PATH(promoted_tiles,  "its carries stay in registers, a few vectors each", "")                   \
+  PATH(narrow_recurrence, "in 32-bit lanes, for as long as its carries stay small", "")            \
   PATH(scalarized,      "its few wide carries are scalars", "")                                    \
   PATH(guarded,         "bounds that no line mentions are checked once for each program", "")      \
   PATH(checked_box,     "checked at the tile's corners each time", "")                             \
   PATH(checked_lanes,   "checked lane by lane where it may be out of bounds",                      \
-       "compare the offset itself, or each index alone, in the mask")                              \
+       "let its mask or its sf.where compare the offset itself, or each index alone")              \
   PATH(assumed_apart,   "a launch whose buffers partly overlap takes a slower version", "")        \
   PATH(scalar_access,   "one element", "")                                                         \
   PATH(broadcast,       "one element for each vector", "")                                         \

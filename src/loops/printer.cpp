@@ -55,7 +55,8 @@ class Printer {
       }
       case Op::address: return kernel_.parameters[node->immediate].name + ".address";
       case Op::is_resumed: return "is_resumed";
-      case Op::numbers: return fmt::format("[{}]", fmt::join(function_.graph.pattern_of(node), " "));
+      case Op::numbers:
+        return fmt::format("[{}]", fmt::join(function_.graph.pattern_of(node), " "));
       case Op::row:
       case Op::program:
       case Op::grid:
@@ -178,6 +179,7 @@ class Printer {
     line("check {} over {}", access(check), fmt::join(check.shape.padded(), "x"));
   }
   void print(const Guard& guard) { line("guard {}", name(guard.condition)); }
+  void print(const Break& exit) { line("break if {}", name(exit.condition)); }
   void print(const Poll&) { line("poll"); }
   void print(const Let& let) { define(let.value); }
   void print(const Part& part) { block("part", part.body); }

@@ -187,8 +187,8 @@ struct Loop {
   Block body;
   ir::ValueId origin = ir::no_value;
   bool has_distinct_stores = false;  // as in the nest that it came from
-  bool is_at_edge = false;      // it takes the vectors that the fast version leaves
-  std::int64_t trip_limit = 0;  // if it is not 0, and less than the index's range suggests
+  bool is_at_edge = false;           // it takes the vectors that the fast version leaves
+  std::int64_t trip_limit = 0;       // if it is not 0, and less than the index's range suggests
 
   Wide most_trips() const { return trip_limit > 0 ? trip_limit : index->range.width() / step + 1; }
 };
@@ -201,6 +201,12 @@ struct If {
 
 /// Unless the condition holds, hands the current program to the slow path.
 struct Guard {
+  Expr condition;
+};
+
+/// First in a loop's body: ends the loop if the condition, which depends on its carries alone,
+/// holds.
+struct Break {
   Expr condition;
 };
 
@@ -226,8 +232,8 @@ struct Part {
   Block body;
 };
 
-struct Statement : std::variant<Load, Store, Reduce, Contraction, Count, Charge, Check, Call, Nest, Loop, If,
-                                Guard, Poll, Let, Tally, Part> {
+struct Statement : std::variant<Load, Store, Reduce, Contraction, Count, Charge, Check, Call, Nest,
+                                Loop, If, Guard, Break, Poll, Let, Tally, Part> {
   using variant::variant;
   // These are out of line, or every pass would compile them for each kind of statement.
   Statement(const Statement& other);

@@ -24,13 +24,14 @@ constexpr int lane_in_half(int half, int at) { return at / 4 * 8 + half * 4 + at
 enum class HelperSet : std::uint8_t { sse2, avx2, avx512, neon };
 
 enum Feature : unsigned {
-  masks = 1 << 0,           // selects and partial stores are one instruction, and so is `permute`
-  byte_permutes = 1 << 1,   // `permute_bytes`
-  sign_transfers = 1 << 2,  // `transfer_sign`, on up to 16 lanes
-  pair_dots = 1 << 3,       // `pair_dot` and `unsigned_high_mul`
-  fused_pair_dots = 1 << 4, // `pair_dot_add`
-  widening_muls = 1 << 5,   // `widening_mul` and `doubling_high_mul`
-  prefetches = 1 << 6,      // are worth their instructions
+  masks = 1 << 0,            // selects and partial stores are one instruction, and so is `permute`
+  byte_permutes = 1 << 1,    // `permute_bytes`
+  sign_transfers = 1 << 2,   // `transfer_sign`, on up to 16 lanes
+  pair_dots = 1 << 3,        // `pair_dot` and `unsigned_high_mul`
+  fused_pair_dots = 1 << 4,  // `pair_dot_add`
+  widening_muls = 1 << 5,    // `widening_mul` and `doubling_high_mul`
+  wide_muls = 1 << 6,        // a product of 64-bit lanes is one instruction
+  prefetches = 1 << 7,       // are worth their instructions
 };
 
 /// Roughly the cycles that an instruction on whole registers adds to a busy loop.
@@ -67,16 +68,17 @@ struct Target {
 };
 
 inline constexpr unsigned sse2_features = pair_dots | prefetches,
-                          ssse3_features = sse2_features | byte_permutes | sign_transfers;
+                          ssse3_features = sse2_features | byte_permutes | sign_transfers,
+                          avx512_features = ssse3_features | masks | wide_muls;
 
 /// A processor takes the first row whose needs it meets.
 // clang-format off
 inline constexpr auto targets = std::to_array<Target>({
   {"neon",        {"neon"},                   HelperSet::neon,    8, 32, byte_permutes | widening_muls,
    {.arithmetic = 0.4, .shuffles_two = true, .accumulating_latency = 2}},
-  {"avx512-vnni", {"avx512bw", "avx512vnni"}, HelperSet::avx512, 32, 32, ssse3_features | masks | fused_pair_dots,
+  {"avx512-vnni", {"avx512bw", "avx512vnni"}, HelperSet::avx512, 32, 32, avx512_features | fused_pair_dots,
    {.unaligned_load = 0.9, .shuffles_two = true, .accumulating_latency = 4}},
-  {"avx512",      {"avx512bw"},               HelperSet::avx512, 32, 32, ssse3_features | masks,
+  {"avx512",      {"avx512bw"},               HelperSet::avx512, 32, 32, avx512_features,
    {.unaligned_load = 0.9, .shuffles_two = true}},
   {"avx2-vnni",   {"avx2", "avxvnni"},        HelperSet::avx2,   16, 16, ssse3_features | fused_pair_dots,
    {.far_codes = 1.7, .accumulating_latency = 4}},

@@ -40,7 +40,8 @@ void for_each_use(Statement& statement, const std::function<void(Expr&)>& visit)
   match(
       statement,
       [&](Load& load) {
-        use(load.offset, load.mask, load.other, load.low, load.high, load.stride, load.last, load.prefetched);
+        use(load.offset, load.mask, load.other, load.low, load.high, load.stride, load.last,
+            load.prefetched);
       },
       [&](std::derived_from<Store> auto& store) {
         use(store.offset, store.mask, store.value, store.stride, store.last, store.prefetched);
@@ -64,7 +65,8 @@ void for_each_use(Statement& statement, const std::function<void(Expr&)>& visit)
         for (Carry& carry : loop.carries) use(carry.initial);
       },
       [&](If& branch) { use(branch.condition); }, [&](Guard& guard) { use(guard.condition); },
-      [](Poll&) {}, [](Let&) {}, [](Tally&) {}, [](Part&) {});
+      [&](Break& exit) { use(exit.condition); }, [](Poll&) {}, [](Let&) {}, [](Tally&) {},
+      [](Part&) {});
 }
 
 std::vector<Expr> uses_of(const Statement& statement) {
@@ -80,7 +82,8 @@ std::vector<Expr> definitions_of(const Statement& statement) {
   if (const Load* load = statement.as<Load>()) return {load->result};
   std::vector<Expr> results;
   if (const auto* contraction = statement.as<Contraction>())
-    std::ranges::transform(contraction->sums, std::back_inserter(results), &Contraction::Sum::result);
+    std::ranges::transform(contraction->sums, std::back_inserter(results),
+                           &Contraction::Sum::result);
   if (const Loop* loop = statement.as<Loop>())
     std::ranges::transform(loop->carries, std::back_inserter(results), &Carry::result);
   return results;
@@ -158,7 +161,8 @@ std::vector<MemoryId> memories_of(const Statement& statement) {
   if (const Access* access = access_of(statement)) return {access->memory};
   std::vector<MemoryId> memories;
   if (statement.as<Contraction>()) {
-    for (const Expr read : reads_under(uses_of(statement))) memories.push_back(access_of(read).memory);
+    for (const Expr read : reads_under(uses_of(statement)))
+      memories.push_back(access_of(read).memory);
   }
   if (const Call* call = statement.as<Call>()) {
     for (const Call::Operand& argument : call->arguments) {
@@ -181,8 +185,9 @@ Block clone(Function& function, Block block, unsigned varies) {
   Graph& graph = function.graph;
   Rewriter rename(graph, by_data | by_trip);
   const auto renew = [&](Expr& leaf) {
-    const Expr fresh = leaf->op == Op::index ? graph.new_index(leaf->range)
-                                             : graph.new_variable(leaf->type, leaf->range, leaf->varies | varies);
+    const Expr fresh = leaf->op == Op::index
+                           ? graph.new_index(leaf->range)
+                           : graph.new_variable(leaf->type, leaf->range, leaf->varies | varies);
     rename.replace(std::exchange(leaf, fresh), fresh);
   };
   for_each<Load>(block, [&](Load& load) { renew(load.result); });

@@ -8,7 +8,7 @@ namespace sfjit::passes {
 /// A private copy of a kernel, in which runs of repeated steps have become loops.
 struct Rerolled {
   ir::Kernel kernel;
-  std::vector<ir::ValueId> origins{};   // each op's in the original; ir::no_value for the new loops'
+  std::vector<ir::ValueId> origins{};  // each op's in the original; ir::no_value for the new loops'
   std::vector<ir::ValueId> repeated{};  // an op of each run, in the original
   /// For each op that can fault, the value that says which op of the original it is.
   std::vector<ir::ValueId> fault_ops{};
@@ -45,6 +45,7 @@ void forward_vectors(loops::Function& function);
 void hoist_loads(loops::Function& function);
 void promote_tiles(loops::Function& function);
 void add_guards(loops::Function& function);
+void narrow_recurrences(loops::Function& function);
 void bound_sums(loops::Function& function);
 void pair_products(loops::Function& function);
 void split_sums(loops::Function& function);

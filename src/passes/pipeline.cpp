@@ -49,6 +49,7 @@ constexpr std::array pipeline{
     PASS(hoist_loads),
     PASS(promote_tiles),
     PASS(add_guards),
+    PASS(narrow_recurrences),
     PASS(bound_sums),
     PASS(pair_products),
     PASS(split_sums),

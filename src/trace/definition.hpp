@@ -74,6 +74,7 @@ struct Request {
 struct Tuning {
   std::vector<sf::Config> configs;
   std::vector<std::string> key;
+  sf::TuneBy by = sf::TuneBy::cycles;
 };
 
 struct Definition {

@@ -5,6 +5,7 @@
 #include "ir/text.hpp"
 #include "passes/pipeline.hpp"
 #include "test/support/harness.hpp"
+#include "test/support/samples.hpp"
 
 namespace {
 
@@ -67,10 +68,44 @@ BOOST_AUTO_TEST_CASE(scratch_is_reused) {
   const auto traced = [&](int steps) {
     return sfjit::ir::parse(kernel.trace({}, sf::Buffer(), steps).emit(sf::Form::ir), "ir");
   };
-  BOOST_TEST(sfjit::passes::run_pipeline(traced(200), {})->scratch_bytes <
-             2 * sfjit::passes::run_pipeline(traced(2), {})->scratch_bytes);
+  BOOST_TEST(sfjit::passes::run_pipeline(traced(200), test::sse2)->scratch_bytes <
+             2 * sfjit::passes::run_pipeline(traced(2), test::sse2)->scratch_bytes);
   BOOST_TEST(sfjit::emit::portable_c(traced(200)).scratch_bytes ==
              sfjit::emit::portable_c(traced(2)).scratch_bytes);
+}
+
+BOOST_AUTO_TEST_CASE(a_dots_scratch_is_in_proportion_to_its_tiles) {
+  const auto scratch = [](int size, int dots, const sfjit::loops::Target& target) {
+    const sf::Kernel kernel = test::kernel("x, y, out", fmt::format(R"(k = sf.arange(0, {0})
+at = k[:, None] * {0} + k
+for own in [t * t + sf.program_id(0) for t in range({1})]:
+    total = sf.dot(sf.to_code(x[own * {0} * {0} + at]), sf.to_code(y[own + at]))
+    out[own * {0} * {0} + at] = sf.narrow(total, 19))",
+                                                                    size, dots));
+    return sfjit::passes::run_pipeline(test::sample_ir(kernel), target)->scratch_bytes;
+  };
+  for (const sfjit::loops::Target& target : sfjit::loops::targets) {
+    BOOST_TEST_INFO_SCOPE(target.name);
+    BOOST_TEST(scratch(4, 1, target) <= 2048);
+    for (const int size : {32, 100, 128})
+      BOOST_TEST(scratch(size, 1, target) <= 2 * 3 * 2 * size * size);
+    BOOST_TEST(scratch(64, 4, target) == scratch(64, 1, target));
+  }
+}
+
+BOOST_AUTO_TEST_CASE(explain_blames_only_the_factor_that_is_slow) {
+  const auto explained = [](const std::string& column) {
+    const sf::Kernel kernel = test::kernel("x, y, out, n", fmt::format(R"(k = sf.arange(0, 32)
+a = sf.to_code(x[k[:, None] * n + k])
+b = sf.to_code(y[k[:, None] * n + {}])
+out[k[:, None] * n + k] = sf.narrow(sf.dot(a, b), 19))",
+                                                                       column));
+    return kernel.explain({}, test::sample_arguments(kernel));
+  };
+  BOOST_TEST(explained("sf.where(k < n, k, 0)").find("Advice") == std::string::npos);
+  const std::string slow = explained("sf.where(k < n, k * k, 0)");
+  BOOST_TEST(slow.find("a gather") > slow.find("load from y"));
+  CHECK_CONTAINS(slow, "Advice, for \"a gather\"");
 }
 
 BOOST_AUTO_TEST_CASE(explain_names_each_path_and_advises_on_the_slow_ones) {

@@ -34,6 +34,11 @@ const std::multimap<Path, std::string>& path_cases() {
       {Path::promoted_tiles,
        "j = sf.arange(0, 64)\ndef step(t, v):\n  out[64 * t + j] = v\n  return v + x[64 * t + j]\n"
        "sf.fori_loop(0, n, step, x[j])"},
+      {Path::narrow_recurrence,
+       "def step(t, s):\n  return code(x[t]) + (code(y[k]) * s[0] >> 14) - s[1], s[0]\n"
+       "out[k] = sf.narrow(sf.fori_loop(0, n, step, (k * 0, k * 0))[0], 12)"},
+      {Path::joined_programs,
+       "at = sf.program_id(0) * 4 + sf.arange(0, 4)\nout[at] = x[at] * y[at]"},
       {Path::scalarized,
        "j = sf.arange(0, 2)\ndef step(t, s):\n  out[2 * t + j] = sf.from_code(s)\n"
        "  return s + ((code(x[2 * t + j]) - s) * 3000 >> 15)\nsf.fori_loop(0, n, step, j)"},
@@ -87,12 +92,12 @@ const std::multimap<Path, std::string>& path_cases() {
       {Path::contraction,
        "s = 0\nfor t in range(40): s = s + code(x[i + t])\nout[i] = sf.from_code(s >> 5)"},
       // This window is too long for one stretch.
-      {Path::contraction,
-       "total = sf.fori_loop(0, 70000, lambda t, s: s + code(x[k + t]), k * 0)\n"
+      {Path::lane_contraction,
+       "total = sf.fori_loop(0, 70000, lambda t, s: s + code(x[k * 3 + t]), k * 0)\n"
        "out[k] = sf.from_code(total >> 10)"},
       {Path::lane_contraction, "out[k] = sf.narrow(sf.sum(code(x[row * 256 + i]), axis=1), 8)"},
       {Path::staged,
-       "s = 0\nfor t in range(9): s = s + code(x[sf.clamp(i + t - 4, 0, n)]) * (t * t - 20)\n"
+       "s = 0\nfor t in range(9): s = s + code(x[sf.clamp(i + t - 4, 0, 200)]) * (t * t - 20)\n"
        "out[i] = sf.narrow(s, 7)"},
       {Path::packed,
        "out[row * 32 + k] = sf.narrow(sf.dot(code(x[row * n + k]), code(y[row * n + k])), 19)"},
@@ -125,8 +130,8 @@ const std::multimap<Path, std::string>& path_cases() {
 const std::map<Route, std::string>& route_cases() {
   const std::string dot = "out[row * 32 + k] = sf.dot(x[row * 32 + k] * gain, y[row * 32 + k])",
                     row_dot = "out[row] = sf.dot(x[row * 256 + i] * gain, y[i[:, None]])",
-                    sum = "out[0] = sf.sum(x[sf.arange(0, 2048)] * gain)",
-                    quiet = "gain = 0.002\n", loud = "gain = 0.9\n";
+                    sum = "out[0] = sf.sum(x[sf.arange(0, 2048)] * gain)", quiet = "gain = 0.002\n",
+                    loud = "gain = 0.9\n";
   static const std::map<Route, std::string> cases{
       {Route::bounded_dot, quiet + dot},
       {Route::clamped_dot, loud + dot},

@@ -154,7 +154,8 @@ void bound_is_halved(Function& function) {
 
 void high_halves_lose_the_sign(Function& function) {
   respell(function, Op::shr, [](Graph& graph, Expr a, Expr b) {
-    return a->op == Op::pair_dot ? graph.make(Op::bit_and, graph.make(Op::shr, a, b), UINT16_MAX) : nullptr;
+    return a->op == Op::pair_dot ? graph.make(Op::bit_and, graph.make(Op::shr, a, b), UINT16_MAX)
+                                 : nullptr;
   });
 }
 
@@ -166,7 +167,8 @@ void packing_outlives_its_operand(Function& function) {
     const Expr kept_key = nodes_under({&branch.condition, 1}, by_data).front();
     branch.condition = function.graph.is_negative(kept_key);
     for_each<Store>(branch.then, [&](Store& store) {
-      if (function.memories[store.memory].size->is(2) && store.offset->is(0)) store.value = function.graph.constant(0);
+      if (function.memories[store.memory].size->is(2) && store.offset->is(0))
+        store.value = function.graph.constant(0);
     });
   });
 }
@@ -192,6 +194,15 @@ void results_are_swapped(Function& function) {
     for (int lane = 0; lane < store.value->type.lanes; ++lane) swapped[lane] = lane ^ 1;
     store.value = graph.shuffle(store.value, store.value, swapped);
   });
+}
+
+void recurrence_stays_narrow(Function& function) {
+  for_each<Break>(function.body,
+                  [&](Break& exit) { exit.condition = function.graph.truth(false); });
+}
+
+void groups_skip_a_program(Function& function) {
+  for_each<Loop>(function.body, [](Loop& loop) { loop.step += loop.kind == Loop::Kind::groups; });
 }
 
 void scan_counts_nothing(Function& function) {
@@ -268,6 +279,7 @@ constexpr auto bugs = std::to_array<Bug>({
     {"no-overlap-check", "fuse_nests", no_overlap_check},
     {"last-term-is-lost", "lower", last_term_is_lost},
     {"weights-are-reversed", "lower", weights_are_reversed},
+    {"groups-skip-a-program", "join_programs", groups_skip_a_program},
     {"bound-is-halved", "generate_contractions", bound_is_halved},
     {"high-halves-lose-the-sign", "generate_contractions", high_halves_lose_the_sign},
     {"packing-outlives-its-operand", "generate_contractions", packing_outlives_its_operand},
@@ -280,6 +292,7 @@ constexpr auto bugs = std::to_array<Bug>({
     {"events-past-the-tail", "vectorize", counts_are_not_masked},
     {"load-passes-the-edge", "vectorize", load_passes_the_edge},
     {"ring-wraps-late", "vectorize", ring_wraps_late},
+    {"recurrence-stays-narrow", "narrow_recurrences", recurrence_stays_narrow},
     {"quotient-rounds-up", "lower_divisions", quotient_rounds_up},
     {"shift-loses-the-sign", "narrow_lanes", shift_loses_the_sign},
     {"product-loses-a-bit", "select_instructions", product_loses_a_bit},

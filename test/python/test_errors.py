@@ -99,6 +99,7 @@ def test_a_wrong_launch_is_refused(launch, cause):
     (lambda: sf.jit(3), "takes a function"),
     (lambda: sf.jit(lambda x: x[0])[1](sf.alloc(1)), "returns nothing"),
     (lambda: sf.autotune([{"BLOK": 1}])(axpy), "did you mean 'BLOCK'"),
+    (lambda: sf.autotune([{"BLOCK": 1}], by="speed"), '"cycles" or "time"'),
     (lambda: sf.autotune([{"BLOCK": 1}], key="n"), "a list of names"),
     (lambda: sf.arange(0, 4), "only inside a kernel"),
 ])

@@ -142,8 +142,7 @@ def test_the_helpers_of_aarch64_are_packed_neon(tmp_path):
     code = {before.rpartition("(")[2].partition(".o)")[0].split("_", 3)[-1]: text
             for before, text in zip(members, members[1:])}
     for helper, instructions in {"dot": ["sqdmulh", "sqadd", "mla"], "row_dot": ["sqdmulh"],
-                                 "sum": ["sqadd"], "int_dot": ["smlal2"], "copy": ["zip1"],
-                                 "sliding_dot": ["smlal2"]}.items():
+                                 "sum": ["sqadd"], "copy": ["zip1"]}.items():
         for instruction in instructions:
             assert re.search(rf"\t{instruction}\tv\d+\.\w+, v\d+\.8h", code[helper]), helper
 

@@ -34,7 +34,7 @@ def test_the_benchmarks(tmp_path, monkeypatch):
         extents = (1, launch["block"]) if "block" in launch else 1
         launches.append((launch["kernel"], extents, arguments))
     source = "".join((ROOT / f"tools/bench/{name}.sfk").read_text()
-                     for name in ("kernels", "variants", "applications", "further"))
+                     for name in ("kernels", "applications"))
     (tmp_path / "all.sfk").write_text(source)
     assert_same(tmp_path / "all.sfk", source, launches, monkeypatch)
 

@@ -128,6 +128,24 @@ BOOST_AUTO_TEST_CASE(wall_time_never_decides_a_result) {
   }
 }
 
+BOOST_AUTO_TEST_CASE(tuning_by_time_takes_the_fastest_that_has_the_same_results) {
+  // Loop control is free of cycles, so on the interpreter the first is the cheapest and the
+  // slowest. The last is the fastest, and stores another value.
+  const sf::Kernel f = kernel("x, B: sf.constexpr",
+                              "sf.fori_loop(0, [2000000, 100, 0][B], lambda t, c: c, ())\n"
+                              "for _ in range(B + 1): x[0] = [0.5, 0.5, 0.25][B]");
+  const auto winner = [&](std::vector<sf::Config> configs, sf::TuneBy by) {
+    const sf::Kernel tuned = f.autotune(std::move(configs), {}, by);
+    return tuned.launch({.backend = sf::Backend::interp}, zeros(1)).config->at("B");
+  };
+  BOOST_TEST(winner({{{"B", 0}}, {{"B", 1}}, {{"B", 2}}}, sf::TuneBy::cycles) == 0);
+  BOOST_TEST(winner({{{"B", 0}}, {{"B", 1}}, {{"B", 2}}}, sf::TuneBy::time) == 1);
+  BOOST_TEST(winner({{{"B", 1}}, {{"B", 2}}, {{"B", 0}}}, sf::TuneBy::time) == 1);
+  BOOST_TEST(winner({{{"B", 2}}, {{"B", 1}}, {{"B", 0}}}, sf::TuneBy::time) == 1);
+  CHECK_FAILS(sf::Module::from_source("sf.autotune([{'B': 1}], by='speed')"),
+              R"('by' is "cycles" or "time", not "speed")");
+}
+
 BOOST_AUTO_TEST_CASE(configs_that_share_a_grid_must_write_the_same_elements) {
   // The zeros that are written look like those that are not.
   for (const int size : {1024, 1 << 21}) {

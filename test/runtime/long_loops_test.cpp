@@ -36,7 +36,7 @@ BOOST_AUTO_TEST_CASE(a_cancellation_is_seen_inside_a_sum_of_products) {
     const sf::Kernel f = test::kernel(
         "x, out, n",
         sum + std::string("\nout[i] = sf.fori_loop(0, n, lambda t, a: a + term(t), i * 0) + 1"));
-    CHECK_CONTAINS(f.trace({}, x, out, 0).emit(sf::Form::loops), "_dot (");
+    CHECK_CONTAINS(f.trace({}, x, out, 0).emit(sf::Form::loops), "for steps");
     f.launch({}, x, sf::Device().alloc({16384}, sf::ElementType::int64), 1);
     sf::Cancellation cancellation;
     const std::jthread canceller([&] {

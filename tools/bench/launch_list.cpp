@@ -9,9 +9,7 @@ namespace sfjit::bench {
 
 void list_launches() {
   std::vector<Workload> all = workloads();
-  std::ranges::copy(further_applications(), std::back_inserter(all));
-  for (const auto& variants : {spellings(), matmul_wide_spellings()})
-    std::ranges::transform(variants, std::back_inserter(all), &Variant::workload);
+  std::ranges::transform(harder_products(), std::back_inserter(all), &Variant::workload);
 
   for (const Workload& workload : all) {
     using Kind = sf::Signature::Parameter::Kind;

@@ -54,11 +54,9 @@ Table libraries(const Settings& settings) {
               "Ahead-of-time libraries: the time of a call, relative to the JIT's launch, in the "
               "median round",
               {"jit_us", "library_us", "relative"}};
-  for (const std::vector<Workload>& suite : {workloads(), further_applications()}) {
-    for (const Workload& workload : suite) {
-      if (settings.wants(workload.name))
-        table.rows.push_back(race_library(workload, settings.rounds));
-    }
+  for (const Workload& workload : workloads()) {
+    if (settings.wants(workload.name))
+      table.rows.push_back(race_library(workload, settings.rounds));
   }
   return table;
 }

@@ -14,8 +14,7 @@ using namespace sfjit::bench;
 
 int dispatch(int argc, char** argv) {
   const std::vector<std::pair<std::string, Table (*)(const Settings&)>> suites{
-      {"throughput", throughput},     {"further", further_throughput},
-      {"spellings", other_spellings}, {"data_growth", data_growth},
+      {"throughput", throughput},     {"data", other_data},
       {"examples", worked_examples},  {"blas", against_blas},
       {"compile", compile_latency},   {"tabulate", table_latency},
       {"warm", warm_launch},          {"kernel_growth", kernel_growth},

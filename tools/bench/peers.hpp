@@ -17,19 +17,12 @@ using Peer = Events(In x, In y, Out out, int n);
 
 inline constexpr int axpy_scale = 12000, fir_taps = 32, dot_depth = 64, row_length = 256;
 inline constexpr int matvec_depth = 128, echo_delay = 4801;
-inline constexpr int further_rows = 4000, resample_step = 60211, varispeed_step = 69433;
 
 /// Loops left to the compiler, at -O3 for the building machine.
 namespace plain {
 Peer axpy, residual, fir, matmul, matmul_threads, row_sums, lookup, transpose;
 Peer fir_wide, matmul_wide, biquad, biquad_bank, complex_mul, decimate, echo, fft, conv3x3,
     max_pool, gray, matvec, rms_norm, softmax, tree_sum, tabulated;
-Peer moving_average, row_energy, edge_blur, hold, resample, bias_rows, envelope, peak, conv3x3_wide,
-    interleave, peak_to_peak, moving_rms, row_likeness, erode, stretch, shrink_image, scale_rows,
-    de_emphasis, loudest_bin, pan, comb_sum, matched_filter, row_moments, gradient, frame_gain,
-    varispeed, unpad_rows, allpass, nearest_level, triple_rate, zero_crossings, smooth_by_two,
-    row_distance, binomial_blur, double_image, to_48k, centre_rows, dc_block, best_class,
-    column_peaks;
 }  // namespace plain
 
 /// Intrinsics. Call them only where the processor has AVX2.

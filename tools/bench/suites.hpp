@@ -50,9 +50,7 @@ struct Settings {
 
 /// Throws if any two contestants differ in their results or events.
 Table throughput(const Settings& settings);
-Table further_throughput(const Settings& settings);
-Table other_spellings(const Settings& settings);
-Table data_growth(const Settings& settings);
+Table other_data(const Settings& settings);
 Table worked_examples(const Settings& settings);
 Table against_blas(const Settings& settings);
 Table libraries(const Settings& settings);

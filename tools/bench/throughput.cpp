@@ -98,25 +98,13 @@ Table throughput(const Settings& settings) {
   return race_all("throughput", "Kernels and applications", workloads(), settings);
 }
 
-Table further_throughput(const Settings& settings) {
-  return race_all("further", "Further applications", further_applications(), settings);
-}
-
-Table other_spellings(const Settings& settings) {
-  std::vector<Variant> variants = spellings();
-  std::ranges::move(matmul_wide_spellings(), std::back_inserter(variants));
-  return against_workloads(
-      {"spellings",
-       "Other spellings and tiles: time for the same work, relative to the workload's",
-       {"jit_us", "relative"}},
-      variants, settings);
-}
-
-Table data_growth(const Settings& settings) {
-  return against_workloads({"data_growth",
-                            "Ten times the data: time for each element, relative to the workload's",
+Table other_data(const Settings& settings) {
+  std::vector<Variant> variants = tenfold_sizes();
+  std::ranges::move(harder_products(), std::back_inserter(variants));
+  return against_workloads({"data",
+                            "Other data: time for the same work, relative to the workload's",
                             {"jit_us", "relative"}},
-                           tenfold_sizes(), settings);
+                           variants, settings);
 }
 
 }  // namespace sfjit::bench

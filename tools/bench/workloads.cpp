@@ -37,29 +37,20 @@ Workload axpy(std::string name, std::int64_t block, std::int64_t n = million) {
   return stream(std::move(name), pair(n), n, block, {{"BLOCK", block}});
 }
 
-Workload axpy_tiles(std::string name, std::int64_t width, std::int64_t rows, std::int64_t columns) {
-  Workload tiled = stream(std::move(name), pair(million), million, 1,
-                          {{"WIDTH", width}, {"ROWS", rows}, {"COLS", columns}});
-  tiled.how = on(sf::cdiv(sf::cdiv(million, width), rows) * sf::cdiv(width, columns));
-  return tiled;
-}
-
 Workload fir(std::string name, std::int64_t block, std::int64_t n = million) {
   return stream(std::move(name), {{"x", n + fir_taps - 1, full}, {"taps", fir_taps, 9000}}, n,
                 block, {{"TAPS", fir_taps}, {"BLOCK", block}});
 }
 
-Workload lookup(std::string name, std::int64_t block, bool thread_style = false) {
+Workload lookup(std::string name, std::int64_t block) {
   return stream(std::move(name), {{"x", million, full}, {"table", 1024, full}}, million, block,
-                thread_style ? sf::Config() : sf::Config{{"BLOCK", block}});
+                {{"BLOCK", block}});
 }
 
 Workload matmul(std::string name, std::int64_t m, std::int64_t n, const sf::Dim3& tile,
                 int largest = 3000) {
-  const sf::Dim3 tiles(sf::cdiv(m, tile.x), sf::cdiv(n, tile.y));
-  const sf::Launch how = name.starts_with("matmul_flat") ? on(tiles.x * tiles.y) : on(tiles);
   return {std::move(name),
-          how,
+          on({sf::cdiv(m, tile.x), sf::cdiv(n, tile.y)}),
           {{"M", m}, {"N", n}, {"K", n}, {"BM", tile.x}, {"BN", tile.y}, {"BK", tile.z}},
           {{"a", m * n, largest}, {"b", n * n, largest}},
           m * n,
@@ -134,40 +125,6 @@ std::vector<Workload> kernels() {
                 plain::row_sums),
           raced(lookup("lookup", 1024), plain::lookup),
           raced(transpose("transpose", 1024, 64), plain::transpose)};
-}
-
-std::vector<Variant> spellings() {
-  return {{"axpy", axpy("axpy:block=128", 128)},
-          {"axpy", axpy("axpy:block=1000,ragged", 1000, 999'983)},
-          {"axpy", axpy("axpy:block=16384", 16384)},
-          {"axpy", axpy("axpy_operators", 1024)},
-          {"axpy",
-           stream("axpy_rows:32x32", pair(million), million, 1024, {{"ROWS", 32}, {"COLS", 32}})},
-          {"axpy", axpy_tiles("axpy_tiles:8x128", 1024, 8, 128)},
-          {"axpy", axpy_tiles("axpy_tiles:8x128,ragged", 1000, 8, 128)},
-          {"axpy", stream("axpy_threads:block=64", pair(million), million, 64, {})},
-          {"fir", fir("fir:block=256", 256)},
-          {"fir", fir("fir:block=1000,ragged", 1000, 999'983)},
-          {"fir", fir("fir_pointers", 1024)},
-          {"fir", fir("fir_loop", 1024)},
-          {"matmul", matmul("matmul:16x16x16", 512, 512, {16, 16, 16})},
-          {"matmul", matmul("matmul:32x32x32", 512, 512, {32, 32, 32})},
-          {"matmul", matmul("matmul:128x128x16", 512, 512, {128, 128, 16})},
-          {"matmul", matmul("matmul:ragged", 500, 500, {64, 64, 64})},
-          {"matmul", matmul("matmul_flat", 512, 512, {64, 64, 64})},
-          {"matmul_threads", matmul_threads("matmul_threads:32x32", 32)},
-          {"row_sums",
-           row_sums("row_sums:1x256", 4096, row_length, {{"ROWS", 1}, {"COLS", row_length}})},
-          {"row_sums",
-           row_sums("row_sums:8x256", 4096, row_length, {{"ROWS", 8}, {"COLS", row_length}})},
-          {"row_sums", row_sums("row_sums_masked:ragged", 4090, 250,
-                                {{"rows", 4090}, {"length", 250}, {"ROWS", 32}, {"COLS", 256}})},
-          {"lookup", lookup("lookup:block=256", 256)},
-          {"lookup", lookup("lookup_threads", 1024, true)},
-          {"transpose", transpose("transpose:16x16", 1024, 16)},
-          {"transpose", transpose("transpose:32x32", 1024, 32)},
-          {"transpose", transpose("transpose_strided", 1024, 64)},
-          {"transpose", transpose("transpose_strided:ragged", 1000, 64)}};
 }
 
 std::vector<Variant> tenfold_sizes() {

@@ -29,23 +29,21 @@ struct Workload {
 inline sf::Launch on(const sf::Extent& grid, const sf::Extent& block = {}) { return {grid, block}; }
 Workload raced(Workload workload, Peer* plain, Peer* intrinsics = nullptr);
 
-/// Those of kernels.sfk, applications.sfk and further.sfk.
+/// Those of kernels.sfk and applications.sfk.
 std::vector<Workload> kernels();
 std::vector<Workload> applications();
-std::vector<Workload> further_applications();
-/// The first two of those lists.
+/// Both lists.
 std::vector<Workload> workloads();
 Workload workload_named(const std::string& name);
 
-/// The same work as a workload, spelt or tiled in another way, or at another size.
+/// A workload at another size, or on other data.
 struct Variant {
   std::string of;
   Workload workload;
 };
 
-std::vector<Variant> spellings();
-std::vector<Variant> matmul_wide_spellings();
 std::vector<Variant> tenfold_sizes();
+std::vector<Variant> harder_products();
 
 /// A workload with its kernel loaded and its buffers filled.
 class Bench {

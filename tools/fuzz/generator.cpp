@@ -107,11 +107,14 @@ Launch generate_launch(Random& random, const GeneratorLimits& limits, const Layo
   const std::int64_t covered =
       layout.lanes() * (launch.grid.x + 2 * (launch.grid.y - 1) + 4 * (launch.grid.z - 1));
   const bool has_sum = !layout.summed.empty();
-  const std::int64_t count = has_sum ? sum_reach : random.pick<std::int64_t>(
-      {covered, covered - 1, random.between(0, covered), 2 * covered + 40, 3 * covered + 40});
+  const std::int64_t count =
+      has_sum ? sum_reach
+              : random.pick<std::int64_t>({covered, covered - 1, random.between(0, covered),
+                                           2 * covered + 40, 3 * covered + 40});
   std::array<std::int64_t, buffer_count> sizes{};
   const std::int64_t reached = layout.has_idioms ? idiom_reach * covered + idiom_margin : covered;
-  for (std::int64_t& size : sizes) size = has_sum ? count : std::max(reached, count) + random.pick({0, 0, 1, 31, 64});
+  for (std::int64_t& size : sizes)
+    size = has_sum ? count : std::max(reached, count) + random.pick({0, 0, 1, 31, 64});
   if (random.percent(limits.short_buffer_chance / (has_sum ? 3 : 1))) {
     sizes[random.between(0, buffer_count - 1)] =
         random.pick<std::int64_t>({covered - 1, covered - 1, std::max<std::int64_t>(count - 1, 0),
@@ -141,7 +144,8 @@ Case generate(std::uint64_t seed, std::uint64_t index, const GeneratorLimits& li
   layout.grid_axes = layout.lanes() > limits.usual_lanes ? 1 : random.pick({1, 1, 1, 1, 2, 3});
   layout.independent = random.percent(limits.independent_chance);
   const bool is_usual = layout.lanes() <= limits.usual_lanes;
-  if (is_usual && random.percent(limits.sum_chance)) layout.summed = choose_summed_axes(random, layout.lanes());
+  if (is_usual && random.percent(limits.sum_chance))
+    layout.summed = choose_summed_axes(random, layout.lanes());
   layout.has_idioms = is_usual && layout.summed.empty() && random.percent(limits.idiom_chance);
   if (layout.has_idioms && random.percent(25))
     layout.tile = random.pick<sf::Shape>({{32}, {64}, {8, 16}, {5, 24}, {16, 32}});

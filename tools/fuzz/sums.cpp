@@ -7,7 +7,16 @@ namespace {
 
 enum class Edge : std::uint8_t { none, zero, other, clamp, wrap, mirror };
 enum class Spelling : std::uint8_t { host, list, loop, sum, dot };
-enum class Kind : std::uint8_t { product, value, square, distance, symmetric, wide, greatest, least };
+enum class Kind : std::uint8_t {
+  product,
+  value,
+  square,
+  distance,
+  symmetric,
+  wide,
+  greatest,
+  least
+};
 
 /// One axis of an array, which some of the sum's axes move along.
 struct Dimension {
@@ -31,12 +40,16 @@ class SumWriter {
     extents_.insert(extents_.end(), d_.layout.summed.begin(), d_.layout.summed.end());
     for (int axis = outputs_; axis < rank(); ++axis) {
       const bool may_unroll = ir::Shape(d_.layout.summed).lanes() <= 64;
-      spellings_.push_back(may_unroll ? random_.pick({Spelling::host, Spelling::host, Spelling::list, Spelling::loop}) : Spelling::loop);
+      spellings_.push_back(may_unroll ? random_.pick({Spelling::host, Spelling::host,
+                                                      Spelling::list, Spelling::loop})
+                                      : Spelling::loop);
     }
     const bool multiplies = kind_ == Kind::product || kind_ == Kind::wide;
-    if (outputs_ == 2 && multiplies && random_.percent(30) && std::ranges::max(d_.layout.tile) * extents_.back() <= limits::value_lanes) {
+    if (outputs_ == 2 && multiplies && random_.percent(30) &&
+        std::ranges::max(d_.layout.tile) * extents_.back() <= limits::value_lanes) {
       spellings_.back() = Spelling::dot;
-    } else if (outputs_ < limits::rank && d_.layout.lanes() * extents_.back() <= limits::value_lanes && random_.percent(35)) {
+    } else if (outputs_ < limits::rank &&
+               d_.layout.lanes() * extents_.back() <= limits::value_lanes && random_.percent(35)) {
       spellings_.back() = Spelling::sum;
     }
     const bool is_dot = spellings_.back() == Spelling::dot;
@@ -48,19 +61,27 @@ class SumWriter {
 
   void run() {
     indices_.resize(rank());
-    ragged_axis_ = outputs_ > 0 && random_.percent(30) ? static_cast<int>(random_.between(0, outputs_ - 1)) : -1;
+    ragged_axis_ = outputs_ > 0 && random_.percent(30)
+                       ? static_cast<int>(random_.between(0, outputs_ - 1))
+                       : -1;
     const Term start = random_.pick({literal(0), literal(0), literal(-sf::max_code), d_.wild});
-    std::vector<Term> sums(random_.percent(15) ? 2 : 1, d_.next().full(d_.layout.tile, start, ElementType::int64));
+    std::vector<Term> sums(random_.percent(15) ? 2 : 1,
+                           d_.next().full(d_.layout.tile, start, ElementType::int64));
     sums = over(outputs_, sums, 0);
 
     name_outputs(0);
-    const Term place = random_.percent(25) && outputs_ == 2
-                           ? op(Opcode::add, op(Opcode::mul, indices_[1], literal(extents_[0])), indices_[0])
-                           : d_.lane;
-    const Term own = op(Opcode::add, place, op(Opcode::mul, op(Opcode::bit_and, d_.program, literal(1)), literal(d_.layout.lanes())));
+    const Term place =
+        random_.percent(25) && outputs_ == 2
+            ? op(Opcode::add, op(Opcode::mul, indices_[1], literal(extents_[0])), indices_[0])
+            : d_.lane;
+    const Term own = op(
+        Opcode::add, place,
+        op(Opcode::mul, op(Opcode::bit_and, d_.program, literal(1)), literal(d_.layout.lanes())));
     for (int at = 0; at < std::ssize(sums); ++at) {
       const Term result = finished(sums[at]);
-      d_.store(d_.buffers[out_buffer], op(Opcode::add, op(Opcode::mul, own, literal(std::ssize(sums))), literal(at)), result, live());
+      d_.store(d_.buffers[out_buffer],
+               op(Opcode::add, op(Opcode::mul, own, literal(std::ssize(sums))), literal(at)),
+               result, live());
       if (random_.percent(15)) d_.keep(result);
     }
   }
@@ -69,7 +90,9 @@ class SumWriter {
   int rank() const { return static_cast<int>(extents_.size()); }
   Term op(Opcode opcode, const Term& a, const Term& b) { return d_.op(opcode, {a, b}); }
   Opcode combiner() const {
-    return kind_ == Kind::greatest ? Opcode::maximum : kind_ == Kind::least ? Opcode::minimum : Opcode::add;
+    return kind_ == Kind::greatest ? Opcode::maximum
+           : kind_ == Kind::least  ? Opcode::minimum
+                                   : Opcode::add;
   }
 
   /// It fits its buffer, and starts or ends with it.
@@ -86,7 +109,8 @@ class SumWriter {
       for (Dimension& dimension : std::views::reverse(array.dimensions)) {
         draw_size(dimension);
         dimension.pitch = reach;
-        reach = reach * dimension.size + (&dimension != array.dimensions.data() && random_.percent(15));
+        reach =
+            reach * dimension.size + (&dimension != array.dimensions.data() && random_.percent(15));
       }
       array.program_step = random_.percent(buffer == 0 ? 70 : 25) ? random_.between(1, 50) : 0;
       const std::int64_t room = sum_reach - reach - array.program_step;
@@ -105,7 +129,8 @@ class SumWriter {
     if (random_.percent(8)) dimension.divisor = random_.pick({2, 3, 4, 9});
     dimension.size = last / dimension.divisor + 1;
     if (dimension.size < 5 || !random_.percent(25)) return;
-    dimension.edge = random_.pick({Edge::zero, Edge::zero, Edge::other, Edge::clamp, Edge::wrap, Edge::mirror});
+    dimension.edge =
+        random_.pick({Edge::zero, Edge::zero, Edge::other, Edge::clamp, Edge::wrap, Edge::mirror});
     dimension.shift -= random_.between(0, 2);
     dimension.size -= random_.between(0, 2);
     dimension.is_sized_late = random_.percent(40);
@@ -122,31 +147,43 @@ class SumWriter {
 
   Term live() {
     if (ragged_axis_ < 0) return literal(true);
-    return op(Opcode::lt, op(Opcode::add, indices_[ragged_axis_], op(Opcode::mul, d_.stride, d_.program)), literal(extents_[ragged_axis_]));
+    return op(Opcode::lt,
+              op(Opcode::add, indices_[ragged_axis_], op(Opcode::mul, d_.stride, d_.program)),
+              literal(extents_[ragged_axis_]));
   }
 
   Term read(const Array& array, std::int64_t extra, bool is_ragged) {
-    Term offset = op(Opcode::add, op(Opcode::mul, op(Opcode::bit_and, d_.program, literal(1)), literal(array.program_step)), literal(array.start + extra));
+    Term offset = op(
+        Opcode::add,
+        op(Opcode::mul, op(Opcode::bit_and, d_.program, literal(1)), literal(array.program_step)),
+        literal(array.start + extra));
     if (array.program_step == 0) offset = literal(array.start + extra);
     const bool holds_codes = d_.layout.types[array.buffer] == ElementType::sf16;
     Term mask = is_ragged ? live() : literal(true), other = literal(0);
     for (const Dimension& dimension : array.dimensions) {
       Term at = literal(dimension.shift);
       for (int axis = 0; axis < rank(); ++axis) {
-        if (dimension.steps[axis] != 0) at = op(Opcode::add, at, op(Opcode::mul, indices_[axis], literal(dimension.steps[axis])));
+        if (dimension.steps[axis] != 0)
+          at = op(Opcode::add, at, op(Opcode::mul, indices_[axis], literal(dimension.steps[axis])));
       }
       if (dimension.divisor > 1) at = op(Opcode::floordiv, at, literal(dimension.divisor));
-      const Term size = dimension.is_sized_late ? op(Opcode::sub, literal(dimension.size + 1), d_.op(Opcode::abs, {d_.stride})) : literal(dimension.size);
+      const Term size = dimension.is_sized_late ? op(Opcode::sub, literal(dimension.size + 1),
+                                                     d_.op(Opcode::abs, {d_.stride}))
+                                                : literal(dimension.size);
       at = at_edge(dimension.edge, at, size);
       if (dimension.edge == Edge::zero || dimension.edge == Edge::other) {
-        const Term inside = op(Opcode::bit_and, op(Opcode::ge, at, literal(0)), op(Opcode::lt, at, size));
+        const Term inside =
+            op(Opcode::bit_and, op(Opcode::ge, at, literal(0)), op(Opcode::lt, at, size));
         mask = trace::is_traced(mask) ? op(Opcode::bit_and, mask, inside) : inside;
       }
       if (dimension.edge == Edge::other) other = holds_codes ? literal(-0.25) : literal(3);
-      const Term pitch = is_pitch_late_ && dimension.pitch > 1 ? op(Opcode::add, literal(dimension.pitch - sum_reach), d_.count) : literal(dimension.pitch);
+      const Term pitch = is_pitch_late_ && dimension.pitch > 1
+                             ? op(Opcode::add, literal(dimension.pitch - sum_reach), d_.count)
+                             : literal(dimension.pitch);
       offset = op(Opcode::add, offset, op(Opcode::mul, at, pitch));
     }
-    const Term loaded = d_.next().load(d_.here().advance(d_.buffers[array.buffer], offset), mask, other);
+    const Term loaded =
+        d_.next().load(d_.here().advance(d_.buffers[array.buffer], offset), mask, other);
     return holds_codes ? d_.op(Opcode::to_code, {loaded}) : loaded;
   }
 
@@ -162,11 +199,14 @@ class SumWriter {
   /// What one point adds to a sum. `number` counts the points if every loop is the host's.
   Term term(int sum, std::optional<std::int64_t> number) {
     Term x = read(x_, 0, /*is_ragged=*/true);
-    if (kind_ == Kind::value || kind_ == Kind::greatest) return sum == 0 ? x : d_.op(Opcode::abs, {x});
+    if (kind_ == Kind::value || kind_ == Kind::greatest)
+      return sum == 0 ? x : d_.op(Opcode::abs, {x});
     if (kind_ == Kind::square) return op(Opcode::mul, x, x);
     const Term y = has_literals_ && number ? literal(literals_[*number]) : read(y_, 0, masks_both_);
-    if (kind_ == Kind::distance || kind_ == Kind::least) return d_.op(Opcode::abs, {op(Opcode::sub, x, y)});
-    if (kind_ == Kind::symmetric || sum == 1) x = op(Opcode::sub, x, read(x_, x_.start > 0 ? -1 : 1, /*is_ragged=*/true));
+    if (kind_ == Kind::distance || kind_ == Kind::least)
+      return d_.op(Opcode::abs, {op(Opcode::sub, x, y)});
+    if (kind_ == Kind::symmetric || sum == 1)
+      x = op(Opcode::sub, x, read(x_, x_.start > 0 ? -1 : 1, /*is_ragged=*/true));
     return op(Opcode::mul, kind_ == Kind::wide ? op(Opcode::mul, x, literal(300)) : x, y);
   }
 
@@ -185,13 +225,18 @@ class SumWriter {
     if (spelling == Spelling::loop) {
       // With the usual stride of 1 these are the axis's own ends.
       const bool is_late = (late_axes_ >> axis & 1) != 0;
-      const Term lower = is_late && is_negated_ ? op(Opcode::sub, d_.op(Opcode::abs, {d_.stride}), literal(1)) : literal(0);
-      const Term upper = is_late ? op(Opcode::sub, literal(extents_[axis] + 1), op(Opcode::mul, d_.stride, d_.stride)) : literal(extents_[axis]);
-      return d_.loop(lower, upper, {sums.begin(), sums.end()}, [&](const Term& index, const std::vector<Term>& carried) {
-        indices_[axis] = index;
-        const std::vector<Term> next = over(axis + 1, carried, std::nullopt);
-        return std::vector<trace::Item>(next.begin(), next.end());
-      });
+      const Term lower = is_late && is_negated_
+                             ? op(Opcode::sub, d_.op(Opcode::abs, {d_.stride}), literal(1))
+                             : literal(0);
+      const Term upper = is_late ? op(Opcode::sub, literal(extents_[axis] + 1),
+                                      op(Opcode::mul, d_.stride, d_.stride))
+                                 : literal(extents_[axis]);
+      return d_.loop(lower, upper, {sums.begin(), sums.end()},
+                     [&](const Term& index, const std::vector<Term>& carried) {
+                       indices_[axis] = index;
+                       const std::vector<Term> next = over(axis + 1, carried, std::nullopt);
+                       return std::vector<trace::Item>(next.begin(), next.end());
+                     });
     }
 
     const bool is_list = spelling == Spelling::list && axis + 1 == rank() && sums.size() == 1;
@@ -203,7 +248,8 @@ class SumWriter {
       name_outputs(0);
       terms.push_back(term(0, own));
     });
-    d_.host_loop(std::ssize(terms), [&](std::int64_t at) { sums[0] = combine(sums[0], terms[at]); });
+    d_.host_loop(std::ssize(terms),
+                 [&](std::int64_t at) { sums[0] = combine(sums[0], terms[at]); });
     return sums;
   }
 
@@ -215,18 +261,23 @@ class SumWriter {
       if (spelling == Spelling::sum) {
         sf::Shape shape = d_.layout.tile;
         shape.push_back(depth);
-        const Term terms = op(Opcode::add, term(at, std::nullopt), d_.next().full(shape, literal(0), ElementType::int64));
-        const Opcode reduction = combiner() == Opcode::add ? Opcode::sum : combiner() == Opcode::maximum ? Opcode::max : Opcode::min;
+        const Term terms = op(Opcode::add, term(at, std::nullopt),
+                              d_.next().full(shape, literal(0), ElementType::int64));
+        const Opcode reduction = combiner() == Opcode::add       ? Opcode::sum
+                                 : combiner() == Opcode::maximum ? Opcode::max
+                                                                 : Opcode::min;
         sums[at] = combine(sums[at], d_.next().reduce(reduction, terms, -1));
         continue;
       }
       const auto factor = [&](const Array& array, int axis, const sf::Shape& shape) {
-        return op(Opcode::add, read(array, 0, ragged_axis_ == axis), d_.next().full(shape, literal(0), ElementType::int64));
+        return op(Opcode::add, read(array, 0, ragged_axis_ == axis),
+                  d_.next().full(shape, literal(0), ElementType::int64));
       };
       const Term a = factor(x_, 0, {extents_[0], depth});
       indices_.back() = d_.here().reshape(indices_.back(), {depth, 1});
       const Term b = factor(y_, 1, {depth, extents_[1]});
-      sums[at] = is_negated_ ? op(Opcode::sub, sums[at], d_.op(Opcode::dot, {a, b, literal(0)})) : d_.op(Opcode::dot, {a, b, sums[at]});
+      sums[at] = is_negated_ ? op(Opcode::sub, sums[at], d_.op(Opcode::dot, {a, b, literal(0)}))
+                             : d_.op(Opcode::dot, {a, b, sums[at]});
     }
     return sums;
   }
@@ -234,10 +285,13 @@ class SumWriter {
   /// The low bits show what the clamp of a narrowing would hide.
   Term finished(Term sum) {
     if (random_.percent(25)) {
-      const Term bias = d_.wide(d_.load(d_.buffers[1], outputs_ > 0 ? indices_[outputs_ - 1] : d_.lane));
+      const Term bias =
+          d_.wide(d_.load(d_.buffers[1], outputs_ > 0 ? indices_[outputs_ - 1] : d_.lane));
       sum = op(Opcode::add, sum, op(Opcode::shl, bias, literal(random_.pick({0, 14, 16}))));
     }
-    if (random_.percent(20)) sum = op(random_.pick({Opcode::maximum, Opcode::minimum}), sum, literal(random_.pick({0, 0, 70000})));
+    if (random_.percent(20))
+      sum = op(random_.pick({Opcode::maximum, Opcode::minimum}), sum,
+               literal(random_.pick({0, 0, 70000})));
     if (random_.percent(25)) return d_.clamped(op(Opcode::mod, sum, literal(32749)));
     return d_.op(Opcode::narrow, {sum, literal(random_.pick({0, 3, 14, 15, 16, 17, 19, 24}))});
   }
@@ -245,13 +299,14 @@ class SumWriter {
   Draft& d_;
   Random& random_;
   const int outputs_;
-  const Kind kind_ = random_.pick({Kind::product, Kind::product, Kind::product, Kind::product, Kind::product, Kind::value, Kind::square,
-                                   Kind::distance, Kind::symmetric, Kind::wide, Kind::greatest, Kind::least});
+  const Kind kind_ = random_.pick({Kind::product, Kind::product, Kind::product, Kind::product,
+                                   Kind::product, Kind::value, Kind::square, Kind::distance,
+                                   Kind::symmetric, Kind::wide, Kind::greatest, Kind::least});
   const bool is_negated_ = random_.percent(20), has_literals_ = random_.percent(25),
              masks_both_ = random_.percent(50), is_pitch_late_ = random_.percent(30);
   const std::int64_t late_axes_ = random_.percent(25) ? random_.between(0, 63) : 0;
   int ragged_axis_ = -1;
-  sf::Shape extents_;  // the outputs', and then the summed axes'
+  sf::Shape extents_;                // the outputs', and then the summed axes'
   std::vector<Spelling> spellings_;  // of the latter
   Array x_{}, y_{};
   std::vector<std::int64_t> literals_;
@@ -274,12 +329,14 @@ sf::Shape choose_summed_axes(Random& random, std::int64_t outputs) {
 void generate_sum(Draft& draft) { SumWriter(draft).run(); }
 
 void move_to_bounds(Random& random, const Layout& layout, Launch& launch) {
-  const double room = random.pick({0x7F000000, INT32_MAX}) / static_cast<double>(ir::Shape(layout.summed).lanes());
+  const double room =
+      random.pick({0x7F000000, INT32_MAX}) / static_cast<double>(ir::Shape(layout.summed).lanes());
   const auto first = static_cast<std::int64_t>(random.pick({32768.0, 32767.0, std::sqrt(room)}));
   const std::array sizes{first, static_cast<std::int64_t>(room) / first + random.between(0, 1)};
   for (const int buffer : {0, 1}) {
     const std::int64_t size = random.percent(10) ? 32768 : sizes[buffer];
-    const std::int64_t value = std::clamp<std::int64_t>(random.percent(50) ? size : -size, INT16_MIN, INT16_MAX);
+    const std::int64_t value =
+        std::clamp<std::int64_t>(random.percent(50) ? size : -size, INT16_MIN, INT16_MAX);
     std::ranges::fill(launch.memory[launch.arguments[buffer].block].elements, value);
   }
 }

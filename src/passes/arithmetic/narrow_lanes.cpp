@@ -39,12 +39,29 @@ class Narrower {
     for (const Expr node : nodes) {
       const Expr narrowed = narrowed_[node] = narrow(node);
       narrowed->inherit_origin(node->origin);
-      if (is_wide(narrowed)) function_.note(node->origin, Path::wide_lanes);
     }
     for_each_use_within(function_.body, [&](Expr& use) { use = as(use, use->type.element); });
+    std::vector<Expr> usual;
+    collect_usual_uses(function_.body, usual);
+    for (const Expr node : nodes_under(usual, ~0U)) {
+      if (is_wide(node) && node->op != Op::convert) function_.note(node->origin, Path::wide_lanes);
+    }
   }
 
  private:
+  /// What a rare branch computes is no cause of a kernel's being slow.
+  static void collect_usual_uses(const Block& block, std::vector<Expr>& uses) {
+    for (const Statement& statement : block) {
+      std::ranges::copy(uses_of(statement), std::back_inserter(uses));
+      if (const Loop* loop = statement.as<Loop>())
+        std::ranges::transform(loop->carries, std::back_inserter(uses), &Carry::next);
+      const If* const branch = statement.as<If>();
+      for (const Block* inner : blocks_of(statement)) {
+        if (!branch || !branch->is_rare || inner != &branch->then) collect_usual_uses(*inner, uses);
+      }
+    }
+  }
+
   /// A scalar that a vector is compared with matters only up to just beyond that vector's range.
   Expr limit_scalar(Expr node, std::array<Expr, 3> operands) {
     const bool is_limit = node->op == Op::min || node->op == Op::max;

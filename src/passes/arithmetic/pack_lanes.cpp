@@ -56,7 +56,8 @@ class Packer {
     if (wide->op == Op::bounded) return packed_within_limits(value);
     const bool is_limited = (wide->op == Op::min || wide->op == Op::max) && limit->constant() &&
                             limit->range.within(range_of(Element::i16));
-    return is_limited ? graph_.make(wide->op, packed_within_limits(value), limit->immediate) : packed(wide);
+    return is_limited ? graph_.make(wide->op, packed_within_limits(value), limit->immediate)
+                      : packed(wide);
   }
 
   Expr packed(Expr wide) {

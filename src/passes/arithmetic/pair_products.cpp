@@ -92,10 +92,12 @@ std::vector<Product> products_in(Graph& graph, const Term& term) {
 /// `(a + c) * w`, for constants c and w, as `a * w` and the signed `c * w`. Else the term and null.
 std::pair<Term, Expr> without_offset(Graph& graph, const Term& term) {
   const auto& [sum, weight, unused] = term.value->inputs;
-  if (term.value->op != Op::mul || !weight->constant() || sum->op != Op::add || !sum->inputs[1]->constant())
+  if (term.value->op != Op::mul || !weight->constant() || sum->op != Op::add ||
+      !sum->inputs[1]->constant())
     return {term, nullptr};
   const Expr offset = graph.mul(sum->inputs[1], weight);
-  return {{graph.mul(sum->inputs[0], weight), term.is_subtracted}, term.is_subtracted ? graph.negate(offset) : offset};
+  return {{graph.mul(sum->inputs[0], weight), term.is_subtracted},
+          term.is_subtracted ? graph.negate(offset) : offset};
 }
 
 /// Adds a product to one with the same factor, as in `a * 256 + (b - a) * weight`, or else to the

@@ -42,6 +42,13 @@ class Splitter {
       return Parts{graph_.make(Op::shr, value, shift_), one_remainder};
     if (--budget_ < 0 || !value->cannot_wrap()) return std::nullopt;
     if (value->op == Op::bounded) return split(value->inputs[0]);
+    if (value->op == Op::mul) {
+      auto [wide, narrow, unused] = value->inputs;
+      if (wide->range.magnitude() < narrow->range.magnitude()) std::swap(wide, narrow);
+      if (!fits_32_bits(wide->range)) return std::nullopt;
+      return Parts{graph_.mul(graph_.make(Op::shr, wide, shift_), narrow),
+                   one_remainder * narrow->range};
+    }
     if (value->op != Op::add && value->op != Op::sub && value->op != Op::shuffle)
       return std::nullopt;
     const std::optional<Parts> a = split(value->inputs[0]);
@@ -63,7 +70,8 @@ class Splitter {
 Expr shifted_by_terms(Graph& graph, Expr sum, std::int64_t shift) {
   const std::vector<analysis::Term> terms = analysis::terms_of(sum, &Node::cannot_wrap);
   const auto zeros = [](const analysis::Term& term) {
-    return term.value->op == Op::shl && term.value->cannot_wrap() ? term.value->inputs[1]->immediate : 0;
+    return term.value->op == Op::shl && term.value->cannot_wrap() ? term.value->inputs[1]->immediate
+                                                                  : 0;
   };
   const std::int64_t first = std::min(shift, zeros(std::ranges::max(terms, {}, zeros)));
   std::vector<analysis::Term> multiples, rest{{graph.constant(0, sum->type)}};
@@ -71,7 +79,8 @@ Expr shifted_by_terms(Graph& graph, Expr sum, std::int64_t shift) {
     if (zeros(term) < first || first == 0) {
       rest.push_back(term);
     } else {
-      multiples.push_back({graph.make(Op::shl, term.value->inputs[0], zeros(term) - first), term.is_subtracted});
+      multiples.push_back(
+          {graph.make(Op::shl, term.value->inputs[0], zeros(term) - first), term.is_subtracted});
     }
   }
   const Expr low = analysis::sum_of(graph, rest);
@@ -85,7 +94,8 @@ Expr shifted_narrowly(Graph& graph, Expr sum, std::int64_t shift) {
   if (fits_32_bits(sum->range)) return graph.make(Op::shr, sum, shift);
   // A limit, such as a rectifier's, can as well be applied after the rounding and the shift.
   const bool is_rounded = sum->op == Op::add && sum->inputs[1]->constant() && sum->cannot_wrap();
-  const Expr limited = is_rounded ? sum->inputs[0] : sum, half = is_rounded ? sum->inputs[1] : graph.constant(0, sum->type);
+  const Expr limited = is_rounded ? sum->inputs[0] : sum,
+             half = is_rounded ? sum->inputs[1] : graph.constant(0, sum->type);
   if ((limited->op == Op::min || limited->op == Op::max) && limited->inputs[1]->constant()) {
     const Expr inner = graph.without_wrapping(Op::add, limited->inputs[0], half),
                limit = graph.without_wrapping(Op::add, limited->inputs[1], half);

@@ -43,7 +43,6 @@ class Assembler {
     std::vector<Places> vectors(points.size() / lanes_);
     for (std::size_t at = 0; at < points.size(); ++at)
       vectors[at / lanes_].push_back(points[at] ? place_of(*points[at], spanned) : Place{});
-    result_.cost = target_.costs.scalar * static_cast<double>(result_.anchors.size() - 1);
 
     for (auto at = vectors.begin(); at != vectors.end(); ++at) {
       if (const auto same = std::find(vectors.begin(), at, *at); same != at) {
@@ -111,8 +110,9 @@ class Assembler {
       double cost = 0;
       for (const Load& load : cover.loads) cost += cost_of(load);
       if (cost >= best.second) return;
-      join(cover, 0, std::ssize(cover.loads), [](const Load&) { return 0; },
-           [&](const Shuffle& shuffle) { return cost += cost_of(shuffle), 0; });
+      join(
+          cover, 0, std::ssize(cover.loads), [](const Load&) { return 0; },
+          [&](const Shuffle& shuffle) { return cost += cost_of(shuffle), 0; });
       if (cost < best.second) best = {cover, cost};
     };
     if (std::ranges::all_of(places, [](const Place& each) { return each.anchor < 0; })) {
@@ -185,10 +185,13 @@ class Assembler {
            OnShuffle on_shuffle) const {
     const bool is_leaf = stop - first <= 2;
     const std::ptrdiff_t middle =
-        first + std::bit_floor(static_cast<std::size_t>(std::max<std::ptrdiff_t>(stop - first - 1, 1)));
+        first +
+        std::bit_floor(static_cast<std::size_t>(std::max<std::ptrdiff_t>(stop - first - 1, 1)));
     Shuffle shuffle{};
-    shuffle.a = is_leaf ? on_load(cover.loads[first]) : join(cover, first, middle, on_load, on_shuffle);
-    shuffle.b = is_leaf ? on_load(cover.loads[stop - 1]) : join(cover, middle, stop, on_load, on_shuffle);
+    shuffle.a =
+        is_leaf ? on_load(cover.loads[first]) : join(cover, first, middle, on_load, on_shuffle);
+    shuffle.b =
+        is_leaf ? on_load(cover.loads[stop - 1]) : join(cover, middle, stop, on_load, on_shuffle);
     bool moves = false;
     for (int lane = 0; lane < lanes_; ++lane) {
       const int source = cover.sources[lane], load = source / lanes_;
@@ -202,7 +205,8 @@ class Assembler {
 
   int write(const Cover& cover) {
     return join(
-        cover, 0, std::ssize(cover.loads), [&](const Load& load) { return add(load, cost_of(load)); },
+        cover, 0, std::ssize(cover.loads),
+        [&](const Load& load) { return add(load, cost_of(load)); },
         [&](const Shuffle& shuffle) { return add(shuffle, cost_of(shuffle)); });
   }
 

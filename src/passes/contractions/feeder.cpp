@@ -70,24 +70,32 @@ Feeder::Measure Feeder::pack(int number, bool measures, Block& out) {
   Packing layout(layout_, points_, operand.axes);
   const MemoryId tile = function_.new_tile(traversal_.count(operand.axes) * layout.size,
                                            operand.value->range.hull(Interval::of(0)));
-  const Packing& packing = packed_.try_emplace(number, std::move(layout), tile).first->second.packing;
+  const Packing& packing =
+      packed_.try_emplace(number, std::move(layout), tile).first->second.packing;
   const Element element = function_.memories[tile].element;
   const int lanes = layout_.lanes;
 
   const auto pack_step = [&](const Position& at, std::vector<Expr>& totals, Block& block) {
     Loaded loaded;
-    const std::vector<Expr> made = make(schedule_.supplies[number].source(operand), packing.points, at, loaded, block);
+    const std::vector<Expr> made =
+        make(schedule_.supplies[number].source(operand), packing.points, at, loaded, block);
     const Expr first = graph_.mul(traversal_.serial(operand.axes, at), packing.size);
     for (int vector = 0; vector < std::ssize(made); ++vector) {
-      const Expr value = where_live(made[vector], std::span(packing.points).subspan(vector * lanes, lanes), at, 0, /*clears=*/true);
-      Store store = function_.store(tile, graph_.add(first, vector * lanes), graph_.convert(value, element));
+      const Expr value =
+          where_live(made[vector], std::span(packing.points).subspan(vector * lanes, lanes), at, 0,
+                     /*clears=*/true);
+      Store store =
+          function_.store(tile, graph_.add(first, vector * lanes), graph_.convert(value, element));
       if (const int left = packing.size - vector * lanes; left < lanes) store.count = left;
       block.emplace_back(store);
       if (!measures) continue;
-      const Expr size = graph_.convert(graph_.make(Op::abs, graph_.max(value, -INT16_MAX)), Element::i16);
+      const Expr size =
+          graph_.convert(graph_.make(Op::abs, graph_.max(value, -INT16_MAX)), Element::i16);
       totals.back() = graph_.max(totals.back(), size);
-      totals[vector] = graph_.add(totals[vector], layout_.pair == 2 ? graph_.make(Op::pair_dot, size, graph_.constant(1, size->type))
-                                                                    : graph_.convert(size, Element::i32));
+      totals[vector] = graph_.add(
+          totals[vector], layout_.pair == 2
+                              ? graph_.make(Op::pair_dot, size, graph_.constant(1, size->type))
+                              : graph_.convert(size, Element::i32));
     }
   };
 
@@ -101,22 +109,25 @@ Feeder::Measure Feeder::pack(int number, bool measures, Block& out) {
   };
   for (int at = 0; measures && at < 2; ++at) write(at, graph_.constant(0), out);
   // Each block reads what the one before has stored, as no lane of a nest does.
-  traversal_.over_blocks(operand.axes, Loop::Kind::steps, {}, out, [&](const Position& at, Block& block) {
-    // A total for each vector, and then the peak.
-    std::vector totals(measures ? packing.points.size() / lanes : 0, graph_.constant(0, {Element::i32, layout_.accumulator_lanes()}));
-    if (measures) totals.push_back(graph_.constant(0, {Element::i16, lanes}));
-    traversal_.over_steps(operand.axes, at, totals, {pack_step}, block);
-    if (!measures) return;
-    write(0, graph_.max(read(0, block), graph_.make(Op::reduce_max, totals.back())), block);
-    totals.pop_back();
-    write(1, graph_.max(read(1, block), greatest_total(totals, number)), block);
-  });
+  traversal_.over_blocks(
+      operand.axes, Loop::Kind::steps, {}, out, [&](const Position& at, Block& block) {
+        // A total for each vector, and then the peak.
+        std::vector totals(measures ? packing.points.size() / lanes : 0,
+                           graph_.constant(0, {Element::i32, layout_.accumulator_lanes()}));
+        if (measures) totals.push_back(graph_.constant(0, {Element::i16, lanes}));
+        traversal_.over_steps(operand.axes, at, totals, {pack_step}, block);
+        if (!measures) return;
+        write(0, graph_.max(read(0, block), graph_.make(Op::reduce_max, totals.back())), block);
+        totals.pop_back();
+        write(1, graph_.max(read(1, block), greatest_total(totals, number)), block);
+      });
   if (!measures) return {};
   // -32768 was counted as one less.
   const AxisSet own = operand.axes & space_.summed_axes();
   const int slack = operand.value->range.contains(INT16_MIN) ? 1 : 0;
   const Expr peak = graph_.add(graph_.bounded(read(0, out), {0, INT16_MAX}), slack);
-  return {peak, graph_.mul(graph_.add(read(1, out), slack * space_.points(own)), space_.points(space_.summed_axes() & ~own))};
+  return {peak, graph_.mul(graph_.add(read(1, out), slack * space_.points(own)),
+                           space_.points(space_.summed_axes() & ~own))};
 }
 
 /// The greatest of the outputs' totals, each of which may be spread over several lanes.
@@ -162,23 +173,27 @@ bool Feeder::is_zero_where_dead(int operand) const {
          contains(problem_.operands[operand].axes, layout_.summed);
 }
 
-Expr Feeder::where_live(Expr vector, int accumulator, const Position& at, std::int64_t otherwise) const {
+Expr Feeder::where_live(Expr vector, int accumulator, const Position& at,
+                        std::int64_t otherwise) const {
   const auto own = std::span(points_).subspan(accumulator * layout_.lanes, layout_.lanes);
   return where_live(vector, own, at, otherwise, /*clears=*/false);
 }
 
-Expr Feeder::where_live(Expr vector, std::span<const std::optional<Point>> points, const Position& at,
-                        std::int64_t otherwise, bool clears) const {
+Expr Feeder::where_live(Expr vector, std::span<const std::optional<Point>> points,
+                        const Position& at, std::int64_t otherwise, bool clears) const {
   const Expr dead = graph_.constant(otherwise, vector->type);
   const std::int64_t first = at.repeated ? at.repeated->constant().value_or(0) : 0;
   Graph::Pattern kept;
   for (const std::optional<Point>& point : points) {
-    const bool is_live = point ? Interval{first, at.present - 1}.contains((*point)[layout_.summed]) : !clears;
+    const bool is_live =
+        point ? Interval{first, at.present - 1}.contains((*point)[layout_.summed]) : !clears;
     kept.push_back(static_cast<int>(kept.size()) + (is_live ? 0 : layout_.lanes));
   }
   vector = graph_.shuffle(vector, dead, kept);
   if (!at.repeated || at.repeated->constant()) return vector;
-  return graph_.select(graph_.le(graph_.widen(at.repeated, layout_.lanes), indices(points, layout_.summed)), vector, dead);
+  return graph_.select(
+      graph_.le(graph_.widen(at.repeated, layout_.lanes), indices(points, layout_.summed)), vector,
+      dead);
 }
 
 /// Each lane's index along an axis, within its block or its step.
@@ -195,7 +210,8 @@ std::vector<Expr> Feeder::make(const Source& source, const Lanes& points, const 
   for (const Stream& stream : source.streams) {
     const auto [entry, is_new] = assemblies_.try_emplace({&stream, &points, present});
     if (is_new)
-      entry->second = assemble(function_, stream, layout_.first_indices(points, present), layout_.lanes, layout_.spanned(space_));
+      entry->second = assemble(function_, stream, layout_.first_indices(points, present),
+                               layout_.lanes, layout_.spanned(space_));
     streams.push_back(write(stream, entry->second, at, loaded, out));
   }
   std::vector<Expr> vectors;
@@ -203,17 +219,21 @@ std::vector<Expr> Feeder::make(const Source& source, const Lanes& points, const 
     Rewriter widen(graph_, by_trip, widening(graph_, layout_.lanes));
     for (int axis = 0; axis < space_.rank(); ++axis) {
       if (!at.starts[axis]) continue;
-      const Expr own = indices(std::span(points).subspan(vector * layout_.lanes, layout_.lanes), axis);
-      widen.replace(space_[axis].index, graph_.add(graph_.widen(at.starts[axis], layout_.lanes), own));
+      const Expr own =
+          indices(std::span(points).subspan(vector * layout_.lanes, layout_.lanes), axis);
+      widen.replace(space_[axis].index,
+                    graph_.add(graph_.widen(at.starts[axis], layout_.lanes), own));
     }
     for (std::size_t each = 0; each < streams.size(); ++each) {
       Expr value = streams[each][vector];
       // LLVM may assume anything of a product with a lane that a shuffle has left undefined.
-      if (layout_.pair == 2 && present < layout_.step() && value->op == Op::shuffle && value->type.element == Element::i16)
+      if (layout_.pair == 2 && present < layout_.step() && value->op == Op::shuffle &&
+          value->type.element == Element::i16)
         value = graph_.make(Op::opaque, value);
       widen.replace(source.streams[each].read, graph_.convert(value, Element::i64));
     }
-    vectors.push_back(graph_.bounded(graph_.widen(widen(source.value), layout_.lanes), source.value->range));
+    vectors.push_back(
+        graph_.bounded(graph_.widen(widen(source.value), layout_.lanes), source.value->range));
   }
   return vectors;
 }
@@ -227,7 +247,8 @@ std::vector<Expr> Feeder::write(const Stream& stream, const Assembly& assembly, 
     for (int axis = 0; axis < space_.rank(); ++axis)
       place[axis] = at.starts[axis] ? graph_.add(at.starts[axis], anchor[axis]) : nullptr;
     // With its constant outermost, an offset shares its register with its neighbours.
-    anchors.push_back(analysis::decompose(graph_, space_.at(place)(access.offset), ~0U).sum(graph_));
+    anchors.push_back(
+        analysis::decompose(graph_, space_.at(place)(access.offset), ~0U).sum(graph_));
   }
   std::vector<Expr> steps;
   for (const Assembly::Step& step : assembly.steps) {
@@ -236,7 +257,19 @@ std::vector<Expr> Feeder::write(const Stream& stream, const Assembly& assembly, 
       steps.push_back(load(access.memory, offset, each->width, loaded, out));
     } else {
       const auto& [a, b, pattern] = std::get<Assembly::Shuffle>(step);
-      steps.push_back(graph_.shuffle(steps[a], steps[b], {pattern.begin(), pattern.begin() + layout_.lanes}));
+      const Graph::Pattern own(pattern.begin(), pattern.begin() + layout_.lanes);
+      bool moves = false;
+      for (int lane = 0; lane < layout_.lanes; ++lane)
+        moves = moves || (own[lane] >= 0 && own[lane] % layout_.lanes != lane);
+      // LLVM would trace a repeated part back to its narrow load, and shuffle across the copies.
+      const auto source = [&](int at) {
+        const auto* const part = std::get_if<Assembly::Load>(&assembly.steps[at]);
+        const bool hides = moves && part && part->width >= fewest_lanes &&
+                           part->width < layout_.lanes && steps[at]->type.element == Element::i16;
+        return hides ? graph_.make(Op::opaque, steps[at]) : steps[at];
+      };
+      const Expr first = source(a);
+      steps.push_back(graph_.shuffle(first, source(b), own));
     }
   }
   std::vector<Expr> vectors;
@@ -248,7 +281,8 @@ Expr Feeder::load(MemoryId id, Expr offset, int width, Loaded& loaded, Block& ou
   Expr& result = loaded[{id, offset->id, width}];
   if (result) return result;
   const Memory& memory = function_.memories[id];
-  Load load{{id, offset, graph_.truth(true)}, graph_.new_variable({memory.element, layout_.lanes}, memory.range)};
+  Load load{{id, offset, graph_.truth(true)},
+            graph_.new_variable({memory.element, layout_.lanes}, memory.range)};
   load.count = width < layout_.lanes ? width : 0;
   load.repeats = load.count > 0;
   out.emplace_back(load);

@@ -36,7 +36,8 @@ class Feeder {
   using Loaded = std::map<std::tuple<loops::MemoryId, int, int>, Expr>;
 
   /// Lanes with no point are left as they are, unless they are `cleared`.
-  Expr where_live(Expr vector, std::span<const std::optional<Point>> points, const Position& at, std::int64_t otherwise, bool clears) const;
+  Expr where_live(Expr vector, std::span<const std::optional<Point>> points, const Position& at,
+                  std::int64_t otherwise, bool clears) const;
   Expr indices(std::span<const std::optional<Point>> points, int axis) const;
   Measure pack(int operand, bool measures, loops::Block& out);
   Expr greatest_total(std::span<const Expr> totals, int operand) const;
@@ -44,7 +45,8 @@ class Feeder {
                          Loaded& loaded, loops::Block& out);
   std::vector<Expr> write(const Stream& stream, const Assembly& assembly, const Position& at,
                           Loaded& loaded, loops::Block& out) const;
-  Expr load(loops::MemoryId memory, Expr offset, int width, Loaded& loaded, loops::Block& out) const;
+  Expr load(loops::MemoryId memory, Expr offset, int width, Loaded& loaded,
+            loops::Block& out) const;
 
   loops::Function& function_;
   loops::Graph& graph_;

@@ -11,6 +11,7 @@
 #include "analysis/sums.hpp"
 #include "loops/reads.hpp"
 #include "passes/contractions/generator.hpp"
+#include "passes/contractions/interior.hpp"
 #include "passes/passes.hpp"
 
 namespace sfjit::passes {
@@ -25,9 +26,19 @@ constexpr std::int64_t short_stretch = 256;
 class Expander {
  public:
   Expander(Function& function, Nest nest)
-      : function_(function), graph_(function.graph), shape_(nest.shape),
+      : function_(function),
+        graph_(function.graph),
+        shape_(nest.shape),
         contraction_(std::move(*nest.body.front().as<Contraction>())) {
     nest.body.erase(nest.body.begin());
+    std::vector<Expr> uses = terms();
+    for_each_use_within(nest.body, [&](Expr use) { uses.push_back(use); });
+    for (const Expr node : nodes_under(uses, by_launch | by_trip)) {
+      if (node->op == Op::program) repeats_.programs |= 1U << node->immediate;
+      if (node->op == Op::index &&
+          std::ranges::count(contraction_.axes, node, &Contraction::Axis::index) == 0)
+        repeats_.trips = true;
+    }
     const std::vector<Expr> conditions = analysis::conditions_of_effects(graph_, nest);
     box_ = analysis::live_box(graph_, conditions, shape_);
     epilogue_.body = std::move(nest.body);
@@ -69,15 +80,19 @@ class Expander {
         stored = analysis::as_view(graph_, store.memory, store.offset);
     });
     if (stored)
-      std::ranges::sort(axes, {}, [&](int axis) { return std::pair(-stored->strides[axis]->range.magnitude(), axis); });
+      std::ranges::sort(axes, {}, [&](int axis) {
+        return std::pair(-stored->strides[axis]->range.magnitude(), axis);
+      });
 
     Rewriter rename(graph_, Rewriter::everywhere);
     for (const Expr condition : conditions) {
-      if (std::ranges::count(box_.rest, condition) == 0) rename.replace(condition, graph_.truth(true));
+      if (std::ranges::count(box_.rest, condition) == 0)
+        rename.replace(condition, graph_.truth(true));
     }
     for (const int axis : axes) {
       const Expr lane = epilogue_.lanes.emplace_back(function_.lanes(shape_)[axis]);
-      outputs_.push_back({graph_.new_index(lane->range), static_cast<int>(shape_.padded()[axis]), box_.begin[axis], box_.end[axis]});
+      outputs_.push_back({graph_.new_index(lane->range), static_cast<int>(shape_.padded()[axis]),
+                          box_.begin[axis], box_.end[axis]});
       rename.replace(lane, outputs_.back().index);
     }
     rewrite_terms(rename);
@@ -87,14 +102,17 @@ class Expander {
     return {graph_.new_index({0, std::max<Wide>(count->range.high - 1, 0)}), count};
   }
 
-  /// An index that is divided, as that of a patch's elements is, becomes a quotient and a remainder.
+  /// An index that is divided, as that of a patch's elements is, becomes a quotient and a
+  /// remainder.
   bool split_at_quotient() {
     std::vector<Contraction::Axis>& axes = contraction_.axes;
     for (const Expr node : nodes_under(terms(), by_trip)) {
       const auto axis = std::ranges::find(axes, node->inputs[0], &Contraction::Axis::index);
-      const std::int64_t divisor = divisor_of(node), extent = axis == axes.end() ? 0 : axis->count->constant().value_or(0);
+      const std::int64_t divisor = divisor_of(node),
+                         extent = axis == axes.end() ? 0 : axis->count->constant().value_or(0);
       if (divisor < 2 || extent <= divisor || extent % divisor != 0) continue;
-      const Contraction::Axis rows = new_axis(graph_.constant(extent / divisor)), columns = new_axis(graph_.constant(divisor));
+      const Contraction::Axis rows = new_axis(graph_.constant(extent / divisor)),
+                              columns = new_axis(graph_.constant(divisor));
       Rewriter split(graph_, by_trip);
       split.replace(axis->index, graph_.add(graph_.mul(rows.index, divisor), columns.index));
       split.replace(graph_.make(Op::floordiv, axis->index, divisor), rows.index);
@@ -112,7 +130,8 @@ class Expander {
     const std::int64_t by = node->inputs[1] ? node->inputs[1]->constant().value_or(0) : 0;
     if (by <= 0 || by > most_terms) return 0;
     if (node->op == Op::shr) return by < bits(Element::i16) ? 1 << by : 0;
-    if (node->op == Op::bit_and) return std::has_single_bit(static_cast<std::uint64_t>(by + 1)) ? by + 1 : 0;
+    if (node->op == Op::bit_and)
+      return std::has_single_bit(static_cast<std::uint64_t>(by + 1)) ? by + 1 : 0;
     return node->op == Op::floordiv || node->op == Op::mod ? by : 0;
   }
 
@@ -137,7 +156,9 @@ class Expander {
     return false;
   }
 
-  std::int64_t granule_of(Expr index) const { return granules_.contains(index) ? granules_.at(index) : 1; }
+  std::int64_t granule_of(Expr index) const {
+    return granules_.contains(index) ? granules_.at(index) : 1;
+  }
 
   /// Ends an axis where its terms vanish, as those past a ragged row's end do, if that leaves no
   /// other mask along it.
@@ -153,19 +174,25 @@ class Expander {
     Rewriter within(graph_, by_trip), beyond(graph_, by_trip);
     const auto is_other_index = [&](Expr node) {
       const auto is_node = [&](const auto& each) { return each.index == node; };
-      return node != axis.index && (std::ranges::any_of(outputs_, is_node) || std::ranges::any_of(contraction_.axes, is_node));
+      return node != axis.index && (std::ranges::any_of(outputs_, is_node) ||
+                                    std::ranges::any_of(contraction_.axes, is_node));
     };
     const Expr lane = graph_.lane(2, static_cast<std::int64_t>(axis.index->range.high) + 1);
     for (const Expr condition : conditions) {
-      const auto limits = analysis::solve_for_lane(graph_, substitute(graph_, condition, axis.index, lane));
-      if (!limits || !limits->begin->is(0) || std::ranges::any_of(nodes_under({&condition, 1}, by_trip), is_other_index)) return;
+      const auto limits =
+          analysis::solve_for_lane(graph_, substitute(graph_, condition, axis.index, lane));
+      if (!limits || !limits->begin->is(0) ||
+          std::ranges::any_of(nodes_under({&condition, 1}, by_trip), is_other_index))
+        return;
       const Expr end = graph_.min(axis.count, limits->end);
       if (count != axis.count && end != count) return;
       count = end;
       within.replace(condition, graph_.truth(true));
       beyond.replace(condition, graph_.truth(false));
     }
-    const auto vanishes = [&](const Contraction::Sum& sum) { return beyond(sum.term)->is(sum.identity()); };
+    const auto vanishes = [&](const Contraction::Sum& sum) {
+      return beyond(sum.term)->is(sum.identity());
+    };
     if (count == axis.count || !std::ranges::all_of(contraction_.sums, vanishes)) return;
     rewrite_terms(within);
     granules_.erase(axis.index);
@@ -176,7 +203,7 @@ class Expander {
   struct Stretch {
     std::vector<Loop> loops;  // outermost first, and empty
     Expr has_terms;
-    Block pinned;             // loads that are the same at every point
+    Block pinned;
     std::vector<Contraction::Sum> sums;
     std::unique_ptr<Problem> problem;
   };
@@ -196,15 +223,22 @@ class Expander {
         stretch.has_terms = graph_.both(stretch.has_terms, graph_.lt(zero, count));
         own = graph_.bounded(count, {1, length});
       } else {
-        const Expr stretches = graph_.add(graph_.make(Op::floordiv, graph_.sub(count, 1), length), 1);
-        const Loop& loop = *stretch.loops.insert(stretch.loops.begin(), {Loop::Kind::trips, new_axis(stretches).index, zero, stretches});
+        const Expr stretches =
+            graph_.add(graph_.make(Op::floordiv, graph_.sub(count, 1), length), 1);
+        const Loop& loop = *stretch.loops.insert(
+            stretch.loops.begin(), {Loop::Kind::trips, new_axis(stretches).index, zero, stretches});
         first = graph_.mul(loop.index, length);
-        own = count->constant() && count->immediate % length == 0 ? graph_.constant(length)
+        own = count->constant() && count->immediate % length == 0
+                  ? graph_.constant(length)
                   : graph_.bounded(graph_.min(graph_.sub(count, first), length), {1, length});
       }
       const Expr within = length == 1 ? zero : graph_.new_index({0, length - 1});
-      if (length > 1) summed.insert(summed.begin(), {within, static_cast<int>(length), zero, own,
- static_cast<int>(count->range.high <= length ? granule_of(index) : std::gcd(granule_of(index), length))});
+      if (length > 1)
+        summed.insert(
+            summed.begin(),
+            {within, static_cast<int>(length), zero, own,
+             static_cast<int>(count->range.high <= length ? granule_of(index)
+                                                          : std::gcd(granule_of(index), length))});
       shift.replace(index, graph_.add(first, within));
       points = points * own->range;
     }
@@ -212,17 +246,26 @@ class Expander {
     summed.insert(summed.begin(), outputs_.begin(), outputs_.end());
     Space space(graph_, std::move(summed), static_cast<int>(outputs_.size()));
 
+    for (Contraction::Sum& sum : stretch.sums) sum.term = shift(sum.term);
+    pin_uniform_reads(space, stretch.sums, stretch.pinned);
+    for (Contraction::Sum& sum : stretch.sums) {
+      const Interval range =
+          sum.op == Op::add ? sum.term->range * points : sum.term->range.hull(sum.result->range);
+      if (!stretch.loops.empty() || sum.op == Op::add)
+        sum.result = graph_.new_variable({}, range, by_lane);
+    }
+    stretch.problem =
+        std::make_unique<Problem>(function_, std::move(space), stretch.sums, repeats_);
+    return stretch;
+  }
+
+  /// Loads, ahead of the loops, what is the same at every point.
+  void pin_uniform_reads(const Space& space, std::span<Contraction::Sum> sums, Block& out) {
     Rewriter pin(graph_, by_read, [&](Expr node, const std::array<Expr, 3>& operands) {
       const bool is_uniform = node->op == Op::read && space.axes_of(node) == 0;
-      return is_uniform ? pin_reads(function_, graph_.remake(node, operands), stretch.pinned) : nullptr;
+      return is_uniform ? pin_reads(function_, graph_.remake(node, operands), out) : nullptr;
     });
-    for (Contraction::Sum& sum : stretch.sums) {
-      sum.term = pin(shift(sum.term));
-      const Interval range = sum.op == Op::add ? sum.term->range * points : sum.term->range.hull(sum.result->range);
-      if (!stretch.loops.empty() || sum.op == Op::add) sum.result = graph_.new_variable({}, range, by_lane);
-    }
-    stretch.problem = std::make_unique<Problem>(function_, std::move(space), stretch.sums);
-    return stretch;
+    for (Contraction::Sum& sum : sums) sum.term = pin(sum.term);
   }
 
   /// Of the stretches along an axis. One that divides the count leaves no short one.
@@ -236,9 +279,12 @@ class Expander {
 
   /// Two factors that both change from program to program are measured a stretch at a time.
   static bool gains_from_short_stretches(const Problem& problem) {
-    return problem.may_overflow() && problem.space.points(problem.space.summed_axes()) > short_stretch &&
+    return problem.may_overflow() &&
+           problem.space.points(problem.space.summed_axes()) > short_stretch &&
            std::ranges::none_of(problem.operands, &Operand::key) &&
-           std::ranges::any_of(problem.operands, [&](const Operand& operand) { return is_worth_measuring(problem, operand); });
+           std::ranges::any_of(problem.operands, [&](const Operand& operand) {
+             return is_worth_measuring(problem, operand);
+           });
   }
 
   static bool fits_scratch(const Problem& problem) {
@@ -247,22 +293,48 @@ class Expander {
     });
   }
 
+  /// With a second version for the programs that meet no edge, if that is much the faster.
+  void write(const Stretch& stretch, const Epilogue& epilogue, Block& out) {
+    const Problem& problem = *stretch.problem;
+    const Schedule schedule = choose_schedule(function_, problem);
+    auto [is_inside, sums] = interior_of(graph_, problem.space, stretch.sums);
+    const bool differs = !std::ranges::equal(sums, stretch.sums, {}, &Contraction::Sum::term,
+                                             &Contraction::Sum::term) ||
+                         !problem.space.is_fixed(problem.space.output_axes());
+    if (differs && function_.version == Version::speculative &&
+        !box_.is_whole(graph_, shape_)->is(0)) {
+      If choice{is_inside};
+      pin_uniform_reads(problem.space, sums, choice.then);
+      const Problem inner(function_, problem.space.whole(), sums, repeats_);
+      const Schedule faster = choose_schedule(function_, inner);
+      constexpr double worth_a_version = 0.85;
+      if (faster.cost < worth_a_version * schedule.cost && fits_scratch(inner)) {
+        generate(function_, inner, faster, epilogue, choice.then);
+        if (is_inside->is(1)) return append(out, std::move(choice.then));
+        generate(function_, problem, schedule, epilogue, choice.otherwise);
+        return void(out.emplace_back(std::move(choice)));
+      }
+    }
+    generate(function_, problem, schedule, epilogue, out);
+  }
+
   void expand(Block& out) {
     // Each term may turn out to be four products.
     std::int64_t products = 0;
-    for (const Expr term : terms()) products += 4 * std::ssize(analysis::terms_of(term, [](Expr) { return true; }));
+    for (const Expr term : terms())
+      products += 4 * std::ssize(analysis::terms_of(term, [](Expr) { return true; }));
     std::int64_t depth = std::max<std::int64_t>(most_terms / products, 1);
     Stretch stretch = cut(depth);
     if (gains_from_short_stretches(*stretch.problem)) stretch = cut(depth = short_stretch);
     while (!fits_scratch(*stretch.problem)) stretch = cut(depth /= 2);
 
-    const Schedule schedule = choose_schedule(function_, *stretch.problem);
     Block body = std::move(stretch.pinned);
     if (stretch.loops.empty()) {
-      generate(function_, *stretch.problem, schedule, epilogue_, body);
+      write(stretch, epilogue_, body);
       if (stretch.has_terms->is(1)) return append(out, std::move(body));
       If choice{stretch.has_terms, std::move(body)};
-      finish([&](std::size_t at) { return graph_.constant(contraction_.sums[at].identity()); }, choice.otherwise);
+      finish([&](std::size_t at) { return graph_.constant(contraction_.sums[at].identity()); },
+             choice.otherwise);
       return void(out.emplace_back(std::move(choice)));
     }
 
@@ -274,15 +346,18 @@ class Expander {
       const Contraction::Sum& sum = contraction_.sums[at];
       const Interval range = sum.result->range.hull(Interval::of(sum.identity()));
       const MemoryId total = function_.new_tile(shape_.lanes(), range);
-      const Load before{{total, position, graph_.truth(true)}, graph_.new_variable({}, range, by_lane), graph_.constant(0)};
+      const Load before{{total, position, graph_.truth(true)},
+                        graph_.new_variable({}, range, by_lane),
+                        graph_.constant(0)};
       starts.emplace_back(function_.store(total, position, graph_.constant(sum.identity())));
       adding.results.push_back(stretch.sums[at].result);
       adding.body.emplace_back(before);
-      adding.body.emplace_back(function_.store(total, position, graph_.make(sum.op, before.result, adding.results.back())));
+      adding.body.emplace_back(function_.store(
+          total, position, graph_.make(sum.op, before.result, adding.results.back())));
       totals.push_back(make_read(function_, total, position));
     }
     append_nest(function_, shape_, std::move(starts), out);
-    generate(function_, *stretch.problem, schedule, adding, body);
+    write(stretch, adding, body);
     if (!stretch.has_terms->is(1)) body = {If{stretch.has_terms, std::move(body)}};
     for (Loop& loop : std::views::reverse(stretch.loops)) {
       loop.body = std::move(body);
@@ -295,7 +370,8 @@ class Expander {
   /// Writes the epilogue as a nest of its own.
   void finish(const std::function<Expr(std::size_t sum)>& result, Block& out) {
     Rewriter with_results(graph_, by_lane);
-    for (std::size_t at = 0; at < epilogue_.results.size(); ++at) with_results.replace(epilogue_.results[at], result(at));
+    for (std::size_t at = 0; at < epilogue_.results.size(); ++at)
+      with_results.replace(epilogue_.results[at], result(at));
     Block body = clone(function_, epilogue_.body);
     with_results(body);
     append_nest(function_, shape_, std::move(body), out);
@@ -308,6 +384,7 @@ class Expander {
   analysis::LiveBox box_;
   std::vector<Axis> outputs_;
   Epilogue epilogue_;
+  Repeats repeats_;
   std::unordered_map<Expr, std::int64_t> granules_;  // by index: what its count is a multiple of
 };
 

@@ -20,7 +20,8 @@ constexpr int most_unrolled = 48;
 
 class Generator {
  public:
-  Generator(Function& function, const Problem& problem, const Schedule& schedule, const Epilogue& epilogue)
+  Generator(Function& function, const Problem& problem, const Schedule& schedule,
+            const Epilogue& epilogue)
       : function_(function),
         graph_(function.graph),
         problem_(problem),
@@ -38,7 +39,8 @@ class Generator {
     const Expr fits = prepare(out);
     for (const Sum& sum : problem_.sums) {
       function_.note(sum.origin, layout_.spread > 1 ? Path::lane_contraction : Path::contraction);
-      if (sum.may_overflow) function_.note(sum.origin, fits->is(0) ? Path::split_sum : Path::bounded_weights);
+      if (sum.may_overflow)
+        function_.note(sum.origin, fits->is(0) ? Path::split_sum : Path::bounded_weights);
       if (accumulator_element(sum) == Element::i64) function_.note(sum.origin, Path::wide_lanes);
     }
     if (fits->constant()) return write_version(fits->is(0), /*is_likely=*/true, out);
@@ -84,8 +86,10 @@ class Generator {
   /// The factor of a term whose magnitudes are worth adding up, if there is one.
   int weight_of(const Term& term) const {
     const auto merit = [&](int number) {
-      if (number == Term::none || !is_worth_measuring(problem_, problem_.operands[number])) return std::pair(-1, 0.0);
-      return std::pair(int{schedule_.supplies[number].is_packed}, problem_.reuse(problem_.operands[number]));
+      if (number == Term::none || !is_worth_measuring(problem_, problem_.operands[number]))
+        return std::pair(-1, 0.0);
+      return std::pair(int{schedule_.supplies[number].is_packed},
+                       problem_.reuse(problem_.operands[number]));
     };
     const int best = merit(term.a) >= merit(term.b) ? term.a : term.b;
     return problem_.sums[term.sum].may_overflow && merit(best).first >= 0 ? best : Term::none;
@@ -94,26 +98,32 @@ class Generator {
   /// Prepares the operands, and gives the condition under which no sum overflows.
   Expr prepare(Block& out) {
     const auto needs = [&](const Term& term) { return problem_.sums[term.sum].may_overflow; };
-    const bool speculates = std::ranges::all_of(problem_.terms, [&](const Term& term) {
-      return !needs(term) || weight_of(term) != Term::none;
-    });
+    const bool speculates = std::ranges::any_of(
+        problem_.terms, [&](const Term& term) { return weight_of(term) != Term::none; });
     std::vector<Expr> totals, peaks;
     for (int number = 0; number < std::ssize(problem_.operands); ++number) {
       const auto is_weight = [&](const Term& term) { return weight_of(term) == number; };
-      const auto [peak, total] = feeder_.prepare(number, speculates && std::ranges::any_of(problem_.terms, is_weight), out);
-      const Wide largest = problem_.operands[number].value->range.meet(Interval::up_to(INT32_MAX)).magnitude();
+      const auto [peak, total] = feeder_.prepare(
+          number, speculates && std::ranges::any_of(problem_.terms, is_weight), out);
+      const Wide largest =
+          problem_.operands[number].value->range.meet(Interval::up_to(INT32_MAX)).magnitude();
       totals.push_back(total);
       peaks.push_back(peak ? peak : graph_.constant(static_cast<std::int64_t>(largest)));
     }
     if (!speculates) return graph_.truth(false);
 
-    const auto other_of = [&](const Term& term) { return weight_of(term) == term.a ? term.b : term.a; };
+    const auto other_of = [&](const Term& term) {
+      return weight_of(term) == term.b && term.b != Term::none ? term.a : term.b;
+    };
     const auto fits = [&] {
       std::vector bounds(problem_.sums.size(), graph_.constant(0));
       for (const Term& term : problem_.terms | std::views::filter(needs)) {
-        const Expr total = totals[weight_of(term)];
+        const Expr total = weight_of(term) != Term::none
+                               ? totals[weight_of(term)]
+                               : graph_.mul(peaks[term.a], space_.points(space_.summed_axes()));
         const int other = other_of(term);
-        bounds[term.sum] = graph_.add(bounds[term.sum], other == Term::none ? total : graph_.mul(total, peaks[other]));
+        bounds[term.sum] = graph_.add(
+            bounds[term.sum], other == Term::none ? total : graph_.mul(total, peaks[other]));
       }
       Expr all = graph_.truth(true);
       for (const Expr bound : bounds) all = graph_.both(all, graph_.within(bound, narrow_sum));
@@ -125,7 +135,8 @@ class Generator {
     If closer{graph_.invert(on_any_data), {}, {}, /*is_rare=*/false};
     for (const Term& term : problem_.terms | std::views::filter(needs)) {
       const int other = other_of(term);
-      if (other != Term::none && peaks[other]->constant() && is_worth_measuring(problem_, problem_.operands[other]))
+      if (other != Term::none && peaks[other]->constant() &&
+          is_worth_measuring(problem_, problem_.operands[other]))
         peaks[other] = feeder_.peak(other, closer.then);
     }
     if (on_any_data->is(1)) return on_any_data;
@@ -133,11 +144,14 @@ class Generator {
     // The steps that a split sum can take between two flushes, or 0 if it need not be split.
     Expr largest = graph_.constant(1);
     for (const Term& term : problem_.terms | std::views::filter(needs))
-      largest = graph_.max(largest, term.b == Term::none ? peaks[term.a] : graph_.mul(peaks[term.a], peaks[term.b]));
-    const Expr room = graph_.make(Op::floordiv, graph_.constant(flushed_room / layout_.pair), largest);
+      largest = graph_.max(
+          largest, term.b == Term::none ? peaks[term.a] : graph_.mul(peaks[term.a], peaks[term.b]));
+    const Expr room =
+        graph_.make(Op::floordiv, graph_.constant(flushed_room / layout_.pair), largest);
     const MemoryId answer = function_.new_tile(1, {0, most_terms});
     const Expr zero = graph_.constant(0);
-    closer.then.emplace_back(function_.store(answer, zero, graph_.select(fits(), zero, graph_.clamp(room, 1, most_terms))));
+    closer.then.emplace_back(function_.store(
+        answer, zero, graph_.select(fits(), zero, graph_.clamp(room, 1, most_terms))));
     closer.otherwise.emplace_back(function_.store(answer, zero, zero));
     out.emplace_back(std::move(closer));
     const Expr steps = pin_reads(function_, make_read(function_, answer, zero), out);
@@ -153,7 +167,8 @@ class Generator {
       if (term.b != Term::none) each = each * problem_.operands[term.b].value->range;
       return each.magnitude() * layout_.pair <= flushed_room;
     };
-    return problem_.terms.size() == problem_.sums.size() && std::ranges::all_of(problem_.terms, has_room) &&
+    return problem_.terms.size() == problem_.sums.size() &&
+           std::ranges::all_of(problem_.terms, has_room) &&
            traversal_.count(only(layout_.summed)) >= few_steps;
   }
 
@@ -164,12 +179,13 @@ class Generator {
     std::vector<Expr> results;
     for (const Sum& sum : problem_.sums) results.push_back(new_result(sum, tiles.emplace_back()));
 
-    traversal_.over_blocks(outer_axes_, Loop::Kind::lanes, {}, out, [&](const Position& region, Block& outer) {
-      traversal_.over_blocks(~outer_axes_, Loop::Kind::lanes, region, outer, [&](const Position& at, Block& inner) {
-        write_block(at, tiles, inner);
-      });
-      write_epilogue(region, results, outer);
-    });
+    traversal_.over_blocks(
+        outer_axes_, Loop::Kind::lanes, {}, out, [&](const Position& region, Block& outer) {
+          traversal_.over_blocks(
+              ~outer_axes_, Loop::Kind::lanes, region, outer,
+              [&](const Position& at, Block& inner) { write_block(at, tiles, inner); });
+          write_epilogue(region, results, outer);
+        });
   }
 
   bool splits(const Sum& sum) const { return is_split_ && sum.may_overflow; }
@@ -200,24 +216,29 @@ class Generator {
     } else {
       value = new_tile(tiles.low, sum.may_overflow ? range.meet(narrow_sum) : range);
     }
+    if (sum.floor) return graph_.max(value, sum.floor);
     return sum.is_negated ? graph_.negate(value) : value;
   }
 
   std::int64_t identity_of(const Sum& sum) const {
-    return static_cast<std::int64_t>(sum.op == Op::add ? 0 : sum.op == Op::max ? sum.range.low : sum.range.high);
+    return static_cast<std::int64_t>(sum.op == Op::add   ? 0
+                                     : sum.op == Op::max ? sum.range.low
+                                                         : sum.range.high);
   }
 
   void write_block(const Position& at, std::span<const Halves<MemoryId>> tiles, Block& out) {
     // Twice the accumulators would not fit in registers, so they take turns.
     const int sums = static_cast<int>(problem_.sums.size());
-    const int turns = is_split_ && 2 * sums * vectors_ > most_accumulators(function_.target) ? 2 : 1;
+    const int turns =
+        is_split_ && 2 * sums * vectors_ > most_accumulators(function_.target) ? 2 : 1;
     std::vector<Halves<std::vector<Expr>>> totals(sums);
     for (int turn = 0; turn < turns; ++turn)
       accumulate(at, vectors_ * turn / turns, vectors_ * (turn + 1) / turns, totals, out);
 
     Expr first = graph_.constant(0);
     for (int axis = 0; axis < space_.outputs(); ++axis) {
-      if (!contains(outer_axes_, axis)) first = graph_.add(first, graph_.mul(at.starts[axis], strides_[axis]));
+      if (!contains(outer_axes_, axis))
+        first = graph_.add(first, graph_.mul(at.starts[axis], strides_[axis]));
     }
     for (int number = 0; number < sums; ++number) {
       const Sum& sum = problem_.sums[number];
@@ -226,12 +247,14 @@ class Generator {
       for (std::size_t vector = 0; vector < high.size() && !between_flushes_; ++vector)
         low[vector] = graph_.sub(low[vector], graph_.make(Op::shl, high[vector], half_bits));
       store_results(function_, layout_, sum.op, low, tiles[number].low, first, strides_, out);
-      if (splits(sum)) store_results(function_, layout_, sum.op, high, tiles[number].high, first, strides_, out);
+      if (splits(sum))
+        store_results(function_, layout_, sum.op, high, tiles[number].high, first, strides_, out);
     }
   }
 
   /// Runs all the steps for some of the accumulators.
-  void accumulate(const Position& at, int first, int stop, std::span<Halves<std::vector<Expr>>> totals, Block& out) {
+  void accumulate(const Position& at, int first, int stop,
+                  std::span<Halves<std::vector<Expr>>> totals, Block& out) {
     const int count = stop - first;
     if (count == 0) return;
     std::vector<Expr> carried;
@@ -239,7 +262,8 @@ class Generator {
     for (const Sum& sum : problem_.sums) {
       starts.push_back(carried.size());
       carried.insert(carried.end(), count * (splits(sum) ? 2 : 1),
-                     graph_.constant(identity_of(sum), {accumulator_element(sum), layout_.accumulator_lanes()}));
+                     graph_.constant(identity_of(sum),
+                                     {accumulator_element(sum), layout_.accumulator_lanes()}));
     }
     const auto step = [&](const Position& here, std::vector<Expr>& values, Block& block) {
       const std::vector<std::vector<Expr>> operands = feeder_.vectors(here, block);
@@ -268,7 +292,9 @@ class Generator {
       }
     };
     traversal_.over_steps(space_.summed_axes(), at, carried,
-                          {step, is_likely_ ? most_unrolled / work : 1, is_split_ ? between_flushes_ : nullptr, flush}, out);
+                          {step, is_likely_ ? most_unrolled / work : 1,
+                           is_split_ ? between_flushes_ : nullptr, flush},
+                          out);
 
     for (std::size_t number = 0; number < totals.size(); ++number) {
       const auto own = std::span(carried).subspan(starts[number]);
@@ -279,17 +305,20 @@ class Generator {
   }
 
   /// What a step adds to an accumulator, in its lanes, and the range of that before it wraps.
-  std::pair<Expr, Interval> term_of(const Term& term, const std::vector<std::vector<Expr>>& operands,
-                                    int vector, const Position& at) const {
+  std::pair<Expr, Interval> term_of(const Term& term,
+                                    const std::vector<std::vector<Expr>>& operands, int vector,
+                                    const Position& at) const {
     const Sum& sum = problem_.sums[term.sum];
-    Expr a = operands[term.a][vector], b = term.b == Term::none ? nullptr : operands[term.b][vector];
+    Expr a = operands[term.a][vector],
+         b = term.b == Term::none ? nullptr : operands[term.b][vector];
     if (layout_.pair == 1) {
       const Expr value = feeder_.where_live(b ? graph_.mul(a, b) : a, vector, at, identity_of(sum));
       return {graph_.convert(value, accumulator_element(sum)), value->range};
     }
     if (!feeder_.is_zero_where_dead(term.a) && !feeder_.is_zero_where_dead(term.b)) {
       // The factor that more accumulators share.
-      const bool is_first = std::popcount(problem_.operands[term.a].axes) < std::popcount(problem_.operands[term.b].axes);
+      const bool is_first = std::popcount(problem_.operands[term.a].axes) <
+                            std::popcount(problem_.operands[term.b].axes);
       Expr& masked = is_first ? a : b;
       masked = feeder_.where_live(masked, vector, at, 0);
     }
@@ -304,7 +333,8 @@ class Generator {
     Rewriter move(graph_, by_lane);
     for (int axis = 0; axis < space_.outputs(); ++axis) {
       const Expr lane = lanes[limits::rank - space_.outputs() + axis];
-      move.replace(epilogue_.lanes[axis], contains(outer_axes_, axis) ? graph_.add(region.starts[axis], lane) : lane);
+      move.replace(epilogue_.lanes[axis],
+                   contains(outer_axes_, axis) ? graph_.add(region.starts[axis], lane) : lane);
     }
     for (std::size_t number = 0; number < results.size(); ++number)
       move.replace(epilogue_.results[number], results[number]);
@@ -327,7 +357,7 @@ class Generator {
   AxisSet outer_axes_ = 0;  // whose loops hold the epilogue
   Point region_{}, strides_{};
   int region_size_ = 1;
-  Expr between_flushes_ = nullptr;  // null if each term is split as it is added
+  Expr between_flushes_ = nullptr;            // null if each term is split as it is added
   bool is_split_ = false, is_likely_ = true;  // of the version that is being written
 };
 

@@ -81,7 +81,9 @@ Packing::Packing(const Layout& layout, const Lanes& all, AxisSet axes) : period(
     for (int axis = 0; point && axis < most_axes; ++axis) (*point)[axis] *= contains(axes, axis);
   }
   const int vectors = static_cast<int>(own.size()) / layout.lanes;
-  const auto vector = [&](int at) { return std::span(own).subspan(at * layout.lanes, layout.lanes); };
+  const auto vector = [&](int at) {
+    return std::span(own).subspan(at * layout.lanes, layout.lanes);
+  };
   for (int at = 0; at < vectors; ++at) {
     while (!period_of(vector(at), period)) period *= 2;
   }

@@ -49,11 +49,18 @@ std::vector<Product> as_narrow_products(Graph& graph, const Product& product) {
   return products;
 }
 
+Expr floor_of(const Contraction::Sum& sum) {
+  const auto& [value, limit, unused] = sum.term->inputs;
+  const bool has_one = sum.op != Op::add && sum.term->op == Op::max && limit->constant();
+  return has_one && element_for(value->range) == element_for(sum.term->range) ? limit : nullptr;
+}
+
 std::vector<Product> products_of(Graph& graph, const Contraction::Sum& sum) {
-  if (sum.op != Op::add) return {{sum.term, nullptr, false}};
+  if (sum.op != Op::add) return {{floor_of(sum) ? sum.term->inputs[0] : sum.term, nullptr, false}};
   std::vector<Product> products;
-  for (const analysis::Term& term : analysis::terms_of(sum.term, [](Expr) { return true; }))
-    products.push_back(as_product(graph, term));
+  for (const analysis::Term& term : analysis::terms_of(sum.term, [](Expr) { return true; })) {
+    if (!term.value->is(0) || sum.term->is(0)) products.push_back(as_product(graph, term));
+  }
   return products;
 }
 
@@ -73,6 +80,15 @@ Stream stream_of(Function& function, const Space& space, Expr read) {
     } else {
       stream.irregular |= axes;
       entangled |= std::has_single_bit(axes) ? 0 : axes;
+      constexpr int division = 40;
+      for (const Expr node : nodes_under({&atom, 1}, by_trip)) {
+        const bool divides =
+            (node->op == Op::mod || node->op == Op::floordiv) && !node->inputs[1]->constant();
+        const AxisSet own = node->is_leaf() ? 0 : space.axes_of(node);
+        if (own != 0)
+          ((own & space.summed_axes()) != 0 ? stream.step_ops : stream.block_ops) +=
+              divides ? division : 1;
+      }
     }
   }
   constexpr int longest_table = 256;
@@ -110,32 +126,37 @@ std::optional<Source> source_of(Function& function, const Space& space, Expr val
 }
 
 /// Finds what tells two runs of the contraction apart, as far as an operand goes.
-void find_key(Function& function, const Space& space, Operand& operand) {
+void find_key(Function& function, const Space& space, const Repeats& repeats, Operand& operand) {
   if (function.version == Version::checked) return;  // which runs one program in each call
   std::vector roots{operand.value};
   for (int axis = 0; axis < space.rank(); ++axis) {
-    if (contains(operand.axes, axis)) roots.insert(roots.end(), {space[axis].begin, space[axis].end});
+    if (contains(operand.axes, axis))
+      roots.insert(roots.end(), {space[axis].begin, space[axis].end});
   }
   Graph& graph = function.graph;
-  constexpr double runs_of_a_launch = 8, runs_of_a_row = 2;
   Expr key = graph.constant(0), is_constant = graph.truth(true);
-  double runs = runs_of_a_launch;
+  unsigned programs = 0;
   for (const Expr node : nodes_under(roots, ~0U)) {
     if (node->op == Op::variable || (node->op == Op::index && space.axis_of(node) < 0)) return;
     if (node->op == Op::read)
-      is_constant = graph.both(is_constant, analysis::is_never_stored(function, access_of(node).memory));
+      is_constant =
+          graph.both(is_constant, analysis::is_never_stored(function, access_of(node).memory));
     if (node->op != Op::program) continue;
     key = graph.add(graph.mul(key, limits::grid_axis), node);
-    runs = std::min(runs, node->immediate == 0 ? 1 : runs_of_a_row);
+    programs |= 1U << node->immediate;
   }
-  if (is_constant->is(0) || runs == 1) return;
+  // Only the programs that run one after another can share it.
+  const unsigned faster = programs == 0 ? ~0U : (1U << std::countr_zero(programs)) - 1;
+  if (is_constant->is(0) || (!repeats.trips && (repeats.programs & faster) == 0)) return;
   operand.key = graph.select(is_constant, key, graph.constant(-1));
-  operand.runs = runs;
+  constexpr double likely_runs = 12;
+  operand.runs = likely_runs;
 }
 
 }  // namespace
 
-Problem::Problem(Function& function, Space own_space, std::span<const Contraction::Sum> given)
+Problem::Problem(Function& function, Space own_space, std::span<const Contraction::Sum> given,
+                 const Repeats& repeats)
     : space(std::move(own_space)) {
   Graph& graph = function.graph;
   const auto operand = [&](Expr value) {
@@ -146,14 +167,15 @@ Problem::Problem(Function& function, Space own_space, std::span<const Contractio
     // Whole blocks run, and no check has covered what their dead outputs would read.
     const AxisSet axes = space.axes_of(value);
     const bool is_whole = space.is_fixed(axes & space.output_axes());
-    operands.push_back({value, axes, is_whole ? source_of(function, space, value) : std::nullopt, staging,
-                        *source_of(function, space, staging.read())});
-    find_key(function, space, operands.back());
+    operands.push_back({value, axes, is_whole ? source_of(function, space, value) : std::nullopt,
+                        staging, *source_of(function, space, staging.read())});
+    find_key(function, space, repeats, operands.back());
     return static_cast<int>(operands.size() - 1);
   };
 
   const bool can_pair = std::ranges::all_of(given, [&](const Contraction::Sum& sum) {
-    return sum.op == Op::add && std::ranges::none_of(products_of(graph, sum), [&](const auto& each) {
+    return sum.op == Op::add &&
+           std::ranges::none_of(products_of(graph, sum), [&](const auto& each) {
              return as_narrow_products(graph, each).empty();
            });
   });
@@ -166,7 +188,8 @@ Problem::Problem(Function& function, Space own_space, std::span<const Contractio
       std::ranges::copy(pair == 2 ? as_narrow_products(graph, product) : std::vector{product},
                         std::back_inserter(products));
     }
-    Sum& own = sums.emplace_back(sum.op, sum.result->range, sum.origin);
+    Sum& own = sums.emplace_back(sum.op, sum.result->range, sum.origin, floor_of(sum));
+    if (own.floor) own.range = own.range.hull(products[0].a->range);
     own.is_negated = std::ranges::all_of(products, &Product::is_subtracted);
     own.may_overflow = sum.op == Op::add && !own.range.within(range_of(Element::i32)) &&
                        std::ssize(products) * depth <= most_terms;

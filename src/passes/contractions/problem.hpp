@@ -17,6 +17,8 @@ struct Stream {
   std::array<std::int64_t, most_axes> strides{};
   /// An irregular axis's distances, if they are known. They serve a block that spans the axis.
   std::array<std::vector<std::int64_t>, most_axes> tables{};
+  /// The scalar instructions that an offset takes beyond an addition, in each step and each block.
+  int step_ops = 0, block_ops = 0;
   bool has_margin = false;  // whether loads may pass its ends
 };
 
@@ -51,13 +53,22 @@ struct Sum {
   loops::Op op;
   Interval range;
   ir::ValueId origin;
+  /// Of a least or a greatest: the lower limit that its terms had, which its result gets instead.
+  Expr floor = nullptr;
   bool is_negated = false;  // its terms have the opposite signs, which takes fewer subtractions
   /// Whether each term fits 32 bits and only their sum may not.
   bool may_overflow = false;
 };
 
+/// What makes a contraction run more than once in a launch.
+struct Repeats {
+  unsigned programs = 0;  // a bit for each axis of the grid
+  bool trips = false;
+};
+
 struct Problem {
-  Problem(loops::Function& function, Space space, std::span<const loops::Contraction::Sum> sums);
+  Problem(loops::Function& function, Space space, std::span<const loops::Contraction::Sum> sums,
+          const Repeats& repeats);
   Problem(const Problem&) = delete;
   Problem& operator=(const Problem&) = delete;
 

@@ -17,7 +17,8 @@ struct Partial {
 int distance_to_fold(const Partial& partial) {
   const std::vector<int>& places = partial.places;
   const int lanes = static_cast<int>(places.size());
-  const auto lane = std::ranges::find_if(places, [](int place) { return place >= 0; }) - places.begin();
+  const auto lane =
+      std::ranges::find_if(places, [](int place) { return place >= 0; }) - places.begin();
   std::vector<int> distances;
   for (int distance = 1; distance < lanes; distance *= 2) {
     if (places[lane ^ distance] == places[lane]) distances.push_back(distance);
@@ -29,7 +30,8 @@ int distance_to_fold(const Partial& partial) {
 /// Halves the lanes that each output of two vectors takes, which then fit in one.
 Partial fold(Graph& graph, Op op, const Partial& first, const Partial* second) {
   const int lanes = first.value->type.lanes, distance = distance_to_fold(first);
-  const int part = std::min(lanes, 128 / bits(first.value->type.element)), span = distance < part ? part : lanes;
+  const int part = std::min(lanes, 128 / bits(first.value->type.element)),
+            span = distance < part ? part : lanes;
   Graph::Pattern lower, upper;
   Partial folded;
   for (int start = 0; start < lanes; start += span) {
@@ -51,10 +53,14 @@ Partial fold(Graph& graph, Op op, const Partial& first, const Partial* second) {
 class Storer {
  public:
   Storer(Function& function, std::span<const Partial> partials)
-      : function_(function), graph_(function.graph), partials_(partials), lanes_(partials[0].value->type.lanes) {
+      : function_(function),
+        graph_(function.graph),
+        partials_(partials),
+        lanes_(partials[0].value->type.lanes) {
     for (int vector = 0; vector < std::ssize(partials); ++vector) {
       for (int lane = 0; lane < lanes_; ++lane) {
-        if (const int place = partials[vector].places[lane]; place >= 0) sources_[place] = vector * lanes_ + lane;
+        if (const int place = partials[vector].places[lane]; place >= 0)
+          sources_[place] = vector * lanes_ + lane;
       }
     }
   }
@@ -63,7 +69,8 @@ class Storer {
     for (auto at = sources_.begin(); at != sources_.end();) {
       // The nest that reads them takes as many lanes as there are codes in a register.
       Piece piece = piece_from(at, std::min(2 * lanes_, function_.target.lanes));
-      if (piece.vectors.size() > 2 || std::ssize(piece.pattern) <= lanes_) piece = piece_from(at, lanes_);
+      if (piece.vectors.size() > 2 || std::ssize(piece.pattern) <= lanes_)
+        piece = piece_from(at, lanes_);
       const int count = static_cast<int>(piece.pattern.size());
       Store store = function_.store(tile, graph_.add(first, at->first), value_of(piece));
       store.count = count < store.value->type.lanes ? count : 0;
@@ -81,7 +88,9 @@ class Storer {
 
   Piece piece_from(Sources::const_iterator at, int most) const {
     Piece piece;
-    for (int place = at->first; at != sources_.end() && at->first == place && std::ssize(piece.pattern) < most; ++at, ++place) {
+    for (int place = at->first;
+         at != sources_.end() && at->first == place && std::ssize(piece.pattern) < most;
+         ++at, ++place) {
       const Expr vector = partials_[at->second / lanes_].value;
       const auto number = std::ranges::find(piece.vectors, vector) - piece.vectors.begin();
       if (number == std::ssize(piece.vectors)) piece.vectors.push_back(vector);
@@ -110,20 +119,23 @@ class Storer {
 
 }  // namespace
 
-void store_results(Function& function, const Layout& layout, Op op, std::span<const Expr> accumulators,
-                   MemoryId tile, Expr first, const Point& strides, Block& out) {
+void store_results(Function& function, const Layout& layout, Op op,
+                   std::span<const Expr> accumulators, MemoryId tile, Expr first,
+                   const Point& strides, Block& out) {
   const Lanes points = layout.points();
   std::vector<Partial> partials;
   auto point = points.begin();
   for (const Expr accumulator : accumulators) {
     Partial& partial = partials.emplace_back(accumulator);
     for (int lane = 0; lane < layout.accumulator_lanes(); ++lane, point += layout.pair)
-      partial.places.push_back(*point ? std::inner_product(strides.begin(), strides.end(), (*point)->begin(), 0) : -1);
+      partial.places.push_back(
+          *point ? std::inner_product(strides.begin(), strides.end(), (*point)->begin(), 0) : -1);
   }
   for (int spread = layout.spread; spread > 1; spread /= 2) {
     std::vector<Partial> fewer;
     for (std::size_t at = 0; at < partials.size(); at += 2)
-      fewer.push_back(fold(function.graph, op, partials[at], at + 1 < partials.size() ? &partials[at + 1] : nullptr));
+      fewer.push_back(fold(function.graph, op, partials[at],
+                           at + 1 < partials.size() ? &partials[at + 1] : nullptr));
     partials = std::move(fewer);
   }
   Storer(function, partials).run(tile, first, out);

@@ -11,6 +11,7 @@ using namespace loops;
 constexpr int largest_unit = 6;
 /// In elements. Beyond the first, an operand streams from the second-level cache.
 constexpr double near_cache = 12 << 10, most_packed = 256 << 10;
+constexpr double little_reuse = 4;
 /// What entering a block or a loop costs, in scalar instructions.
 constexpr double block_overhead = 12, step_overhead = 2;
 
@@ -44,8 +45,8 @@ void add_joinings(const Space& space, Layout layout, std::vector<Layout>& all) {
       if (is_padded && (inner == unpadded || inner > layout.group())) continue;
       unpadded = inner;
       // Joining axes that fill their vectors changes nothing, and nor does joining the last.
-      const bool is_new = layout.joined == 0 ||
-                          (layout.joined < space.outputs() && inner % layout.group() != 0);
+      const bool is_new =
+          layout.joined == 0 || (layout.joined < space.outputs() && inner % layout.group() != 0);
       if (is_new) all.push_back(layout);
       const int first = layout.joined > 0 ? layout.pitch(1) : 1;
       if (layout.spread > 1 && first > 1 && first <= each && std::has_single_bit(unsigned(first)) &&
@@ -129,19 +130,23 @@ class Model {
     if (axis.is_fixed()) return steps * static_cast<double>(cdiv(axis.extent, unit.step()));
     // It may end early, and with less than a whole step it goes one index at a time.
     const double likely = 0.75 * axis.extent;
-    return steps * (likely < unit.step() ? likely : likely / unit.step() + (axis.granule % unit.step() != 0));
+    return steps * (likely < unit.step()
+                        ? likely
+                        : likely / unit.step() + (axis.granule % unit.step() != 0));
   }
 
   double blocks_along(const Point& block, AxisSet axes) const {
     double blocks = 1;
     for (int axis = 0; axis < space_.outputs(); ++axis) {
-      if (contains(axes, axis)) blocks *= static_cast<double>(cdiv(space_[axis].extent, block[axis]));
+      if (contains(axes, axis))
+        blocks *= static_cast<double>(cdiv(space_[axis].extent, block[axis]));
     }
     return blocks;
   }
 
   double registers_of(const Layout& layout, const Sum& sum) const {
-    return std::max(1.0, target_.registers_for({accumulator_element(sum), layout.accumulator_lanes()}));
+    return std::max(1.0,
+                    target_.registers_for({accumulator_element(sum), layout.accumulator_lanes()}));
   }
 
   /// For one accumulator of each sum.
@@ -175,9 +180,11 @@ class Model {
     const int last = space_.outputs() - 1, lanes = layout.accumulator_lanes();
     const double pieces = outputs / run * std::ceil(run / lanes);
     const bool transposes = last > 0 && layout.order[0] != last;
-    const double sources =
-        transposes ? std::min({left, run, double(layout.block[last]), double(lanes)}) : std::max(1.0, left / pieces);
-    const bool is_in_order = !transposes && rounds == 0 && !layout.is_padded && layout.deal != Deal::by_parity;
+    const double sources = transposes
+                               ? std::min({left, run, double(layout.block[last]), double(lanes)})
+                               : std::max(1.0, left / pieces);
+    const bool is_in_order =
+        !transposes && rounds == 0 && !layout.is_padded && layout.deal != Deal::by_parity;
     const double moving = sources * costs_.far_words * (costs_.shuffles_two ? 1 : 1.5);
     const double partial = std::fmod(run, lanes) == 0 ? 0 : outputs / run * 2 * costs_.store;
     const double cost = folds * (2 * costs_.far_words + costs_.arithmetic) + partial +
@@ -197,10 +204,16 @@ class Model {
 
   double cost_of(const Source& source, const Layout& layout, const Lanes& all, int vectors) const {
     const Lanes points = layout.first_indices(all, space_[layout.summed].extent);
-    double cost = source.ops * vectors * costs_.arithmetic *
-                  std::max(1.0, target_.registers_for({element_for(source.value->range), layout.lanes}));
-    for (const Stream& stream : source.streams)
-      cost += assemble(function_, stream, points, layout.lanes, layout.spanned(space_)).cost;
+    double cost =
+        source.ops * vectors * costs_.arithmetic *
+        std::max(1.0, target_.registers_for({element_for(source.value->range), layout.lanes}));
+    for (const Stream& stream : source.streams) {
+      const Assembly assembly =
+          assemble(function_, stream, points, layout.lanes, layout.spanned(space_));
+      const auto anchors = static_cast<double>(assembly.anchors.size());
+      const double ops = stream.step_ops + stream.block_ops / steps_along(layout, space_.all());
+      cost += assembly.cost + (anchors - 1 + anchors * ops) * costs_.scalar;
+    }
     return cost;
   }
 
@@ -222,20 +235,46 @@ class Model {
 
   bool may_use(const Operand& operand, bool is_staged) const {
     if (!is_staged) return operand.in_place.has_value();
-    return !operand.in_place || (operand.staging.size() <= most_staged && problem_.reuse(operand) >= 4 && operand.runs == 1);
+    if (!operand.in_place) return true;
+    const bool may_gain = problem_.reuse(operand) >= little_reuse * operand.runs ||
+                          std::ranges::any_of(operand.in_place->streams, &Stream::step_ops);
+    return may_gain && operand.staging.size() <= most_staged;
   }
 
   double staging_cost(const Operand& operand) const {
     const auto row = static_cast<double>(operand.staging.row());
-    const double vectors = static_cast<double>(operand.staging.size()) / row * std::ceil(row / target_.lanes + 1);
-    return vectors * (costs_.unaligned_load + costs_.arithmetic + 2 * costs_.store) / operand.runs;
+    const double vectors =
+        static_cast<double>(operand.staging.size()) / row * std::ceil(row / target_.lanes + 1);
+    const double each =
+        operand.staging.gathers() ? target_.lanes * 2 * costs_.load : costs_.unaligned_load;
+    // The first loads of the copy straddle its stores, and wait until those have left the
+    // processor. A long sum gives them time to.
+    constexpr double longest_wait = 5, long_sum = 28;
+    const double waiting = longest_wait * std::max(0.0, 1 - problem_.reuse(operand) / long_sum);
+    return vectors * (each + costs_.arithmetic + costs_.store + waiting) / operand.runs;
+  }
+
+  /// An operand that is read once comes from beyond the first-level cache, which keeps up with only
+  /// a few streams.
+  double crowding(const Operand& operand, const Layout& layout) const {
+    constexpr double few_streams = 2, each_further = 0.08;
+    constexpr std::int64_t far = 512;
+    if (problem_.reuse(operand) >= little_reuse || operand.in_place->streams.empty()) return 1;
+    const Stream& stream = operand.in_place->streams[0];
+    double streams = 1;
+    for (int axis = 0; axis < space_.outputs(); ++axis) {
+      if (contains(stream.irregular, axis) || std::abs(stream.strides[axis]) >= far)
+        streams *= layout.block[axis];
+    }
+    return 1 + each_further * std::max(0.0, streams - few_streams);
   }
 
   void try_copies(const Layout& unit) {
     const Lanes points = unit.points();
     const int vectors = static_cast<int>(points.size()) / unit.lanes;
     std::vector<Need> needs;
-    for (const Operand& operand : problem_.operands) needs.push_back(need_of(operand, unit, points));
+    for (const Operand& operand : problem_.operands)
+      needs.push_back(need_of(operand, unit, points));
     double registers = 0;
     for (const Sum& sum : problem_.sums) registers += vectors * registers_of(unit, sum);
     const int most = std::max(1, static_cast<int>(most_accumulators(target_) / registers));
@@ -264,7 +303,8 @@ class Model {
                 std::span<const Need> needs) {
     const double blocks = blocks_along(layout.block, space_.all()),
                  steps = steps_along(layout, space_.all());
-    double total = 0, step = vectors * arithmetic(layout, is_split_) + step_overhead * costs_.scalar;
+    double total = 0,
+           step = vectors * arithmetic(layout, is_split_) + step_overhead * costs_.scalar;
     double shared = 0;
     supplies_.assign(needs.size(), {});
     for (std::size_t at = 0; at < needs.size(); ++at) {
@@ -272,18 +312,29 @@ class Model {
       if (operand.axes == 0) continue;
       const Need& need = needs[at];
       double own = 1;
-      for (int axis = 0; axis < space_.outputs(); ++axis) own *= contains(operand.axes, axis) ? copies[axis] : 1;
-      if (own * need.vectors < vectors) shared = shared > 0 ? std::min(shared, own * need.vectors) : own * need.vectors;
+      for (int axis = 0; axis < space_.outputs(); ++axis)
+        own *= contains(operand.axes, axis) ? copies[axis] : 1;
+      if (own * need.vectors < vectors)
+        shared = shared > 0 ? std::min(shared, own * need.vectors) : own * need.vectors;
 
-      const double units = own * blocks_along(layout.block, operand.axes) * steps_along(layout, operand.axes);
+      const double units =
+          own * blocks_along(layout.block, operand.axes) * steps_along(layout, operand.axes);
       const double packed = units * need.elements;
-      const double load = costs_.load * (packed > near_cache && need.elements >= layout.lanes ? 2 : 1);
-      std::pair<double, double> least{std::numeric_limits<double>::max(), 0};  // in all, and of a step
+      const double load =
+          costs_.load * (packed > near_cache && need.elements >= layout.lanes ? 2 : 1);
+      std::pair<double, double> least{std::numeric_limits<double>::max(),
+                                      0};  // in all, and of a step
       for (const Supply supply : {Supply{}, {true}, {false, true}, {true, true}}) {
-        if (!may_use(operand, supply.is_staged) || (supply.is_packed && packed > budget_ * (operand.key ? 2 : 1))) continue;
-        const double ahead = (supply.is_staged ? staging_cost(operand) : 0) +
-                             (supply.is_packed ? units * need.packing[supply.is_staged] / operand.runs : 0);
-        const double each = own * (supply.is_packed ? need.vectors * load : need.making[supply.is_staged]);
+        if (!may_use(operand, supply.is_staged) ||
+            (supply.is_packed && packed > budget_ * (operand.key ? 2 : 1)))
+          continue;
+        const double ahead =
+            (supply.is_staged ? staging_cost(operand) : 0) +
+            (supply.is_packed ? units * need.packing[supply.is_staged] / operand.runs : 0);
+        const double each =
+            own * (supply.is_packed ? need.vectors * load
+                                    : need.making[supply.is_staged] *
+                                          (supply.is_staged ? 1 : crowding(operand, layout)));
         if (const double all = ahead + blocks * steps * each; all < least.first) {
           least = {all, each};
           supplies_[at] = supply;
@@ -295,11 +346,15 @@ class Model {
     constexpr int temporaries = 2;
     const double spilled = std::max(0.0, registers + shared + temporaries - target_.registers);
     step += spilled * (costs_.load + costs_.store);
-    const double chain = is_split_ ? 1 : costs_.accumulating_latency * double(problem_.terms.size()) / double(problem_.sums.size());
+    const double chain = is_split_ ? 1
+                                   : costs_.accumulating_latency * double(problem_.terms.size()) /
+                                         double(problem_.sums.size());
     // Blocks overlap in the processor, so only a long chain holds it up.
     constexpr double overlapped_steps = 8;
-    const double looping = std::max(steps * step, (steps - overlapped_steps) * (layout.pair == 2 ? chain : 1));
-    total += blocks * (looping + finishing(layout, vectors, is_split_) + block_overhead * costs_.scalar);
+    const double looping =
+        std::max(steps * step, (steps - overlapped_steps) * (layout.pair == 2 ? chain : 1));
+    total +=
+        blocks * (looping + finishing(layout, vectors, is_split_) + block_overhead * costs_.scalar);
     // Of two that are about as fast, the smaller compiles sooner.
     total *= 1 + 0.003 * vectors;
     if (total < best_.cost) best_ = {layout, supplies_, total};
@@ -311,9 +366,10 @@ class Model {
   const Problem& problem_;
   const Space& space_;
   /// Whether no bound will keep the sums in 32 bits.
-  const bool is_split_ = problem_.may_overflow() && std::ranges::none_of(problem_.operands, [&](const Operand& each) {
-    return is_worth_measuring(problem_, each);
-  });
+  const bool is_split_ =
+      problem_.may_overflow() && std::ranges::none_of(problem_.operands, [&](const Operand& each) {
+        return is_worth_measuring(problem_, each);
+      });
   double budget_;  // in elements, for one packed operand
   std::vector<Supply> supplies_;
   Schedule best_;

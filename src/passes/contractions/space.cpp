@@ -39,6 +39,13 @@ bool Space::is_fixed(AxisSet set) const {
   });
 }
 
+Space Space::whole() const {
+  Space all = *this;
+  for (Axis& axis : std::span(all.axes_).first(outputs_))
+    axis = {axis.index, axis.extent, graph_->constant(0), graph_->constant(axis.extent)};
+  return all;
+}
+
 AxisSet Space::axes_of(Expr value) const {
   const auto is_fixed = [](Expr node) { return (node->varies & by_trip) == 0; };
   const auto of = [&](Expr node) { return is_fixed(node) ? 0 : known_.at(node); };

@@ -42,6 +42,8 @@ class Space {
   AxisSet summed_axes() const { return all() & ~output_axes(); }
   std::int64_t points(AxisSet set) const;
   bool is_fixed(AxisSet set) const;
+  /// With every output live.
+  Space whole() const;
 
   /// The axes along which a value changes.
   AxisSet axes_of(Expr value) const;

@@ -4,6 +4,7 @@
 #include "passes/contractions/staging.hpp"
 
 #include "analysis/affine.hpp"
+#include "analysis/progression.hpp"
 #include "loops/reads.hpp"
 
 namespace sfjit::passes::contractions {
@@ -21,12 +22,16 @@ Staging::Staging(Function& function, const Space& space, Expr operand)
   }
 
   const std::vector<Expr> reads = reads_under({&operand, 1});
-  std::ranges::sort(coordinates_, {}, [&](const Coordinate& coordinate) {
-    Wide distance = INT64_MAX;
+  const auto distance = [&](const Coordinate& coordinate) {
+    Wide least = INT64_MAX;
     for (const Expr read : reads)
-      distance = std::min(distance, space.distance_along(read->inputs[0], coordinate.unit));
-    return std::pair(-distance, coordinate.unit);
-  });
+      least = std::min(least, space.distance_along(read->inputs[0], coordinate.unit));
+    return least;
+  };
+  std::ranges::sort(coordinates_, {},
+                    [&](const Coordinate& each) { return std::pair(-distance(each), each.unit); });
+  gathers_ = !reads.empty() && !coordinates_.empty() &&
+             distance(coordinates_.back()) > analysis::longest_short_stride;
 
   Graph& graph = function.graph;
   Expr position = graph.constant(0);
@@ -45,10 +50,12 @@ bool Staging::is_plain_read() const {
   const Expr read = without_canonicalizing(operand_);
   if (read->op != Op::read || !read->inputs[1]->is(1)) return false;
   const auto changes = [&](Expr node) { return space_->axes_of(node) != 0; };
-  return std::ranges::all_of(analysis::decompose(function_->graph, read->inputs[0], changes).terms,
-                             [&](const analysis::Affine::Term& term) {
-                               return space_->axis_of(term.atom) >= 0 && term.coefficient->range.within(Interval::up_to(Wide{1} << 40));
-                             });
+  return std::ranges::all_of(
+      analysis::decompose(function_->graph, read->inputs[0], changes).terms,
+      [&](const analysis::Affine::Term& term) {
+        return space_->axis_of(term.atom) >= 0 &&
+               term.coefficient->range.within(Interval::up_to(Wide{1} << 40));
+      });
 }
 
 bool Staging::merge_two(const Space::Slopes& slopes) {

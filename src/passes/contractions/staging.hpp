@@ -13,6 +13,8 @@ class Staging {
   std::int64_t size() const { return size_; }
   /// The elements that the copy's innermost loop moves.
   std::int64_t row() const { return coordinates_.empty() ? 1 : coordinates_.back().size; }
+  /// Whether they lie far apart in memory.
+  bool gathers() const { return gathers_; }
   loops::MemoryId tile() const { return tile_; }
   /// The operand, as a read of the copy.
   Expr read() const { return read_; }
@@ -45,6 +47,7 @@ class Staging {
   Expr operand_;
   std::vector<Coordinate> coordinates_;  // outermost first
   std::int64_t size_ = 1;
+  bool gathers_ = false;
   loops::MemoryId tile_;
   Expr read_;
 };

@@ -4,7 +4,8 @@ namespace sfjit::passes::contractions {
 
 using namespace loops;
 
-void Traversal::over_blocks(AxisSet axes, Loop::Kind kind, Position at, Block& out, const VisitBlock& visit) const {
+void Traversal::over_blocks(AxisSet axes, Loop::Kind kind, Position at, Block& out,
+                            const VisitBlock& visit) const {
   axes &= space_.output_axes();
   if (axes == 0) return visit(at, out);
   const int axis = std::countr_zero(axes), size = layout_.block[axis];
@@ -30,14 +31,19 @@ std::vector<Traversal::Run> Traversal::runs_along(int axis) const {
   std::vector<Run> runs{{zero, graph_.make(Op::floordiv, along.end, step), step, 0, zero, step}};
   // A last step that is not whole moves back, so that its loads need no care.
   const Expr has_whole = graph_.le(size, along.end);
-  const Run moved_back{graph_.max(graph_.sub(along.end, step), 0), graph_.select(has_whole, graph_.min(left, 1), zero),
-                       1, whole, graph_.sub(size, left), step};
+  const Run moved_back{graph_.max(graph_.sub(along.end, step), 0),
+                       graph_.select(has_whole, graph_.min(left, 1), zero),
+                       1,
+                       whole,
+                       graph_.sub(size, left),
+                       step};
   if (along.is_fixed()) {
     runs.push_back(whole > 0 ? moved_back : Run{zero, one, 1, 0, zero, along.extent});
   } else if (step == 2) {
     runs.push_back({graph_.sub(along.end, left), left, 1, whole, zero, 1});
   } else {
-    runs.insert(runs.end(), {moved_back, {zero, graph_.select(has_whole, zero, left), 1, 0, zero, 1}});
+    runs.insert(runs.end(),
+                {moved_back, {zero, graph_.select(has_whole, zero, left), 1, 0, zero, 1}});
   }
   std::erase_if(runs, [](const Run& run) { return run.trips->is(0); });
   return runs;
@@ -46,7 +52,8 @@ std::vector<Traversal::Run> Traversal::runs_along(int axis) const {
 std::int64_t Traversal::count_along(int axis) const {
   if (axis < space_.outputs()) return cdiv(space_[axis].extent, layout_.block[axis]);
   Wide count = 1;
-  for (const Run& run : runs_along(axis)) count = std::max(count, run.first_number + run.trips->range.high);
+  for (const Run& run : runs_along(axis))
+    count = std::max(count, run.first_number + run.trips->range.high);
   return static_cast<std::int64_t>(count);
 }
 
@@ -73,7 +80,8 @@ void Traversal::repeat(Expr begin, Expr end, std::vector<Expr>& carried, Block& 
   out.emplace_back(std::move(loop));
 }
 
-void Traversal::over_steps(AxisSet axes, const Position& at, std::vector<Expr>& carried, const Steps& steps, Block& out) const {
+void Traversal::over_steps(AxisSet axes, const Position& at, std::vector<Expr>& carried,
+                           const Steps& steps, Block& out) const {
   axes &= space_.summed_axes();
   if (axes == 0) return steps.visit(at, carried, out);
   const int axis = nesting(axes).front();
@@ -85,7 +93,8 @@ void Traversal::over_steps(AxisSet axes, const Position& at, std::vector<Expr>& 
       Position next = at;
       next.starts[axis] = graph_.add(run.start, graph_.mul(trip, run.stride));
       next.numbers[axis] = graph_.add(trip, run.first_number);
-      if (axis == layout_.summed) std::tie(next.repeated, next.present) = std::pair(run.repeated, run.present);
+      if (axis == layout_.summed)
+        std::tie(next.repeated, next.present) = std::pair(run.repeated, run.present);
       over_steps(axes & ~only(axis), next, carried, steps, block);
     };
     if (unrolls || run.trips->is(1)) {
@@ -109,7 +118,8 @@ void Traversal::over_steps(AxisSet axes, const Position& at, std::vector<Expr>& 
 
 std::int64_t Traversal::count(AxisSet axes) const {
   std::int64_t total = 1;
-  for (int axis = 0; axis < space_.rank(); ++axis) total *= contains(axes, axis) ? count_along(axis) : 1;
+  for (int axis = 0; axis < space_.rank(); ++axis)
+    total *= contains(axes, axis) ? count_along(axis) : 1;
   return total;
 }
 

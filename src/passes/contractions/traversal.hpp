@@ -22,7 +22,8 @@ class Traversal {
 
   using VisitBlock = std::function<void(const Position&, loops::Block&)>;
   /// A last block that would pass an axis's end moves back, and overlaps the one before.
-  void over_blocks(AxisSet axes, loops::Loop::Kind kind, Position at, loops::Block& out, const VisitBlock& visit) const;
+  void over_blocks(AxisSet axes, loops::Loop::Kind kind, Position at, loops::Block& out,
+                   const VisitBlock& visit) const;
 
   /// It takes the values that the loops carry, and leaves their next ones.
   using VisitStep = std::function<void(const Position&, std::vector<Expr>&, loops::Block&)>;
@@ -34,7 +35,8 @@ class Traversal {
     Expr between_flushes = nullptr;
     std::function<void(std::vector<Expr>&)> flush{};
   };
-  void over_steps(AxisSet axes, const Position& at, std::vector<Expr>& carried, const Steps& steps, loops::Block& out) const;
+  void over_steps(AxisSet axes, const Position& at, std::vector<Expr>& carried, const Steps& steps,
+                  loops::Block& out) const;
 
   /// The blocks times the steps along some axes, and which of them a position is.
   std::int64_t count(AxisSet axes) const;

@@ -30,7 +30,8 @@ void add_guards(Function& function) {
 
   // The groups of join_programs have tested the guards of the whole row.
   Block groups;
-  if (const Loop* first = function.body.front().as<Loop>(); first && first->kind == Loop::Kind::groups) {
+  if (const Loop* first = function.body.front().as<Loop>();
+      first && first->kind == Loop::Kind::groups) {
     groups.push_back(std::move(function.body.front()));
     function.body.erase(function.body.begin());
   }

@@ -55,8 +55,6 @@ Wide add_to(Graph& graph, Block& block) {
 
 }  // namespace
 
-void add_polls(Function& function) {
-  add_to(function.graph, function.body);
-}
+void add_polls(Function& function) { add_to(function.graph, function.body); }
 
 }  // namespace sfjit::passes

@@ -41,7 +41,9 @@ class Lifetimes {
       ++now_;
       for (const MemoryId memory : memories_of(statement)) touch(memory);
       const Loop* const loop = statement.as<Loop>();
-      if (loop) loops_.push_back({now_, loop->kind == Loop::Kind::lanes || loop->kind == Loop::Kind::steps});
+      if (loop)
+        loops_.push_back(
+            {now_, loop->kind == Loop::Kind::lanes || loop->kind == Loop::Kind::steps});
       for (const Block* inner : blocks_of(statement)) scan(*inner);
       if (!loop) continue;
       for (const MemoryId memory : loops_.back().held) lives_[memory].last = now_;

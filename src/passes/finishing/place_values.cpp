@@ -1,8 +1,8 @@
 // Gives each node a Let: outside every loop that does not change it, and otherwise as late as its
-// uses allow.
+// uses allow. A load of a vector waits for its first use too, which spares registers.
 //
 // Safe because nodes are pure and cannot fault, so any place will do that comes after their leaves
-// and before their uses.
+// and before their uses. A load passes only those and other loads.
 #include "loops/walk.hpp"
 #include "passes/passes.hpp"
 
@@ -112,7 +112,30 @@ class Placer {
       for (; let != scope.lets.end() && let->first == at; ++let) out.emplace_back(Let{let->second});
       if (at < scope.block->size()) out.push_back(std::move((*scope.block)[at]));
     }
-    *scope.block = std::move(out);
+    *scope.block = with_late_loads(std::move(out));
+  }
+
+  static Block with_late_loads(Block block) {
+    Block out;
+    std::map<Expr, Load, ById> waiting;
+    const auto release = [&](auto at) {
+      out.emplace_back(at->second);
+      return waiting.erase(at);
+    };
+    for (Statement& statement : block) {
+      const Load* const load = statement.as<Load>();
+      for (const Expr use : uses_of(statement)) {
+        if (const auto found = waiting.find(use); found != waiting.end()) release(found);
+      }
+      if (load && load->result->is_vector()) {
+        waiting.emplace(load->result, *load);
+        continue;
+      }
+      while (!load && !statement.as<Let>() && !waiting.empty()) release(waiting.begin());
+      out.push_back(std::move(statement));
+    }
+    while (!waiting.empty()) release(waiting.begin());
+    return out;
   }
 
   std::deque<Scope> scopes_;  // each after its parent

@@ -103,12 +103,14 @@ class Fuser {
     return (!first && !second) || (analysis::is_reorderable(function_, other) && !has_loop(other));
   }
 
-  /// A contraction runs its nest block by block, which keeps the order of the lanes of one row only.
+  /// A contraction runs its nest block by block, which keeps the order of the lanes of one row
+  /// only.
   Expr can_join_contractions(const Nest& a, const Nest& b) const {
     Graph& graph = function_.graph;
     const Contraction *const first = a.contraction(), *const second = b.contraction();
     if (!first && !second) return graph.truth(true);
-    if (first && second && (!first->has_same_counts(*second) || first->sums.size() + second->sums.size() > most_sums))
+    if (first && second &&
+        (!first->has_same_counts(*second) || first->sums.size() + second->sums.size() > most_sums))
       return graph.truth(false);
     if (kept_axes(a) || kept_axes(b) || has_loop(a) || has_loop(b)) return graph.truth(false);
     if (std::ranges::max(a.shape.padded()) == a.shape.lanes()) return graph.truth(true);

@@ -33,7 +33,8 @@ class Sweeper {
   bool is_dead(Statement& statement) {
     if (Contraction* contraction = statement.as<Contraction>()) {
       for (const MemoryId memory : memories_of(statement)) --reads_[memory];
-      std::erase_if(contraction->sums, [&](const auto& sum) { return !used_.contains(sum.result); });
+      std::erase_if(contraction->sums,
+                    [&](const auto& sum) { return !used_.contains(sum.result); });
       if (contraction->sums.empty()) return true;
       for (const MemoryId memory : memories_of(statement)) ++reads_[memory];
     }

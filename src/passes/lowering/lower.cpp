@@ -173,7 +173,8 @@ void Lowering::elementwise(ValueId id) {
   value->inherit_origin(origins_[id]);
 
   // A mask keeps its parts, so that those which limit indices can still be read.
-  const bool is_term = (value->varies & by_fold) != 0 || (counts.empty() && accumulations_.feeds_sums(id));
+  const bool is_term =
+      (value->varies & by_fold) != 0 || (counts.empty() && accumulations_.feeds_sums(id));
   const bool stays_lazy = is_term || is_cheaper_than_a_tile(value, !counts.empty()) ||
                           (value->varies & by_read) == 0 || op.opcode == Opcode::to_code ||
                           (op.opcode == Opcode::bit_and && value->is_bool());

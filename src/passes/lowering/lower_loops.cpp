@@ -53,7 +53,8 @@ ValueId Lowering::loop(ValueId head) {
     } else {
       const MemoryId tile = tiles[carry] = function_.new_tile(shape.lanes(), range);
       function_.memories[tile].holds_codes = kernel_[carry].type.dtype == ir::DType::sf16;
-      finals[carry] = from_stored(make_read(function_, tile, function_.position(shape)), initial->is_bool());
+      finals[carry] =
+          from_stored(make_read(function_, tile, function_.position(shape)), initial->is_bool());
     }
   }
 
@@ -80,7 +81,9 @@ ValueId Lowering::loop(ValueId head) {
     out_ = outside;
     const Expr initial = settled(input(kernel_[carry], 0), shape);
     if (tiles.contains(carry))
-      append_nest(function_, shape, {function_.store(tiles[carry], function_.position(shape), to_stored(initial))}, *out_);
+      append_nest(function_, shape,
+                  {function_.store(tiles[carry], function_.position(shape), to_stored(initial))},
+                  *out_);
     out_ = &loop.body;
     if (scalars.contains(carry)) {
       loop.carries.push_back({scalars[carry], initial, settled(next, shape), finals[carry]});

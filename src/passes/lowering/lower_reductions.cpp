@@ -38,7 +38,8 @@ void Lowering::reduction(ValueId id) {
     index = function_.lanes(shape)[axis];
   }
   if (accumulations_.contracts(id)) {
-    const unsigned reduced = function_.position(shape)->varies & ~function_.position(ir::Shape(kept))->varies;
+    const unsigned reduced =
+        function_.position(shape)->varies & ~function_.position(ir::Shape(kept))->varies;
     return define(id, fold_axes(id, input(op, 0), shape, reduced));
   }
   const Opcode step = ir::step_of(op.opcode);

@@ -68,7 +68,8 @@ Expr combine(Graph& graph, Op op, Expr so_far, const analysis::Term& term) {
 }  // namespace
 
 /// For no trips, the least or the greatest is as far out as `range` goes.
-Expr Lowering::fold(Op op, Expr sum, Expr index, Expr count, const Interval& range) {
+Expr Lowering::fold(Op op, Expr sum, Expr index, Expr count, const Interval& range,
+                    ValueId origin) {
   Expr total = nullptr;
   for (const auto& [term, is_subtracted] : parts_of(graph_, op, sum)) {
     const bool is_constant = !has_fold(term) && !depends_on(term, index);
@@ -77,7 +78,11 @@ Expr Lowering::fold(Op op, Expr sum, Expr index, Expr count, const Interval& ran
       own = op == Op::add ? graph_.mul(term, count) : term;
     } else {
       const Interval each = term->range;
-      own = graph_.fold(op, term, index, count, op == Op::add ? each * count->range : count->range.low > 0 ? each : each.hull(range));
+      own = graph_.fold(op, term, index, count,
+                        op == Op::add          ? each * count->range
+                        : count->range.low > 0 ? each
+                                               : each.hull(range));
+      own->inherit_origin(origin);
     }
     total = combine(graph_, op, total, {own, is_subtracted});
   }
@@ -100,9 +105,10 @@ Expr Lowering::fold_axes(ValueId id, Expr value, const ir::Shape& shape, unsigne
     }
   }
   value = rename(value);
-  value->inherit_origin(origins_[id]);
   for (const Expr index : std::views::reverse(indices))
-    value = fold(op_of(*analysis::combiner_of(kernel_[id])), value, index, graph_.constant(static_cast<std::int64_t>(index->range.high) + 1), {});
+    value =
+        fold(op_of(*analysis::combiner_of(kernel_[id])), value, index,
+             graph_.constant(static_cast<std::int64_t>(index->range.high) + 1), {}, origins_[id]);
   return value;
 }
 
@@ -115,7 +121,8 @@ void Lowering::int_dot(ValueId id) {
 }
 
 /// Null if a term needs what the loop's own statements make.
-Expr Lowering::fold_loop(const Loop& loop, ValueId carry, Expr before, Expr after, MemoryId first_tile) {
+Expr Lowering::fold_loop(const Loop& loop, ValueId carry, Expr before, Expr after,
+                         MemoryId first_tile) {
   const std::optional<Opcode> combiner = accumulations_.combiner_of_carry(carry);
   const Expr span = graph_.without_wrapping(Op::sub, loop.end, loop.begin);
   if (!combiner || !span || before->constant()) return nullptr;
@@ -124,7 +131,9 @@ Expr Lowering::fold_loop(const Loop& loop, ValueId carry, Expr before, Expr afte
   const Interval range = before->range;
   const Expr index = graph_.new_index({0, std::max<Wide>(trips->range.high - 1, 0)});
   Rewriter rename(graph_, by_trip | by_data | by_read);
-  rename.replace(before, graph_.constant(static_cast<std::int64_t>(op == Op::add ? 0 : op == Op::max ? range.low : range.high)));
+  rename.replace(before, graph_.constant(static_cast<std::int64_t>(op == Op::add   ? 0
+                                                                   : op == Op::max ? range.low
+                                                                                   : range.high)));
   rename.replace(loop.index, graph_.add(loop.begin, index));
   const Expr terms = rename(after);
   const auto is_made_within = [&](Expr node) {
@@ -132,13 +141,17 @@ Expr Lowering::fold_loop(const Loop& loop, ValueId carry, Expr before, Expr afte
     if (node->op == Op::fold) return depends_on(node->inputs[2], index);
     return node->op == Op::variable && node->id > loop.index->id;
   };
-  if (std::ranges::any_of(nodes_under({&terms, 1}, by_data | by_read), is_made_within)) return nullptr;
-  return graph_.make(op, input(kernel_[carry], 0), fold(op, terms, index, trips, range));
+  if (std::ranges::any_of(nodes_under({&terms, 1}, by_data | by_read), is_made_within))
+    return nullptr;
+  return graph_.make(op, input(kernel_[carry], 0),
+                     fold(op, terms, index, trips, range, after->origin));
 }
 
 bool Lowering::stays_folded(ValueId id, Expr value) const {
   const auto op = static_cast<Op>(outer_folds(value).front()->immediate);
-  return accumulations_.is_continued(id, op == Op::add ? Opcode::add : op == Op::max ? Opcode::maximum : Opcode::minimum);
+  return accumulations_.is_continued(id, op == Op::add   ? Opcode::add
+                                         : op == Op::max ? Opcode::maximum
+                                                         : Opcode::minimum);
 }
 
 Expr Lowering::contract(Expr value, const ir::Shape& shape) {
@@ -151,15 +164,21 @@ Expr Lowering::contract(Expr value, const ir::Shape& shape) {
   for (const analysis::Term& part : parts_of(graph_, op, value)) {
     Contraction own;
     Expr term = part.value;
-    for (; term->op == Op::fold; term = term->inputs[0]) own.axes.push_back({term->inputs[1], term->inputs[2]});
+    ValueId origin = ir::no_value;
+    for (; term->op == Op::fold; term = term->inputs[0]) {
+      own.axes.push_back({term->inputs[1], term->inputs[2]});
+      origin = term->origin < 0 ? origin : term->origin;
+    }
     if (own.axes.empty()) {
       total = combine(graph_, op, total, part);
       continue;
     }
     const Interval range = part.is_subtracted ? -part.value->range : part.value->range;
-    const auto same = std::ranges::find_if(contractions, std::bind_front(&Contraction::has_same_counts, own));
+    const auto same =
+        std::ranges::find_if(contractions, std::bind_front(&Contraction::has_same_counts, own));
     if (same == contractions.end()) {
-      own.sums.push_back({op, combine(graph_, op, nullptr, {term, part.is_subtracted}), nullptr, term->origin});
+      own.sums.push_back(
+          {op, combine(graph_, op, nullptr, {term, part.is_subtracted}), nullptr, origin});
       contractions.push_back(std::move(own));
       ranges.push_back(range);
     } else {
@@ -172,9 +191,12 @@ Expr Lowering::contract(Expr value, const ir::Shape& shape) {
 
   const Expr position = function_.position(shape);
   for (std::size_t at = 0; at < contractions.size(); ++at) {
-    const Expr result = contractions[at].sums[0].result = graph_.new_variable({}, ranges[at], by_lane);
+    const Expr result = contractions[at].sums[0].result =
+        graph_.new_variable({}, ranges[at], by_lane);
     const MemoryId tile = function_.new_tile(shape.lanes(), result->range);
-    out_->emplace_back(Nest{ir::Shape(shape.padded()), {std::move(contractions[at]), function_.store(tile, position, result)}});
+    out_->emplace_back(
+        Nest{ir::Shape(shape.padded()),
+             {std::move(contractions[at]), function_.store(tile, position, result)}});
     total = combine(graph_, op, total, {make_read(function_, tile, position)});
   }
   return total;

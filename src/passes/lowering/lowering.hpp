@@ -66,7 +66,8 @@ class Lowering {
   Expr any_lane(ir::ValueId predicate);
 
   // lower_sums.cpp
-  Expr fold(loops::Op op, Expr sum, Expr index, Expr count, const Interval& range);
+  Expr fold(loops::Op op, Expr sum, Expr index, Expr count, const Interval& range,
+            ir::ValueId origin);
   /// A value of `shape`, without the axes in `reduced`, in the lanes of a reduction's result.
   Expr fold_axes(ir::ValueId id, Expr value, const ir::Shape& shape, unsigned reduced);
   void int_dot(ir::ValueId id);

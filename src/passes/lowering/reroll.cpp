@@ -30,7 +30,9 @@ constexpr ir::Type index_type{ir::DType::integer, {}};
 template <class R>
 auto& operand(R& rolled, ValueId id, int slot) {
   auto& op = rolled.kernel.ops[id];
-  return slot == fault_slot ? rolled.fault_ops[id] : slot == predicate_slot ? op.predicate : op.inputs[slot];
+  return slot == fault_slot       ? rolled.fault_ops[id]
+         : slot == predicate_slot ? op.predicate
+                                  : op.inputs[slot];
 }
 
 bool is_same_place(const Op& a, const Op& b) {
@@ -50,8 +52,9 @@ ValueId constant(Rerolled& rolled, std::int64_t value, const ir::Type& type = in
 }
 
 Rerolled without_ops(const ir::Kernel& kernel) {
-  return {.kernel = {kernel.name, kernel.parameters, kernel.block, kernel.shared, kernel.tables, {}},
-          .own_tables = std::ssize(kernel.tables)};
+  return {
+      .kernel = {kernel.name, kernel.parameters, kernel.block, kernel.shared, kernel.tables, {}},
+      .own_tables = std::ssize(kernel.tables)};
 }
 
 /// Positions count the listed ops only.
@@ -79,7 +82,8 @@ class Reroller {
       positions_[id] = static_cast<int>(listed_.size());
       listed_.push_back(id);
       for (int slot = 0; slot < operand_slots; ++slot) {
-        if (const ValueId used = operand(given, id, slot); used != no_value) last_uses_[used] = positions_[id];
+        if (const ValueId used = operand(given, id, slot); used != no_value)
+          last_uses_[used] = positions_[id];
       }
     }
     next_alike_ = {find_recurrences(/*by_place=*/true), find_recurrences(/*by_place=*/false)};
@@ -109,7 +113,9 @@ class Reroller {
 
   const Op& at(int position) const { return kernel_[listed_[position]]; }
   ValueId used_by(int position, int slot) const { return operand(given_, listed_[position], slot); }
-  bool reads_weights(const Op& op) const { return op.opcode == Opcode::table_load && op.immediate >= given_.own_tables; }
+  bool reads_weights(const Op& op) const {
+    return op.opcode == Opcode::table_load && op.immediate >= given_.own_tables;
+  }
 
   /// For each position, the next with an op of its kind. IR text gives every op a place of its own.
   std::vector<int> find_recurrences(bool by_place) const {
@@ -118,7 +124,8 @@ class Reroller {
     for (int position = static_cast<int>(listed_.size()) - 1; position >= 0; --position) {
       const Op& op = at(position);
       const std::size_t key = boost::hash_value(
-          std::tuple(op.opcode, reads_weights(op) ? -1 : op.immediate, by_place ? op.place.line : 0, by_place ? op.place.column : 0));
+          std::tuple(op.opcode, reads_weights(op) ? -1 : op.immediate, by_place ? op.place.line : 0,
+                     by_place ? op.place.column : 0));
       if (latest.contains(key)) next[position] = latest[key];
       latest[key] = position;
     }
@@ -131,19 +138,21 @@ class Reroller {
     for (int tried = 0; second >= 0 && second - first <= longest_step && tried < most_periods_tried;
          ++tried, second = next_alike[second]) {
       Run run{first, second - first, 1};
-      const std::optional<Carried> carried = continues(run) && has_whole_loops(run) ? carried_by(run) : std::nullopt;
+      const std::optional<Carried> carried =
+          continues(run) && has_whole_loops(run) ? carried_by(run) : std::nullopt;
       if (!carried) continue;
       run.is_sum = is_sum(run, *carried);
       while (continues(run)) ++run.steps;
       if (last_step_escapes(run, *carried)) --run.steps;
-      if (run.steps >= fewest_steps || (run.steps >= fewest_terms && run.is_sum && by_place && is_in_nest(run)))
+      if (run.steps >= fewest_steps ||
+          (run.steps >= fewest_terms && run.is_sum && by_place && is_in_nest(run)))
         return run;
     }
     return std::nullopt;
   }
 
-  /// Whether a run and the steps like it that follow are the trips of a nest of loops. Any two steps
-  /// grow evenly, so a list of unrelated offsets would otherwise roll in pairs.
+  /// Whether a run and the steps like it that follow are the trips of a nest of loops. Any two
+  /// steps grow evenly, so a list of unrelated offsets would otherwise roll in pairs.
   bool is_in_nest(const Run& run) {
     const auto forbids = [&](const auto& shorter) {
       const auto [end, verdict] = shorter.second;
@@ -157,10 +166,13 @@ class Reroller {
     end = all.end();
     verdict = true;
     for (int stride = 1, trips = 1; verdict && stride < all.steps; stride *= trips) {
-      const auto goes_on = [&](int step) { return growths(all, step - stride, step) == growths(all, 0, stride); };
+      const auto goes_on = [&](int step) {
+        return growths(all, step - stride, step) == growths(all, 0, stride);
+      };
       for (trips = 2; trips * stride < all.steps && goes_on(trips * stride);) ++trips;
       verdict = all.steps % (trips * stride) == 0;
-      for (int step = stride; verdict && step < all.steps; ++step) verdict = step / stride % trips == 0 || goes_on(step);
+      for (int step = stride; verdict && step < all.steps; ++step)
+        verdict = step / stride % trips == 0 || goes_on(step);
     }
     return verdict;
   }
@@ -171,8 +183,11 @@ class Reroller {
     for (int position = run.first; position < run.first + run.period; ++position) {
       for (int slot = 0; slot < predicate_slot; ++slot) {
         const ValueId second = used_by(position + run.period, slot);
-        if (second == no_value || kernel_[second].is_listed() || is_weight(run, position, slot)) continue;
-        const auto in_step = [&](int step) { return kernel_[used_by(position + step * run.period, slot)].immediate; };
+        if (second == no_value || kernel_[second].is_listed() || is_weight(run, position, slot))
+          continue;
+        const auto in_step = [&](int step) {
+          return kernel_[used_by(position + step * run.period, slot)].immediate;
+        };
         all.push_back(wrapping_sub(in_step(to), in_step(from)));
       }
     }
@@ -182,9 +197,11 @@ class Reroller {
   bool has_whole_loops(const Run& run) const {
     for (int position = run.first; position < run.first + run.period; ++position) {
       const Op& op = at(position);
-      const bool is_part = op.opcode == Opcode::yield || op.opcode == Opcode::end || op.opcode == Opcode::result;
+      const bool is_part =
+          op.opcode == Opcode::yield || op.opcode == Opcode::end || op.opcode == Opcode::result;
       if (is_part && positions_[op.inputs[0]] < run.first) return false;
-      if (op.opcode == Opcode::loop && last_uses_[listed_[position]] >= run.first + run.period) return false;
+      if (op.opcode == Opcode::loop && last_uses_[listed_[position]] >= run.first + run.period)
+        return false;
     }
     return at(run.first).opcode != Opcode::carry;
   }
@@ -195,7 +212,8 @@ class Reroller {
     for (int position = run.first; position < run.first + run.period; ++position) {
       const Op& op = at(position);
       if (op.is_store() || op.events() != 0) return false;
-      if (carried.contains(position) && op.opcode != Opcode::result && !analysis::combiner_of(op)) return false;
+      if (carried.contains(position) && op.opcode != Opcode::result && !analysis::combiner_of(op))
+        return false;
       loads = loads || op.is_load();
     }
     return loads && !carried.empty();
@@ -247,20 +265,23 @@ class Reroller {
         user.opcode == Opcode::loop ||
         (slot == 1 && (user.is_division() || user.opcode == Opcode::shl ||
                        user.opcode == Opcode::shr || user.opcode == Opcode::narrow));
-    return step == 0 || (a.opcode == Opcode::constant && a.type.dtype == ir::DType::integer && !stays_constant);
+    return step == 0 ||
+           (a.opcode == Opcode::constant && a.type.dtype == ir::DType::integer && !stays_constant);
   }
 
   /// Whether an operand is a constant that a sum multiplies data by.
   bool is_weight(const Run& run, int position, int slot) const {
     return run.is_sum && at(position).opcode == Opcode::mul && slot < 2 &&
-           kernel_[used_by(position, slot)].opcode == Opcode::constant && is_data_[used_by(position, 1 - slot)];
+           kernel_[used_by(position, slot)].opcode == Opcode::constant &&
+           is_data_[used_by(position, 1 - slot)];
   }
 
   /// By how much a constant of one step grows in the next.
   std::int64_t growth(const Run& run, int position, int slot) const {
     const int next = position + run.period;
     if (slot == fault_slot && is_same_place(at(position), at(next))) return 0;
-    return wrapping_sub(kernel_[used_by(next, slot)].immediate, kernel_[used_by(position, slot)].immediate);
+    return wrapping_sub(kernel_[used_by(next, slot)].immediate,
+                        kernel_[used_by(position, slot)].immediate);
   }
 
   /// The position in the first step of the op whose result an operand carries over, or -1.
@@ -279,10 +300,13 @@ class Reroller {
         const Op& user = at(position);
         const ValueId initial = used_by(position, slot);
         const ir::Type &start = kernel_[initial].type, &type = at(source).type;
-        const bool broadcasts = user.is(ir::OpClass::elementwise) || user.opcode == Opcode::broadcast ||
+        const bool broadcasts = user.is(ir::OpClass::elementwise) ||
+                                user.opcode == Opcode::broadcast ||
                                 (user.opcode == Opcode::dot && slot == 2);
-        const bool fits = start == type || (start.dtype == type.dtype && start.shape.rank() == 0 && broadcasts);
-        if (!fits || carried.try_emplace(source, initial).first->second != initial) return std::nullopt;
+        const bool fits =
+            start == type || (start.dtype == type.dtype && start.shape.rank() == 0 && broadcasts);
+        if (!fits || carried.try_emplace(source, initial).first->second != initial)
+          return std::nullopt;
       }
     }
     return carried;
@@ -302,7 +326,8 @@ class Reroller {
   }
 
   ValueId grown(ValueId value, ValueId index, std::int64_t growth) {
-    return add(Opcode::add, index_type, add(Opcode::mul, index_type, index, constant(result_, growth)), value);
+    return add(Opcode::add, index_type,
+               add(Opcode::mul, index_type, index, constant(result_, growth)), value);
   }
 
   ValueId copy(ValueId id) {
@@ -314,7 +339,8 @@ class Reroller {
   }
 
   std::int64_t new_table(std::span<const std::int64_t> entries) {
-    result_.kernel.tables.push_back(std::make_shared<const ir::Table>(entries, /*holds_codes=*/false));
+    result_.kernel.tables.push_back(
+        std::make_shared<const ir::Table>(entries, /*holds_codes=*/false));
     return std::ssize(result_.kernel.tables) - 1;
   }
 
@@ -322,12 +348,16 @@ class Reroller {
   ValueId constant_in_loop(const Run& run, ValueId loop, int position, int slot) {
     const ValueId first = copies_[used_by(position, slot)];
     if (!is_weight(run, position, slot))
-      return growth(run, position, slot) == 0 ? first : grown(first, loop, growth(run, position, slot));
+      return growth(run, position, slot) == 0 ? first
+                                              : grown(first, loop, growth(run, position, slot));
     std::vector<std::int64_t> weights;
     for (int each = position; each < run.end(); each += run.period)
       weights.push_back(kernel_[used_by(each, slot)].immediate);
-    const ValueId always = constant(result_, 1, {ir::DType::boolean, {}}), zero = constant(result_, 0);
-    return append(result_, {Opcode::table_load, index_type, {loop, always, zero}, new_table(weights)}, no_value, zero);
+    const ValueId always = constant(result_, 1, {ir::DType::boolean, {}}),
+                  zero = constant(result_, 0);
+    return append(result_,
+                  {Opcode::table_load, index_type, {loop, always, zero}, new_table(weights)},
+                  no_value, zero);
   }
 
   /// Copies a load of an inner loop's weights, from one table that has those of every step.
@@ -335,7 +365,8 @@ class Reroller {
     std::vector<std::int64_t> weights;
     for (int each = position; each < run.end(); each += run.period)
       std::ranges::copy(kernel_.tables[at(each).immediate]->entries(), std::back_inserter(weights));
-    const ValueId offset = grown(copies_[used_by(position, 0)], loop, std::ssize(weights) / run.steps);
+    const ValueId offset =
+        grown(copies_[used_by(position, 0)], loop, std::ssize(weights) / run.steps);
     const ValueId own = copy(listed_[position]);
     result_.kernel.ops[own].inputs[0] = offset;
     result_.kernel.ops[own].immediate = new_table(weights);
@@ -344,7 +375,8 @@ class Reroller {
 
   void write_loop(const Run& run) {
     Carried carries = *carried_by(run);
-    for (auto& [source, value] : carries) value = add(Opcode::broadcast, at(source).type, copies_[value]);
+    for (auto& [source, value] : carries)
+      value = add(Opcode::broadcast, at(source).type, copies_[value]);
     const ValueId zero = constant(result_, 0);
     const ValueId loop = add(Opcode::loop, index_type, zero, constant(result_, run.steps));
     for (auto& [source, value] : carries) value = add(Opcode::carry, at(source).type, value);
@@ -362,16 +394,20 @@ class Reroller {
       }
     }
     for (int position = run.first; position < run.first + run.period; ++position) {
-      const ValueId own = reads_weights(at(position)) ? copy_joining_weights(run, loop, position) : copy(listed_[position]);
+      const ValueId own = reads_weights(at(position)) ? copy_joining_weights(run, loop, position)
+                                                      : copy(listed_[position]);
       for (int slot = 0; slot < operand_slots; ++slot) {
-        if (replaced.contains({position, slot})) operand(result_, own, slot) = replaced.at({position, slot});
+        if (replaced.contains({position, slot}))
+          operand(result_, own, slot) = replaced.at({position, slot});
       }
     }
 
-    for (const auto& [source, carry] : carries) add(Opcode::yield, {}, carry, copies_[listed_[source]]);
+    for (const auto& [source, carry] : carries)
+      add(Opcode::yield, {}, carry, copies_[listed_[source]]);
     add(Opcode::end, {}, loop);
     for (const auto& [source, carry] : carries)
-      copies_[listed_[source + (run.steps - 1) * run.period]] = add(Opcode::result, at(source).type, carry);
+      copies_[listed_[source + (run.steps - 1) * run.period]] =
+          add(Opcode::result, at(source).type, carry);
     result_.repeated.push_back(given_.origins[listed_[run.first + run.period - 1]]);
   }
 
@@ -382,7 +418,8 @@ class Reroller {
   std::vector<int> positions_;  // by value; -1 for constants and parameters
   std::vector<int> last_uses_;  // by value
   std::array<std::vector<int>, 2> next_alike_;
-  std::map<int, std::pair<int, bool>> nests_;  // by period: how far `is_in_nest` has looked, and what it found
+  std::map<int, std::pair<int, bool>>
+      nests_;                    // by period: how far `is_in_nest` has looked, and what it found
   std::vector<ValueId> copies_;  // by value
   Rerolled result_;
 };
@@ -399,10 +436,14 @@ Rerolled in_order_of_terms(const ir::Kernel& kernel) {
     if (op.is(ir::OpClass::control)) latest_control = id;
     if (!op.is(ir::OpClass::elementwise) || !analysis::combiner_of(op) || !is_data[id]) continue;
     ValueId ready = 0;
-    op.for_each_use([&](ValueId used) { ready = kernel[used].is_listed() ? std::max(ready, places[used]) : ready; });
+    op.for_each_use([&](ValueId used) {
+      ready = kernel[used].is_listed() ? std::max(ready, places[used]) : ready;
+    });
     if (ready > latest_control && uses.only_user(ready) != no_value) places[id] = ready;
   }
-  std::ranges::sort(order, {}, [&](ValueId id) { return std::pair(kernel[id].is_listed() ? places[id] : -1, id); });
+  std::ranges::sort(order, {}, [&](ValueId id) {
+    return std::pair(kernel[id].is_listed() ? places[id] : -1, id);
+  });
 
   Rerolled copy = without_ops(kernel);
   std::vector<ValueId> copies(kernel.ops.size());

@@ -24,7 +24,8 @@ constexpr int heaviest_program = 40;
 class Joiner {
  public:
   explicit Joiner(Function& function)
-      : function_(function), graph_(function.graph),
+      : function_(function),
+        graph_(function.graph),
         program_(graph_.input(Op::program, 0, {0, limits::grid_axis - 1})) {}
 
   void run() {
@@ -41,21 +42,31 @@ class Joiner {
     holds = graph_.both(holds, are_independent());
     if (holds->is(0) || !holds->is_invariant() || follows_program(holds)) return;
 
-    Loop groups{Loop::Kind::groups, graph_.new_index({0, limits::grid_axis - least_}), first,
-                graph_.select(holds, graph_.sub(stop, least_ - 1), first), most_, {}, {Poll{}}};
-    const Expr count = graph_.bounded(graph_.min(graph_.sub(stop, groups.index), most_), {least_, most_});
-    for (const Charge& charge : charges_) groups.body.emplace_back(Charge{charge.each, graph_.mul(charge.times, count)});
+    Loop groups{Loop::Kind::groups,
+                graph_.new_index({0, limits::grid_axis - least_}),
+                first,
+                graph_.select(holds, graph_.sub(stop, least_ - 1), first),
+                most_,
+                {},
+                {Poll{}}};
+    const Expr count =
+        graph_.bounded(graph_.min(graph_.sub(stop, groups.index), most_), {least_, most_});
+    for (const Charge& charge : charges_)
+      groups.body.emplace_back(Charge{charge.each, graph_.mul(charge.times, count)});
     groups.body.emplace_back(joined(groups.index, count));
     function_.body.emplace(function_.body.begin(), std::move(groups));
     function_.notes.insert({ir::no_value, Path::joined_programs});
   }
 
  private:
-  bool follows_program(Expr value) const { return std::ranges::count(nodes_under({&value, 1}, by_launch), program_) > 0; }
+  bool follows_program(Expr value) const {
+    return std::ranges::count(nodes_under({&value, 1}, by_launch), program_) > 0;
+  }
 
   /// Takes a program that is one small nest, or one loop over scalars, and needs no scratch.
   bool take_body() {
-    if (function_.version == Version::checked || weight_of(function_.body) > heaviest_program) return false;
+    if (function_.version == Version::checked || weight_of(function_.body) > heaviest_program)
+      return false;
     Block rest;
     for (const Statement& statement : function_.body) {
       const Charge* const charge = statement.as<Charge>();
@@ -68,11 +79,16 @@ class Joiner {
     if (rest.size() != 1) return false;
     const Nest* const nest = rest[0].as<Nest>();
     const Loop* const chain = rest[0].as<Loop>();
-    if (!nest && (!chain || chain->carries.empty() || follows_program(graph_.sub(chain->end, chain->begin)) || follows_program(chain->begin))) return false;
+    if (!nest &&
+        (!chain || chain->carries.empty() ||
+         follows_program(graph_.sub(chain->end, chain->begin)) || follows_program(chain->begin)))
+      return false;
     nest_ = nest ? *nest : Nest{{}, rest};
     const Block& statements = nest ? nest->body : chain->body;
     const auto is_plain = [&](const Statement& each) {
-      const auto is_in_scratch = [&](MemoryId id) { return function_.memories[id].is_in_scratch(); };
+      const auto is_in_scratch = [&](MemoryId id) {
+        return function_.memories[id].is_in_scratch();
+      };
       return (each.as<Load>() || each.as<Store>() || each.as<Count>() || each.as<Contraction>()) &&
              std::ranges::none_of(memories_of(each), is_in_scratch);
     };
@@ -82,9 +98,12 @@ class Joiner {
       for (const auto& [index, count] : contraction->axes)
         terms = count->constant() ? std::min<Wide>(terms * count->immediate, INT32_MAX) : INT32_MAX;
     }
-    most_ = nest ? static_cast<std::int64_t>(std::bit_floor(static_cast<std::uint64_t>(joined_lanes / lanes + 1))) : fewest_lanes;
+    most_ = nest ? static_cast<std::int64_t>(
+                       std::bit_floor(static_cast<std::uint64_t>(joined_lanes / lanes + 1)))
+                 : fewest_lanes;
     least_ = nest ? most_ : fewest_chains;
-    return std::ranges::all_of(statements, is_plain) && nest_.shape.padded()[0] == 1 && lanes <= few_lanes && terms <= few_terms &&
+    return std::ranges::all_of(statements, is_plain) && nest_.shape.padded()[0] == 1 &&
+           lanes <= few_lanes && terms <= few_terms &&
            (!nest || analysis::is_reorderable(function_, nest_));
   }
 
@@ -93,14 +112,17 @@ class Joiner {
     if (!follows_program(condition)) return true;
     const auto& [a, b, unused] = condition->inputs;
     if (condition->op == Op::bit_and) return is_convex(a) && is_convex(b);
-    if (condition->op == Op::bit_or) return follows_program(a) != follows_program(b) && is_convex(a) && is_convex(b);
+    if (condition->op == Op::bit_or)
+      return follows_program(a) != follows_program(b) && is_convex(a) && is_convex(b);
     if (condition->op != Op::lt && condition->op != Op::le) return false;
-    return std::ranges::all_of(condition->operands(), [&](Expr side) { return side->cannot_wrap() && step_of(side); });
+    return std::ranges::all_of(condition->operands(),
+                               [&](Expr side) { return side->cannot_wrap() && step_of(side); });
   }
 
   /// By how much a value grows from program to program, or null if that varies.
   Expr step_of(Expr value) {
-    const analysis::Affine form = analysis::decompose(graph_, value, [&](Expr node) { return follows_program(node); });
+    const analysis::Affine form =
+        analysis::decompose(graph_, value, [&](Expr node) { return follows_program(node); });
     if (form.terms.empty()) return graph_.constant(0);
     const Expr step = form.terms.size() == 1 ? form.coefficient_of(program_) : nullptr;
     return step && step->range.within(Interval::up_to(Wide{1} << 40)) ? step : nullptr;
@@ -122,15 +144,19 @@ class Joiner {
         const Expr own = (access.offset->varies & by_data) == 0 ? step_of(access.offset) : nullptr;
         if (!own || (step && own != step) || is_contracted) return graph_.truth(false);
         step = own;
-        const Check first{{buffer, substitute(graph_, access.offset, program_, graph_.constant(0)), graph_.truth(true)}, nest_.shape};
-        const analysis::Footprint footprint = analysis::footprint(graph_, first, ~by_launch, around);
+        const Check first{{buffer, substitute(graph_, access.offset, program_, graph_.constant(0)),
+                           graph_.truth(true)},
+                          nest_.shape};
+        const analysis::Footprint footprint =
+            analysis::footprint(graph_, first, ~by_launch, around);
         holds = graph_.both(holds, footprint.is_valid);
         low = low ? graph_.min(low, footprint.offsets.low) : footprint.offsets.low;
         high = high ? graph_.max(high, footprint.offsets.high) : footprint.offsets.high;
       }
       if (!step) continue;
       const Expr span = graph_.without_wrapping(Op::sub, high, low);
-      holds = graph_.both(holds, span ? graph_.lt(span, graph_.make(Op::abs, step)) : graph_.truth(false));
+      holds = graph_.both(holds,
+                          span ? graph_.lt(span, graph_.make(Op::abs, step)) : graph_.truth(false));
     }
     return holds;
   }
@@ -139,7 +165,9 @@ class Joiner {
     ir::Axes sizes = nest_.shape.padded();
     const int axis = sizes[1] > 1 ? 0 : sizes[2] > 1 ? 1 : 2;
     sizes[axis] = most_;
-    Nest nest{.shape = ir::Shape(sizes), .body = clone(function_, nest_.body, by_lane), .has_distinct_stores = true};
+    Nest nest{.shape = ir::Shape(sizes),
+              .body = clone(function_, nest_.body, by_lane),
+              .has_distinct_stores = true};
     if (!count->constant()) {
       nest.begin.fill(graph_.constant(0));
       std::ranges::copy(function_.sizes(sizes), nest.end.begin());

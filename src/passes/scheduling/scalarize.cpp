@@ -1,5 +1,5 @@
-// Runs a recurrence over two or three lanes on scalars, if its carries need 64 bits or its lanes lie
-// far apart. A vector then takes several times as long, and each trip waits for the one before.
+// Runs a recurrence over two or three lanes on scalars, if its carries need 64 bits or its lanes
+// lie far apart. A vector then takes several times as long, and each trip waits for the one before.
 //
 // Safe because each statement runs for every lane, in order, before the next one does.
 #include "analysis/progression.hpp"
@@ -84,7 +84,8 @@ class Scalarizer {
 
 void scalarize(Function& function) {
   expand_each<Loop>(function.body, [&](Loop loop, Block& out) {
-    if (gains(function.graph, loop)) return append(out, Scalarizer(function, loop).convert(loop.body));
+    if (gains(function.graph, loop))
+      return append(out, Scalarizer(function, loop).convert(loop.body));
     out.emplace_back(std::move(loop));
   });
 }

@@ -37,7 +37,8 @@ class Forwarder {
       if (const Load* load = statement.as<Load>()) return forward(*load, known);
       const Store* const store = statement.as<Store>();
       if (store && is_fixed(*store)) {
-        for (int lane = 0; lane < (store->count > 0 ? store->count : store->value->type.lanes); ++lane)
+        for (int lane = 0; lane < (store->count > 0 ? store->count : store->value->type.lanes);
+             ++lane)
           known[store->memory][store->offset->immediate + lane] = {store->value, lane};
         return false;
       }
@@ -51,7 +52,9 @@ class Forwarder {
 
   bool forward(const Load& load, const Known& known) {
     const auto tile = known.find(load.memory);
-    if (tile == known.end() || !is_fixed(load) || !load.result->is_vector() || load.edge != Edge::none) return false;
+    if (tile == known.end() || !is_fixed(load) || !load.result->is_vector() ||
+        load.edge != Edge::none)
+      return false;
     const Memory& memory = function_.memories[load.memory];
     std::vector<Expr> sources;
     Graph::Pattern pattern(load.result->type.lanes, -1);
@@ -61,7 +64,8 @@ class Forwarder {
       const auto found = tile->second.find(place);
       if (found == tile->second.end()) return false;
       const auto& [vector, from] = found->second;
-      if (!vector->is_vector() || (!sources.empty() && vector->type != sources[0]->type)) return false;
+      if (!vector->is_vector() || (!sources.empty() && vector->type != sources[0]->type))
+        return false;
       const auto number = std::ranges::find(sources, vector) - sources.begin();
       if (number == std::ssize(sources)) sources.push_back(vector);
       pattern[lane] = static_cast<int>(number) * vector->type.lanes + from;
@@ -72,7 +76,8 @@ class Forwarder {
       if (pattern[lane] < 0) pattern[lane] = pattern[0];
     }
     Graph& graph = function_.graph;
-    rewrite_.replace(load.result, graph.bounded(rewrite_(pick(graph, sources, pattern)), load.result->range));
+    rewrite_.replace(load.result,
+                     graph.bounded(rewrite_(pick(graph, sources, pattern)), load.result->range));
     return true;
   }
 

@@ -34,7 +34,8 @@ double shuffle_cost(const Target& target, Element element, std::span<const std::
     sources |= sources_by_part[lane / part] |= 1U << (pattern[lane] / lanes);
     moves = moves || from != lane;
     is_far = is_far || from / part != lane / part;
-    splits_words = splits_words || from % 2 != lane % 2 || (partner >= 0 && partner != (pattern[lane] ^ 1));
+    splits_words =
+        splits_words || from % 2 != lane % 2 || (partner >= 0 && partner != (pattern[lane] ^ 1));
   }
   const Costs& costs = target.costs;
   const double registers = std::max(1.0, target.registers_for({element, lanes}));

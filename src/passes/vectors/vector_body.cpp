@@ -80,7 +80,9 @@ Loop VectorBody::inner_loop(const Loop& loop) {
     copy.carries.push_back({widened(carry.variable), graph_.convert(vector(carry.initial), element),
                             nullptr, widened(carry.result)});
   }
+  const bool was_in_loop = std::exchange(is_in_loop_, true);
   copy.body = convert(loop.body);
+  is_in_loop_ = was_in_loop;
   for (std::size_t at = 0; at < loop.carries.size(); ++at) {
     Carry& carry = copy.carries[at];
     carry.next = graph_.convert(vector(loop.carries[at].next), carry.variable->type.element);
@@ -116,7 +118,7 @@ bool VectorBody::rely_on(const analysis::Progression& steps) {
 std::optional<Access> VectorBody::lane_by_lane(const Access& access,
                                                const analysis::Progression& steps) {
   if (steps.kind != analysis::Progression::Kind::affine || varying_(access.mask) ||
-      strip_.count->range.high > fewest_lanes)
+      (strip_.count->range.high > fewest_lanes && !is_in_loop_))
     return std::nullopt;
   function_.note(access.origin, Path::lane_by_lane);
   const Expr stride = rewrite_(steps.stride), skipped = graph_.mul(strip_.start, stride);

@@ -13,7 +13,7 @@ using loops::Expr;
 struct Strip {
   int lanes;
   Expr start, count;
-  bool is_aligned;  // whether `start` is known to be a multiple of `lanes`
+  bool is_aligned;           // whether `start` is known to be a multiple of `lanes`
   bool has_distinct_stores;  // whether no store writes an element twice
 };
 
@@ -86,6 +86,7 @@ class VectorBody {
   const Expr live_;
   loops::Rewriter rewrite_;
   loops::Block* out_ = nullptr;
+  bool is_in_loop_ = false;          // whose trips repay the longer code of an access lane by lane
   std::vector<loops::Load> loaded_;  // since the last store
   std::map<const loops::Load*, Expr> partners_;  // that an earlier gather has served
   /// Stores that wait to be written together, under the last of them.

@@ -37,7 +37,8 @@ Expr VectorBody::load(const Load& load, const Block& body) {
 /// Two codes that lie side by side, as those that are interpolated do, are gathered as one word.
 Expr VectorBody::gathered(const Load& load, const Block& body) {
   const auto alone = [&] { return emit({{load.memory, lane_offsets(load), graph_.truth(true)}}); };
-  const auto own = std::ranges::find(body, &load, [](const Statement& each) { return each.as<Load>(); });
+  const auto own =
+      std::ranges::find(body, &load, [](const Statement& each) { return each.as<Load>(); });
   if (const auto found = partners_.find(&load); found != partners_.end()) return found->second;
   if (function_.memories[load.memory].element != Element::i16) return alone();
   for (auto next = own + 1; next != body.end() && (next->as<Load>() || next->as<Count>()); ++next) {
@@ -45,11 +46,14 @@ Expr VectorBody::gathered(const Load& load, const Block& body) {
     if (!other || other->memory != load.memory || other->mask != load.mask ||
         analysis::constant_difference(graph_, other->offset, load.offset) != 1)
       continue;
-    Load pairs{{load.memory, lane_offsets(load), graph_.truth(true)}, graph_.new_variable({Element::i32, strip_.lanes}, {})};
+    Load pairs{{load.memory, lane_offsets(load), graph_.truth(true)},
+               graph_.new_variable({Element::i32, strip_.lanes}, {})};
     pairs.takes_pairs = true;
     out_->emplace_back(pairs);
     const Interval& range = function_.memories[load.memory].range;
-    const auto half = [&](Expr word) { return graph_.bounded(graph_.make(Op::shr, word, 16), range); };
+    const auto half = [&](Expr word) {
+      return graph_.bounded(graph_.make(Op::shr, word, 16), range);
+    };
     partners_[other] = half(pairs.result);
     return half(graph_.make(Op::shl, pairs.result, 16));
   }
@@ -106,8 +110,8 @@ Expr VectorBody::shuffled(const Load& load, const Footprint& footprint, const Bl
   const bool is_affine = stride.has_value();
   const bool sorts = (stride == 2 || stride == 4) && memory.element == Element::i16 &&
                      !function_.target.has(masks);
-  const Expr value =
-      sorts ? pick_by_phase(chunks, pattern, static_cast<int>(*stride)) : pick(graph_, chunks, pattern);
+  const Expr value = sorts ? pick_by_phase(chunks, pattern, static_cast<int>(*stride))
+                           : pick(graph_, chunks, pattern);
   function_.note(load.origin, value == chunks[0] ? Path::contiguous
                               : is_affine        ? Path::strided
                                                  : Path::patterned);

@@ -228,7 +228,8 @@ class Vectorizer {
     // A short tail takes a narrow vector.
     const bool may_narrow = accumulators_.empty() && count->constant();
     const int lanes = may_narrow ? function_.target.lanes_for(count->immediate) : lanes_;
-    VectorBody body(function_, variant.varying, variant.facts, {lanes, start, count, is_aligned, loop_.has_distinct_stores});
+    VectorBody body(function_, variant.varying, variant.facts,
+                    {lanes, start, count, is_aligned, loop_.has_distinct_stores});
     Block block = body.convert(variant.body);
     for (Accumulator& accumulator : accumulators_) accumulator.accumulate(body);
     return block;
