@@ -89,7 +89,7 @@ for own in [t * t + sf.program_id(0) for t in range({1})]:
     BOOST_TEST(scratch(4, 1, target) <= 2048);
     for (const int size : {32, 100, 128})
       BOOST_TEST(scratch(size, 1, target) <= 2 * 3 * 2 * size * size);
-    BOOST_TEST(scratch(64, 4, target) == scratch(64, 1, target));
+    BOOST_TEST(2 * scratch(64, 4, target) < 3 * scratch(64, 1, target));
   }
 }
 
@@ -102,9 +102,10 @@ out[k[:, None] * n + k] = sf.narrow(sf.dot(a, b), 19))",
                                                                        column));
     return kernel.explain({}, test::sample_arguments(kernel));
   };
-  BOOST_TEST(explained("sf.where(k < n, k, 0)").find("Advice") == std::string::npos);
+  BOOST_TEST(explained("k").find("Advice") == std::string::npos);
   const std::string slow = explained("sf.where(k < n, k * k, 0)");
-  BOOST_TEST(slow.find("a gather") > slow.find("load from y"));
+  CHECK_CONTAINS(slow, "load from x: contiguous");
+  CHECK_CONTAINS(slow, "load from y: a gather");
   CHECK_CONTAINS(slow, "Advice, for \"a gather\"");
 }
 

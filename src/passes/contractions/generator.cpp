@@ -3,6 +3,7 @@
 // half, as often as the magnitudes demand.
 #include "passes/contractions/generator.hpp"
 
+#include "analysis/live_box.hpp"
 #include "loops/reads.hpp"
 #include "passes/contractions/feeder.hpp"
 #include "passes/contractions/results.hpp"
@@ -60,13 +61,17 @@ class Generator {
   /// The epilogue runs once for each region: a block, or several where a block alone would overlap
   /// its neighbour or leave vectors partly empty.
   void choose_region() {
+    // Rows that overlap cost the epilogue a loop of unknown length, but keep a large region small.
+    constexpr int many_outputs = 512;
+    const bool rows_may_overlap = space_.points(space_.output_axes()) > many_outputs;
     const auto suits = [&](int fused) {
       std::int64_t run = 1;
       bool is_contiguous = true;
       for (int axis = space_.outputs() - 1; axis >= 0; --axis) {
         const int extent = space_[axis].extent;
         region_[axis] = axis < fused ? layout_.block[axis] : extent;
-        if (extent % region_[axis] != 0) return false;
+        const bool may_overlap = rows_may_overlap && axis < space_.outputs() - 1;
+        if (extent % region_[axis] != 0 && !may_overlap) return false;
         if (is_contiguous) run *= region_[axis];
         is_contiguous = is_contiguous && region_[axis] == extent;
       }
@@ -340,7 +345,23 @@ class Generator {
       move.replace(epilogue_.results[number], results[number]);
     Block body = clone(function_, epilogue_.body);
     move(body);
-    append_nest(function_, shape, std::move(body), out);
+    Block written;
+    append_nest(function_, shape, std::move(body), written);
+    for_each<Nest>(written, [&](Nest& nest) { skip_overlap(region, nest); });
+    append(out, std::move(written));
+  }
+
+  /// Leaves out the rows that a last region shares with the one before.
+  void skip_overlap(const Position& region, Nest& nest) const {
+    analysis::LiveBox box = analysis::live_box(graph_, {}, nest.shape);
+    for (int axis = 0; axis < space_.outputs(); ++axis) {
+      if (space_[axis].extent % region_[axis] == 0) continue;
+      const Expr done =
+          graph_.sub(graph_.mul(region.numbers[axis], region_[axis]), region.starts[axis]);
+      box.begin[limits::rank - space_.outputs() + axis] =
+          graph_.bounded(done, {0, region_[axis] - 1});
+    }
+    std::tie(nest.begin, nest.end) = std::pair(box.begin, box.end);
   }
 
   Function& function_;

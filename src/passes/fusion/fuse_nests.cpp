@@ -110,11 +110,22 @@ class Fuser {
     const Contraction *const first = a.contraction(), *const second = b.contraction();
     if (!first && !second) return graph.truth(true);
     if (first && second &&
-        (!first->has_same_counts(*second) || first->sums.size() + second->sums.size() > most_sums))
+        (!first->has_same_counts(*second) || first->sums.size() + second->sums.size() > most_sums ||
+         !share_a_read(*first, *second)))
       return graph.truth(false);
     if (kept_axes(a) || kept_axes(b) || has_loop(a) || has_loop(b)) return graph.truth(false);
     if (std::ranges::max(a.shape.padded()) == a.shape.lanes()) return graph.truth(true);
     return graph.both(analysis::can_reorder(function_, a), analysis::can_reorder(function_, b));
+  }
+
+  /// Sums that have none in common gain nothing from one loop, and would need scratch all at once.
+  bool share_a_read(const Contraction& a, const Contraction& b) const {
+    std::vector<Expr> firsts, seconds;
+    for (const Contraction::Sum& sum : a.sums) firsts.push_back(sum.term);
+    for (const Contraction::Sum& sum : b.sums)
+      seconds.push_back(renamed(function_.graph, sum.term, b, a));
+    const std::vector<Expr> reads = reads_under(firsts);
+    return std::ranges::find_first_of(reads, reads_under(seconds)) != reads.end();
   }
 
   void move_contraction(Nest& from, Nest& to) {
