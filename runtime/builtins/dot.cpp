@@ -5,8 +5,8 @@
 // products cannot add up to the limit, its steps need no clamp.
 //
 // An output underflowed if its least magnitude is 0. So that a zero factor does not count, it is
-// given a large magnitude, which its sign then cancels. No magnitude of a is large enough beside a
-// b of one code, so those are packed as zeros too, and listed: they underflow with any a but 0.
+// given a large magnitude, which its sign then cancels. If b's code is 1 or -1, every product
+// truncates to 0, so those are packed as zeros too, and listed: they underflow with any a but 0.
 #include "runtime/builtins/transpose.hpp"
 
 namespace sfjit::builtins::SFJIT_ISA {

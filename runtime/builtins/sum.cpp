@@ -68,8 +68,8 @@ Walk walk(const int16_t* codes, int64_t count) {
 
 }  // namespace
 
-/// A stretch that strays by no more than the range's width can pass only one of its
-/// ends, and the clamping then takes away just what it passed that end by.
+/// If a stretch's prefix sums span at most 65534, only one limit can clamp, and it takes away just
+/// the largest excess over it.
 int16_t sum_in_order(sf_context* cx, int64_t start, const int16_t* codes, int64_t length,
                      int64_t step, bool& clamped) {
   constexpr int64_t longest_stretch = 256;

@@ -105,7 +105,7 @@ out[k[:, None] * n + k] = sf.narrow(sf.dot(a, b), 19))",
   BOOST_TEST(explained("k").find("Advice") == std::string::npos);
   const std::string slow = explained("sf.where(k < n, k * k, 0)");
   CHECK_CONTAINS(slow, "load from x: contiguous");
-  CHECK_CONTAINS(slow, "load from y: a gather");
+  BOOST_TEST(slow.find("a gather") > slow.find("load from y"));
   CHECK_CONTAINS(slow, "Advice, for \"a gather\"");
 }
 

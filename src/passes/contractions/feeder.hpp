@@ -17,7 +17,7 @@ class Feeder {
   };
 
   /// Stages and packs an operand, unless an earlier program has.
-  Measure prepare(int operand, bool measures, loops::Block& out);
+  Measure prepare(int number, bool measures, loops::Block& out);
   Expr peak(int operand, loops::Block& out) const;
 
   /// By operand, a vector of ints for each accumulator.
@@ -39,14 +39,13 @@ class Feeder {
   Expr where_live(Expr vector, std::span<const std::optional<Point>> points, const Position& at,
                   std::int64_t otherwise, bool clears) const;
   Expr indices(std::span<const std::optional<Point>> points, int axis) const;
-  Measure pack(int operand, bool measures, loops::Block& out);
+  Measure pack(int number, bool measures, loops::Block& out);
   Expr greatest_total(std::span<const Expr> totals, int operand) const;
   std::vector<Expr> make(const Source& source, const Lanes& points, const Position& at,
                          Loaded& loaded, loops::Block& out);
   std::vector<Expr> write(const Stream& stream, const Assembly& assembly, const Position& at,
                           Loaded& loaded, loops::Block& out) const;
-  Expr load(loops::MemoryId memory, Expr offset, int width, Loaded& loaded,
-            loops::Block& out) const;
+  Expr load(loops::MemoryId id, Expr offset, int width, Loaded& loaded, loops::Block& out) const;
 
   loops::Function& function_;
   loops::Graph& graph_;

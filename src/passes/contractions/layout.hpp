@@ -44,7 +44,7 @@ struct Layout {
 
 /// The elements of a step that differ for an operand, in the order in which they are packed.
 struct Packing {
-  Packing(const Layout& layout, const Lanes& points, AxisSet axes);
+  Packing(const Layout& layout, const Lanes& all, AxisSet axes);
 
   int period;              // each vector repeats after so many lanes
   Lanes points;            // one period of each different vector, in whole vectors

@@ -67,8 +67,8 @@ struct Repeats {
 };
 
 struct Problem {
-  Problem(loops::Function& function, Space space, std::span<const loops::Contraction::Sum> sums,
-          const Repeats& repeats);
+  Problem(loops::Function& function, Space own_space,
+          std::span<const loops::Contraction::Sum> given, const Repeats& repeats);
   Problem(const Problem&) = delete;
   Problem& operator=(const Problem&) = delete;
 

@@ -30,7 +30,8 @@ double shuffle_cost(const Target& target, Element element, std::span<const std::
   std::array<unsigned, most_lanes> sources_by_part{};
   for (int lane = 0; lane < lanes; ++lane) {
     if (pattern[lane] < 0) continue;
-    const int from = pattern[lane] % lanes, partner = pattern[lane ^ 1];
+    const int from = pattern[lane] % lanes;
+    const std::int8_t partner = pattern[lane ^ 1];
     sources |= sources_by_part[lane / part] |= 1U << (pattern[lane] / lanes);
     moves = moves || from != lane;
     is_far = is_far || from / part != lane / part;
