@@ -155,7 +155,8 @@ std::size_t op_count(const ir::Kernel& kernel) {
 
 std::string to_reproducer(const Case& saved) {
   std::vector<std::string> lines, launches;
-  std::istringstream text(ir::print(saved.kernel, ir::Locations::hidden));
+  // With the locations, by which reroll knows the steps of a short host loop.
+  std::istringstream text(ir::print(saved.kernel));
   for (std::string line; std::getline(text, line);) lines.push_back(Json(line).dump());
   launches.reserve(saved.launches.size());
   for (const Launch& launch : saved.launches) launches.push_back(to_json(launch).dump());

@@ -25,7 +25,8 @@ struct Layout {
   int grid_axes = 1;  // the program's number is x + 2 * y + 4 * z where there are several
   bool independent = false;
   bool has_idioms = false;  // which need longer buffers
-  sf::Shape summed{};       // the axes of the sum that it is built around, if any
+  bool has_small_programs = false;
+  sf::Shape summed{};  // the axes of the sum that it is built around, if any
   std::array<ElementType, buffer_count> types{};
 
   std::int64_t lanes() const { return ir::Shape(tile).lanes(); }

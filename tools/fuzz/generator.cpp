@@ -98,6 +98,9 @@ void add_ranges(Random& random, const GeneratorLimits& limits, const ir::Kernel&
 Launch generate_launch(Random& random, const GeneratorLimits& limits, const Layout& layout) {
   Launch launch{{layout.lanes() > limits.usual_lanes ? random.between(1, 2)
                                                      : random.between(1, limits.most_programs)}};
+  if (layout.has_small_programs)
+    launch.grid.x =
+        random.between(1, layout.tile.empty() ? 30 : limits.small_programs_lanes / layout.lanes());
   if (layout.grid_axes > 1)
     launch.grid = {random.pick({1, 2, 2, 2, 3}), random.between(1, 2),
                    layout.grid_axes > 2 ? random.between(1, 2) : 1};
@@ -149,7 +152,12 @@ Case generate(std::uint64_t seed, std::uint64_t index, const GeneratorLimits& li
   layout.has_idioms = is_usual && layout.summed.empty() && random.percent(limits.idiom_chance);
   if (layout.has_idioms && random.percent(25))
     layout.tile = random.pick<sf::Shape>({{32}, {64}, {8, 16}, {5, 24}, {16, 32}});
-  if (random.percent(limits.int_memory_chance)) {
+  if (random.percent(limits.small_programs_chance)) {
+    layout = {.tile = random.pick<sf::Shape>({{}, {}, {2}, {3}, {8}, {17}, {32}, {2, 3}, {4, 4}}),
+              .has_idioms = true,
+              .has_small_programs = true};
+  }
+  if (random.percent(limits.int_memory_chance) && !layout.has_small_programs) {
     const ElementType usual = random.pick(
         {ElementType::int16, ElementType::int16, ElementType::int32, ElementType::int64});
     for (ElementType& type : layout.types)

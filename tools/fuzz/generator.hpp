@@ -19,6 +19,8 @@ struct GeneratorLimits {
   std::int64_t usual_lanes = 600;  // in a usual tile
   int huge_chance = 2;             // of a tile at or near the device's limit
   int most_programs = 8;
+  int small_programs_chance = 6;   // of a kernel that is one short filter or recurrence
+  int small_programs_lanes = 700;  // at most, in its grid
   int thread_style_chance = 30;
   int independent_chance = 20;   // of a kernel whose programs keep to their own elements
   int idiom_chance = 40;         // of a kernel that is built around idioms

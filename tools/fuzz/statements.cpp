@@ -2,6 +2,7 @@
 #include <algorithm>
 
 #include "tools/fuzz/idioms.hpp"
+#include "tools/fuzz/small_programs.hpp"
 #include "tools/fuzz/sums.hpp"
 
 namespace sfjit::fuzz {
@@ -401,8 +402,12 @@ class Statements {
 ir::Kernel generate_kernel(Random& random, const GeneratorLimits& limits, const Layout& layout) {
   Draft draft(random, limits, layout);
   const bool is_long = layout.lanes() <= limits.usual_lanes && random.percent(limits.long_chance);
-  Statements(draft).kernel(is_long ? limits.long_statements
-                                   : random.between(1, limits.most_statements));
+  if (layout.has_small_programs) {
+    generate_small_program(draft);
+  } else {
+    Statements(draft).kernel(is_long ? limits.long_statements
+                                     : random.between(1, limits.most_statements));
+  }
   return std::move(draft.recording).finish();
 }
 
