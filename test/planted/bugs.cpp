@@ -167,7 +167,7 @@ void packing_outlives_its_operand(Function& function) {
     const Expr kept_key = nodes_under({&branch.condition, 1}, by_data).front();
     branch.condition = function.graph.is_negative(kept_key);
     for_each<Store>(branch.then, [&](Store& store) {
-      if (function.memories[store.memory].size->is(2) && store.offset->is(0))
+      if (function.memories[store.memory].element == Element::i64 && store.offset->is(0))
         store.value = function.graph.constant(0);
     });
   });

@@ -4,6 +4,7 @@
 #include <fmt/core.h>
 
 #include <algorithm>
+#include <set>
 
 #include "test/planted/bugs.hpp"
 #include "test/planted/unsound_rules.hpp"
@@ -15,17 +16,28 @@ namespace {
 constexpr std::uint64_t most_kernels = 1000;
 constexpr std::size_t most_ops = 10;
 
+/// The steps of a host loop count once, since a bug in a rolled sum needs several of them.
+std::size_t source_ops(const sfjit::fuzz::Finding& finding) {
+  std::set<std::pair<int, sfjit::ir::Opcode>> distinct;
+  for (const sfjit::ir::Op& op : finding.reduced.kernel.ops) {
+    if (op.is_listed()) distinct.emplace(op.place.line, op.opcode);
+  }
+  return distinct.size();
+}
+
 bool is_caught(std::string_view name, sf::Backend backend, const sfjit::fuzz::Tamper& tamper) {
   sfjit::fuzz::Campaign campaign{
       .seed = 1, .count = most_kernels, .backend = backend, .tamper = tamper};
-  campaign.proceed = [](const sfjit::fuzz::Results& results) { return results.findings.empty(); };
+  campaign.proceed = [](const sfjit::fuzz::Results& results) {
+    return results.findings.empty() || source_ops(results.findings.back()) > most_ops;
+  };
   const sfjit::fuzz::Results results = campaign.run();
   if (results.findings.empty()) {
     fmt::print("{:<28} NOT FOUND in {} kernels\n", name, most_kernels);
     return false;
   }
-  const sfjit::fuzz::Case& reduced = results.findings[0].reduced;
-  const std::size_t ops = sfjit::fuzz::op_count(reduced.kernel);
+  const sfjit::fuzz::Case& reduced = results.findings.back().reduced;
+  const std::size_t ops = source_ops(results.findings.back());
   fmt::print("{:<28} kernel {:>3}, {:>2} ops: {}\n", name, results.coverage.kernels, ops,
              reduced.finding);
   // A plant that breaks the loop IR, or no longer compiles, must not pass for a finding.
