@@ -85,19 +85,26 @@ HOST(memory_runs_out_in_a_later_compile) {
 
 HOST(the_mappings_run_out) {
   count(counter(), 1);
-  const sf::Kernel kernel = counter();
+  const std::array kernels{counter(1), counter(2), counter(3), counter(4)};
   std::size_t limit = 0;
   std::ifstream("/proc/sys/vm/max_map_count") >> limit;
   if (limit > 1 << 21) skip("so many mappings would use up the machine's memory");
   const std::size_t page = getpagesize(), size = 2 * limit * page;
   auto* const pages =
       static_cast<char*>(mmap(nullptr, size, PROT_NONE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0));
-  for (char* each = pages; mprotect(each, page, PROT_READ) == 0;) each += 2 * page;
-  const std::string error = error_of([&] { count(kernel, 2); });
+  // In a few layouts of the address space one more kernel still fits, so try until one does not.
+  char* next = pages;
+  int ops = 0;
+  std::string error;
+  do {
+    while (mprotect(next, page, PROT_READ) == 0) next += 2 * page;
+    ++ops;
+    error = error_of([&] { count(kernels[ops - 1], 2, ops); });
+  } while (error == "no error" && ops < std::ssize(kernels));
   munmap(pages, size);
   expect_in(error, "SFLaunchError");
   expect_in(error, "raise vm.max_map_count");
-  count(kernel, 2);
+  count(kernels[ops - 1], 2, ops);
 }
 
 HOST(executable_memory_is_forbidden) {
