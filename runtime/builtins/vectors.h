@@ -137,6 +137,23 @@ SF_DEFINE_VECTORS(32)
     found;                                                                                       \
   })
 
+/* A gather with no dead lane. Its offsets go through memory, two to a load, which costs less than
+   taking their vector apart. */
+#define SF_PICK(type, bits, lanes, memory, offsets)                          \
+  ({                                                                         \
+    typedef int##bits##_t element __attribute__((aligned(2)));               \
+    __attribute__((aligned(8))) const __typeof__(offsets) where = (offsets); \
+    const volatile uint64_t* const twos = (const volatile uint64_t*)&where;  \
+    uint64_t two;                                                            \
+    (type){SF_PICK_##lanes(memory, 0)};                                      \
+  })
+#define SF_PICK_2(memory, at) \
+  *(element*)((memory) + (uint32_t)(two = twos[at])), *(element*)((memory) + (two >> 32))
+#define SF_PICK_4(memory, at) SF_PICK_2(memory, at), SF_PICK_2(memory, at + 1)
+#define SF_PICK_8(memory, at) SF_PICK_4(memory, at), SF_PICK_4(memory, at + 2)
+#define SF_PICK_16(memory, at) SF_PICK_8(memory, at), SF_PICK_8(memory, at + 4)
+#define SF_PICK_32(memory, at) SF_PICK_16(memory, at), SF_PICK_16(memory, at + 8)
+
 #define SF_SCATTER(memory, offsets, vector)                                                    \
   do {                                                                                         \
     __attribute__((aligned(8))) const __typeof__(vector) what = (vector);                      \

@@ -30,6 +30,12 @@
     const SF_BITS_##lanes live = SF_OPAQUE(__builtin_bit_cast(SF_BITS_##lanes, mask), "+k"); \
     __builtin_masked_store(__builtin_bit_cast(sf_boolx##lanes, live), vector, to);           \
   } while (0)
+
+#define SF_LOAD_MASKED(type, lanes, from, count)                                            \
+  ({                                                                                        \
+    const SF_BITS_##lanes live = (1U << (count)) - 1;                                       \
+    (type) __builtin_masked_load(__builtin_bit_cast(sf_boolx##lanes, live), from, (type)0); \
+  })
 #endif
 
 /* Adds or subtracts counts of at most `most`, in 64-bit totals. psadbw sums each eight bytes. */

@@ -98,6 +98,22 @@ bool reads_ahead(Graph& graph, const Reference& load, const Reference& store,
          difference(graph, load.access.offset, store.access.offset).within(ahead);
 }
 
+/// That two stores to whole rows lie apart, where an argument gives the distance between them. A
+/// kernel seldom means such stores to overlap.
+Expr are_separate_rows(Graph& graph, const Reference& first, const Reference& second,
+                       const ir::Shape& shape) {
+  const auto is_row = [&](const Reference& each) {
+    const std::optional<View> view = as_view(graph, 0, each.access.offset);
+    return each.writes && !each.is_in_loop && each.access.mask->is(1) && view &&
+           view->strides[2]->is(1) && shape.lanes() == shape.padded()[2];
+  };
+  if (!is_row(first) || !is_row(second)) return graph.truth(false);
+  const Expr gap =
+      decompose(graph, graph.sub(first.access.offset, second.access.offset), ~0U).sum(graph);
+  return gap->is_invariant() ? graph.invert(graph.within(gap, Interval::up_to(shape.lanes() - 1)))
+                             : graph.truth(false);
+}
+
 /// As `can_interleave`, for accesses whose offsets count from one address.
 Expr can_interleave_in_place(Graph& graph, const Reference& first, const Reference& second,
                              const ir::Shape& shape) {
@@ -111,7 +127,8 @@ Expr can_interleave_in_place(Graph& graph, const Reference& first, const Referen
     return distinct_offsets(graph, a, common, shape);
   }
   const bool are_affine = as_view(graph, 0, a) && as_view(graph, 0, b);
-  return graph.truth(!are_affine && meet_only_within_lanes(graph, a, b, shape));
+  if (are_affine) return are_separate_rows(graph, first, second, shape);
+  return graph.truth(meet_only_within_lanes(graph, a, b, shape));
 }
 
 Expr start_of(Function& function, MemoryId buffer) {

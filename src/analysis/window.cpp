@@ -88,6 +88,8 @@ std::optional<Window> window_of(Function& function, Expr offset, const Varying& 
   if (reach->range.high < widest_window * lanes) {
     window.size = static_cast<std::int64_t>(reach->range.high) + 1;
   } else {
+    // With a column as well as a row, an offset seldom rises as slowly as a window would need.
+    if (form.terms.size() > 1) return std::nullopt;
     window.condition = graph.both(window.condition, graph.lt(reach, graph.constant(window.size)));
   }
   if (!window.condition->is_invariant() || window.condition->is(0)) return std::nullopt;

@@ -123,6 +123,9 @@ class FunctionWriter {
     const std::string from = memory(load.memory), offset = name(load.offset),
                       type = c_type(load.result->type);
     if (!load.result->is_vector()) return fmt::format("{}[{}]", from, offset);
+    if (load.is_inline)
+      return fmt::format("SF_PICK({}, {}, {}, {}, {})", type, bits(load.result->type.element),
+                         load.result->type.lanes, from, offset);
     if (load.offset->is_vector())
       return fmt::format("SF_GATHER({}, {}, {}, {})", type, from, offset,
                          load.takes_pairs ? "pairs" : "lanes");
@@ -132,6 +135,9 @@ class FunctionWriter {
       return fmt::format("({}){{{}}}", type, fmt::join(lanes, ", "));
     }
     if (load.repeats) return repeated(load, from + " + " + offset);
+    if (load.count > 0 && !std::has_single_bit(static_cast<unsigned>(load.count)))
+      return fmt::format("SF_LOAD_MASKED({}, {}, {} + {}, {})", type, load.result->type.lanes, from,
+                         offset, load.count);
     if (load.count > 0)
       return fmt::format("SF_LOAD_FIRST({}, {} + {}, {})", type, from, offset, load.count);
     if (load.edge == Edge::none) return fmt::format("SF_AT({}, {} + {})", type, from, offset);

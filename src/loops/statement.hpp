@@ -46,6 +46,8 @@ struct Load : Access {
   bool repeats = false;
   /// Whether a gather of codes takes two at each offset, as a 32-bit lane.
   bool takes_pairs = false;
+  /// Whether a gather is written out lane by lane, which needs all of them to be live.
+  bool is_inline = false;
 
   /// Whether it moves one whole vector of adjacent elements.
   bool is_plain() const {
@@ -204,8 +206,7 @@ struct Guard {
   Expr condition;
 };
 
-/// First in a loop's body: ends the loop if the condition, which depends on its carries alone,
-/// holds.
+/// In a loop's body, before any effect: ends the loop if the condition holds.
 struct Break {
   Expr condition;
 };

@@ -4,6 +4,7 @@
 // Safe because each trip of the first loop begins by testing that the carries lie within a bound,
 // under which their next values fit 32 bits.
 #include "loops/walk.hpp"
+#include "passes/arithmetic/speculation.hpp"
 #include "passes/passes.hpp"
 
 namespace sfjit::passes {
@@ -46,9 +47,10 @@ class Narrower {
 
   void write(int bits, Block& out) {
     Loop narrow = std::move(*clone(function_, {loop_})[0].as<Loop>()), wide = loop_;
-    const Interval bound = Interval::up_to((Wide{1} << bits) - 1);
+    const std::int64_t limit = (std::int64_t{1} << bits) - 1;
+    const Interval bound = Interval::up_to(limit);
     Rewriter within(graph_, by_data);
-    Expr is_beyond = graph_.truth(false);
+    std::vector<Expr> tested;
     for (Carry& carry : narrow.carries) {
       if (!is_unbounded(carry)) continue;
       const Expr own = graph_.new_variable(carry.variable->type.with(Element::i32), {});
@@ -58,16 +60,16 @@ class Narrower {
           graph_.convert(graph_.clamp(carry.initial, INT32_MIN, INT32_MAX), Element::i32);
       carry.next = graph_.convert(carry.next, Element::i32);
       carry.result = graph_.new_variable(own->type, {});
-      is_beyond =
-          graph_.either(is_beyond, graph_.make(Op::any, graph_.invert(graph_.within(own, bound))));
+      tested.push_back(own);
     }
-    const Interval trips = loop_.begin->range.hull(loop_.end->range);
-    const Carry next_trip{graph_.new_variable({}, trips), loop_.begin, graph_.add(narrow.index, 1),
-                          graph_.new_variable({}, trips)};
-    wide.begin = next_trip.result;
+    Block both{std::move(narrow)};
+    within(both);
+    Loop& first = *both[0].as<Loop>();
+    add_break(graph_, first, 0, any_beyond(graph_, tested, graph_.constant(limit)));
+    wide.begin = first.carries.back().result;
     for (std::size_t at = 0; at < wide.carries.size(); ++at) {
       Expr& initial = wide.carries[at].initial;
-      Expr left = narrow.carries[at].result;
+      Expr left = first.carries[at].result;
       // If no trip ran, the first values may not have fitted.
       if (is_unbounded(wide.carries[at])) {
         const Expr is_untouched =
@@ -76,11 +78,6 @@ class Narrower {
       }
       initial = left;
     }
-    narrow.carries.push_back(next_trip);
-    Block both{std::move(narrow)};
-    within(both);
-    Block& body = both[0].as<Loop>()->body;
-    body.emplace(body.begin(), Break{is_beyond});
     append(out, std::move(both));
     out.emplace_back(std::move(wide));
     function_.note(loop_.origin, Path::narrow_recurrence);

@@ -61,6 +61,7 @@ class Packer {
   }
 
   Expr packed(Expr wide) {
+    while (wide->op == Op::bounded) wide = wide->inputs[0];
     const auto half = [&](int first) {
       Graph::Pattern pattern(lanes_ / 2);
       std::iota(pattern.begin(), pattern.end(), first);

@@ -55,12 +55,18 @@ struct Product {
   Expr a, b;
 };
 
+/// A carry of 32 bits, or some bits of a wide sum, would have to be narrowed to be interleaved.
+bool is_in_wide_lanes(Expr factor) {
+  const Expr source = factor->inputs[0];
+  if (factor->op == Op::convert)
+    return source->op == Op::variable && source->type.element != Element::i16;
+  return (factor->op == Op::shr || factor->op == Op::bit_and) && (source->varies & by_data) != 0 &&
+         element_for(source->range) != Element::i16;
+}
+
 std::optional<Product> as_product(Graph& graph, const Term& term) {
   const auto lies_in = [](Expr factor, const Interval& range) {
-    // Narrowing a carry of 32 bits and interleaving it would lengthen its recurrence.
-    const Expr held = factor->op == Op::convert ? factor->inputs[0] : factor;
-    return factor->range.within(range) &&
-           (held->op != Op::variable || held->type.element == Element::i16);
+    return factor->range.within(range) && !is_in_wide_lanes(factor);
   };
   const Expr value = term.value;
   Product product{value, graph.constant(1, value->type)};
@@ -68,11 +74,19 @@ std::optional<Product> as_product(Graph& graph, const Term& term) {
   if (value->op == Op::shl)
     product = {value->inputs[0], graph.make(Op::shl, product.b, value->inputs[1])};
   if (uniform_value(graph, product.a)) std::swap(product.a, product.b);
+  // What is left of a whole, such as `32768 - fraction`, fits once it is negated.
+  bool is_negated = term.is_subtracted;
+  if (product.b->range.high == sf::max_code + 1 && !uniform_value(graph, product.b))
+    std::swap(product.a, product.b);
+  if (product.a->range.high == sf::max_code + 1) {
+    product.a = graph.negate(product.a);
+    is_negated = !is_negated;
+  }
   // Only one factor may be -32768, or a pair would not fit 32 bits.
   if (uniform_value(graph, product.a) || !lies_in(product.a, range_of(Element::i16)) ||
       !lies_in(product.b, Interval::up_to(sf::max_code)))
     return std::nullopt;
-  if (term.is_subtracted) product.b = graph.negate(product.b);
+  if (is_negated) product.b = graph.negate(product.b);
   return product;
 }
 

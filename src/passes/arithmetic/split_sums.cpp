@@ -1,8 +1,7 @@
-// Keeps a sum in 32-bit lanes that would need 64, where only its high bits are read: the terms are
-// shifted first, and what they lose is found from the sum as it wraps.
+// Keeps a sum in 32-bit lanes that would need 64, where only its high bits are read: the high and
+// the low parts of its terms are added up apart.
 //
-// Safe because each term is its high part times 2^k plus a remainder below 2^k. So the sum of the
-// remainders is small, and its low 32 bits, which are right in any order, are all of it.
+// Safe because each term is its high part times 2^k plus its low part, and both sums fit 32 bits.
 #include "analysis/sums.hpp"
 #include "loops/walk.hpp"
 #include "passes/passes.hpp"
@@ -21,44 +20,44 @@ class Splitter {
   /// `sum >> shift`, or null.
   Expr shifted(Expr sum) {
     const std::optional<Parts> parts = split(sum);
-    if (!parts || !fits_32_bits(parts->high->range) || !fits_32_bits(parts->remainders))
+    if (!parts || !fits_32_bits(parts->high->range) || !fits_32_bits(parts->low->range))
       return nullptr;
-    const Expr rest = graph_.sub(sum, graph_.make(Op::shl, parts->high, shift_));
-    return graph_.add(parts->high,
-                      graph_.make(Op::shr, graph_.bounded(rest, parts->remainders), shift_));
+    return graph_.add(parts->high, graph_.make(Op::shr, parts->low, shift_));
   }
 
  private:
   struct Parts {
-    Expr high;
-    Interval remainders;
+    Expr high, low;
   };
 
   std::optional<Parts> split(Expr value) {
-    const Interval one_remainder{0, (Wide{1} << shift_) - 1};
-    if (const Expr scalar = uniform_value(graph_, value))
-      return Parts{graph_.splat(graph_.make(Op::shr, scalar, shift_), value->type), one_remainder};
-    if (fits_32_bits(value->range))
-      return Parts{graph_.make(Op::shr, value, shift_), one_remainder};
+    const auto cut = [&](Expr whole) {
+      return Parts{graph_.make(Op::shr, whole, shift_),
+                   graph_.make(Op::bit_and, whole, (std::int64_t{1} << shift_) - 1)};
+    };
+    if (const Expr scalar = uniform_value(graph_, value)) {
+      const auto [high, low] = cut(scalar);
+      return Parts{graph_.splat(high, value->type), graph_.splat(low, value->type)};
+    }
+    const auto& [first, second, unused] = value->inputs;
+    if (value->op == Op::shl && second->immediate >= shift_ && value->cannot_wrap())
+      return Parts{graph_.make(Op::shl, first, second->immediate - shift_),
+                   graph_.constant(0, value->type)};
+    if (fits_32_bits(value->range)) return cut(value);
     if (--budget_ < 0 || !value->cannot_wrap()) return std::nullopt;
-    if (value->op == Op::bounded) return split(value->inputs[0]);
+    if (value->op == Op::bounded) return split(first);
     if (value->op == Op::mul) {
-      auto [wide, narrow, unused] = value->inputs;
-      if (wide->range.magnitude() < narrow->range.magnitude()) std::swap(wide, narrow);
+      const bool is_first_wider = first->range.magnitude() >= second->range.magnitude();
+      const Expr wide = is_first_wider ? first : second, narrow = is_first_wider ? second : first;
       if (!fits_32_bits(wide->range)) return std::nullopt;
-      return Parts{graph_.mul(graph_.make(Op::shr, wide, shift_), narrow),
-                   one_remainder * narrow->range};
+      const auto [high, low] = *split(wide);
+      return Parts{graph_.mul(high, narrow), graph_.mul(low, narrow)};
     }
     if (value->op != Op::add && value->op != Op::sub && value->op != Op::shuffle)
       return std::nullopt;
-    const std::optional<Parts> a = split(value->inputs[0]);
-    const std::optional<Parts> b =
-        a && value->inputs[1] != value->inputs[0] ? split(value->inputs[1]) : a;
+    const std::optional<Parts> a = split(first), b = a && second != first ? split(second) : a;
     if (!b) return std::nullopt;
-    const Interval remainders = value->op == Op::add   ? a->remainders + b->remainders
-                                : value->op == Op::sub ? a->remainders - b->remainders
-                                                       : a->remainders.hull(b->remainders);
-    return Parts{graph_.remake(value, {a->high, b->high}), remainders};
+    return Parts{graph_.remake(value, {a->high, b->high}), graph_.remake(value, {a->low, b->low})};
   }
 
   Graph& graph_;
@@ -103,10 +102,13 @@ Expr shifted_narrowly(Graph& graph, Expr sum, std::int64_t shift) {
     return shifted ? graph.make(limited->op, shifted, graph.make(Op::shr, limit, shift)) : nullptr;
   }
   if (const Expr exact = shifted_by_terms(graph, sum, shift)) return exact;
-  constexpr std::int64_t longest_shift = 20;
-  const std::int64_t first = std::min(shift, longest_shift);
-  const Expr high = Splitter(graph, first).shifted(sum);
-  return high ? graph.make(Op::shr, high, shift - first) : nullptr;
+  // A low part of 15 bits is a code, which multiplies fastest.
+  for (const std::int64_t wanted : {15, 16, 20, 14, 12}) {
+    const std::int64_t first = std::min(shift, wanted);
+    if (const Expr high = Splitter(graph, first).shifted(sum))
+      return graph.make(Op::shr, high, shift - first);
+  }
+  return nullptr;
 }
 
 }  // namespace

@@ -269,6 +269,15 @@ class Model {
     return 1 + each_further * std::max(0.0, streams - few_streams);
   }
 
+  /// For one accumulator's step. Packing adds up each output's weights. Without that only their
+  /// peak is known, which less often shows that a sum fits.
+  double risk_of_splitting(const Operand& operand, const Layout& layout) const {
+    constexpr double likelihood = 0.25;
+    return operand.key && problem_.may_overflow() && is_worth_measuring(problem_, operand)
+               ? likelihood * (arithmetic(layout, true) - arithmetic(layout, false))
+               : 0;
+  }
+
   void try_copies(const Layout& unit) {
     const Lanes points = unit.points();
     const int vectors = static_cast<int>(points.size()) / unit.lanes;
@@ -330,7 +339,8 @@ class Model {
           continue;
         const double ahead =
             (supply.is_staged ? staging_cost(operand) : 0) +
-            (supply.is_packed ? units * need.packing[supply.is_staged] / operand.runs : 0);
+            (supply.is_packed ? units * need.packing[supply.is_staged] / operand.runs
+                              : risk_of_splitting(operand, layout) * blocks * steps * vectors);
         const double each =
             own * (supply.is_packed ? need.vectors * load
                                     : need.making[supply.is_staged] *

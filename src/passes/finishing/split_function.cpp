@@ -33,6 +33,11 @@ int split(Block& block, int most) {
   Block parts;
   int room = 0;
   for (std::size_t at = 0; at < block.size(); ++at) {
+    if (block[at].as<Break>()) {  // which has to stay in the function of its loop
+      parts.push_back(std::move(block[at]));
+      room = 0;
+      continue;
+    }
     if (weights[at] > room) {
       parts.emplace_back(Part{});
       room = heaviest_part;

@@ -71,11 +71,8 @@ class Cutter {
     using Kind = analysis::Progression::Kind;
     if (analysis::progression(graph_, access.offset, varying_).kind != Kind::irregular)
       return false;
-    const auto window =
-        analysis::window_of(function_, access.offset, varying_, function_.target.lanes);
-    // With a column as well as a row, an offset seldom rises as slowly as a window would need.
-    return !is_load || !window ||
-           (!window->condition->is(1) && form_of(access.offset).terms.size() > 1);
+    return !is_load ||
+           !analysis::window_of(function_, access.offset, varying_, function_.target.lanes);
   }
 
   bool divides_index(Expr node) {

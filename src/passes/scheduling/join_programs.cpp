@@ -63,6 +63,31 @@ class Joiner {
     return std::ranges::count(nodes_under({&value, 1}, by_launch), program_) > 0;
   }
 
+  /// Moves the scalar statements that follow a nest of one lane into it, with no tile between them.
+  void take_scalars(Block& block) {
+    Nest* const nest = block.empty() ? nullptr : block[0].as<Nest>();
+    if (!nest || nest->shape.lanes() != 1 || !std::all_of(block.begin() + 1, block.end(), is_flat))
+      return;
+    Block all = std::exchange(nest->body, {});
+    all.insert(all.end(), block.begin() + 1, block.end());
+    std::map<MemoryId, Expr> held;
+    Rewriter forward(graph_, by_data);
+    for (Statement& statement : all) {
+      for_each_use(statement, [&](Expr& use) { use = forward(use); });
+      const Access* const access = access_of(statement);
+      const bool is_held = access && function_.memories[access->memory].is_tile() &&
+                           access->offset->is(0) && access->mask->is(1);
+      if (is_held && statement.as<Store>()) {
+        held[access->memory] = statement.as<Store>()->value;
+      } else if (is_held && statement.as<Load>() && held.contains(access->memory)) {
+        forward.replace(statement.as<Load>()->result, held.at(access->memory));
+      } else {
+        nest->body.push_back(std::move(statement));
+      }
+    }
+    block.erase(block.begin() + 1, block.end());
+  }
+
   /// Takes a program that is one small nest, or one loop over scalars, and needs no scratch.
   bool take_body() {
     if (function_.version == Version::checked || weight_of(function_.body) > heaviest_program)
@@ -76,6 +101,7 @@ class Joiner {
         rest.push_back(statement);
       }
     }
+    take_scalars(rest);
     if (rest.size() != 1) return false;
     const Nest* const nest = rest[0].as<Nest>();
     const Loop* const chain = rest[0].as<Loop>();

@@ -32,7 +32,7 @@ class Joiner {
     const bool divides = !follow_position(uses);
     if (divides && !may_divide()) return;
     Block body = renamed(divides);
-    if (divides && !has_quick_accesses(body)) return;
+    if (divides && !pays(body, uses)) return;
 
     ir::Axes sizes = nest_.shape.padded();
     sizes[inner_] *= std::exchange(sizes[outer_], 1);
@@ -84,17 +84,26 @@ class Joiner {
     return body;
   }
 
-  bool has_quick_accesses(const Block& body) {
+  /// Whether whole vectors save more than the divisions and the windows cost, in instructions.
+  bool pays(const Block& body, std::span<const Expr> uses) {
+    constexpr double dividing = 6, each_chunk = 2, short_access = 2;
+    const int lanes = function_.target.lanes;
+    const auto arithmetic = static_cast<double>(nodes_under(uses, by_data).size());
+    double each_vector = arithmetic + dividing, each_row = arithmetic;
     const analysis::Varying varying(body, joined_);
-    return std::ranges::all_of(body, [&](const Statement& statement) {
+    for (const Statement& statement : body) {
       const Access* const access = access_of(statement);
-      if (!access || analysis::progression(graph_, access->offset, varying).short_stride())
-        return true;
-      const auto window =
-          analysis::window_of(function_, access->offset, varying, function_.target.lanes);
-      return statement.as<Load>() && window && window->condition->is(1) &&
-             function_.memories[access->memory].element == Element::i16;
-    });
+      if (!access) continue;
+      each_row += short_access;
+      if (analysis::progression(graph_, access->offset, varying).short_stride()) continue;
+      const auto window = analysis::window_of(function_, access->offset, varying, lanes);
+      if (!statement.as<Load>() || !window || !window->condition->is(1) ||
+          function_.memories[access->memory].element != Element::i16)
+        return false;
+      const int reach = function_.target.has(masks) ? lanes : fewest_lanes;
+      each_vector += each_chunk * std::ceil(static_cast<double>(window->size) / reach);
+    }
+    return each_vector * static_cast<double>(columns_) / lanes < each_row;
   }
 
   Function& function_;

@@ -57,6 +57,7 @@ class VectorBody {
 
   // vector_loads.cpp
   Expr load(const loops::Load& load, const loops::Block& body);
+  bool is_folded(Expr offset) const;
   Expr gathered(const loops::Load& load, const loops::Block& body);
   Expr broadcast(const loops::Load& load, Expr offset);
   Expr shuffled(const loops::Load& load, const Footprint& footprint, const loops::Block& body);

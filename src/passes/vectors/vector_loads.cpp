@@ -34,30 +34,42 @@ Expr VectorBody::load(const Load& load, const Block& body) {
   return graph_.select(vector(load.mask), graph_.widen(value, strip_.lanes), vector(load.other));
 }
 
+/// Whether an offset steps by 1 but where it is mirrored, clamped or wrapped. The helper then finds
+/// most of its vectors to be contiguous.
+bool VectorBody::is_folded(Expr offset) const {
+  const auto keeps_steps = [&](Expr node) {
+    return !varying_(node) || node == varying_.index() ||
+           (node->op != Op::mul && node->op != Op::shl && node->op != Op::shr &&
+            node->op != Op::floordiv && node->op != Op::variable);
+  };
+  return std::ranges::all_of(nodes_under({&offset, 1}, by_trip | by_data), keeps_steps);
+}
+
 /// Two codes that lie side by side, as those that are interpolated do, are gathered as one word.
 Expr VectorBody::gathered(const Load& load, const Block& body) {
-  const auto alone = [&] { return emit({{load.memory, lane_offsets(load), graph_.truth(true)}}); };
+  Load gather{{load.memory, lane_offsets(load), graph_.truth(true)}};
+  gather.is_inline = is_full() && load.mask->is(1) && function_.version == Version::speculative &&
+                     !is_folded(load.offset);
   const auto own =
       std::ranges::find(body, &load, [](const Statement& each) { return each.as<Load>(); });
   if (const auto found = partners_.find(&load); found != partners_.end()) return found->second;
-  if (function_.memories[load.memory].element != Element::i16) return alone();
+  if (function_.memories[load.memory].element != Element::i16) return emit(gather);
   for (auto next = own + 1; next != body.end() && (next->as<Load>() || next->as<Count>()); ++next) {
     const Load* const other = next->as<Load>();
     if (!other || other->memory != load.memory || other->mask != load.mask ||
         analysis::constant_difference(graph_, other->offset, load.offset) != 1)
       continue;
-    Load pairs{{load.memory, lane_offsets(load), graph_.truth(true)},
-               graph_.new_variable({Element::i32, strip_.lanes}, {})};
-    pairs.takes_pairs = true;
-    out_->emplace_back(pairs);
+    gather.result = graph_.new_variable({Element::i32, strip_.lanes}, {});
+    gather.takes_pairs = true;
+    out_->emplace_back(gather);
     const Interval& range = function_.memories[load.memory].range;
     const auto half = [&](Expr word) {
       return graph_.bounded(graph_.make(Op::shr, word, 16), range);
     };
-    partners_[other] = half(pairs.result);
-    return half(graph_.make(Op::shl, pairs.result, 16));
+    partners_[other] = half(gather.result);
+    return half(graph_.make(Op::shl, gather.result, 16));
   }
-  return alone();
+  return emit(gather);
 }
 
 Expr VectorBody::broadcast(const Load& load, Expr offset) {
@@ -98,7 +110,9 @@ Expr VectorBody::shuffled(const Load& load, const Footprint& footprint, const Bl
     }
     if (!is_used) continue;
     Load chunk{{load.memory, graph_.add(footprint.first, first), uniform_part(load.mask)}};
-    if (is_sure && span < lanes && std::has_single_bit(static_cast<std::uint64_t>(span))) {
+    if (is_sure && span < lanes &&
+        (std::has_single_bit(static_cast<std::uint64_t>(span)) ||
+         (function_.target.has(masks) && !is_in_margin))) {
       chunk.count = static_cast<int>(span);
     } else if (!is_in_margin && (!is_sure || span < lanes)) {
       clip(chunk, graph_.constant(0), memory.size);
@@ -191,7 +205,9 @@ Expr VectorBody::windowed(const Load& load, Path path) {
   std::vector<Expr> chunks;
   for (std::int64_t done = 0; done < window->size; done += strip_.lanes) {
     Load chunk{{load.memory, graph_.add(first, done), graph_.truth(true)}};
-    clip(chunk, graph_.constant(0), memory.size);
+    const bool is_in_margin =
+        memory.is_in_scratch() && chunk.offset->range.within({0, memory.size->immediate - 1});
+    if (!is_in_margin) clip(chunk, graph_.constant(0), memory.size);
     chunks.push_back(emit(chunk));
   }
   // Offsets that differ by a constant, or by a row, share their indices.

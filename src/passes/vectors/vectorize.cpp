@@ -4,6 +4,7 @@
 // Safe because the lanes of a nest do not depend on one another, or else fit in one vector, and the
 // vectors keep their order. A spare lane may compute anything, since no op can fault, and it is
 // masked out of every store, count and reduction.
+#include "analysis/headroom.hpp"
 #include "analysis/interior.hpp"
 #include "passes/passes.hpp"
 #include "passes/vectors/unroll.hpp"
@@ -202,11 +203,12 @@ class Vectorizer {
       Block block = strip(variant, graph_.bounded(start, starts), is_whole ? all : count);
       return append(out, any->is(1) ? std::move(block) : Block{If{any, std::move(block)}});
     }
-    // A few light vectors cost less than a loop over them.
+    // A few light vectors cost less than a loop over them, unless use_headroom needs one.
     constexpr int most_unrolled = 8, heaviest_unrolled = 32;
     if (may_unroll_ && &variant != &general_ && is_whole && count->constant() &&
         count->immediate / lanes_ <= most_unrolled &&
-        count->immediate / lanes_ * weight_of(variant.body) <= heaviest_unrolled) {
+        count->immediate / lanes_ * weight_of(variant.body) <= heaviest_unrolled &&
+        !analysis::headroom_of(graph_, {.index = loop_.index, .body = variant.body})) {
       for (std::int64_t done = 0; done < count->immediate; done += lanes_)
         append(out, strip(variant, graph_.bounded(graph_.add(start, done), starts), all));
       return;
