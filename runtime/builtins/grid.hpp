@@ -26,11 +26,20 @@ struct ProgramRange {
 /// Gives SF_DONE, or why it stopped at `programs.next`. After SF_SLOW_PATH it may be called again,
 /// with the checked version.
 static inline int run_programs(const Versions& code, sf_context& cx, ProgramRange& programs) {
+  if (programs.next >= programs.stop) return SF_DONE;
+  const int64_t row = programs.next / programs.width;
+  cx.program[0] = programs.next % programs.width;
+  cx.program[1] = row % programs.height;
+  cx.program[2] = row / programs.height;
   while (programs.next < programs.stop) {
-    const int64_t row = programs.next / programs.width, x = programs.next % programs.width;
-    cx.program[0] = x;
-    cx.program[1] = row % programs.height;
-    cx.program[2] = row / programs.height;
+    if (cx.program[0] == programs.width) {
+      cx.program[0] = 0;
+      if (++cx.program[1] == programs.height) {
+        cx.program[1] = 0;
+        ++cx.program[2];
+      }
+    }
+    const int64_t x = cx.program[0];
     cx.stop = sf_int_minimum(x + programs.stop - programs.next, programs.width);
     int status = code.speculative(&cx);
     cx.is_resumed = status == SF_DONE;
@@ -39,7 +48,8 @@ static inline int run_programs(const Versions& code, sf_context& cx, ProgramRang
       cx.routes |= 1U << static_cast<unsigned>(Route::slow_path);
       status = code.checked(&cx);
     }
-    programs.next += (status == SF_DONE ? cx.stop : cx.program[0]) - x;
+    if (status == SF_DONE) cx.program[0] = cx.stop;
+    programs.next += cx.program[0] - x;
     if (status != SF_DONE) return status;
   }
   return SF_DONE;

@@ -82,6 +82,14 @@ void sf_scatter_lanes(const void* vector, void* memory, const int32_t* offsets, 
     if (bytes == 2 && are_adjacent<Codes>(offsets))
       return store(static_cast<int16_t*>(memory) + offsets[0],
                    load<Codes>(static_cast<const int16_t*>(vector)));
+    if (bytes == 2 && are_all_live<Codes>(offsets)) {
+      // Volatile, or the compiler takes the vectors apart, which is slower.
+      const volatile int32_t* const k = offsets;
+      const auto* const codes = static_cast<const volatile int16_t*>(vector);
+      for (size_t lane = 0; lane < sizeof(Codes) / 2; ++lane)
+        static_cast<int16_t*>(memory)[k[lane]] = codes[lane];
+      return;
+    }
     with_element_type(bytes, [&]<class T>(T) {
       for (int lane = 0; lane < lanes; ++lane) {
         if (offsets[lane] >= 0)

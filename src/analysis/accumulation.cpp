@@ -128,7 +128,9 @@ bool Accumulations::is_continued(ValueId id, Opcode combiner) const {
 
 bool Accumulations::contracts(ValueId reduction) const {
   const ir::Op& op = kernel_[reduction];
-  return combiner_of(op) && (op.lanes() > 1 || feeds_sums_[reduction]);
+  const ir::Shape& shape = kernel_[op.inputs[0]].type.shape;
+  const bool is_one_row = std::ranges::max(shape.padded()) == shape.lanes();
+  return combiner_of(op) && (op.lanes() > 1 || feeds_sums_[reduction] || !is_one_row);
 }
 
 }  // namespace sfjit::analysis

@@ -40,7 +40,7 @@ class Accumulations {
   bool feeds_sums(ir::ValueId id) const { return feeds_sums_[id]; }
   /// Whether a value's one use is to go on with its sum.
   bool is_continued(ir::ValueId id, ir::Opcode combiner) const;
-  /// Whether a reduction is worth a contraction. A lone total is taken where its terms are made.
+  /// Whether a reduction is worth a contraction. One row's total is taken where its terms are made.
   bool contracts(ir::ValueId reduction) const;
 
  private:

@@ -161,6 +161,15 @@ Expr divide_terms(Graph& graph, Op op, Expr a, std::int64_t divisor) {
   return op == Op::mod ? divided : graph.add(whole, divided);
 }
 
+std::int64_t constant_divisor(Expr node) {
+  const std::int64_t by = node->inputs[1] ? node->inputs[1]->constant().value_or(0) : 0;
+  if (by <= 0 || by > INT32_MAX) return 0;
+  if (node->op == Op::shr) return by < bits(Element::i32) ? std::int64_t{1} << by : 0;
+  if (node->op == Op::bit_and)
+    return std::has_single_bit(static_cast<std::uint64_t>(by + 1)) ? by + 1 : 0;
+  return node->op == Op::floordiv || node->op == Op::mod ? by : 0;
+}
+
 Expr without_remainders(Graph& graph, Expr offset) {
   Affine form = decompose(graph, offset, by_lane);
   bool is_changed = false;

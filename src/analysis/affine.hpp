@@ -51,6 +51,9 @@ bool is_function_of_sum(loops::Graph& graph, Expr value, Expr outer, std::int64_
 /// `(64 * p + k) // 2` is then `32 * p + k // 2`, whose pattern is the same in every program.
 Expr divide_terms(loops::Graph& graph, loops::Op op, Expr a, std::int64_t divisor);
 
+/// The positive constant that a quotient or a remainder is taken by, however spelled. Else 0.
+std::int64_t constant_divisor(Expr node);
+
 /// Where an offset has both `a // d` and `a % d`, spells the second as `a - a // d * d`. A flat
 /// index that is split into a row and a column, and then joined, is then contiguous again.
 Expr without_remainders(loops::Graph& graph, Expr offset);

@@ -24,11 +24,24 @@ void collect(const Statement& statement, bool is_in_loop, std::vector<Reference>
   }
 }
 
-/// Offsets from a base: all lie in `range`, and are multiples of `step`.
+/// Offsets from a base: a sum of terms, each of which is a multiple of its step.
 struct Lattice {
+  struct Term {
+    Interval range;
+    std::int64_t step;
+  };
+
   Expr base;
-  Interval range = Interval::of(0);
-  std::int64_t step = 0;
+  std::vector<Term> terms{};
+
+  /// The range of the terms that are no multiples of a modulus. Only 0 is a multiple of 0.
+  Interval rest(std::int64_t modulus) const {
+    Interval sum = Interval::of(0);
+    for (const auto& [range, step] : terms) {
+      if (modulus == 0 || step % modulus != 0) sum = sum + range;
+    }
+    return sum;
+  }
 };
 
 /// A number that a value is a multiple of, as a row's pitch is of a pixel's channels.
@@ -51,8 +64,7 @@ std::optional<Lattice> lattice_of(Graph& graph, const Access& access, const ir::
         atom->op == Op::lane ? box.indices(static_cast<int>(atom->immediate)) : atom->range;
     if (!coefficient->range.within(moderate) || !(own * coefficient->range).within(moderate))
       return std::nullopt;
-    lattice.range = lattice.range + own * coefficient->range;
-    lattice.step = std::gcd(lattice.step, known_factor(coefficient));
+    lattice.terms.push_back({own * coefficient->range, known_factor(coefficient)});
   }
   return lattice;
 }
@@ -64,9 +76,22 @@ bool are_disjoint(Graph& graph, const Reference& a, const Reference& b, const ir
   const auto gap =
       first && second ? constant_difference(graph, second->base, first->base) : std::nullopt;
   if (!gap || !Interval::up_to(INT32_MAX).contains(*gap)) return false;
-  const std::int64_t step = std::gcd(first->step, second->step);
-  return (step > 0 && *gap % step != 0) ||
-         first->range.meet(second->range + Interval::of(*gap)).empty();
+  // Two offsets differ if they do modulo some number: the step of all their terms, or of one.
+  std::set<std::int64_t> moduli{0};
+  std::int64_t common = 0;
+  for (const Lattice* lattice : {&*first, &*second}) {
+    for (const Lattice::Term& term : lattice->terms) {
+      moduli.insert(std::abs(term.step));
+      common = std::gcd(common, term.step);
+    }
+  }
+  moduli.insert(common);
+  return std::ranges::any_of(moduli, [&](std::int64_t modulus) {
+    const Interval apart = second->rest(modulus) + Interval::of(*gap) - first->rest(modulus);
+    if (modulus == 0) return !apart.contains(0);
+    const Wide past_a_multiple = (apart.low % modulus + modulus) % modulus;
+    return past_a_multiple > 0 && past_a_multiple + apart.width() < modulus;
+  });
 }
 
 /// For patterns that are known while compiling, by trying every lane.

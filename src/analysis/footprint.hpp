@@ -25,6 +25,13 @@ struct Footprint {
   Expr fits(loops::Graph& graph, Expr size) const;
 };
 
+/// Whether data give an offset, within so short a range that its memory can be expected to have an
+/// element for each.
+inline bool reaches_whole_table(const loops::Check& access) {
+  constexpr Interval short_table{0, 4096};
+  return (access.offset->varies & loops::by_read) != 0 && access.offset->range.within(short_table);
+}
+
 /// The loops around a statement, outermost first.
 using Loops = std::span<const loops::Loop* const>;
 

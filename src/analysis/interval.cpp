@@ -99,7 +99,7 @@ class Fixpoint {
     // A chain of carries could take a round for each link.
     constexpr int most_rounds = 10;
     for (int round = 0; round < most_rounds; ++round) {
-      if (walk(/*give_up=*/false)) return intervals_;
+      if (walk(/*give_up=*/false)) return tightened();
     }
     walk(/*give_up=*/true);
     return intervals_;
@@ -110,7 +110,15 @@ class Fixpoint {
     Interval range;
     ValueId loop;
     int widenings = 0;
+    Interval reached{};  // by the next value, in the latest walk
   };
+
+  /// A guess that holds may be wider than what it leads to, as where a carry is clamped.
+  std::vector<Interval> tightened() {
+    std::vector<Interval> loose = intervals_;
+    for (Guess& guess : std::views::values(guesses_)) guess.range = guess.reached;
+    return !guesses_.empty() && walk(/*give_up=*/false) ? intervals_ : loose;
+  }
 
   /// Returns whether every guess held.
   bool walk(bool give_up) {
@@ -141,6 +149,7 @@ class Fixpoint {
   bool confirm(ValueId carry, const Interval& next) {
     Guess& guess = guesses_.at(carry);
     const Interval reached = accumulators_.contains(carry) ? accumulated(carry, guess.loop) : next;
+    guess.reached = reached;
     if (reached.within(guess.range)) return true;
     constexpr int most_widenings = 3;
     // The first widening is exact. Later ones leave room, so that a decaying recurrence settles.

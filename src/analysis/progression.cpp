@@ -57,6 +57,16 @@ Progression wrapped(Graph& graph, Expr base, Expr value, const Varying& varying)
   return find_start(graph, value->inputs[0], varying, steps) ? steps : Progression();
 }
 
+/// The part of an offset that varies, for `count` indices from `start` on.
+std::optional<LaneTable> table_of(Graph& graph, Expr offset, const Varying& varying,
+                                  std::int64_t start, std::int64_t count) {
+  Affine form = decompose(graph, offset, std::cref(varying));
+  form.base = graph.constant(0);
+  const Expr own =
+      substitute(graph, form.sum(graph), varying.index(), graph.add(graph.lane(2, count), start));
+  return (own->varies & ~by_axis(2)) == 0 ? lane_table(graph, own, {count}) : std::nullopt;
+}
+
 }  // namespace
 
 Varying::Varying(const Block& body, Expr index) : index_(index), known_{{index, true}} {
@@ -100,11 +110,7 @@ Progression progression(Graph& graph, Expr offset, const Varying& varying) {
 std::optional<LanePattern> lane_pattern(Graph& graph, Expr offset, const Varying& varying,
                                         int lanes) {
   const auto extent = static_cast<std::int64_t>(varying.index()->range.high + 1);
-  Affine form = decompose(graph, offset, std::cref(varying));
-  form.base = graph.constant(0);
-  const Expr own = substitute(graph, form.sum(graph), varying.index(), graph.lane(2, extent));
-  if ((own->varies & ~by_axis(2)) != 0) return std::nullopt;
-  const std::optional<LaneTable> table = lane_table(graph, own, {extent});
+  const std::optional<LaneTable> table = table_of(graph, offset, varying, 0, extent);
   if (!table) return std::nullopt;
 
   LanePattern pattern{{}, true};
@@ -114,6 +120,16 @@ std::optional<LanePattern> lane_pattern(Graph& graph, Expr offset, const Varying
     if (distance != pattern.distances[at % lanes]) return std::nullopt;
     pattern.repeats = pattern.repeats && first == table->values[0];
   }
+  return pattern;
+}
+
+std::optional<LanePattern> lane_pattern_at(Graph& graph, Expr offset, const Varying& varying,
+                                           std::int64_t start, std::int64_t count) {
+  const std::optional<LaneTable> table = table_of(graph, offset, varying, start, count);
+  if (!table) return std::nullopt;
+  LanePattern pattern;
+  for (const std::int64_t value : table->values)
+    pattern.distances.push_back(value - table->values[0]);
   return pattern;
 }
 

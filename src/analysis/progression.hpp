@@ -51,10 +51,18 @@ Progression progression(loops::Graph& graph, Expr offset, const Varying& varying
 struct LanePattern {
   std::vector<std::int64_t> distances;
   bool repeats = false;  // whether the first is the same too
+
+  /// The elements from the lowest to the highest.
+  std::int64_t span() const {
+    return std::ranges::max(distances) - std::ranges::min(distances) + 1;
+  }
 };
 
 /// For vectors that start at multiples of `lanes`.
 std::optional<LanePattern> lane_pattern(loops::Graph& graph, Expr offset, const Varying& varying,
                                         int lanes);
+/// For the one vector that has `count` lanes from `start` on.
+std::optional<LanePattern> lane_pattern_at(loops::Graph& graph, Expr offset, const Varying& varying,
+                                           std::int64_t start, std::int64_t count);
 
 }  // namespace sfjit::analysis

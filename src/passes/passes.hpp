@@ -21,6 +21,7 @@ void lower(const ir::Kernel& original, const Rerolled& rerolled, loops::Function
 
 // On nests.
 void hoist_checks(loops::Function& function);
+void drop_clears(loops::Function& function);
 void fuse_nests(loops::Function& function);
 void forward_tiles(loops::Function& function);
 void remove_dead_code(loops::Function& function);
@@ -29,6 +30,7 @@ void join_programs(loops::Function& function);
 void join_rows(loops::Function& function);
 void look_up_in_place(loops::Function& function);
 void generate_contractions(loops::Function& function);
+void split_rows(loops::Function& function);
 void shrink_nests(loops::Function& function);
 void split_edges(loops::Function& function);
 void tighten_ranges(loops::Function& function);

@@ -18,6 +18,7 @@ struct Pass {
 #define PASS(name) Pass{#name, name}
 constexpr std::array pipeline{
     PASS(hoist_checks),
+    PASS(drop_clears),
     PASS(fuse_nests),
     PASS(forward_tiles),
     PASS(remove_dead_code),
@@ -34,6 +35,7 @@ constexpr std::array pipeline{
     PASS(join_rows),
     PASS(look_up_in_place),
     PASS(generate_contractions),
+    PASS(split_rows),
     PASS(shrink_nests),
     PASS(split_edges),
     PASS(join_rows),

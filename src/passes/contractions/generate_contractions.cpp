@@ -108,7 +108,7 @@ class Expander {
     std::vector<Contraction::Axis>& axes = contraction_.axes;
     for (const Expr node : nodes_under(terms(), by_trip)) {
       const auto axis = std::ranges::find(axes, node->inputs[0], &Contraction::Axis::index);
-      const std::int64_t divisor = divisor_of(node),
+      const std::int64_t divisor = analysis::constant_divisor(node),
                          extent = axis == axes.end() ? 0 : axis->count->constant().value_or(0);
       if (divisor < 2 || extent <= divisor || extent % divisor != 0) continue;
       const Contraction::Axis rows = new_axis(graph_.constant(extent / divisor)),
@@ -123,16 +123,6 @@ class Expander {
       return true;
     }
     return false;
-  }
-
-  /// What a node divides its first operand by, or 0.
-  static std::int64_t divisor_of(Expr node) {
-    const std::int64_t by = node->inputs[1] ? node->inputs[1]->constant().value_or(0) : 0;
-    if (by <= 0 || by > most_terms) return 0;
-    if (node->op == Op::shr) return by < bits(Element::i16) ? 1 << by : 0;
-    if (node->op == Op::bit_and)
-      return std::has_single_bit(static_cast<std::uint64_t>(by + 1)) ? by + 1 : 0;
-    return node->op == Op::floordiv || node->op == Op::mod ? by : 0;
   }
 
   /// Where one axis goes on from where another ends, as a window's columns do from its channels.

@@ -49,7 +49,8 @@ class Hoister {
     const Footprint footprint = analysis::footprint(graph_, check, ~by_launch, around_);
     const Expr fits = footprint.fits(graph_, function_.memories[check.memory].size);
     const bool always_fits = fits->is(1);
-    if (!always_fits && !(footprint.is_tight && function_.can_assume(fits))) return false;
+    const bool is_likely = footprint.is_tight || analysis::reaches_whole_table(check);
+    if (!always_fits && !(is_likely && function_.can_assume(fits))) return false;
     function_.note(check.origin, Path::guarded);
     if (!always_fits && !join(check.memory, footprint))
       hoisted_.emplace_back(check.memory, footprint);

@@ -1,5 +1,6 @@
 // Loads and stores in the loop IR.
 #include "analysis/affine.hpp"
+#include "analysis/footprint.hpp"
 #include "passes/lowering/lowering.hpp"
 #include "sfjit/number.hpp"
 
@@ -26,6 +27,13 @@ bool is_lookup(Expr offset, const ir::Shape& shape) {
          std::ranges::any_of(nodes_under({&offset, 1}, by_read), [&](Expr node) {
            return node->op == Op::read && (node->varies & by_axis(last)) != 0;
          });
+}
+
+/// The helper does not repay its call for a few lanes, nor for a table that fits in registers.
+bool is_short_lookup(const Check& check) {
+  constexpr std::int64_t few_lanes = 64, few_entries = 128;
+  return analysis::reaches_whole_table(check) &&
+         (check.shape.lanes() <= few_lanes || check.offset->range.width() < few_entries);
 }
 
 }  // namespace
@@ -58,7 +66,8 @@ void Lowering::access(ValueId id) {
   // Dead lanes look up element 0, so that the helper needs no mask.
   const Expr has_element =
       graph_.either(graph_.truth(check.mask->is(1)), graph_.lt(graph_.constant(0), size));
-  if (is_lookup(offset, check.shape) && function_.can_assume(has_element)) {
+  if (is_lookup(offset, check.shape) && !is_short_lookup(check) &&
+      function_.can_assume(has_element)) {
     function_.assume(has_element);
     return define(id, graph_.select(check.mask, as_loaded(look_up(check)), data));
   }

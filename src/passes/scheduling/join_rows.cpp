@@ -96,6 +96,10 @@ class Joiner {
       if (!access) continue;
       each_row += short_access;
       if (analysis::progression(graph_, access->offset, varying).short_stride()) continue;
+      if (const std::optional<double> shuffles = shuffles_for(statement, body, varying)) {
+        each_vector += *shuffles;
+        continue;
+      }
       const auto window = analysis::window_of(function_, access->offset, varying, lanes);
       if (!statement.as<Load>() || !window || !window->condition->is(1) ||
           function_.memories[access->memory].element != Element::i16)
@@ -104,6 +108,26 @@ class Joiner {
       each_vector += each_chunk * std::ceil(static_cast<double>(window->size) / reach);
     }
     return each_vector * static_cast<double>(columns_) / lanes < each_row;
+  }
+
+  /// For an access with one pattern in every vector. A store's neighbours must fill its gaps.
+  std::optional<double> shuffles_for(const Statement& statement, const Block& body,
+                                     const analysis::Varying& varying) {
+    const Access& access = *access_of(statement);
+    const int lanes = function_.target.lanes;
+    const auto pattern = analysis::lane_pattern(graph_, access.offset, varying, lanes);
+    if (!pattern || pattern->span() > analysis::longest_short_stride * lanes) return std::nullopt;
+    std::set<std::int64_t> filled;
+    for_each<Store>(body, [&](const Store& other) {
+      const auto gap = analysis::constant_difference(graph_, other.offset, access.offset);
+      if (other.memory != access.memory || other.mask != access.mask || !gap ||
+          !Interval::up_to(pattern->span()).contains(*gap))
+        return;
+      for (const std::int64_t distance : pattern->distances) filled.insert(*gap + distance);
+    });
+    if (statement.as<Store>() && *filled.rbegin() - *filled.begin() >= std::ssize(filled))
+      return std::nullopt;
+    return std::ceil(static_cast<double>(pattern->span()) / lanes);
   }
 
   Function& function_;

@@ -98,8 +98,10 @@ std::optional<VectorBody::Footprint> VectorBody::footprint(Expr offset) {
     for (std::int64_t lane = 0; lane < lanes; ++lane) footprint.distances.push_back(lane * *stride);
     return footprint;
   }
-  if (!strip_.is_aligned) return std::nullopt;
-  auto pattern = analysis::lane_pattern(graph_, offset, varying_, strip_.lanes);
+  auto pattern = strip_.is_aligned ? analysis::lane_pattern(graph_, offset, varying_, strip_.lanes)
+                                   : std::nullopt;
+  if (!pattern && strip_.start->constant())
+    pattern = analysis::lane_pattern_at(graph_, offset, varying_, strip_.start->immediate, lanes);
   if (!pattern) return std::nullopt;
   pattern->distances.resize(std::min(lanes, std::ssize(pattern->distances)));
   const Expr simplified = analysis::decompose(graph_, offset, std::cref(varying_)).sum(graph_);

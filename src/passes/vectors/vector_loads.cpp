@@ -47,29 +47,35 @@ bool VectorBody::is_folded(Expr offset) const {
 
 /// Two codes that lie side by side, as those that are interpolated do, are gathered as one word.
 Expr VectorBody::gathered(const Load& load, const Block& body) {
-  Load gather{{load.memory, lane_offsets(load), graph_.truth(true)}};
-  gather.is_inline = is_full() && load.mask->is(1) && function_.version == Version::speculative &&
-                     !is_folded(load.offset);
+  if (const auto found = partners_.find(&load); found != partners_.end()) return found->second;
+  const auto gather_at = [&](const Load& first) {
+    Load gather{{load.memory, lane_offsets(first), graph_.truth(true)}};
+    gather.is_inline = is_full() && load.mask->is(1) && function_.version == Version::speculative &&
+                       !is_folded(load.offset);
+    return gather;
+  };
+  if (function_.memories[load.memory].element != Element::i16) return emit(gather_at(load));
   const auto own =
       std::ranges::find(body, &load, [](const Statement& each) { return each.as<Load>(); });
-  if (const auto found = partners_.find(&load); found != partners_.end()) return found->second;
-  if (function_.memories[load.memory].element != Element::i16) return emit(gather);
   for (auto next = own + 1; next != body.end() && (next->as<Load>() || next->as<Count>()); ++next) {
     const Load* const other = next->as<Load>();
-    if (!other || other->memory != load.memory || other->mask != load.mask ||
-        analysis::constant_difference(graph_, other->offset, load.offset) != 1)
-      continue;
-    gather.result = graph_.new_variable({Element::i32, strip_.lanes}, {});
-    gather.takes_pairs = true;
-    out_->emplace_back(gather);
-    const Interval& range = function_.memories[load.memory].range;
-    const auto half = [&](Expr word) {
-      return graph_.bounded(graph_.make(Op::shr, word, 16), range);
+    if (!other || other->memory != load.memory || other->mask != load.mask) continue;
+    const auto gap = analysis::constant_difference(graph_, other->offset, load.offset);
+    if (gap != 1 && gap != -1) continue;
+    Load lower = load;
+    if (gap == -1) lower.offset = graph_.sub(load.offset, 1);
+    Load pairs = gather_at(lower);
+    pairs.result = graph_.new_variable({Element::i32, strip_.lanes}, {});
+    pairs.takes_pairs = true;
+    out_->emplace_back(pairs);
+    const auto half = [&](bool is_upper) {
+      const Expr word = is_upper ? pairs.result : graph_.make(Op::shl, pairs.result, 16);
+      return graph_.bounded(graph_.make(Op::shr, word, 16), function_.memories[load.memory].range);
     };
-    partners_[other] = half(gather.result);
-    return half(graph_.make(Op::shl, gather.result, 16));
+    partners_[other] = half(gap == 1);
+    return half(gap == -1);
   }
-  return emit(gather);
+  return emit(gather_at(load));
 }
 
 Expr VectorBody::broadcast(const Load& load, Expr offset) {

@@ -203,12 +203,7 @@ class Vectorizer {
       Block block = strip(variant, graph_.bounded(start, starts), is_whole ? all : count);
       return append(out, any->is(1) ? std::move(block) : Block{If{any, std::move(block)}});
     }
-    // A few light vectors cost less than a loop over them, unless use_headroom needs one.
-    constexpr int most_unrolled = 8, heaviest_unrolled = 32;
-    if (may_unroll_ && &variant != &general_ && is_whole && count->constant() &&
-        count->immediate / lanes_ <= most_unrolled &&
-        count->immediate / lanes_ * weight_of(variant.body) <= heaviest_unrolled &&
-        !analysis::headroom_of(graph_, {.index = loop_.index, .body = variant.body})) {
+    if (is_whole && count->constant() && unrolls(variant, count->immediate)) {
       for (std::int64_t done = 0; done < count->immediate; done += lanes_)
         append(out, strip(variant, graph_.bounded(graph_.add(start, done), starts), all));
       return;
@@ -223,6 +218,24 @@ class Vectorizer {
     if (loop.is_at_edge && accumulators_.empty() && !any->is(1))
       return void(out.emplace_back(If{any, {std::move(loop)}, {}, /*is_rare=*/true}));
     out.emplace_back(std::move(loop));
+  }
+
+  /// A few light vectors cost less than a loop over them, unless use_headroom needs one. Heavier
+  /// ones gain if each has a pattern of its own, which shuffles can then serve.
+  bool unrolls(const Variant& variant, std::int64_t count) const {
+    constexpr int most_vectors = 8, heaviest = 32, heaviest_with_patterns = 96;
+    const std::int64_t vectors = count / lanes_, weight = vectors * weight_of(variant.body);
+    if (!may_unroll_ || &variant == &general_ || vectors > most_vectors ||
+        weight > heaviest_with_patterns)
+      return false;
+    const auto has_own_patterns = [&](const Statement& statement) {
+      const Access* const access = access_of(statement);
+      return access && !analysis::lane_pattern(graph_, access->offset, variant.varying, lanes_) &&
+             analysis::lane_pattern_at(graph_, access->offset, variant.varying, 0, lanes_);
+    };
+    if (loop_.begin->constant() && std::ranges::any_of(variant.body, has_own_patterns)) return true;
+    return weight <= heaviest &&
+           !analysis::headroom_of(graph_, {.index = loop_.index, .body = variant.body});
   }
 
   Block strip(const Variant& variant, Expr start, Expr count) {
