@@ -73,7 +73,8 @@ class Kernel:
         untuned, tuning = self._define(), self._tuning
         # Most changes leave the code as it was, and while that is held it need not be loaded again.
         self._previous = vars(self).get("_handle")
-        self._handle = untuned.autotune(*tuning[1:]) if tuning else untuned
+        self._handle = (untuned.autotune(tuning.configs, tuning.key, tuning.by_time) if tuning
+                        else untuned)
 
     def __reduce__(self) -> str | tuple[Any, ...]:
         name = vars(self).get("__qualname__", "")
@@ -139,7 +140,7 @@ class FunctionKernel(Kernel):
     def _like(self, function: Function, takes_block: bool) -> Kernel:
         """With the same tuning."""
         kernel, tuning = FunctionKernel(function, takes_block), self._tuning
-        return tuned(kernel, *tuning[1:]) if tuning else kernel
+        return tuned(kernel, tuning.configs, tuning.key, tuning.by_time) if tuning else kernel
 
     def _define(self) -> _core.Kernel:
         function, ran = self.__wrapped__, Ran()

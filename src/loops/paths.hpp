@@ -16,7 +16,7 @@ namespace sfjit::loops {
   PATH(sunk_loop,       "its carries stay in registers", "")                                       \
   PATH(promoted_tiles,  "its carries stay in registers, a few vectors each", "")                   \
   PATH(narrow_recurrence, "in 32-bit lanes, for as long as its carries stay small", "")            \
-  PATH(headroom,        "in 16-bit lanes, for as long as the data are small enough", "")           \
+  PATH(headroom,        "a loop runs in 16-bit lanes for as long as its data are small", "")       \
   PATH(scalarized,      "its few wide carries are scalars", "")                                    \
   PATH(guarded,         "bounds that no line mentions are checked once for each program", "")      \
   PATH(checked_box,     "checked at the tile's corners each time", "")                             \

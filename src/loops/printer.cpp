@@ -146,6 +146,7 @@ class Printer {
     if (load.other && !load.mask->is(1)) text += " else " + name(load.other);
     if (load.repeats) text += " repeated";
     if (load.takes_pairs) text += " in pairs";
+    if (load.is_inline) text += ", inline";
     if (load.edge != Edge::none)
       text += fmt::format(" {} {}..{}", load.edge == Edge::clamp ? "clamped to" : "wrapped to",
                           name(load.low), name(load.high));

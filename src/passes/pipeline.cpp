@@ -4,6 +4,7 @@
 
 #include "loops/printer.hpp"
 #include "loops/verifier.hpp"
+#include "loops/walk.hpp"
 #include "passes/passes.hpp"
 
 namespace sfjit::passes {
@@ -14,23 +15,21 @@ struct Pass {
   void (*run)(loops::Function&);
 };
 
+using Stage = std::span<const Pass>;
+
 // clang-format off
 #define PASS(name) Pass{#name, name}
-constexpr std::array pipeline{
+constexpr std::array before_fusion{
     PASS(hoist_checks),
     PASS(drop_clears),
+};
+constexpr std::array fusion{
     PASS(fuse_nests),
     PASS(forward_tiles),
     PASS(remove_dead_code),
     PASS(sink_loops),
-    // A loop that has sunk is a nest, which may fuse in turn and let the loop around it sink.
-    PASS(fuse_nests),
-    PASS(forward_tiles),
-    PASS(remove_dead_code),
-    PASS(sink_loops),
-    PASS(fuse_nests),
-    PASS(forward_tiles),
-    PASS(remove_dead_code),
+};
+constexpr std::array after_fusion{
     PASS(join_programs),
     PASS(join_rows),
     PASS(look_up_in_place),
@@ -79,12 +78,22 @@ constexpr std::array pipeline{
 
 constexpr std::string_view first_name = "lower";
 
+int loops_outside_nests(loops::Function& function) {
+  int count = 0;
+  loops::for_each_outer_block(function.body, [&](const loops::Block& block) {
+    for (const loops::Statement& statement : block) count += statement.as<loops::Loop>() ? 1 : 0;
+  });
+  return count;
+}
+
 }  // namespace
 
 std::vector<std::string_view> pass_names() {
   std::vector names{first_name};
-  for (const Pass& pass : pipeline) {
-    if (std::ranges::find(names, pass.name) == names.end()) names.push_back(pass.name);
+  for (const auto stage : {Stage(before_fusion), Stage(fusion), Stage(after_fusion)}) {
+    for (const Pass& pass : stage) {
+      if (std::ranges::find(names, pass.name) == names.end()) names.push_back(pass.name);
+    }
   }
   return names;
 }
@@ -94,11 +103,18 @@ std::unique_ptr<loops::Function> run_pipeline(const ir::Kernel& kernel, const lo
   auto function = std::make_unique<loops::Function>(target, version);
   lower(kernel, reroll(kernel), *function);
   if (observer) observer(first_name, *function);
-  for (const Pass& pass : pipeline) {
-    pass.run(*function);
-    if (observer) observer(pass.name, *function);
-  }
-  loops::verify(*function, pipeline.back().name);
+  const auto run = [&](Stage stage) {
+    for (const Pass& pass : stage) {
+      pass.run(*function);
+      if (observer) observer(pass.name, *function);
+    }
+  };
+  run(before_fusion);
+  // A loop that has sunk is a nest, which may fuse in turn and let the loop around it sink.
+  for (int before = -1; before != loops_outside_nests(*function); run(fusion))
+    before = loops_outside_nests(*function);
+  run(after_fusion);
+  loops::verify(*function, after_fusion.back().name);
   return function;
 }
 

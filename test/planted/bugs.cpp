@@ -201,6 +201,51 @@ void recurrence_stays_narrow(Function& function) {
                   [&](Break& exit) { exit.condition = function.graph.truth(false); });
 }
 
+void headroom_is_doubled(Function& function) {
+  respell(function, Op::bit_and, [](Graph& graph, Expr a, Expr b) {
+    const bool is_test = a->op == Op::bit_or || a->op == Op::abs;
+    return is_test && b->constant() && b->immediate < -UINT8_MAX
+               ? graph.make(Op::bit_and, a, 2 * b->immediate)
+               : nullptr;
+  });
+}
+
+void every_clear_is_dropped(Function& function) {
+  std::erase_if(function.body, [&](const Statement& statement) {
+    const Nest* const nest = statement.as<Nest>();
+    const Store* const store = nest ? nest->body[0].as<Store>() : nullptr;
+    return store && function.memories[store->memory].kind == Memory::Kind::shared &&
+           store->value->is(0);
+  });
+}
+
+void last_row_is_repeated(Function& function) {
+  for_each<Nest>(function.body, [&](Nest& nest) {
+    const Expr row = function.lanes(nest.shape)[1];
+    if (row->constant() || nest.begin[0]) return;
+    Rewriter shorten(function.graph, by_lane);
+    shorten.replace(row, function.graph.min(row, nest.shape.padded()[1] - 2));
+    shorten(nest.body);
+  });
+}
+
+void range_is_too_tight(Function& function) {
+  Graph& graph = function.graph;
+  Rewriter(graph, by_data, [&](Expr node, const std::array<Expr, 3>& inputs) {
+    const bool is_sum = node->op == Op::bounded && inputs[0]->op == Op::add;
+    return is_sum ? graph.bounded(inputs[0], node->range >> 1) : nullptr;
+  })(function.body);
+}
+
+void promoted_state_stands_still(Function& function) {
+  for_each<Loop>(function.body, [](Loop& loop) {
+    for (Carry& carry : loop.carries) {
+      if (loop.kind == Loop::Kind::trips && carry.initial->op == Op::variable)
+        carry.next = carry.variable;
+    }
+  });
+}
+
 void groups_skip_a_program(Function& function) {
   for_each<Loop>(function.body, [](Loop& loop) { loop.step += loop.kind == Loop::Kind::groups; });
 }
@@ -276,6 +321,7 @@ constexpr auto bugs = std::to_array<Bug>({
     {"division-by-zero-hangs", "lower", division_by_zero_hangs},
     {"bound-off-by-one", "hoist_checks", bound_off_by_one},
     {"fault-comes-late", "hoist_checks", fault_comes_late},
+    {"every-clear-is-dropped", "drop_clears", every_clear_is_dropped},
     {"no-overlap-check", "fuse_nests", no_overlap_check},
     {"last-term-is-lost", "lower", last_term_is_lost},
     {"weights-are-reversed", "lower", weights_are_reversed},
@@ -285,6 +331,8 @@ constexpr auto bugs = std::to_array<Bug>({
     {"packing-outlives-its-operand", "generate_contractions", packing_outlives_its_operand},
     {"repeated-steps-count-twice", "generate_contractions", repeated_steps_count_twice},
     {"results-are-swapped", "generate_contractions", results_are_swapped},
+    {"last-row-is-repeated", "split_rows", last_row_is_repeated},
+    {"range-is-too-tight", "tighten_ranges", range_is_too_tight},
     {"an-edge-is-lost", "split_edges", an_edge_is_lost},
     {"live-box-is-short", "shrink_nests", live_box_is_short},
     {"maximum-starts-at-zero", "open_nests", maximum_starts_at_zero},
@@ -293,6 +341,8 @@ constexpr auto bugs = std::to_array<Bug>({
     {"load-passes-the-edge", "vectorize", load_passes_the_edge},
     {"ring-wraps-late", "vectorize", ring_wraps_late},
     {"recurrence-stays-narrow", "narrow_recurrences", recurrence_stays_narrow},
+    {"promoted-state-stands-still", "promote_tiles", promoted_state_stands_still},
+    {"headroom-is-doubled", "use_headroom", headroom_is_doubled},
     {"quotient-rounds-up", "lower_divisions", quotient_rounds_up},
     {"shift-loses-the-sign", "narrow_lanes", shift_loses_the_sign},
     {"product-loses-a-bit", "select_instructions", product_loses_a_bit},

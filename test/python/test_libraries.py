@@ -195,7 +195,7 @@ def test_the_command_line_gives_the_same_bytes(tmp_path):
 def test_each_object_has_the_marking_that_a_hardened_program_needs(target, marking, tmp_path):
     axpy_library(target=target).save(tmp_path)
     members = output("readelf", "-n", tmp_path / "libaxpy.a").split("File: ")[1:]
-    assert len(members) > 5 and all(marking in member for member in members)
+    assert len(members) >= 10 and all(marking in member for member in members)
 
 
 @pytest.mark.parametrize("name, cause", [

@@ -24,11 +24,11 @@ struct Layout {
   bool thread_style = false;
   int grid_axes = 1;  // the program's number is x + 2 * y + 4 * z where there are several
   bool independent = false;
-  bool has_idioms = false;  // which need longer buffers
-  bool has_small_programs = false;
+  bool has_idioms = false, has_small_programs = false, is_codec = false;
   sf::Shape summed{};  // the axes of the sum that it is built around, if any
   std::array<ElementType, buffer_count> types{};
 
+  bool needs_long_buffers() const { return has_idioms || has_small_programs || is_codec; }
   std::int64_t lanes() const { return ir::Shape(tile).lanes(); }
   std::int64_t columns() const { return tile.empty() ? 1 : tile.back(); }
 };

@@ -3,6 +3,7 @@
 
 #include <algorithm>
 
+#include "tools/fuzz/codecs.hpp"
 #include "tools/fuzz/idioms.hpp"
 #include "tools/fuzz/sums.hpp"
 
@@ -115,7 +116,8 @@ Launch generate_launch(Random& random, const GeneratorLimits& limits, const Layo
               : random.pick<std::int64_t>({covered, covered - 1, random.between(0, covered),
                                            2 * covered + 40, 3 * covered + 40});
   std::array<std::int64_t, buffer_count> sizes{};
-  const std::int64_t reached = layout.has_idioms ? idiom_reach * covered + idiom_margin : covered;
+  const std::int64_t reached =
+      layout.needs_long_buffers() ? idiom_reach * covered + idiom_margin : covered;
   for (std::int64_t& size : sizes)
     size = has_sum ? count : std::max(reached, count) + random.pick({0, 0, 1, 31, 64});
   if (random.percent(limits.short_buffer_chance / (has_sum ? 3 : 1))) {
@@ -125,6 +127,7 @@ Launch generate_launch(Random& random, const GeneratorLimits& limits, const Layo
   }
   place_buffers(random, limits, layout, sizes, launch);
   if (has_sum && random.percent(limits.bounds_chance)) move_to_bounds(random, layout, launch);
+  if (layout.is_codec && random.percent(limits.headroom_chance)) move_to_headroom(random, launch);
 
   const std::int64_t stride = random.pick({1, 1, 1, 0, 2, 3, -1, -2});
   const std::int64_t pitch =
@@ -154,9 +157,10 @@ Case generate(std::uint64_t seed, std::uint64_t index, const GeneratorLimits& li
     layout.tile = random.pick<sf::Shape>({{32}, {64}, {8, 16}, {5, 24}, {16, 32}});
   if (random.percent(limits.small_programs_chance)) {
     layout = {.tile = random.pick<sf::Shape>({{}, {}, {2}, {3}, {8}, {17}, {32}, {2, 3}, {4, 4}}),
-              .has_idioms = true,
               .has_small_programs = true};
   }
+  if (random.percent(limits.codec_chance))
+    layout = {.tile = {random.pick({16, 32, 48, 64, 64, 96, 128, 256})}, .is_codec = true};
   if (random.percent(limits.int_memory_chance) && !layout.has_small_programs) {
     const ElementType usual = random.pick(
         {ElementType::int16, ElementType::int16, ElementType::int32, ElementType::int64});

@@ -1,6 +1,7 @@
 // The body of a generated kernel, one random statement at a time.
 #include <algorithm>
 
+#include "tools/fuzz/codecs.hpp"
 #include "tools/fuzz/idioms.hpp"
 #include "tools/fuzz/small_programs.hpp"
 #include "tools/fuzz/sums.hpp"
@@ -404,6 +405,8 @@ ir::Kernel generate_kernel(Random& random, const GeneratorLimits& limits, const 
   const bool is_long = layout.lanes() <= limits.usual_lanes && random.percent(limits.long_chance);
   if (layout.has_small_programs) {
     generate_small_program(draft);
+  } else if (layout.is_codec) {
+    generate_codec(draft);
   } else {
     Statements(draft).kernel(is_long ? limits.long_statements
                                      : random.between(1, limits.most_statements));

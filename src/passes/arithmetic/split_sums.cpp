@@ -19,7 +19,8 @@ class Splitter {
 
   /// `sum >> shift`, or null.
   Expr shifted(Expr sum) {
-    const std::optional<Parts> parts = split(sum);
+    std::optional<Parts> parts = split_beside_one(sum);
+    if (!parts) parts = split(sum);
     if (!parts || !fits_32_bits(parts->high->range) || !fits_32_bits(parts->low->range))
       return nullptr;
     return graph_.add(parts->high, graph_.make(Op::shr, parts->low, shift_));
@@ -29,6 +30,22 @@ class Splitter {
   struct Parts {
     Expr high, low;
   };
+
+  /// One term may go whole into the low sum, as a dot does that has room for a bias's low part.
+  std::optional<Parts> split_beside_one(Expr sum) {
+    std::vector<analysis::Term> terms = analysis::terms_of(sum, &Node::cannot_wrap);
+    const Interval others = Interval::up_to(Wide{std::ssize(terms)} << shift_);
+    const auto whole = std::ranges::max_element(terms, {}, [&](const analysis::Term& term) {
+      return fits_32_bits(term.value->range + others) ? term.value->range.magnitude() : -1;
+    });
+    const analysis::Term kept = *whole;
+    terms.erase(whole);
+    const std::optional<Parts> rest =
+        terms.empty() ? std::nullopt : split(analysis::sum_of(graph_, terms));
+    if (!rest) return std::nullopt;
+    const Expr low = graph_.make(kept.is_subtracted ? Op::sub : Op::add, rest->low, kept.value);
+    return fits_32_bits(low->range) ? std::optional(Parts{rest->high, low}) : std::nullopt;
+  }
 
   std::optional<Parts> split(Expr value) {
     const auto cut = [&](Expr whole) {
@@ -43,7 +60,8 @@ class Splitter {
     if (value->op == Op::shl && second->immediate >= shift_ && value->cannot_wrap())
       return Parts{graph_.make(Op::shl, first, second->immediate - shift_),
                    graph_.constant(0, value->type)};
-    if (fits_32_bits(value->range)) return cut(value);
+    const bool is_rounded = value->op == Op::add && second->constant() && value->cannot_wrap();
+    if (fits_32_bits(value->range) && !(is_rounded && first->op == Op::shl)) return cut(value);
     if (--budget_ < 0 || !value->cannot_wrap()) return std::nullopt;
     if (value->op == Op::bounded) return split(first);
     if (value->op == Op::mul) {
@@ -65,29 +83,6 @@ class Splitter {
   int budget_ = 256;  // of nodes to open
 };
 
-/// `sum >> shift`, with the multiples of a power of two shifted apart from the rest, or null.
-Expr shifted_by_terms(Graph& graph, Expr sum, std::int64_t shift) {
-  const std::vector<analysis::Term> terms = analysis::terms_of(sum, &Node::cannot_wrap);
-  const auto zeros = [](const analysis::Term& term) {
-    return term.value->op == Op::shl && term.value->cannot_wrap() ? term.value->inputs[1]->immediate
-                                                                  : 0;
-  };
-  const std::int64_t first = std::min(shift, zeros(std::ranges::max(terms, {}, zeros)));
-  std::vector<analysis::Term> multiples, rest{{graph.constant(0, sum->type)}};
-  for (const analysis::Term& term : terms) {
-    if (zeros(term) < first || first == 0) {
-      rest.push_back(term);
-    } else {
-      multiples.push_back(
-          {graph.make(Op::shl, term.value->inputs[0], zeros(term) - first), term.is_subtracted});
-    }
-  }
-  const Expr low = analysis::sum_of(graph, rest);
-  if (multiples.empty() || !fits_32_bits(low->range)) return nullptr;
-  const Expr high = graph.add(analysis::sum_of(graph, multiples), graph.make(Op::shr, low, first));
-  return fits_32_bits(high->range) ? graph.make(Op::shr, high, shift - first) : nullptr;
-}
-
 /// `sum >> shift` without 64-bit lanes, or null.
 Expr shifted_narrowly(Graph& graph, Expr sum, std::int64_t shift) {
   if (fits_32_bits(sum->range)) return graph.make(Op::shr, sum, shift);
@@ -101,7 +96,6 @@ Expr shifted_narrowly(Graph& graph, Expr sum, std::int64_t shift) {
     const Expr shifted = inner && limit ? shifted_narrowly(graph, inner, shift) : nullptr;
     return shifted ? graph.make(limited->op, shifted, graph.make(Op::shr, limit, shift)) : nullptr;
   }
-  if (const Expr exact = shifted_by_terms(graph, sum, shift)) return exact;
   // A low part of 15 bits is a code, which multiplies fastest.
   for (const std::int64_t wanted : {15, 16, 20, 14, 12}) {
     const std::int64_t first = std::min(shift, wanted);

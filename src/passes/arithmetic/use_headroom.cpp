@@ -95,8 +95,7 @@ void speculate(Function& function, Loop loop, Block& out) {
   rest.begin = first.carries.back().result;
   for (std::size_t at = 0; at < rest.carries.size(); ++at)
     rest.carries[at].initial = first.carries[at].result;
-  for_each<Store>(rest.body,
-                  [&](const Store& store) { function.note(store.origin, Path::headroom); });
+  function.notes.insert({ir::no_value, Path::headroom});
   out.emplace_back(std::move(first));
   out.emplace_back(std::move(rest));
 }

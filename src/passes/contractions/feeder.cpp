@@ -8,14 +8,15 @@ namespace sfjit::passes::contractions {
 
 using namespace loops;
 
-Feeder::Feeder(Function& function, const Problem& problem, const Schedule& schedule)
+Feeder::Feeder(Function& function, const Problem& problem, const Schedule& schedule,
+               const Traversal& traversal)
     : function_(function),
       graph_(function.graph),
       problem_(problem),
       space_(problem.space),
       schedule_(schedule),
       layout_(schedule.layout),
-      traversal_(graph_, space_, layout_),
+      traversal_(traversal),
       points_(layout_.points()) {}
 
 Feeder::Measure Feeder::prepare(int number, bool measures, Block& out) {

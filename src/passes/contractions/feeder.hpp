@@ -9,7 +9,8 @@ namespace sfjit::passes::contractions {
 
 class Feeder {
  public:
-  Feeder(loops::Function& function, const Problem& problem, const Schedule& schedule);
+  Feeder(loops::Function& function, const Problem& problem, const Schedule& schedule,
+         const Traversal& traversal);
 
   /// Bounds on an operand's magnitudes: on each, and on all that one output takes, added up.
   struct Measure {
@@ -53,7 +54,7 @@ class Feeder {
   const Space& space_;
   const Schedule& schedule_;
   const Layout& layout_;
-  const Traversal traversal_;
+  const Traversal& traversal_;
   const Lanes points_;
   std::map<int, Packed> packed_;  // by operand
   std::map<std::tuple<const Stream*, const Lanes*, int>, Assembly> assemblies_;

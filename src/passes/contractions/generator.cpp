@@ -31,7 +31,7 @@ class Generator {
         layout_(schedule.layout),
         epilogue_(epilogue),
         traversal_(graph_, space_, layout_),
-        feeder_(function, problem, schedule),
+        feeder_(function, problem, schedule, traversal_),
         vectors_(static_cast<int>(feeder_.points().size()) / layout_.lanes) {
     choose_region();
   }
@@ -65,19 +65,16 @@ class Generator {
     constexpr int many_outputs = 512;
     const bool rows_may_overlap = space_.points(space_.output_axes()) > many_outputs;
     const auto suits = [&](int fused) {
-      std::int64_t run = 1;
-      bool is_contiguous = true;
-      for (int axis = space_.outputs() - 1; axis >= 0; --axis) {
+      for (int axis = 0; axis < space_.outputs(); ++axis) {
         const int extent = space_[axis].extent;
         region_[axis] = axis < fused ? layout_.block[axis] : extent;
         const bool may_overlap = rows_may_overlap && axis < space_.outputs() - 1;
         if (extent % region_[axis] != 0 && !may_overlap) return false;
-        if (is_contiguous) run *= region_[axis];
-        is_contiguous = is_contiguous && region_[axis] == extent;
       }
       constexpr int many_vectors = 4;
-      const int lanes = function_.target.lanes;
-      return is_contiguous || run % lanes == 0 || run > many_vectors * lanes;
+      const int lanes = function_.target.lanes, run = space_.adjacent_outputs(region_);
+      return run == space_.points(space_.output_axes()) || run % lanes == 0 ||
+             run > many_vectors * lanes;
     };
     int fused = space_.outputs();
     while (!suits(fused)) --fused;

@@ -1,9 +1,9 @@
 #include "passes/contractions/layout.hpp"
 
+#include "support/wrapping.hpp"
+
 namespace sfjit::passes::contractions {
 namespace {
-
-int round_up(int count, int multiple) { return cdiv(count, multiple) * multiple; }
 
 /// The first period of a vector, if it has that one. A lane that may hold anything fits any.
 std::optional<Lanes> period_of(std::span<const std::optional<Point>> vector, int period) {
@@ -23,7 +23,7 @@ int Layout::pitch(int count) const {
   int total = 1;
   for (int at = 0; at < count; ++at) {
     total *= block[order[at]];
-    if (at >= joined) total = round_up(total, group());
+    if (at >= joined) total = static_cast<int>(round_up(total, group()));
     if (at < joined && is_padded) total = static_cast<int>(std::bit_ceil(unsigned(total)));
   }
   return total;

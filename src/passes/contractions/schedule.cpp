@@ -169,14 +169,10 @@ class Model {
     double folds = 0, left = vectors;
     for (int round = 0; round < rounds; ++round) folds += left = std::ceil(left / 2);
 
-    // The results are stored in runs, along the last axis and over those that it spans.
-    double outputs = 1, run = 1;
-    bool is_contiguous = true;
-    for (int axis = space_.outputs() - 1; axis >= 0; --axis) {
-      outputs *= layout.block[axis];
-      if (is_contiguous) run *= layout.block[axis];
-      is_contiguous = is_contiguous && layout.block[axis] == space_[axis].extent;
-    }
+    const double outputs =
+                     std::reduce(layout.block.begin(), layout.block.begin() + space_.outputs(), 1,
+                                 std::multiplies()),
+                 run = space_.adjacent_outputs(layout.block);
     const int last = space_.outputs() - 1, lanes = layout.accumulator_lanes();
     const double pieces = outputs / run * std::ceil(run / lanes);
     const bool transposes = last > 0 && layout.order[0] != last;

@@ -39,6 +39,15 @@ bool Space::is_fixed(AxisSet set) const {
   });
 }
 
+int Space::adjacent_outputs(const Point& block) const {
+  int run = 1;
+  for (int axis = outputs_ - 1; axis >= 0; --axis) {
+    run *= block[axis];
+    if (block[axis] != axes_[axis].extent) break;
+  }
+  return run;
+}
+
 Space Space::whole() const {
   Space all = *this;
   for (Axis& axis : std::span(all.axes_).first(outputs_))

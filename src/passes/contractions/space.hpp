@@ -42,6 +42,9 @@ class Space {
   AxisSet summed_axes() const { return all() & ~output_axes(); }
   std::int64_t points(AxisSet set) const;
   bool is_fixed(AxisSet set) const;
+  /// How many outputs of a block are stored in one run: along the last axis, and on over those that
+  /// the block spans.
+  int adjacent_outputs(const Point& block) const;
   /// With every output live.
   Space whole() const;
 

@@ -6,16 +6,14 @@
 #include "loops/walk.hpp"
 #include "passes/passes.hpp"
 #include "support/layout.hpp"
+#include "support/wrapping.hpp"
 
 namespace sfjit::passes {
 namespace {
 
 using namespace loops;
 
-std::int64_t whole_lines(std::int64_t bytes) {
-  constexpr std::int64_t line = 64;
-  return (bytes + line - 1) / line * line;
-}
+constexpr std::int64_t cache_line = 64;
 
 class Lifetimes {
  public:
@@ -56,7 +54,7 @@ class Lifetimes {
     if (!memory.is_in_scratch() || memory.kind == Memory::Kind::workspace) return;
     Lifetime& life = lives_[id];
     if (life.size == 0)
-      life = {whole_lines(memory.size->immediate * bits(memory.element) / 8), now_};
+      life = {round_up(memory.size->immediate * bits(memory.element) / 8, cache_line), now_};
     life.last = now_;
     for (Open& loop : loops_) {
       if (!loop.is_in_nest && loop.first <= life.first) continue;
@@ -82,7 +80,7 @@ void lay_out_scratch(Function& function) {
     place = (size + bytes - 1) / bytes * bytes;
     size = place + bytes;
   }
-  size = whole_lines(size);
+  size = round_up(size, cache_line);
   std::int64_t workspace = 0;
   for (std::size_t id = 0; id < function.memories.size(); ++id) {
     Memory& memory = function.memories[id];
