@@ -167,7 +167,8 @@ void packing_outlives_its_operand(Function& function) {
     const Expr kept_key = nodes_under({&branch.condition, 1}, by_data).front();
     branch.condition = function.graph.is_negative(kept_key);
     for_each<Store>(branch.then, [&](Store& store) {
-      if (function.memories[store.memory].element == Element::i64 && store.offset->is(0))
+      if (function.memories[store.memory].element == Element::i64 && store.offset->is(0) &&
+          !store.value->is_vector())
         store.value = function.graph.constant(0);
     });
   });
@@ -207,15 +208,6 @@ void headroom_is_doubled(Function& function) {
     return is_test && b->constant() && b->immediate < -UINT8_MAX
                ? graph.make(Op::bit_and, a, 2 * b->immediate)
                : nullptr;
-  });
-}
-
-void every_clear_is_dropped(Function& function) {
-  std::erase_if(function.body, [&](const Statement& statement) {
-    const Nest* const nest = statement.as<Nest>();
-    const Store* const store = nest ? nest->body[0].as<Store>() : nullptr;
-    return store && function.memories[store->memory].kind == Memory::Kind::shared &&
-           store->value->is(0);
   });
 }
 
@@ -313,7 +305,6 @@ constexpr auto bugs = std::to_array<Bug>({
     {"load-keeps-32768", "lower", load_keeps_32768},
     {"other-is-ignored", "lower", other_is_ignored},
     {"events-in-dead-lanes", "lower", counts_are_not_masked},
-    {"shared-is-not-cleared", "lower", shared_is_not_cleared},
     {"last-trip-is-lost", "lower", last_trip_is_lost},
     {"reordered-sum", "lower", reordered_sum},
     {"dot-ignores-its-predicate", "lower", dot_ignores_its_predicate},
@@ -321,7 +312,7 @@ constexpr auto bugs = std::to_array<Bug>({
     {"division-by-zero-hangs", "lower", division_by_zero_hangs},
     {"bound-off-by-one", "hoist_checks", bound_off_by_one},
     {"fault-comes-late", "hoist_checks", fault_comes_late},
-    {"every-clear-is-dropped", "drop_clears", every_clear_is_dropped},
+    {"shared-is-not-cleared", "drop_clears", shared_is_not_cleared},
     {"no-overlap-check", "fuse_nests", no_overlap_check},
     {"last-term-is-lost", "lower", last_term_is_lost},
     {"weights-are-reversed", "lower", weights_are_reversed},

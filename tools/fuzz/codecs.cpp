@@ -11,7 +11,8 @@ class Codecs {
     d_.shared_type = random_.pick(d_.layout.types);
     (this->*random_.pick({&Codecs::pixels, &Codecs::pixels, &Codecs::interpolation,
                           &Codecs::trellis, &Codecs::trellis, &Codecs::blocks, &Codecs::reordering,
-                          &Codecs::adaptive_step, &Codecs::total}))();
+                          &Codecs::adaptive_step, &Codecs::total, &Codecs::padded_pixels,
+                          &Codecs::resonator, &Codecs::saturating_filter}))();
   }
 
  private:
@@ -134,6 +135,43 @@ class Codecs {
               output(at, weight(state[0]));
               return std::vector<trace::Item>{clamp(add(state[0], input(at)), last)};
             });
+  }
+
+  /// A pixel's channels and its neighbour's, with an edge to the row of pixels.
+  void padded_pixels() {
+    const std::int64_t channels = random_.pick({2, 3, 4}), pixels = lanes_ / channels;
+    const Term pixel = d_.here().reshape(d_.next().arange(0, pixels), {pixels, 1}),
+               channel = d_.next().arange(0, channels),
+               next = by(Opcode::add, pixel, random_.pick({-2, -1, 1}));
+    const auto place = [&](const Term& at) { return add(by(Opcode::mul, at, channels), channel); };
+    const Term code =
+        random_.percent(50)
+            ? d_.load(d_.buffers[0], place(clamp(next, pixels - 1)))
+            : d_.load(d_.buffers[0], place(next), d_.guarded(literal(true), next, literal(pixels)));
+    d_.store(d_.buffers[out_buffer], place(pixel), code);
+  }
+
+  /// Its state has no bound, and a large factor soon takes it past 32 bits.
+  void resonator() {
+    const Term factor = weight(d_.lane), zeros = by(Opcode::mul, d_.lane, 0);
+    const std::int64_t shift = random_.pick({14, 14, 16});
+    const auto step = [&](const Term& trip, const std::vector<Term>& past) {
+      const Term fed_back = by(Opcode::shr, mul(factor, past[0]), shift);
+      return std::vector<trace::Item>{sub(add(input(trip), fed_back), past[1]), past[0]};
+    };
+    const Term last = d_.loop(literal(0), add(d_.stride, literal(40)), {zeros, zeros}, step)[0];
+    d_.store(d_.buffers[out_buffer], d_.own, by(Opcode::narrow, last, 6));
+  }
+
+  void saturating_filter() {
+    const auto step = [&](const Term& tap, const std::vector<Term>& sum) {
+      const Term code = d_.load(d_.buffers[0], add(d_.own, tap));
+      return std::vector<trace::Item>{
+          d_.op(Opcode::fma, {d_.load(d_.buffers[1], tap), code, sum[0]})};
+    };
+    const Term zeros = d_.next().full(d_.layout.tile, literal(0));
+    d_.store(d_.buffers[out_buffer], d_.own,
+             d_.loop(literal(0), literal(random_.between(60, 80)), {zeros}, step)[0]);
   }
 
   /// One number from each program's block.

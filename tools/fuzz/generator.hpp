@@ -21,7 +21,7 @@ struct GeneratorLimits {
   int most_programs = 8;
   int small_programs_chance = 6;   // of a kernel that is one short filter or recurrence
   int small_programs_lanes = 700;  // at most, in its grid
-  int codec_chance = 12;           // of a kernel like a codec's inner loop
+  int codec_chance = 15;           // of a kernel like a codec's inner loop
   int headroom_chance = 70;        // of its data being at the bounds of 16-bit lanes
   int thread_style_chance = 30;
   int independent_chance = 20;   // of a kernel whose programs keep to their own elements
