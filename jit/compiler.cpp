@@ -198,6 +198,8 @@ Unit make_unit(std::string source, std::string_view header, const Target& target
              "-nobuiltininc",
              "-discard-value-names",
              "-relaxed-aliasing",
+             // Without one LLVM cannot align the stack, and spilled vectors straddle cache lines.
+             "-mframe-pointer=all",
              "-disable-lifetime-markers",
              "-w",
              "-mrelocation-model",

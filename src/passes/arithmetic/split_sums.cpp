@@ -83,6 +83,13 @@ class Splitter {
   int budget_ = 256;  // of nodes to open
 };
 
+/// Whether a term is shifted up by 16, as a split contraction's high half is.
+bool has_high_half(Expr sum) {
+  return std::ranges::any_of(analysis::terms_of(sum, &Node::cannot_wrap), [](const auto& term) {
+    return term.value->op == Op::shl && term.value->inputs[1]->is(16);
+  });
+}
+
 /// `sum >> shift` without 64-bit lanes, or null.
 Expr shifted_narrowly(Graph& graph, Expr sum, std::int64_t shift) {
   if (fits_32_bits(sum->range)) return graph.make(Op::shr, sum, shift);
@@ -96,8 +103,8 @@ Expr shifted_narrowly(Graph& graph, Expr sum, std::int64_t shift) {
     const Expr shifted = inner && limit ? shifted_narrowly(graph, inner, shift) : nullptr;
     return shifted ? graph.make(limited->op, shifted, graph.make(Op::shr, limit, shift)) : nullptr;
   }
-  // A low part of 15 bits is a code, which multiplies fastest.
-  for (const std::int64_t wanted : {15, 16, 20, 14, 12}) {
+  // Unless the sum is cut already, a low part of 15 bits is best: it multiplies as a code.
+  for (const std::int64_t wanted : {has_high_half(sum) ? 16 : 15, 15, 16, 20, 14, 12}) {
     const std::int64_t first = std::min(shift, wanted);
     if (const Expr high = Splitter(graph, first).shifted(sum))
       return graph.make(Op::shr, high, shift - first);
