@@ -187,30 +187,13 @@ Unit make_unit(std::string source, std::string_view header, const Target& target
   Unit unit{std::move(source),
             header,
             compiler_banner() + ", " + pipeline_version,
-            {"-triple",
-             target.is_arm() ? "aarch64-unknown-linux-gnu" : "x86_64-unknown-linux-gnu",
-             "-std=c99",
-             "-O1",
-             "-disable-llvm-passes",
-             "-disable-llvm-verifier",
-             "-ffreestanding",
-             "-nostdsysteminc",
-             "-nobuiltininc",
-             "-discard-value-names",
-             "-relaxed-aliasing",
+            {"-triple", target.is_arm() ? "aarch64-unknown-linux-gnu" : "x86_64-unknown-linux-gnu",
+             "-std=c99", "-O1", "-disable-llvm-passes", "-disable-llvm-verifier", "-ffreestanding",
+             "-nostdsysteminc", "-nobuiltininc", "-discard-value-names", "-relaxed-aliasing",
              // Without one LLVM cannot align the stack, and spilled vectors straddle cache lines.
-             "-mframe-pointer=all",
-             "-disable-lifetime-markers",
-             "-w",
-             "-mrelocation-model",
-             "pic",
-             "-pic-level",
-             "2",
-             "-target-cpu",
-             target.is_arm() ? "generic" : target.cpu,
-             "-mprefer-vector-width=512",
-             "-tune-cpu",
-             "generic"}};
+             "-mframe-pointer=all", "-disable-lifetime-markers", "-w", "-mrelocation-model", "pic",
+             "-pic-level", "2", "-target-cpu", target.is_arm() ? "generic" : target.cpu,
+             "-mprefer-vector-width=512", "-tune-cpu", "generic"}};
   for (const std::string& feature : target.features) {
     unit.flags.insert(unit.flags.end(), {"-target-feature", feature});
   }

@@ -191,8 +191,13 @@ class Bounder {
 
   /// What is left of `value` lies in `0..most`, and is no more than a value that is not negative.
   Span up_to(Expr value, Expr most) {
-    const bool is_plain = value->range.low >= 0 && (value->varies & varies_ & ~by_lane) == 0;
-    return {graph_.constant(0), is_plain ? graph_.min(span_of(value).high, most) : most};
+    const bool is_index = (value->varies & varies_ & ~(by_lane | by_trip)) == 0;
+    if (!is_index || value->range.low < 0) return {graph_.constant(0), most};
+    // However loose the value's own span is, it can only improve on `most`.
+    const bool was_tight = result_.is_tight;
+    const Expr high = graph_.min(span_of(value).high, most);
+    result_.is_tight = was_tight;
+    return {graph_.constant(0), high};
   }
 
   Span from_range(Expr value) {

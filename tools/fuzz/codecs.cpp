@@ -11,8 +11,9 @@ class Codecs {
     d_.shared_type = random_.pick(d_.layout.types);
     (this->*random_.pick({&Codecs::pixels, &Codecs::pixels, &Codecs::interpolation,
                           &Codecs::trellis, &Codecs::trellis, &Codecs::blocks, &Codecs::reordering,
-                          &Codecs::adaptive_step, &Codecs::total, &Codecs::padded_pixels,
-                          &Codecs::resonator, &Codecs::saturating_filter}))();
+                          &Codecs::adaptive_step, &Codecs::total, &Codecs::long_columns,
+                          &Codecs::padded_pixels, &Codecs::resonator,
+                          &Codecs::saturating_filter}))();
   }
 
  private:
@@ -172,6 +173,15 @@ class Codecs {
     const Term zeros = d_.next().full(d_.layout.tile, literal(0));
     d_.store(d_.buffers[out_buffer], d_.own,
              d_.loop(literal(0), literal(random_.between(60, 80)), {zeros}, step)[0]);
+  }
+
+  /// Each program sums a few columns, beside those of the next.
+  void long_columns() {
+    const std::int64_t rows = random_.pick({70, 140}), columns = random_.pick({4, 8, 12});
+    const Term row = d_.here().reshape(d_.next().arange(0, rows), {rows, 1}),
+               column = add(by(Opcode::mul, d_.program, columns), d_.next().arange(0, columns));
+    const Term codes = input(add(by(Opcode::mul, row, random_.pick({1, 3})), column));
+    output(column, d_.next().reduce(random_.pick({Opcode::sum, Opcode::min}), codes, 0));
   }
 
   /// One number from each program's block.

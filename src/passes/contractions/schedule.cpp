@@ -112,10 +112,25 @@ class Model {
     for (const auto& [least, layout] : candidates) {
       if (least < best_.cost) try_copies(layout);
     }
+    if (best_.layout.step() == 1) slide_innermost(best_.layout);
     return best_;
   }
 
  private:
+  /// A step of one index may run along any summed axis. Along one that slides over the block's
+  /// rows, the steps load the same vectors, which the compiler then loads once.
+  void slide_innermost(Layout& layout) const {
+    const Source& source = best_.supplies[0].source(problem_.operands[0]);
+    if (source.streams.empty()) return;
+    const auto& strides = source.streams[0].strides;
+    for (int summed = space_.outputs(); summed < space_.rank(); ++summed) {
+      for (const int row : layout.order | std::views::drop(1)) {
+        if (layout.block[row] > 1 && strides[row] != 0 && strides[row] == strides[summed])
+          layout.summed = summed;
+      }
+    }
+  }
+
   /// What a step of the unit takes for an operand.
   struct Need {
     std::array<double, 2> making{}, packing{};  // in place and staged

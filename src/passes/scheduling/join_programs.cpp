@@ -1,5 +1,6 @@
-// Where a program is too small to fill vectors, or is one chain of scalars, adds a loop that runs
-// several programs at a time as the lanes of one nest. Those that are left over run as before.
+// Where a program is too small to fill vectors or cache lines, or is one chain of scalars, adds a
+// loop that runs several programs at a time as the lanes of one nest. Those that are left over run
+// as before.
 //
 // Safe because that loop runs only if every program of the row passes its guard, and none touches
 // what another writes: a buffer that is stored to lies apart from the others, and each program
@@ -7,7 +8,7 @@
 #include "analysis/affine.hpp"
 #include "analysis/dependence.hpp"
 #include "analysis/footprint.hpp"
-#include "loops/walk.hpp"
+#include "loops/reads.hpp"
 #include "passes/passes.hpp"
 
 namespace sfjit::passes {
@@ -127,10 +128,22 @@ class Joiner {
     most_ = nest ? static_cast<std::int64_t>(
                        std::bit_floor(static_cast<std::uint64_t>(joined_lanes / lanes + 1)))
                  : fewest_lanes;
+    if (terms > few_terms && nest_.contraction()) most_ = sharing_a_line(*nest_.contraction());
     least_ = nest ? most_ : fewest_chains;
     return std::ranges::all_of(statements, is_plain) && nest_.shape.padded()[0] == 1 &&
-           lanes <= few_lanes && terms <= few_terms &&
-           (!nest || analysis::is_reorderable(function_, nest_));
+           lanes <= few_lanes && most_ > 1 && (!nest || analysis::is_reorderable(function_, nest_));
+  }
+
+  /// How many programs of a long sum read the same cache lines, which each would fetch again.
+  std::int64_t sharing_a_line(const Contraction& contraction) {
+    constexpr std::int64_t line = 32, most = 8;
+    std::int64_t programs = 1;
+    for (const Expr read : reads_under(uses_of(contraction))) {
+      const Expr step = step_of(access_of(read).offset);
+      if (step && step->constant() > 0)
+        programs = std::max(programs, std::min(line / step->immediate, most));
+    }
+    return static_cast<std::int64_t>(std::bit_floor(static_cast<std::uint64_t>(programs)));
   }
 
   /// Whether a condition that holds for two programs holds for those between them.
