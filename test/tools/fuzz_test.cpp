@@ -41,14 +41,14 @@ BOOST_AUTO_TEST_CASE(every_saved_reproducer_passes) {
 }
 
 BOOST_AUTO_TEST_CASE(a_crash_is_a_finding_and_the_run_goes_on) {
-  fuzz::Campaign campaign{.seed = 3, .count = 6};
+  fuzz::Campaign campaign{.seed = 3, .count = 12};
   campaign.tamper.after_pass = [](std::string_view, const loops::Function& function) {
     loops::for_each<loops::Count>(function.body, [](const loops::Count& count) {
       if (count.event == ir::underflow) __builtin_trap();
     });
   };
   const fuzz::Results results = campaign.run();
-  BOOST_TEST(results.coverage.kernels == 6);
+  BOOST_TEST(results.coverage.kernels == 12);
   BOOST_REQUIRE(!results.findings.empty());
   CHECK_CONTAINS(results.findings[0].reduced.finding, "the backend crashes");
   BOOST_TEST(fuzz::op_count(results.findings[0].reduced.kernel) <= 4);
