@@ -37,6 +37,8 @@ SF_DEFINE_VECTORS(32)
 #define SF_TILE(bits, offset) ((int##bits##_t*)(scratch + (offset)))
 #define SF_AT(type, pointer) (*(type*)(pointer))
 #define SF_SLOT(type, offset) SF_AT(type, scratch + (offset))
+/* LLVM 22.1 can drop a plain store of a vector whose first lanes are undefined. */
+#define SF_SHARE(type, offset, value) (*(volatile type*)(scratch + (offset)) = (value))
 #define SF_AXES(a, b, c) ((const int64_t[]){a, b, c})
 #define SF_VIEW(data, a, b, c) (&(sf_view){data, sizeof *(data), {a, b, c}})
 

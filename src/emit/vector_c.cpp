@@ -67,7 +67,7 @@ class FunctionWriter {
 
   void share(Expr node) {
     if (const auto slot = function_.slots.find(node); slot != function_.slots.end())
-      out_.line("SF_SLOT({}, {}) = {};", c_type(node->type), slot->second, name(node));
+      out_.line("SF_SHARE({}, {}, {});", c_type(node->type), slot->second, name(node));
   }
 
   std::string memory(MemoryId id) {

@@ -190,7 +190,9 @@ Problem::Problem(Function& function, Space own_space, std::span<const Contractio
     }
     Sum& own = sums.emplace_back(sum.op, sum.result->range, sum.origin, floor_of(sum));
     if (own.floor) own.range = own.range.hull(products[0].a->range);
-    own.is_negated = std::ranges::all_of(products, &Product::is_subtracted);
+    // -2^31 fits the lanes that its negation does not.
+    own.is_negated = std::ranges::all_of(products, &Product::is_subtracted) &&
+                     element_for(-own.range) <= element_for(own.range);
     own.may_overflow = sum.op == Op::add && !own.range.within(range_of(Element::i32)) &&
                        std::ssize(products) * depth <= most_terms;
     for (const auto& [a, b, is_subtracted] : products) {

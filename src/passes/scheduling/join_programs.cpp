@@ -110,6 +110,9 @@ class Joiner {
         (!chain || chain->carries.empty() ||
          follows_program(graph_.sub(chain->end, chain->begin)) || follows_program(chain->begin)))
       return false;
+    // A carry in lanes holds ints.
+    if (chain && std::ranges::any_of(chain->carries, &Node::is_bool, &Carry::variable))
+      return false;
     nest_ = nest ? *nest : Nest{{}, rest};
     const Block& statements = nest ? nest->body : chain->body;
     const auto is_plain = [&](const Statement& each) {
