@@ -172,6 +172,23 @@ std::vector<MemoryId> memories_of(const Statement& statement) {
   return memories;
 }
 
+std::vector<MemoryId> memories_written(const Statement& statement) {
+  std::vector<MemoryId> memories;
+  const Access* const access = access_of(statement);
+  if (access && !statement.as<Load>()) memories.push_back(access->memory);
+  if (const Call* call = statement.as<Call>()) {
+    for (const Call::Operand& argument : call->arguments) {
+      const View* const view = std::get_if<View>(&argument);
+      if (view && view->is_written) memories.push_back(view->memory);
+    }
+  }
+  for (const Block* block : blocks_of(statement)) {
+    for (const Statement& inner : *block)
+      std::ranges::copy(memories_written(inner), std::back_inserter(memories));
+  }
+  return memories;
+}
+
 std::vector<int> count_reads(const Function& function) {
   std::vector<int> reads(function.memories.size());
   for_each_statement(function.body, [&](const Statement& statement) {

@@ -127,6 +127,8 @@ Expr substitute(Graph& graph, Expr root, Expr leaf, Expr value);
 
 /// The memory that a statement's own access or call names.
 std::vector<MemoryId> memories_of(const Statement& statement);
+/// The memory that a statement's stores and calls write, at any depth.
+std::vector<MemoryId> memories_written(const Statement& statement);
 /// For each memory, how many loads, contractions and calls name it.
 std::vector<int> count_reads(const Function& function);
 

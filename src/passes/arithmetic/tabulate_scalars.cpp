@@ -4,7 +4,6 @@
 //
 // Safe because those scalars depend only on the trip, on what is known before the nest, and on
 // loads that no earlier store of the nest may alias. The table is filled only if there is a vector.
-#include "analysis/dependence.hpp"
 #include "loops/walk.hpp"
 #include "passes/passes.hpp"
 
@@ -26,9 +25,7 @@ class Tabulator {
   Block run(Block& body) {
     Block fills;
     for (Statement& statement : body) {
-      for (const analysis::Reference& each : analysis::references(statement)) {
-        if (each.writes) stored_.push_back(each.access.memory);
-      }
+      std::ranges::copy(memories_written(statement), std::back_inserter(stored_));
       if (Loop* loop = statement.as<Loop>(); loop && is_shared(*loop)) tabulate(*loop, fills);
       for (const Expr each : definitions_of(statement)) changing_.insert(each);
     }

@@ -15,7 +15,10 @@ using analysis::Reference;
 
 const Loop* as_loop_over_rows(const Statement& statement) {
   const Loop* const loop = statement.as<Loop>();
-  return loop && loop->kind == Loop::Kind::lanes && loop->carries.empty() ? loop : nullptr;
+  if (!loop || loop->kind != Loop::Kind::lanes || !loop->carries.empty()) return nullptr;
+  bool calls = false;  // a helper's accesses are no references
+  for_each<Call>(loop->body, [&](const Call&) { calls = true; });
+  return calls ? nullptr : loop;
 }
 
 /// What a loop stores for its current row, by tile.

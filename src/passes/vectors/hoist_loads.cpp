@@ -2,7 +2,6 @@
 //
 // Safe because only a store that comes before it in the body can be meant to reach it, and none of
 // those may alias. It is made only if the loop has a trip, since it may be out of bounds otherwise.
-#include "analysis/dependence.hpp"
 #include "loops/walk.hpp"
 #include "passes/passes.hpp"
 
@@ -19,9 +18,7 @@ void hoist(Function& function, Loop& loop, Block& out) {
   std::erase_if(loop.body, [&](Statement& statement) {
     Load* const load = statement.as<Load>();
     if (!load) {
-      for (const analysis::Reference& each : analysis::references(statement)) {
-        if (each.writes) stored.push_back(each.access.memory);
-      }
+      std::ranges::copy(memories_written(statement), std::back_inserter(stored));
       if (const Loop* inner = statement.as<Loop>()) {
         for (const Carry& carry : inner->carries) inside.insert(carry.result);
       }
