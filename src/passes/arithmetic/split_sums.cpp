@@ -67,9 +67,9 @@ class Splitter {
     if (value->op == Op::mul) {
       const bool is_first_wider = first->range.magnitude() >= second->range.magnitude();
       const Expr wide = is_first_wider ? first : second, narrow = is_first_wider ? second : first;
-      if (!fits_32_bits(wide->range)) return std::nullopt;
-      const auto [high, low] = *split(wide);
-      return Parts{graph_.mul(high, narrow), graph_.mul(low, narrow)};
+      const std::optional<Parts> parts = fits_32_bits(wide->range) ? split(wide) : std::nullopt;
+      if (!parts) return std::nullopt;
+      return Parts{graph_.mul(parts->high, narrow), graph_.mul(parts->low, narrow)};
     }
     if (value->op != Op::add && value->op != Op::sub && value->op != Op::shuffle)
       return std::nullopt;
