@@ -14,9 +14,9 @@
 #include <cstdlib>
 #include <cstring>
 
+#include "files/text.hpp"
 #include "jit/hash.hpp"
 #include "support/place.hpp"
-#include "text/text.hpp"
 
 namespace sfjit::jit {
 namespace {

@@ -6,8 +6,8 @@
 #include <algorithm>
 #include <array>
 
+#include "files/text.hpp"
 #include "support/place.hpp"
-#include "text/text.hpp"
 
 namespace sfjit::jit {
 namespace {

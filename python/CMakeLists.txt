@@ -16,7 +16,7 @@ file(GLOB sources CONFIGURE_DEPENDS binding/*.cpp)
 list(FILTER sources EXCLUDE REGEX "/(core|files).cpp$")
 add_library(sfjit_binding STATIC ${sources})
 target_include_directories(sfjit_binding SYSTEM PUBLIC ${SFJIT_PYBIND11_INCLUDE_DIR})
-target_link_libraries(sfjit_binding PUBLIC sfjit_common Python::Module)
+target_link_libraries(sfjit_binding PUBLIC sfjit_files Python::Module)
 target_compile_options(sfjit_binding PUBLIC -fvisibility=hidden)
 sfjit_precompile_headers(sfjit_binding <pybind11/pybind11.h> <pybind11/stl.h>)
 

@@ -25,8 +25,8 @@ STEM = f"{PROJECT['name']}-{VERSION}"
 PYTHON = f"cp{sysconfig.get_config_var('py_version_nodot')}"
 TAG = f"{PYTHON}-{PYTHON}{sys.abiflags}-{sysconfig.get_platform().replace('-', '_')}"
 SOURCES = (".clang-format", ".clang-tidy", "CMakeLists.txt", "CMakePresets.json", "pyproject.toml",
-           "CHANGELOG.md", "README.md", "cmake", "docs", "examples", "include", "jit", "python",
-           "runtime", "src", "test", "text", "tools")
+           "CHANGELOG.md", "README.md", "cmake", "docs", "examples", "files", "include", "jit",
+           "python", "runtime", "src", "test", "tools")
 
 Settings = dict[str, str] | None
 

@@ -1,8 +1,6 @@
 find_package(CLI11 CONFIG REQUIRED)
 find_package(nlohmann_json CONFIG REQUIRED)
 find_package(PkgConfig REQUIRED)
-pkg_check_modules(SFJIT_SNDFILE REQUIRED IMPORTED_TARGET sndfile)
-pkg_check_modules(SFJIT_ZIP REQUIRED IMPORTED_TARGET libzip)
 pkg_check_modules(SFJIT_EDIT REQUIRED IMPORTED_TARGET libedit)
 
 # Each folder is a library, which the tests link too, and a main.cpp that only calls it.
@@ -22,7 +20,7 @@ function(sfjit_add_tool folder program)
 endfunction()
 
 # These two keep to the public API.
-sfjit_add_tool(common "" PkgConfig::SFJIT_SNDFILE PkgConfig::SFJIT_ZIP ${CMAKE_DL_LIBS})
+sfjit_add_tool(common "" sfjit_files ${CMAKE_DL_LIBS})
 sfjit_add_tool(cli sfjit sfjit_common nlohmann_json::nlohmann_json)
 
 sfjit_add_tool(fuzz sfjit-fuzz sfjit_common sfjit_internals nlohmann_json::nlohmann_json)

@@ -1,14 +1,14 @@
 // Buffers and devices. Arrays come through the buffer protocol, so nothing here depends on NumPy's
 // binary interface. sfjit/_arrays.py has checked their types.
-#include "tools/common/buffers.hpp"
+#include "files/buffers.hpp"
 
 #include "python/binding/dlpack.hpp"
 #include "python/binding/driver.hpp"
 #include "python/binding/numbers.hpp"
 #include "python/binding/parts.hpp"
 
+#include "files/sound.hpp"
 #include "python/binding/settings.hpp"
-#include "tools/common/sound.hpp"
 
 namespace sfjit::python {
 namespace {
@@ -72,13 +72,13 @@ std::variant<std::int64_t, sf::Scalar> first_element(const Buffer& buffer) {
 }
 
 void add_sound(py::module_& core) {
-  using tools::Sound;
+  using files::Sound;
   const auto rate_of = [](const Sound& self) {
     const std::set<int> rates = self.rates();
     return rates.size() == 1 ? std::optional(*rates.begin()) : std::nullopt;
   };
   const auto set_rate = [](Sound& self, std::optional<std::int64_t> hertz) {
-    self.rate = hertz ? std::optional(tools::checked_rate(*hertz)) : std::nullopt;
+    self.rate = hertz ? std::optional(files::checked_rate(*hertz)) : std::nullopt;
   };
   using Origins = std::vector<std::tuple<int, int, ElementType>>;
   const auto pickled = [](const Sound& self) {
@@ -121,7 +121,7 @@ void add_buffers(py::module_& core) {
 
       .def("first_element", first_element)
       .def("to_dlpack", to_capsule)
-      .def("__str__", tools::format_buffer);
+      .def("__str__", files::format_buffer);
   py::class_<Device>(core, "Device")
       .def(py::init<>())
       .def(py::init<std::string_view>())
@@ -137,7 +137,7 @@ void add_buffers(py::module_& core) {
              self.attach(std::make_shared<PythonDriver>(std::move(launch), exact, takes_ints));
            })
       .def("detach", &Device::detach);
-  core.def("random_buffer", tools::random_buffer);
+  core.def("random_buffer", files::random_buffer);
 }
 
 }  // namespace sfjit::python

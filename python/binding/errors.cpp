@@ -1,5 +1,5 @@
 // Exceptions, from the library to Python and back.
-#include "tools/common/errors.hpp"
+#include "files/errors.hpp"
 #include "python/binding/package.hpp"
 #include "python/binding/reports.hpp"
 
@@ -45,7 +45,7 @@ void translate() {
     returned.raised.restore();
   } catch (const sf::Error& error) {
     raise(error.type(), error, details_of(error));
-  } catch (const tools::InputError& error) {
+  } catch (const files::InputError& error) {
     raise("SFInputError", error);
   } catch (const py::builtin_exception& error) {
     error.set_error();

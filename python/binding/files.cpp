@@ -1,7 +1,7 @@
 // The module `sfjit._files`. It is apart from `_core`, so that only a program that reads or writes
 // files loads libsndfile and libzip.
+#include "files/sound.hpp"
 #include "python/binding/settings.hpp"
-#include "tools/common/sound.hpp"
 
 PYBIND11_MODULE(_files, files) {
   using namespace sfjit;
@@ -11,16 +11,16 @@ PYBIND11_MODULE(_files, files) {
   files.def(
       "read",
       [](const std::string& path, sf::ElementType type) {
-        const tools::Array array = tools::read_array(path, type);
-        return std::pair(array.buffer, tools::Sound(array));
+        const files::Array array = files::read_array(path, type);
+        return std::pair(array.buffer, files::Sound(array));
       },
       Guard());
   files.def("write",
-            [](const std::string& path, const sf::Buffer& buffer, const tools::Sound& sound) {
+            [](const std::string& path, const sf::Buffer& buffer, const files::Sound& sound) {
               // Launches in other threads change a sound, and hold the GIL to do so.
-              const tools::Array array = sound.to_save(buffer, path, "rate=HZ");
+              const files::Array array = sound.to_save(buffer, path, "rate=HZ");
               const UnderSettings settings;
               const WithoutGil released;
-              tools::write_array(path, array);
+              files::write_array(path, array);
             });
 }

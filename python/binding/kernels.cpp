@@ -1,11 +1,11 @@
 // Kernels from functions and from files, and their traces.
+#include "files/whole_files.hpp"
 #include "python/binding/interrupts.hpp"
 #include "python/binding/numbers.hpp"
 #include "python/binding/parts.hpp"
 #include "python/binding/reports.hpp"
 #include "python/binding/settings.hpp"
 #include "sfjit/builder.hpp"
-#include "tools/common/files.hpp"
 
 namespace sfjit::python {
 namespace {
@@ -86,7 +86,7 @@ void add_kernels(py::module_& core) {
       .def_property_readonly("archive",
                              [](const sf::Library& self) { return py::bytes(self.archive); })
       .def("save", [](const sf::Library& self, const std::string& folder) {
-        tools::save_library(self, folder);
+        files::save_library(self, folder);
       });
   core.def("builtins_header", sf::builtins_header);
 }

@@ -2,6 +2,8 @@
 // dispatch would take as long as a small launch, so these use CPython's own calling convention.
 #include <boost/container/small_vector.hpp>
 
+#include "files/progress_line.hpp"
+#include "files/sound.hpp"
 #include "python/binding/extents.hpp"
 #include "python/binding/guards.hpp"
 #include "python/binding/instances.hpp"
@@ -10,8 +12,6 @@
 #include "python/binding/parts.hpp"
 #include "python/binding/reports.hpp"
 #include "python/binding/settings.hpp"
-#include "tools/common/progress_line.hpp"
-#include "tools/common/sound.hpp"
 
 namespace sfjit::python {
 namespace {
@@ -26,9 +26,9 @@ py::object handle_of(py::handle wrapper) {
   return py::getattr(wrapper, name);
 }
 
-tools::Sound& sound_of(py::handle buffer) {
+files::Sound& sound_of(py::handle buffer) {
   static PyObject* const name = PyUnicode_InternFromString("_sound");
-  return unwrap<tools::Sound>(py::getattr(buffer, name));
+  return unwrap<files::Sound>(py::getattr(buffer, name));
 }
 
 bool is_up_to_date(py::handle kernel) {
@@ -96,7 +96,7 @@ class Call {
   void pass_on_sounds(const sf::LaunchInfo& launched) const {
     if (!has_sound_) return;
     const std::vector<std::string> names = kernel_->parameters();
-    tools::Sound::pass_on(*launched.signature, [&](const std::string& name) -> tools::Sound& {
+    files::Sound::pass_on(*launched.signature, [&](const std::string& name) -> files::Sound& {
       return sound_of(std::ranges::find(buffers_, name, [&](const GivenBuffer& each) {
                         return each.keyword ? utf8(each.keyword)
                                             : std::string_view(names[each.position]);
@@ -158,7 +158,7 @@ py::object check(Call& call) {
 py::object accuracy(Call& call) {
   return to_python(
       call.run_with([](const sf::Kernel& kernel, const sf::Launch& how, Arguments all) {
-        return kernel.accuracy(how, all, tools::progress_line("measuring"));
+        return kernel.accuracy(how, all, files::progress_line("measuring"));
       }));
 }
 
@@ -168,7 +168,7 @@ py::object prove(Call& call, py::handle ends) {
     ranges[name] = {to_literal(range.first), to_literal(range.second)};
   return to_python(
       call.run_with([&](const sf::Kernel& kernel, const sf::Launch& how, Arguments all) {
-        return kernel.prove(how, ranges, all, tools::progress_line("proving"));
+        return kernel.prove(how, ranges, all, files::progress_line("proving"));
       }));
 }
 

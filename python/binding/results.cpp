@@ -1,9 +1,9 @@
 // Counters and LaunchResult. Unlike the reports they stay in C++, since every launch makes one.
 #include <fmt/format.h>
 
+#include "files/buffers.hpp"
 #include "python/binding/parts.hpp"
 #include "python/binding/reports.hpp"
-#include "tools/common/buffers.hpp"
 
 namespace sfjit::python {
 namespace {
@@ -115,8 +115,8 @@ void add_launch_result(py::module_& core) {
       .def_readonly("threads", &LaunchResult::threads)
       .def("__repr__",
            [](const LaunchResult& self) {
-             return fmt::format("<launch: {}, {}>", tools::format_status(self.status()),
-                                tools::format_cost(self));
+             return fmt::format("<launch: {}, {}>", files::format_status(self.status()),
+                                files::format_cost(self));
            })
       .def(py::pickle(&pickled, &unpickled))
       .attr("__module__") = "sfjit";

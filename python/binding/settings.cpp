@@ -1,7 +1,7 @@
 #include "python/binding/settings.hpp"
 
+#include "files/progress_line.hpp"
 #include "python/binding/instances.hpp"
-#include "tools/common/progress_line.hpp"
 
 namespace sfjit::python {
 
@@ -15,7 +15,7 @@ Settings current_settings() {
 }
 
 UnderSettings::UnderSettings(const Settings& settings) : policy_(settings.policy) {
-  if (settings.twins) accuracy_.emplace(*settings.twins, tools::progress_line("measuring"));
+  if (settings.twins) accuracy_.emplace(*settings.twins, files::progress_line("measuring"));
 }
 
 }  // namespace sfjit::python

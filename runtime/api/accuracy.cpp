@@ -2,11 +2,11 @@
 
 #include <cmath>
 
+#include "files/text.hpp"
 #include "runtime/launch/kernel_state.hpp"
 #include "runtime/reports/measurement.hpp"
 #include "support/float_mode.hpp"
 #include "support/internals.hpp"
-#include "text/text.hpp"
 
 namespace sfjit::runtime {
 

@@ -4,10 +4,10 @@
 #include <algorithm>
 #include <set>
 
+#include "files/text.hpp"
 #include "runtime/api/scalars.hpp"
 #include "runtime/launch/kernel_state.hpp"
 #include "support/float_mode.hpp"
-#include "text/text.hpp"
 #include "trace/active_trace.hpp"
 #include "trace/habits.hpp"
 

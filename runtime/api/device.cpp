@@ -2,6 +2,7 @@
 #include <cstdlib>
 #include <functional>
 
+#include "files/text.hpp"
 #include "runtime/api/buffer.hpp"
 #include "runtime/api/shapes.hpp"
 #include "runtime/launch/driver.hpp"
@@ -9,7 +10,6 @@
 #include "support/elements.hpp"
 #include "support/float_mode.hpp"
 #include "support/place.hpp"
-#include "text/text.hpp"
 
 namespace {
 

@@ -1,10 +1,10 @@
 // Grids and blocks that are written as text.
+#include "files/text.hpp"
 #include "lang/environment.hpp"
 #include "lang/evaluator.hpp"
 #include "lang/parser.hpp"
 #include "sfjit/launch.hpp"
 #include "support/float_mode.hpp"
-#include "text/text.hpp"
 
 namespace sf {
 

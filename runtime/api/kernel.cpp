@@ -1,5 +1,6 @@
 #include <set>
 
+#include "files/text.hpp"
 #include "ir/text.hpp"
 #include "runtime/api/accuracy.hpp"
 #include "runtime/launch/kernel_state.hpp"
@@ -8,7 +9,6 @@
 #include "runtime/reports/compare.hpp"
 #include "runtime/reports/reports.hpp"
 #include "support/float_mode.hpp"
-#include "text/text.hpp"
 
 namespace sf {
 

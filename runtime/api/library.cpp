@@ -1,8 +1,8 @@
 #include "sfjit/library.hpp"
 
+#include "files/new_file.hpp"
 #include "jit/jit.hpp"
 #include "runtime/library/names.hpp"
-#include "text/new_file.hpp"
 
 namespace sf {
 

@@ -3,12 +3,12 @@
 #include <algorithm>
 #include <system_error>
 
+#include "files/text.hpp"
 #include "ir/text.hpp"
 #include "lang/environment.hpp"
 #include "runtime/launch/kernel_state.hpp"
 #include "support/float_mode.hpp"
 #include "support/suggestion.hpp"
-#include "text/text.hpp"
 
 namespace sf {
 

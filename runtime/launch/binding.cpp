@@ -3,11 +3,11 @@
 #include <algorithm>
 #include <bit>
 
+#include "files/text.hpp"
 #include "ir/verifier.hpp"
 #include "runtime/launch/policy.hpp"
 #include "support/internals.hpp"
 #include "support/suggestion.hpp"
-#include "text/text.hpp"
 
 namespace sfjit::runtime {
 namespace {

@@ -7,8 +7,8 @@
 #include <cstdlib>
 #include <fstream>
 
+#include "files/text.hpp"
 #include "support/place.hpp"
-#include "text/text.hpp"
 
 namespace sfjit::runtime {
 namespace {

@@ -4,8 +4,8 @@
 #include <memory>
 #include <utility>
 
+#include "files/text.hpp"
 #include "support/shared_slot.hpp"
-#include "text/text.hpp"
 
 namespace {
 

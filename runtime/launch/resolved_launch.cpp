@@ -2,9 +2,9 @@
 
 #include <chrono>
 
+#include "files/text.hpp"
 #include "runtime/launch/driver.hpp"
 #include "support/internals.hpp"
-#include "text/text.hpp"
 
 namespace sfjit::runtime {
 namespace {

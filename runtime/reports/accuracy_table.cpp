@@ -5,10 +5,10 @@
 #include <cmath>
 #include <filesystem>
 
+#include "files/text.hpp"
 #include "runtime/reports/line_table.hpp"
 #include "runtime/reports/reports.hpp"
 #include "support/float_mode.hpp"
-#include "text/text.hpp"
 
 namespace sfjit::runtime {
 namespace {

@@ -2,9 +2,9 @@
 
 #include <algorithm>
 
+#include "files/text.hpp"
 #include "runtime/reports/reports.hpp"
 #include "runtime/reports/source_lines.hpp"
-#include "text/text.hpp"
 
 namespace sfjit::runtime {
 namespace {

@@ -3,10 +3,10 @@
 
 #include <cmath>
 
+#include "files/text.hpp"
 #include "runtime/reports/line_table.hpp"
 #include "sfjit/proof.hpp"
 #include "support/float_mode.hpp"
-#include "text/text.hpp"
 
 namespace sf {
 namespace {

@@ -3,11 +3,11 @@
 #include <charconv>
 #include <map>
 
+#include "files/text.hpp"
 #include "ir/text.hpp"
 #include "ir/typing.hpp"
 #include "ir/verifier.hpp"
 #include "support/suggestion.hpp"
-#include "text/text.hpp"
 
 namespace sfjit::ir {
 namespace {

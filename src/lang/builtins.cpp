@@ -3,11 +3,11 @@
 #include <cmath>
 #include <cstdio>
 
+#include "files/text.hpp"
 #include "lang/environment.hpp"
 #include "lang/library.hpp"
 #include "lang/native.hpp"
 #include "lang/numbers.hpp"
-#include "text/text.hpp"
 
 namespace sfjit::lang {
 namespace {

@@ -3,12 +3,12 @@
 #include <algorithm>
 #include <stdexcept>
 
+#include "files/text.hpp"
 #include "lang/environment.hpp"
 #include "lang/misspelling.hpp"
 #include "lang/predicated_jump.hpp"
 #include "lang/traced.hpp"
 #include "support/stack.hpp"
-#include "text/text.hpp"
 #include "trace/habits.hpp"
 
 namespace sfjit::lang {

@@ -4,11 +4,11 @@
 #include <cctype>
 #include <charconv>
 
+#include "files/text.hpp"
 #include "lang/objects.hpp"
 #include "support/limits.hpp"
 #include "support/stack.hpp"
 #include "support/suggestion.hpp"
-#include "text/text.hpp"
 
 namespace sfjit::lang {
 

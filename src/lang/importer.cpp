@@ -4,12 +4,12 @@
 
 #include <algorithm>
 
+#include "files/text.hpp"
 #include "lang/environment.hpp"
 #include "lang/evaluator.hpp"
 #include "lang/library.hpp"
 #include "lang/parser.hpp"
 #include "support/limits.hpp"
-#include "text/text.hpp"
 #include "trace/habits.hpp"
 
 namespace sfjit::lang {

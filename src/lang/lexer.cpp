@@ -6,8 +6,8 @@
 #include <cctype>
 #include <charconv>
 
+#include "files/text.hpp"
 #include "support/limits.hpp"
-#include "text/text.hpp"
 
 namespace sfjit::lang {
 namespace {

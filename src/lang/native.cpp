@@ -2,8 +2,8 @@
 
 #include <algorithm>
 
+#include "files/text.hpp"
 #include "support/suggestion.hpp"
-#include "text/text.hpp"
 
 namespace sfjit::lang {
 

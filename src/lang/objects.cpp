@@ -5,11 +5,11 @@
 #include <algorithm>
 #include <cmath>
 
+#include "files/text.hpp"
 #include "lang/context.hpp"
 #include "lang/native.hpp"
 #include "support/suggestion.hpp"
 #include "support/wrapping.hpp"
-#include "text/text.hpp"
 
 namespace sfjit::lang {
 namespace {

@@ -7,11 +7,11 @@
 #include <cmath>
 #include <stdexcept>
 
+#include "files/text.hpp"
 #include "number/rational.hpp"
 #include "support/float_mode.hpp"
 #include "support/internals.hpp"
 #include "support/place.hpp"
-#include "text/text.hpp"
 
 using sf::Internals;
 

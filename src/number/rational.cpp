@@ -7,9 +7,9 @@
 #include <limits>
 #include <stdexcept>
 
+#include "files/text.hpp"
 #include "number/quantize.hpp"
 #include "support/limits.hpp"
-#include "text/text.hpp"
 
 namespace sfjit {
 namespace {

@@ -2,7 +2,7 @@
 
 #include <algorithm>
 
-#include "text/text.hpp"
+#include "files/text.hpp"
 
 namespace sfjit {
 namespace {

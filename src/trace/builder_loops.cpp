@@ -1,8 +1,8 @@
 // The builder's loops.
 #include <algorithm>
 
+#include "files/text.hpp"
 #include "sfjit/errors.hpp"
-#include "text/text.hpp"
 #include "trace/builder.hpp"
 
 namespace sfjit::trace {

@@ -1,7 +1,7 @@
 #include "ir/text.hpp"
 
+#include "files/text.hpp"
 #include "test/support/harness.hpp"
-#include "text/text.hpp"
 #include "tools/fuzz/generator.hpp"
 
 using namespace sfjit;

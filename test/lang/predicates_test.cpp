@@ -2,8 +2,8 @@
 #include <boost/algorithm/string/finder.hpp>
 #include <boost/algorithm/string/iter_find.hpp>
 
+#include "files/text.hpp"
 #include "test/support/harness.hpp"
-#include "text/text.hpp"
 
 namespace {
 

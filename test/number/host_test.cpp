@@ -1,8 +1,8 @@
 #include <cmath>
 
+#include "files/text.hpp"
 #include "number/quantize.hpp"
 #include "test/support/harness.hpp"
-#include "text/text.hpp"
 
 BOOST_AUTO_TEST_SUITE(number_host)
 

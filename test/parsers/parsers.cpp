@@ -3,13 +3,13 @@
 #include <stdexcept>
 
 #include "emit/emit.hpp"
+#include "files/array_files.hpp"
+#include "files/errors.hpp"
 #include "ir/text.hpp"
 #include "jit/disk_cache.hpp"
 #include "passes/pipeline.hpp"
 #include "runtime/launch/kernel_state.hpp"
 #include "sfjit/sfjit.hpp"
-#include "tools/common/array_files.hpp"
-#include "tools/common/errors.hpp"
 #include "tools/fuzz/case.hpp"
 
 namespace test {
@@ -51,15 +51,15 @@ void dispatch(std::string_view parser, std::string_view bytes) {
   if (parser == "reproducer") return exercise(fuzz::from_reproducer(bytes, "input").kernel);
   if (parser == "npy" || parser == "text") {
     const auto decode = [&](ElementType type) {
-      return parser == "npy" ? tools::decode_npy(bytes, "input", type)
-                             : tools::decode_table(bytes, "input", type);
+      return parser == "npy" ? files::decode_npy(bytes, "input", type)
+                             : files::decode_table(bytes, "input", type);
     };
     decode(ElementType::sf16).codes();
     try {
       if (parser == "text" && bytes.find("left") != std::string_view::npos)
-        tools::decode_table(bytes, "input", ElementType::sf16, "left").codes();
+        files::decode_table(bytes, "input", ElementType::sf16, "left").codes();
       decode(ElementType::int32).ints();
-    } catch (const tools::InputError&) {
+    } catch (const files::InputError&) {
       return;  // most files of values hold no ints
     }
     return;
@@ -67,7 +67,7 @@ void dispatch(std::string_view parser, std::string_view bytes) {
   if (parser != "cache") throw std::logic_error("there is no such parser");
   if (!bytes.empty() && jit::decode_entry({}, jit::encode_entry({}, bytes)) != bytes)
     throw std::logic_error("an entry does not read back");
-  if (!jit::decode_entry({}, bytes)) tools::reject("no entry");
+  if (!jit::decode_entry({}, bytes)) files::reject("no entry");
 }
 
 }  // namespace
@@ -81,7 +81,7 @@ bool parse(std::string_view parser, std::string_view bytes) {
     throw;
   } catch (const sf::Error&) {
     return false;
-  } catch (const tools::InputError&) {
+  } catch (const files::InputError&) {
     return false;
   }
 }

@@ -1,6 +1,6 @@
+#include "files/text.hpp"
 #include "test/parsers/parsers.hpp"
 #include "test/support/harness.hpp"
-#include "text/text.hpp"
 
 BOOST_AUTO_TEST_SUITE(parsers_seeds)
 

@@ -2,10 +2,10 @@
 // that to the file's comments. Those marked CHECK are for AVX2.
 #include <filesystem>
 
+#include "files/text.hpp"
 #include "passes/pipeline.hpp"
 #include "test/support/harness.hpp"
 #include "test/support/samples.hpp"
-#include "text/text.hpp"
 
 using namespace sfjit;
 

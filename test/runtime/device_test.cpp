@@ -1,8 +1,8 @@
 // Buffers, DLPack, and a driver for atreides-hw.
 
+#include "files/buffers.hpp"
 #include "runtime/api/dlpack.hpp"
 #include "test/support/harness.hpp"
-#include "tools/common/buffers.hpp"
 #include "tools/common/cc_driver.hpp"
 
 BOOST_FIXTURE_TEST_SUITE(runtime_device, test::Lenient)
@@ -98,7 +98,7 @@ BOOST_AUTO_TEST_CASE(dlpack_1_keeps_memory_read_only) {
 BOOST_AUTO_TEST_CASE(the_hardware_device_runs_through_its_driver) {
   const sf::Device hardware("atreides-hw");
   const sf::Kernel matmul = sf::Module::from_file("tools/bench/kernels.sfk").kernel("matmul");
-  const sf::Buffer a = sfjit::tools::random_buffer({400}, 1), expected = test::zeros(400);
+  const sf::Buffer a = sfjit::files::random_buffer({400}, 1), expected = test::zeros(400);
   const sf::Buffer there = hardware.upload_codes(a.codes()), out = hardware.alloc({400});
   const auto launch = [&](const sf::Buffer& in, const sf::Buffer& to) {
     return matmul.launch({.grid = {3, 3}}, in, in, to, 20, 20, 20, 8, 8, 8).counters;

@@ -1,8 +1,8 @@
 // Loops with more carries than registers, and sums with more terms than anyone would wait for.
 #include <thread>
 
+#include "files/buffers.hpp"
 #include "test/support/harness.hpp"
-#include "tools/common/buffers.hpp"
 
 BOOST_FIXTURE_TEST_SUITE(runtime_long_loops, test::Lenient)
 
@@ -20,7 +20,7 @@ BOOST_AUTO_TEST_CASE(a_carry_in_memory_feeds_what_one_in_a_register_does) {
 y[n] = sf.fori_loop(0, n, step, tuple(range(70)))[-1])",
                                                              step));
     const sf::Buffer y = sf::Device().alloc({201}, sf::ElementType::int64);
-    BOOST_TEST(f.check({}, sfjit::tools::random_buffer({200}, 1), y, 200).value_or("") == "");
+    BOOST_TEST(f.check({}, sfjit::files::random_buffer({200}, 1), y, 200).value_or("") == "");
   }
 }
 

@@ -5,8 +5,8 @@
 #include <algorithm>
 #include <cstdlib>
 
+#include "files/text.hpp"
 #include "test/support/harness.hpp"
-#include "text/text.hpp"
 
 #if defined(__SANITIZE_ADDRESS__) || defined(__SANITIZE_THREAD__)
 #define SFJIT_SANITIZED

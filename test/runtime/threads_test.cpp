@@ -6,9 +6,9 @@
 #include <latch>
 #include <thread>
 
+#include "files/buffers.hpp"
 #include "runtime/launch/cores.hpp"
 #include "test/support/harness.hpp"
-#include "tools/common/buffers.hpp"
 
 using test::zeros;
 
@@ -17,7 +17,7 @@ namespace {
 /// Big enough to run in parallel.
 struct Product {
   sf::Kernel matmul = sf::Module::from_file("tools/bench/kernels.sfk").kernel("matmul");
-  sf::Buffer a = sfjit::tools::random_buffer({200 * 200}, 1), out = zeros(200 * 200);
+  sf::Buffer a = sfjit::files::random_buffer({200 * 200}, 1), out = zeros(200 * 200);
 
   sf::LaunchResult launch(int threads) const {
     const test::Lenient lenient;

@@ -23,11 +23,13 @@ forbid '(?!runtime/|std(def|int)\.h|immintrin\.h|arm_neon\.h)' "the helpers need
 forbid 'ir/|trace/|lang/|interp/|domains/|analysis/|loops/|passes/|emit/|runtime/|tools/' "jit/ knows nothing of the IR" jit
 forbid 'tools/' "the library uses nothing from tools/" runtime
 forbid 'runtime/(api|library|reports)/' "a launch knows nothing of the API or of the reports" runtime/launch
-forbid '(?!fmt/|boost/|sys/|text/)\w+/' "text/ knows nothing of sfjit" text
-forbid '(?!sfjit/|text/|tools/(cli|common)/|fmt/|boost/|sys/|CLI/|nlohmann/)\w+/' \
+forbid '(?!fmt/|boost/|sys/|files/(text|new_file))\w+/' "the plumbing knows nothing of sfjit" files/{text,new_file}.*
+forbid '(?!sfjit/|files/|fmt/|boost/|sys/)\w+/' "the readers and writers use the public API alone" files
+forbid 'files/(?!text|new_file)' "libsndfile and libzip stay out of the library" src jit runtime
+forbid '(?!sfjit/|files/|tools/(cli|common)/|fmt/|boost/|sys/|CLI/|nlohmann/)\w+/' \
   "sfjit and the example driver use the public API alone" tools/cli tools/common
 # runtime/api/dlpack.hpp has DLPack's own declarations, and nothing of sfjit.
-forbid '(?!sfjit/|python/|tools/common/|runtime/api/dlpack.hpp|fmt/|boost/|pybind11/)\w+/' \
+forbid '(?!sfjit/|python/|files/|runtime/api/dlpack.hpp|fmt/|boost/|pybind11/)\w+/' \
   "the Python binding uses the public API alone" python/binding
 forbid 'lang/' "the builder is for every front end" src/trace
 forbid 'llvm|clang' "only jit/ sees LLVM" include src runtime python tools test examples

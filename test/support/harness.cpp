@@ -2,7 +2,7 @@
 
 #include <boost/algorithm/string/replace.hpp>
 
-#include "tools/common/files.hpp"
+#include "files/whole_files.hpp"
 
 namespace test {
 
@@ -55,10 +55,10 @@ std::string build_folder() {
 }
 
 void Workspace::write(const std::string& name, std::string_view bytes) const {
-  sfjit::tools::replace_file(folder / name, bytes);
+  sfjit::files::replace_file(folder / name, bytes);
 }
 std::string Workspace::read(const std::string& name) const {
-  return sfjit::tools::read_input(folder / name, 1 << 28);
+  return sfjit::files::read_input(folder / name, 1 << 28);
 }
 
 sfjit::tools::Finished Workspace::run(const std::string& command) const {

@@ -1,7 +1,7 @@
 #include <nlohmann/json.hpp>
 
+#include "files/array_files.hpp"
 #include "test/support/harness.hpp"
-#include "tools/common/array_files.hpp"
 
 namespace {
 
@@ -38,7 +38,7 @@ BOOST_FIXTURE_TEST_SUITE(tools_cli, Cli)
 BOOST_AUTO_TEST_CASE(a_run_reports_and_saves) {
   Json json = report(launch + std::string("a=code:4096 n=3 --save x=x.csv --save x=x.npy"), 0);
   BOOST_TEST(read("x.csv") == "0.375\n-0.375\n0.875\n");
-  CHECK_CODES(sfjit::tools::decode_npy(read("x.npy"), ""), 12288, -12288, 28672);
+  CHECK_CODES(sfjit::files::decode_npy(read("x.npy"), ""), 12288, -12288, 28672);
   BOOST_TEST(json["time_ns"]["launch"].get<int>() > 0);
   BOOST_TEST(json["cache"] == "miss");
   for (const char* varying : {"time_ns", "cache"}) json.erase(varying);

@@ -1,12 +1,12 @@
 #include <algorithm>
 
+#include "files/array_files.hpp"
+#include "files/buffers.hpp"
 #include "test/support/harness.hpp"
-#include "tools/common/array_files.hpp"
-#include "tools/common/buffers.hpp"
 
 namespace {
 
-using namespace sfjit::tools;
+using namespace sfjit::files;
 using namespace std::string_literals;
 
 sf::Buffer npy(const std::string& type, const std::string& shape, const std::string& data,

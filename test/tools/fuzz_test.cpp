@@ -2,10 +2,10 @@
 
 #include <nlohmann/json.hpp>
 
+#include "files/text.hpp"
 #include "loops/walk.hpp"
 #include "runtime/reports/compare.hpp"
 #include "test/support/harness.hpp"
-#include "text/text.hpp"
 #include "tools/fuzz/campaign.hpp"
 #include "tools/fuzz/generator.hpp"
 #include "tools/fuzz/reducer.hpp"

@@ -1,10 +1,10 @@
 // .wav files, and the sample rates of what is saved.
+#include "files/array_files.hpp"
 #include "test/support/harness.hpp"
-#include "tools/common/array_files.hpp"
 
 namespace {
 
-using namespace sfjit::tools;
+using namespace sfjit::files;
 using namespace std::string_literals;
 
 constexpr int pcm = 1, ieee_float = 3, mu_law = 7;

@@ -2,9 +2,9 @@
 #include <stdexcept>
 #include <variant>
 
+#include "files/buffers.hpp"
 #include "sfjit/sfjit.hpp"
 #include "tools/bench/reports.hpp"
-#include "tools/common/buffers.hpp"
 
 namespace sfjit::bench {
 namespace {
@@ -28,10 +28,10 @@ struct Example {
 };
 
 sf::Buffer noise(std::int64_t size, int largest) {
-  return tools::random_buffer({size}, size, largest);
+  return files::random_buffer({size}, size, largest);
 }
 sf::Buffer zeros(std::int64_t size, sf::ElementType type = sf::ElementType::sf16) {
-  return tools::new_buffer({size}, type);
+  return files::new_buffer({size}, type);
 }
 
 std::vector<Example> examples() {

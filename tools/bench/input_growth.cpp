@@ -4,10 +4,10 @@
 
 #include <fstream>
 
+#include "files/array_files.hpp"
+#include "files/buffers.hpp"
 #include "sfjit/kernel.hpp"
 #include "tools/bench/suites.hpp"
-#include "tools/common/array_files.hpp"
-#include "tools/common/buffers.hpp"
 
 namespace sfjit::bench {
 namespace {
@@ -58,14 +58,14 @@ Job reading_ir(std::int64_t ops) {
 }
 
 Job reading_npy(std::int64_t values) {
-  return [bytes = tools::encode_npy(tools::random_buffer({values}, 0))] {
-    tools::decode_npy(bytes, "x.npy");
+  return [bytes = files::encode_npy(files::random_buffer({values}, 0))] {
+    files::decode_npy(bytes, "x.npy");
   };
 }
 
 Job reading_text(std::int64_t values) {
-  return [bytes = tools::encode_table(tools::random_buffer({values / 10, 10}, 0))] {
-    tools::decode_table(bytes, "x.csv");
+  return [bytes = files::encode_table(files::random_buffer({values / 10, 10}, 0))] {
+    files::decode_table(bytes, "x.csv");
   };
 }
 

@@ -2,7 +2,7 @@
 
 #include <stdexcept>
 
-#include "text/text.hpp"
+#include "files/text.hpp"
 #include "tools/bench/suites.hpp"
 #include "tools/bench/workloads.hpp"
 #include "tools/common/cc_driver.hpp"

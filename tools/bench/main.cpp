@@ -3,9 +3,9 @@
 #include <CLI/CLI.hpp>
 #include <cstdlib>
 
+#include "files/whole_files.hpp"
 #include "sfjit/policy.hpp"
 #include "tools/bench/suites.hpp"
-#include "tools/common/files.hpp"
 #include "tools/common/program.hpp"
 
 namespace {
@@ -49,14 +49,14 @@ int dispatch(int argc, char** argv) {
     list_launches();
     return 0;
   }
-  if (!chart.empty()) sfjit::tools::check_writable(chart);
+  if (!chart.empty()) sfjit::files::check_writable(chart);
   setenv("SFJIT_CACHE", "off", 1);
   std::vector<Table> tables;
   for (const auto& [name, measure] : suites) {
     const bool is_charted = name == "throughput" && !chart.empty();
     if (!chosen.empty() && std::ranges::count(chosen, name) == 0 && !is_charted) continue;
     tables.push_back(measure(settings));
-    if (is_charted) sfjit::tools::replace_file(chart, to_chart(tables.back()));
+    if (is_charted) sfjit::files::replace_file(chart, to_chart(tables.back()));
     if (!json && !tables.back().rows.empty()) fmt::print("{}\n", to_text(tables.back()));
     std::fflush(stdout);
   }

@@ -3,7 +3,7 @@
 #include <algorithm>
 #include <stdexcept>
 
-#include "tools/common/buffers.hpp"
+#include "files/buffers.hpp"
 
 namespace sfjit::bench {
 namespace {
@@ -150,7 +150,7 @@ Bench::Bench(const Workload& chosen, sf::Device device)
   for (const Input& input : workload.inputs) {
     inputs.push_back(device.upload_codes(
         input.codes.empty()
-            ? tools::random_buffer({input.size}, inputs.size(), input.largest_code).codes()
+            ? files::random_buffer({input.size}, inputs.size(), input.largest_code).codes()
             : input.codes));
   }
   for (std::size_t at = 0; at < inputs.size(); ++at)

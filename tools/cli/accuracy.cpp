@@ -1,7 +1,7 @@
+#include "files/progress_line.hpp"
 #include "tools/cli/commands.hpp"
 #include "tools/cli/job.hpp"
 #include "tools/cli/json.hpp"
-#include "tools/common/progress_line.hpp"
 
 namespace sfjit::cli {
 namespace {
@@ -47,7 +47,7 @@ int accuracy(Options options) {
   options.errors.insert(options.errors.begin(), "all=warn,under=ignore");
   const Job job(options);
   const sf::AccuracyReport report =
-      job.kernel.accuracy(job.how, job.values.arguments(), tools::progress_line("measuring"));
+      job.kernel.accuracy(job.how, job.values.arguments(), files::progress_line("measuring"));
   if (options.json) {
     print_json(to_json(report));
   } else {

@@ -1,7 +1,7 @@
 #include "sfjit/cache.hpp"
-#include "text/text.hpp"
+#include "files/errors.hpp"
+#include "files/text.hpp"
 #include "tools/cli/commands.hpp"
-#include "tools/common/errors.hpp"
 
 namespace sfjit::cli {
 
@@ -16,7 +16,7 @@ int cache_info() {
 
 int cache_clear() {
   const sf::CacheInfo removed = sf::clear_cache();
-  if (!removed.problem.empty()) tools::reject("{}", removed.problem);
+  if (!removed.problem.empty()) files::reject("{}", removed.problem);
   fmt::print("removed {} ({}) from {}\n", counted(removed.entries, "kernel"),
              counted(removed.bytes, "byte"), removed.folder.string());
   return 0;

@@ -1,10 +1,10 @@
 // The subcommands that give a kernel's code: as text, or as a library.
 #include <map>
 
+#include "files/errors.hpp"
+#include "files/whole_files.hpp"
 #include "tools/cli/commands.hpp"
 #include "tools/cli/job.hpp"
-#include "tools/common/errors.hpp"
-#include "tools/common/files.hpp"
 
 namespace sfjit::cli {
 namespace {
@@ -16,7 +16,7 @@ sf::CodeOptions code_options(const Options& options) {
   try {
     code.check();
   } catch (const sf::LaunchError& error) {
-    tools::reject("{}", error.what());
+    files::reject("{}", error.what());
   }
   return code;
 }
@@ -47,9 +47,9 @@ std::string make_rule(const fs::path& library, const Job& job) {
 
 int emit(const Options& options) {
   if (!options.after.empty() && options.form != "loops")
-    tools::reject("--after needs --form loops");
+    files::reject("--after needs --form loops");
   if (!options.name.empty() && options.form != "portable-c")
-    tools::reject("--name needs --form portable-c");
+    files::reject("--name needs --form portable-c");
   const sf::CodeOptions code = code_options(options);
   if (options.form == "header") {
     fmt::print("{}", sf::builtins_header());
@@ -72,10 +72,10 @@ int compile(const Options& options) {
   const sf::Library library = trace_of(job, options).compile(code);
   // The library's folder may not exist yet.
   const fs::path depfile = options.depfile, folder = options.folder;
-  if (!depfile.empty() && depfile.parent_path() / "" != folder / "") tools::check_writable(depfile);
-  tools::save_library(library, folder);
+  if (!depfile.empty() && depfile.parent_path() / "" != folder / "") files::check_writable(depfile);
+  files::save_library(library, folder);
   if (!depfile.empty())
-    tools::replace_file(depfile, make_rule(folder / ("lib" + code.name + ".a"), job));
+    files::replace_file(depfile, make_rule(folder / ("lib" + code.name + ".a"), job));
   return 0;
 }
 

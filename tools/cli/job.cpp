@@ -2,13 +2,13 @@
 
 #include <algorithm>
 
-#include "tools/common/files.hpp"
+#include "files/whole_files.hpp"
 #include "tools/common/policy_option.hpp"
 
 namespace sfjit::cli {
 namespace {
 
-using tools::reject;
+using files::reject;
 
 bool is_assignment(const std::string& word) {
   const std::size_t mark = word.find_first_of("=/.");
@@ -46,7 +46,7 @@ std::string file_of(const Options& options) {
 sf::Kernel kernel_of(const std::string& file, const Options& options) {
   // More than the library takes, so that it is the one to say what its limit is.
   constexpr std::size_t most_bytes = 64 << 20;
-  const sf::Module module = sf::Module::from_source(tools::read_input(file, most_bytes), file);
+  const sf::Module module = sf::Module::from_source(files::read_input(file, most_bytes), file);
   try {
     return module.kernel(options.kernel);
   } catch (const sf::LaunchError& error) {

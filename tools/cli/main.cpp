@@ -1,9 +1,9 @@
 #include <CLI/CLI.hpp>
 #include <algorithm>
 
+#include "files/errors.hpp"
 #include "tools/cli/commands.hpp"
 #include "tools/cli/report.hpp"
-#include "tools/common/errors.hpp"
 #include "tools/common/program.hpp"
 
 namespace {
@@ -190,7 +190,7 @@ int dispatch(int argc, char** argv, Options& options) {
     return app.exit(request);
   } catch (const CLI::ParseError& error) {
     const bool lost = app.get_subcommands().empty();
-    sfjit::tools::reject(
+    sfjit::files::reject(
         "{}; see 'sfjit {}--help'",
         lost ? "give one of run, check, explain, accuracy, prove, emit, compile and cache"
              : error.what(),

@@ -1,11 +1,11 @@
 #include <fmt/format.h>
 
+#include "files/errors.hpp"
+#include "files/progress_line.hpp"
 #include "tools/cli/commands.hpp"
 #include "tools/cli/job.hpp"
 #include "tools/cli/json.hpp"
 #include "tools/cli/saves.hpp"
-#include "tools/common/errors.hpp"
-#include "tools/common/progress_line.hpp"
 #include "tools/common/range_option.hpp"
 
 namespace sfjit::cli {
@@ -52,9 +52,9 @@ sf::ProofReport run_proof(const Job& job, const sf::DataRanges& ranges) {
   const sf::PolicyScope already_applied(sf::Policy::all(sf::Action::ignore));
   try {
     return job.kernel.prove(job.how, ranges, job.values.arguments(),
-                            tools::progress_line("proving"));
+                            files::progress_line("proving"));
   } catch (const sf::LaunchError& error) {
-    tools::reject("--range: {}", error.what());
+    files::reject("--range: {}", error.what());
   }
 }
 
@@ -63,7 +63,7 @@ Json save(const Counterexample& found, std::span<const Save> saves) {
   Json saved = Json::object();
   for (const auto& [name, path, array] : saves) {
     if (!found.arguments.contains(name)) continue;
-    tools::write_array(path,
+    files::write_array(path,
                        {std::get<sf::Buffer>(found.arguments.at(name)), array.rate, array.bits});
     saved[name] = path;
   }

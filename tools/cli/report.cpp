@@ -2,9 +2,9 @@
 
 #include <fmt/format.h>
 
+#include "files/buffers.hpp"
+#include "files/errors.hpp"
 #include "tools/cli/json.hpp"
-#include "tools/common/buffers.hpp"
-#include "tools/common/errors.hpp"
 
 namespace sfjit::cli {
 namespace {
@@ -73,7 +73,7 @@ void print_launch(const Report& report, const sf::LaunchInfo& launch) {
       parts.push_back(fmt::format("{}={}", name, value));
     row("config", fmt::format("{}", fmt::join(std::exchange(parts, {}), ", ")));
   }
-  row("status", report.result ? tools::format_status(report.result->status()) : "faulted");
+  row("status", report.result ? files::format_status(report.result->status()) : "faulted");
   if (report.result) {
     for (const sf::CounterField& field : sf::counter_fields) {
       if (const std::uint64_t count = report.result->counters.*field.member)
@@ -83,14 +83,14 @@ void print_launch(const Report& report, const sf::LaunchInfo& launch) {
     row("cycles", std::to_string(report.result->counters.cycles()));
   }
   const std::string compile = fmt::format(
-      ", compile {} (cache: {})", tools::format_time(launch.time.compile), to_string(launch.cache));
-  row("time", fmt::format("trace {}{}, launch {}{}", tools::format_time(launch.time.trace),
+      ", compile {} (cache: {})", files::format_time(launch.time.compile), to_string(launch.cache));
+  row("time", fmt::format("trace {}{}, launch {}{}", files::format_time(launch.time.trace),
                           launch.cache == sf::CacheOutcome::none ? "" : compile,
-                          tools::format_time(launch.time.launch),
+                          files::format_time(launch.time.launch),
                           launch.threads > 1 ? fmt::format(" on {} threads", launch.threads) : ""));
   for (const auto& [name, buffer] : report.written) {
     fmt::print("{} ({}) ={}{}\n", name, fmt::join(buffer.shape(), "x"),
-               buffer.shape().size() > 1 ? '\n' : ' ', tools::format_buffer(buffer));
+               buffer.shape().size() > 1 ? '\n' : ' ', files::format_buffer(buffer));
   }
 }
 
@@ -101,7 +101,7 @@ Failure Failure::current() {
     throw;
   } catch (const sf::Error& error) {
     return {error.type(), error.what(), error.location().line};
-  } catch (const tools::InputError& error) {
+  } catch (const files::InputError& error) {
     return {"InputError", error.what(), 0, 2};
   } catch (const std::bad_alloc&) {
     return {"SFLaunchError", "there is not enough memory"};

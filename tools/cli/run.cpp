@@ -84,7 +84,7 @@ std::chrono::nanoseconds trace_sounds(const Options& options, Job& job) {
 void save_all(std::span<const Save> saves, Report& report) {
   for (const Save& save : saves) {
     const std::string path = report.failure ? path_after_failure(save, saves) : save.path;
-    tools::write_array(path, save.array);
+    files::write_array(path, save.array);
     report.saved.push_back(
         {save.name, path, path == save.path ? std::nullopt : std::optional(save.path)});
   }

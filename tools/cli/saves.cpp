@@ -2,13 +2,13 @@
 
 #include <algorithm>
 
-#include "tools/common/errors.hpp"
+#include "files/errors.hpp"
 
 namespace sfjit::cli {
 namespace {
 
 namespace fs = std::filesystem;
-using tools::reject;
+using files::reject;
 
 /// Of those that write the file at a path, however they spell it. Null if there is none.
 const Save* find_writer(std::span<const Save> saves, const fs::path& path) {
@@ -30,8 +30,8 @@ std::vector<Save> checked_saves(const Options& options, const Values& values) {
     const std::string name = request.substr(0, equals), path = request.substr(equals + 1);
     if (!values.buffers().contains(name))
       reject("--save {}: '{}' is no buffer argument", request, name);
-    const tools::Array array = values.to_save(name, path);
-    tools::check_array_writable(path, array.buffer);
+    const files::Array array = values.to_save(name, path);
+    files::check_array_writable(path, array.buffer);
     if (const Save* other = find_writer(saves, path))
       reject("--save {} and --save {}={} would write the same file", request, other->name,
              other->path);

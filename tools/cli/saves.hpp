@@ -7,7 +7,7 @@ namespace sfjit::cli {
 
 struct Save {
   std::string name, path;
-  tools::Array array;
+  files::Array array;
 };
 
 /// Each of them, once it is known that it can be written.

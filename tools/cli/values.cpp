@@ -3,16 +3,16 @@
 #include <boost/algorithm/string/classification.hpp>
 #include <boost/algorithm/string/split.hpp>
 
+#include "files/buffers.hpp"
+#include "files/elements.hpp"
+#include "files/errors.hpp"
+#include "files/text.hpp"
 #include "sfjit/errors.hpp"
-#include "text/text.hpp"
-#include "tools/common/buffers.hpp"
-#include "tools/common/elements.hpp"
-#include "tools/common/errors.hpp"
 
 namespace sfjit::cli {
 namespace {
 
-using tools::reject;
+using files::reject;
 
 std::vector<std::string> split(std::string_view text, const char* marks) {
   std::vector<std::string> parts;
@@ -33,10 +33,10 @@ sf::Buffer generated(const std::string& name, std::string_view text, sf::Element
   };
   sf::Shape shape;
   for (const std::string& size : split(parts[1], "x")) shape.push_back(count(size));
-  if (!is_random) return tools::new_buffer(shape, type);
+  if (!is_random) return files::new_buffer(shape, type);
   const std::int64_t seed = parts.size() > 2 ? count(parts[2]) : 0;
-  return type == sf::ElementType::sf16 ? tools::random_buffer(shape, seed)
-                                       : tools::random_ints(shape, seed, type);
+  return type == sf::ElementType::sf16 ? files::random_buffer(shape, seed)
+                                       : files::random_ints(shape, seed, type);
 }
 
 sf::Buffer listed(const std::string& name, std::string_view text, sf::ElementType type) {
@@ -45,7 +45,7 @@ sf::Buffer listed(const std::string& name, std::string_view text, sf::ElementTyp
   std::vector<std::string> items = split(text.substr(1, text.size() - 2), ",");
   if (trim(items.back()).empty()) items.pop_back();
   std::vector<std::int64_t> elements;
-  tools::Converter converter(type);
+  files::Converter converter(type);
   for (const std::string& item : items) {
     const auto element = converter.from_text(trim(item));
     if (!element)
@@ -81,7 +81,7 @@ auto as_option(Body body) {
   try {
     return body();
   } catch (const sf::CompileError& error) {
-    throw tools::InputError(error.what());
+    throw files::InputError(error.what());
   }
 }
 
@@ -111,14 +111,14 @@ Values::Values(std::span<const std::string> assignments, std::span<const std::st
 
 sf::Argument Values::parse(const std::string& name, std::string_view text) {
   if (const auto integer = parse_integer(text)) return *integer;
-  if (const auto value = tools::parse_value(text)) {
+  if (const auto value = files::parse_value(text)) {
     if (text.find_first_not_of("+-0123456789") == std::string_view::npos)
       reject("{}={} does not fit into a 64-bit integer", name, text);
     return *value;
   }
   if (text.starts_with("code:")) return coded(name, text);
   const std::size_t colon = text.find(':');
-  const auto ints = tools::int_type_named(text.substr(0, colon));
+  const auto ints = files::int_type_named(text.substr(0, colon));
   if (ints) {
     stated_types_[name] = *ints;
     text.remove_prefix(colon + 1);
@@ -134,14 +134,14 @@ sf::Buffer Values::parse_buffer(const std::string& name, std::string_view text,
   }
   if (text.starts_with('[')) return listed(name, text, type);
   if (text.starts_with("zeros:") || text.starts_with("random:")) return generated(name, text, type);
-  if (!tools::names_an_array(std::string(text))) {
+  if (!files::names_an_array(std::string(text))) {
     reject(
         "{}={} is no value; give a number, code:K, [V, ...], zeros:N, random:N, @NAME, or a .npy, "
         ".npz, .csv, .txt or .wav file. A buffer of ints starts with int16:, int32: or int64:",
         name, texts_.at(name));
   }
-  const tools::Array array = tools::read_array(std::string(text), type);
-  sounds_[name] = tools::Sound(array);
+  const files::Array array = files::read_array(std::string(text), type);
+  sounds_[name] = files::Sound(array);
   return array.buffer;
 }
 
@@ -159,7 +159,7 @@ void Values::set_rate(const std::string& request) {
   const std::size_t equals = request.find('=');
   const auto number = parse_integer(request.substr(equals + 1));
   if (!number) reject("--rate {} should be HZ or NAME=HZ, as in 44100", request);
-  const int rate = tools::checked_rate(*number);
+  const int rate = files::checked_rate(*number);
   if (equals == std::string::npos) {
     for (const auto& [name, buffer] : buffers_) sounds_[name].rate = rate;
     return;
@@ -170,13 +170,13 @@ void Values::set_rate(const std::string& request) {
 }
 
 void Values::pass_on_sounds(const sf::Signature& launch) {
-  tools::Sound::pass_on(
-      launch, [&](const std::string& name) -> tools::Sound& { return sounds_[original(name)]; });
+  files::Sound::pass_on(
+      launch, [&](const std::string& name) -> files::Sound& { return sounds_[original(name)]; });
 }
 
-tools::Array Values::to_save(const std::string& name, const std::string& path) const {
+files::Array Values::to_save(const std::string& name, const std::string& path) const {
   const auto found = sounds_.find(original(name));
-  return (found == sounds_.end() ? tools::Sound() : found->second)
+  return (found == sounds_.end() ? files::Sound() : found->second)
       .to_save(buffers_.at(name), path, fmt::format("--rate {}=HZ", name));
 }
 

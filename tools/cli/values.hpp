@@ -6,8 +6,8 @@
 #include <string>
 #include <vector>
 
+#include "files/sound.hpp"
 #include "sfjit/kernel.hpp"
-#include "tools/common/sound.hpp"
 
 namespace sfjit::cli {
 
@@ -24,7 +24,7 @@ class Values {
   /// For the sounds that are saved after this launch.
   void pass_on_sounds(const sf::Signature& launch);
   /// A buffer argument, as it goes into that file.
-  tools::Array to_save(const std::string& name, const std::string& path) const;
+  files::Array to_save(const std::string& name, const std::string& path) const;
 
  private:
   sf::Argument parse(const std::string& name, std::string_view text);
@@ -38,7 +38,7 @@ class Values {
   std::map<std::string, sf::ElementType> stated_types_;
   std::map<std::string, sf::Buffer> buffers_;
   std::vector<sf::Argument> arguments_;
-  std::map<std::string, tools::Sound> sounds_;  // by the original's name
+  std::map<std::string, files::Sound> sounds_;  // by the original's name
 };
 
 /// "X[,Y[,Z]]", each an expression over the integer arguments. `option` names it in errors.

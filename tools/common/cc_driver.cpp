@@ -2,8 +2,8 @@
 
 #include <fmt/core.h>
 
+#include "files/whole_files.hpp"
 #include "sfjit/errors.hpp"
-#include "tools/common/files.hpp"
 
 namespace sfjit::tools {
 namespace {
@@ -68,8 +68,8 @@ std::vector<CArgument> in_order(const sf::Signature& signature, std::span<const 
 
 std::chrono::nanoseconds CcDriver::compile(const std::string& source) {
   const std::string library = folder_ / fmt::format("kernel{}.so", compiled_++);
-  replace_file(folder_ / "sf16_builtins.h", sf::builtins_header());
-  replace_file(folder_ / "kernel.c", source);
+  files::replace_file(folder_ / "sf16_builtins.h", sf::builtins_header());
+  files::replace_file(folder_ / "kernel.c", source);
   const Clock::time_point start = Clock::now();
   SharedObject::build(fmt::format("{} {}", command_, shell_word(folder_ / "kernel.c")), library);
   const Clock::duration taken = Clock::now() - start;

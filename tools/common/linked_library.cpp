@@ -2,7 +2,7 @@
 
 #include <fmt/core.h>
 
-#include "tools/common/files.hpp"
+#include "files/whole_files.hpp"
 #include "tools/common/process.hpp"
 
 namespace sfjit::tools {
@@ -43,7 +43,7 @@ std::string caller_of(const sf::Signature& signature) {
 SharedObject link(const sf::Trace& trace) {
   const TemporaryFolder folder;
   trace.compile({.name = "kernel"}).save(folder.path());
-  replace_file(folder / "caller.c", caller_of(trace.signature()));
+  files::replace_file(folder / "caller.c", caller_of(trace.signature()));
   SharedObject::build(fmt::format("cc -O1 -shared -fPIC {} {}", shell_word(folder / "caller.c"),
                                   shell_word(folder / "libkernel.a")),
                       folder / "caller.so");

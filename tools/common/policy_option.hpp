@@ -5,9 +5,9 @@
 #include <string>
 #include <vector>
 
+#include "files/errors.hpp"
 #include "sfjit/errors.hpp"
 #include "sfjit/policy.hpp"
-#include "tools/common/errors.hpp"
 
 namespace sfjit::tools {
 
@@ -19,11 +19,11 @@ inline sf::Policy changed_policy(sf::Policy policy, const std::string& changes) 
     if (part.empty()) continue;
     const std::size_t equals = part.find('=');
     if (equals == std::string_view::npos)
-      reject("'{}' should be KIND=ACTION, as in over=warn", part);
+      files::reject("'{}' should be KIND=ACTION, as in over=warn", part);
     try {
       policy.set(part.substr(0, equals), part.substr(equals + 1));
     } catch (const sf::LaunchError& error) {
-      reject("in '{}', {}", part, error.what());
+      files::reject("in '{}', {}", part, error.what());
     }
   }
   return policy;

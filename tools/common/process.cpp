@@ -7,13 +7,13 @@
 #include <cstdio>
 #include <cstdlib>
 
-#include "tools/common/errors.hpp"
+#include "files/errors.hpp"
 
 namespace sfjit::tools {
 
 Finished shell(const std::string& command) {
   std::FILE* const pipe = popen(command.c_str(), "re");  // NOLINT(bugprone-command-processor)
-  if (!pipe) reject("cannot run {}", command);
+  if (!pipe) files::reject("cannot run {}", command);
   std::string output;
   std::array<char, 4096> chunk{};
   while (const std::size_t count = std::fread(chunk.data(), 1, chunk.size(), pipe))
@@ -28,7 +28,7 @@ std::string shell_word(std::string_view text) {
 
 TemporaryFolder::TemporaryFolder() {
   std::string name = (std::filesystem::temp_directory_path() / "sfjit-XXXXXX").string();
-  if (!mkdtemp(name.data())) reject("cannot make the folder {}", name);
+  if (!mkdtemp(name.data())) files::reject("cannot make the folder {}", name);
   path_ = name;
 }
 

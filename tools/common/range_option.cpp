@@ -1,15 +1,15 @@
 #include "tools/common/range_option.hpp"
 
-#include "text/text.hpp"
-#include "tools/common/buffers.hpp"
-#include "tools/common/errors.hpp"
+#include "files/buffers.hpp"
+#include "files/errors.hpp"
+#include "files/text.hpp"
 
 namespace sfjit::tools {
 namespace {
 
 std::optional<sf::Literal> parse_end(std::string_view text) {
   if (const auto integer = parse_integer(trim(text))) return *integer;
-  return parse_value(trim(text));
+  return files::parse_value(trim(text));
 }
 
 }  // namespace
@@ -19,15 +19,15 @@ sf::DataRanges parse_ranges(std::span<const std::string> texts) {
   for (const std::string_view text : texts) {
     const std::size_t equals = text.find('='), colon = text.find(':', equals);
     if (colon == std::string_view::npos)
-      reject("the range '{}' should be NAME=LOW:HIGH, as in x=-0.5:0.5", text);
+      files::reject("the range '{}' should be NAME=LOW:HIGH, as in x=-0.5:0.5", text);
     const std::string name(text.substr(0, equals));
     const auto low = parse_end(text.substr(equals + 1, colon - equals - 1)),
                high = parse_end(text.substr(colon + 1));
     if (!low || !high)
-      reject("the range of '{}' should be two numbers, as in {}=-0.5:0.5, not {}", name, name,
-             text);
+      files::reject("the range of '{}' should be two numbers, as in {}=-0.5:0.5, not {}", name,
+                    name, text);
     if (!ranges.try_emplace(name, sf::DataRange{*low, *high}).second)
-      reject("the range of '{}' is given twice", name);
+      files::reject("the range of '{}' is given twice", name);
   }
   return ranges;
 }

@@ -7,15 +7,15 @@
 #include <nlohmann/json.hpp>
 #include <sstream>
 
+#include "files/errors.hpp"
+#include "files/text.hpp"
 #include "ir/text.hpp"
-#include "text/text.hpp"
-#include "tools/common/errors.hpp"
 
 namespace sfjit::fuzz {
 namespace {
 
 using Json = nlohmann::ordered_json;
-using tools::reject;
+using files::reject;
 
 constexpr const char* format_name = "sfjit-fuzz reproducer";
 

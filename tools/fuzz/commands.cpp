@@ -5,16 +5,16 @@
 #include <cmath>
 #include <csignal>
 
-#include "text/text.hpp"
-#include "tools/common/errors.hpp"
-#include "tools/common/files.hpp"
+#include "files/errors.hpp"
+#include "files/text.hpp"
+#include "files/whole_files.hpp"
 #include "tools/fuzz/report.hpp"
 #include "tools/fuzz/sandbox.hpp"
 
 namespace sfjit::fuzz {
 namespace {
 
-using tools::reject;
+using files::reject;
 
 constexpr std::size_t largest_reproducer = 256 << 20;
 
@@ -64,7 +64,7 @@ int fuzz(Options options) {
   };
   std::error_code reported_below;
   std::filesystem::create_directories(options.folder, reported_below);
-  tools::check_writable(file_for(0));
+  files::check_writable(file_for(0));
 
   const bool live = isatty(STDERR_FILENO) != 0;
   std::vector<std::string> files;
@@ -72,7 +72,7 @@ int fuzz(Options options) {
     // Saved at once, in case the run is killed.
     while (files.size() < results.findings.size()) {
       const Finding& finding = results.findings[files.size()];
-      tools::replace_file(files.emplace_back(file_for(finding.index)),
+      files::replace_file(files.emplace_back(file_for(finding.index)),
                           to_reproducer(finding.reduced));
     }
     if (live) fmt::print(stderr, "\r{}\x1b[K", progress_line(results));
@@ -90,7 +90,7 @@ int replay(const Options& options) {
   std::vector<std::string> files;
   for (std::size_t at = 0; at < options.replays.size(); ++at) {
     const std::string& file = options.replays[at];
-    Case saved = from_reproducer(tools::read_input(file, largest_reproducer), file);
+    Case saved = from_reproducer(files::read_input(file, largest_reproducer), file);
     const Verdict verdict = sandbox.run(saved);
     results.coverage += verdict.coverage;
     if (!options.json)

@@ -2,10 +2,10 @@
 
 #include <boost/algorithm/string/replace.hpp>
 
+#include "files/progress_line.hpp"
 #include "lang/objects.hpp"
 #include "runtime/reports/reports.hpp"
 #include "runtime/reports/twin_store.hpp"
-#include "tools/common/progress_line.hpp"
 #include "tools/repl/console.hpp"
 
 namespace sfjit::repl {
@@ -42,7 +42,7 @@ class Scope final : public lang::Object {
 
   std::shared_ptr<void> enter(lang::Context& context) override {
     if (context.is_tracing()) context.fail("sf.accuracy goes around launches, and not in a kernel");
-    return std::make_shared<sf::AccuracyScope>(twins_, tools::progress_line("measuring"));
+    return std::make_shared<sf::AccuracyScope>(twins_, files::progress_line("measuring"));
   }
 
  private:

@@ -2,15 +2,15 @@
 
 #include <fmt/format.h>
 
+#include "files/array_files.hpp"
+#include "files/buffers.hpp"
+#include "files/elements.hpp"
 #include "lang/environment.hpp"
 #include "lang/library.hpp"
 #include "lang/native.hpp"
 #include "runtime/api/buffer.hpp"
 #include "sfjit/accuracy.hpp"
 #include "support/internals.hpp"
-#include "tools/common/array_files.hpp"
-#include "tools/common/buffers.hpp"
-#include "tools/common/elements.hpp"
 
 namespace sfjit::repl {
 namespace {
@@ -84,7 +84,7 @@ class Uploader {
     quantizer_.apply_policy();
     const sf::Buffer buffer = sf::Device().alloc(shape_, type_);
     for (std::int64_t at = 0; at < buffer.size(); ++at)
-      tools::set_element(buffer, at, elements_[at]);
+      files::set_element(buffer, at, elements_[at]);
     if (const sf::AccuracyScope* scope = sf::AccuracyScope::current(); scope && !reals_.empty())
       scope->twins().set(buffer, reals_);
     return buffer;
@@ -115,7 +115,7 @@ class Uploader {
                        : quantizer_.quantize(number);
     const std::int64_t integer =
         context_.integer(value, fmt::format("the item at index {}", elements_.size()));
-    tools::Converter converter(type_);
+    files::Converter converter(type_);
     if (!converter.from_integer(integer))
       context_.fail("{} at index {} is {}", integer, elements_.size(), converter.refusal());
     return integer;
@@ -133,7 +133,7 @@ class Uploader {
 }  // namespace
 
 std::string BufferObject::repr(Context&) const {
-  const std::string values = tools::format_buffer(buffer);
+  const std::string values = files::format_buffer(buffer);
   const bool is_shortened = values.find("...") != std::string::npos;
   return is_shortened ? fmt::format("{} ({} values)", values, fmt::join(buffer.shape(), "x"))
                       : values;
@@ -164,7 +164,7 @@ Value BufferObject::attribute(Context& context, const std::string& name) {
   if (name == "copy") {
     return make<lang::Native>("copy()", "", [held = buffer, sound = sound](lang::Call&) {
       return Value(
-          make<BufferObject>(held.copy(), std::make_shared<tools::Sound>(sound->detached())));
+          make<BufferObject>(held.copy(), std::make_shared<files::Sound>(sound->detached())));
     });
   }
   if (name == "rate") {
@@ -174,7 +174,7 @@ Value BufferObject::attribute(Context& context, const std::string& name) {
   if (name == "set_rate") {
     return make<lang::Native>("set_rate(hertz)", "The sample rate that sf.write gives it.",
                               [sound = sound](lang::Call& call) {
-                                sound->rate = tools::checked_rate(call.integer(0, "the rate"));
+                                sound->rate = files::checked_rate(call.integer(0, "the rate"));
                                 return Value();
                               });
   }
@@ -207,8 +207,8 @@ void BufferObject::set_item(Context& context, const Value& index, const Value& v
   }
   std::int64_t next = 0;
   auto write = [&](std::int64_t offset) {
-    tools::set_element(part, offset,
-                       tools::get_element(source, source.shape().empty() ? 0 : next++));
+    files::set_element(part, offset,
+                       files::get_element(source, source.shape().empty() ? 0 : next++));
   };
   for_each_element(part, 0, 0, write);
 }

@@ -3,15 +3,15 @@
 
 #include <span>
 
+#include "files/sound.hpp"
 #include "lang/context.hpp"
 #include "sfjit/device.hpp"
-#include "tools/common/sound.hpp"
 
 namespace sfjit::repl {
 
 struct BufferObject final : lang::Object {
   explicit BufferObject(sf::Buffer buffer,
-                        std::shared_ptr<tools::Sound> sound = std::make_shared<tools::Sound>())
+                        std::shared_ptr<files::Sound> sound = std::make_shared<files::Sound>())
       : buffer(std::move(buffer)), sound(std::move(sound)) {}
   std::string type_name() const override { return "buffer"; }
   std::string repr(lang::Context& context) const override;
@@ -25,7 +25,7 @@ struct BufferObject final : lang::Object {
   }
 
   const sf::Buffer buffer;
-  const std::shared_ptr<tools::Sound> sound;  // shared with its views
+  const std::shared_ptr<files::Sound> sound;  // shared with its views
 };
 
 const BufferObject& buffer_of(lang::Context& context, const lang::Value& value);

@@ -4,11 +4,11 @@
 
 #include <algorithm>
 
+#include "files/text.hpp"
+#include "files/whole_files.hpp"
 #include "lang/native.hpp"
 #include "runtime/launch/policy.hpp"
 #include "support/suggestion.hpp"
-#include "text/text.hpp"
-#include "tools/common/files.hpp"
 #include "tools/common/policy_option.hpp"
 #include "tools/repl/buffer_object.hpp"
 #include "tools/repl/console.hpp"
@@ -17,7 +17,7 @@
 namespace sfjit::repl {
 namespace {
 
-using tools::reject;
+using files::reject;
 
 constexpr std::string_view introduction =
     R"(Type the kernel language. A block ends at an empty line.
@@ -129,7 +129,7 @@ bool plot(Session& session, const std::string& operand) {
     return true;
   }
   const std::string file = operand.substr(space + 1);
-  tools::replace_file(file, plot_svg(plotted(session, operand.substr(0, space))));
+  files::replace_file(file, plot_svg(plotted(session, operand.substr(0, space))));
   say(fmt::format("wrote {}\n", file));
   return true;
 }

@@ -4,7 +4,7 @@
 #include <cctype>
 #include <utility>
 
-#include "text/text.hpp"
+#include "files/text.hpp"
 
 namespace sfjit::repl {
 namespace {

@@ -3,8 +3,8 @@
 
 #include <cstdlib>
 
-#include "tools/common/errors.hpp"
-#include "tools/common/files.hpp"
+#include "files/errors.hpp"
+#include "files/whole_files.hpp"
 #include "tools/repl/commands.hpp"
 #include "tools/repl/console.hpp"
 
@@ -31,7 +31,7 @@ std::string new_temporary_file() {
   std::string path =
       (std::filesystem::temp_directory_path() / "sfjit-XXXXXX").string().append(suffix);
   const int file = mkstemps(path.data(), suffix.size());
-  if (file < 0) tools::reject("cannot make the file {}", path);
+  if (file < 0) files::reject("cannot make the file {}", path);
   close(file);
   return path;
 }
@@ -44,7 +44,7 @@ std::string source_of(const lang::Function& function) {
 }
 
 bool load(Session& session, const std::string& file) {
-  return session.run_script(tools::read_input(path_in(file), limits::source_bytes), path_in(file));
+  return session.run_script(files::read_input(path_in(file), limits::source_bytes), path_in(file));
 }
 
 bool save(Session& session, const std::string& file) {
@@ -54,7 +54,7 @@ bool save(Session& session, const std::string& file) {
     if (is_block && !script.ends_with("\n\n")) script += '\n';
     script += entry + (is_block ? "\n\n" : "\n");
   }
-  tools::replace_file(path_in(file), script);
+  files::replace_file(path_in(file), script);
   say(fmt::format("wrote {}\n", path_in(file)));
   return true;
 }
@@ -63,9 +63,9 @@ bool edit(Session& session, const std::string& name) {
   lang::Context context = session.new_context();
   const lang::Value value = session.evaluate(context, name);
   const auto* function = value.object<lang::Function>();
-  if (!function) tools::reject("'{}' is no kernel or function", name);
+  if (!function) files::reject("'{}' is no kernel or function", name);
   const std::string path = new_temporary_file();
-  tools::replace_file(path, source_of(*function));
+  files::replace_file(path, source_of(*function));
 
   // Through the shell, since the variable may hold options too. The path goes as a variable, so
   // it needs no quoting.
@@ -73,10 +73,10 @@ bool edit(Session& session, const std::string& name) {
   // NOLINTNEXTLINE(bugprone-command-processor): running the user's editor is the purpose.
   if (std::system((editor() + " \"$SFJIT_EDITED\"").c_str()) != 0) {
     std::filesystem::remove(path);
-    tools::reject("the editor '{}' failed, so nothing has changed", editor());
+    files::reject("the editor '{}' failed, so nothing has changed", editor());
   }
-  if (!session.run_script(tools::read_input(path, limits::source_bytes), path)) {
-    tools::reject("the old definition stays; your edit is kept in {}", path);
+  if (!session.run_script(files::read_input(path, limits::source_bytes), path)) {
+    files::reject("the old definition stays; your edit is kept in {}", path);
   }
   std::filesystem::remove(path);
   return true;

@@ -2,12 +2,12 @@
 
 #include <cmath>
 
+#include "files/array_files.hpp"
+#include "files/buffers.hpp"
 #include "lang/library.hpp"
 #include "lang/native.hpp"
 #include "lang/numbers.hpp"
 #include "sfjit/policy.hpp"
-#include "tools/common/array_files.hpp"
-#include "tools/common/buffers.hpp"
 #include "tools/repl/accuracy_scope.hpp"
 #include "tools/repl/buffer_object.hpp"
 
@@ -52,7 +52,7 @@ Value errstate(Call& call) {
 Value random(Call& call) {
   const double scale = call.has(2) ? lang::to_double(call.context, call[2]) : 1;
   if (!(scale >= 0 && scale <= 1)) call.context.fail("the scale is 0 to 1, not {}", scale);
-  return wrapped(tools::random_buffer(call.context.shape(call[0]), call.integer(1, "the seed"),
+  return wrapped(files::random_buffer(call.context.shape(call[0]), call.integer(1, "the seed"),
                                       quantize(scale).code));
 }
 
@@ -61,7 +61,7 @@ Value linspace(Call& call) {
                stop = lang::to_double(call.context, call[1]);
   // Refused here if it is too long.
   std::vector<double> values(
-      tools::new_buffer({call.integer(2, "the number of values", 50)}).size());
+      files::new_buffer({call.integer(2, "the number of values", 50)}).size());
   const auto steps = static_cast<double>(std::max<std::size_t>(values.size(), 2) - 1);
   for (std::size_t at = 0; at < values.size(); ++at)
     values[at] = std::lerp(start, stop, static_cast<double>(at) / steps);
@@ -69,18 +69,18 @@ Value linspace(Call& call) {
 }
 
 Value read(Call& call) {
-  const tools::Array array = tools::read_array(call.context.string(call[0], "the path"),
+  const files::Array array = files::read_array(call.context.string(call[0], "the path"),
                                                lang::element_type(call.context, call[1]));
-  return lang::make<BufferObject>(array.buffer, std::make_shared<tools::Sound>(array));
+  return lang::make<BufferObject>(array.buffer, std::make_shared<files::Sound>(array));
 }
 
 Value write(Call& call) {
   const std::size_t path_at = call[0].object<BufferObject>() ? 1 : 0;
   const std::string path = call.context.string(call[path_at], "the path");
   const BufferObject& saved = buffer_of(call.context, call[1 - path_at]);
-  tools::Sound sound = *saved.sound;
-  if (!call[2].is_none()) sound.rate = tools::checked_rate(call.integer(2, "the rate"));
-  tools::write_array(path, sound.to_save(saved.buffer, path, "rate=HZ"));
+  files::Sound sound = *saved.sound;
+  if (!call[2].is_none()) sound.rate = files::checked_rate(call.integer(2, "the rate"));
+  files::write_array(path, sound.to_save(saved.buffer, path, "rate=HZ"));
   return {};
 }
 
@@ -97,11 +97,11 @@ void add_host_functions(lang::Scope& sf) {
         const auto* const source = call[0].object<BufferObject>();
         return Value(lang::make<BufferObject>(
             buffer.shape().empty() ? buffer.reshape({1}) : buffer,
-            std::make_shared<tools::Sound>(source ? source->sound->detached() : tools::Sound())));
+            std::make_shared<files::Sound>(source ? source->sound->detached() : files::Sound())));
       });
   define(sf, "sf.alloc(shape, dtype=None)", "A buffer of zeros.", [](Call& call) {
     const sf::Shape shape = call.context.shape(call[0]);
-    return wrapped(tools::new_buffer(shape, lang::element_type(call.context, call[1])));
+    return wrapped(files::new_buffer(shape, lang::element_type(call.context, call[1])));
   });
   define(sf, "sf.random(shape, seed=0, scale=1)",
          "A buffer of values spread evenly over -scale..scale, the same for a seed.", random);

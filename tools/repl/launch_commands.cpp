@@ -3,12 +3,12 @@
 #include <iterator>
 #include <sstream>
 
+#include "files/buffers.hpp"
+#include "files/errors.hpp"
+#include "files/progress_line.hpp"
+#include "files/text.hpp"
 #include "lang/objects.hpp"
 #include "runtime/launch/kernel_state.hpp"
-#include "text/text.hpp"
-#include "tools/common/buffers.hpp"
-#include "tools/common/errors.hpp"
-#include "tools/common/progress_line.hpp"
 #include "tools/common/range_option.hpp"
 #include "tools/repl/buffer_object.hpp"
 #include "tools/repl/commands.hpp"
@@ -20,7 +20,7 @@ namespace {
 bool with_launch(Session& session, const std::string& text, const Launcher::Action& action) {
   lang::Context context = session.new_context();
   if (session.launcher.intercept(action, [&] { session.evaluate(context, text); }) == 0) {
-    tools::reject("'{}' launches nothing; a launch looks like kernel[grid](arguments)", text);
+    files::reject("'{}' launches nothing; a launch looks like kernel[grid](arguments)", text);
   }
   return true;
 }
@@ -43,7 +43,7 @@ void time_on_copies(const PendingLaunch& launch) {
   }
   std::ranges::sort(times);
   say(fmt::format("{}: best {}, median {}, over {} of {} cycles on {}\n", launch.kernel.name(),
-                  tools::format_time(times.front()), tools::format_time(times[times.size() / 2]),
+                  files::format_time(times.front()), files::format_time(times[times.size() / 2]),
                   counted(times.size(), "run"), cycles, to_string(launch.how.backend)));
 }
 
@@ -78,10 +78,10 @@ bool show_trace(Session& session, const std::string& kernel, sf::Form form) {
   if (session.launcher.intercept(show, [&] { value = session.evaluate(context, kernel); }) > 0)
     return true;
   const auto* function = value.object<lang::Function>();
-  if (!function || !function->is_kernel()) tools::reject("'{}' is no kernel", kernel);
+  if (!function || !function->is_kernel()) files::reject("'{}' is no kernel", kernel);
   const auto trace = session.launcher.latest_trace(context, *function);
   if (!trace)
-    tools::reject(
+    files::reject(
         "'{0}' has no trace until its arguments are known; launch it, or give a launch: "
         "{0}[grid](arguments)",
         kernel);
@@ -98,7 +98,7 @@ bool check_launch(Session& session, const std::string& launch) {
     sf::Launch how = pending.how;
     if (how.backend == sf::Backend::interp) how.backend = sf::Backend::jit;
     if (const auto difference = pending.kernel.check(how, pending.arguments))
-      tools::reject("{} differs: {}", pending.kernel.name(), *difference);
+      files::reject("{} differs: {}", pending.kernel.name(), *difference);
     say(fmt::format("{}: {} and interp agree on every buffer, counter and fault\n",
                     pending.kernel.name(), to_string(how.backend)));
   });
@@ -119,7 +119,7 @@ bool show_events(Session& session, const std::string& launch) {
 bool show_accuracy(Session& session, const std::string& launch) {
   return with_launch(session, launch, [](const PendingLaunch& pending) {
     say(to_string(pending.kernel.accuracy(pending.how, pending.arguments,
-                                          tools::progress_line("measuring"))));
+                                          files::progress_line("measuring"))));
   });
 }
 
@@ -133,7 +133,7 @@ bool show_proof(Session& session, const std::string& launch_and_ranges) {
   return with_launch(session, launch_and_ranges.substr(0, launch_size),
                      [&](const PendingLaunch& pending) {
                        const sf::ProofReport report = pending.kernel.prove(
-                           pending.how, ranges, pending.arguments, tools::progress_line("proving"));
+                           pending.how, ranges, pending.arguments, files::progress_line("proving"));
                        say(to_string(report));
                        if (!report.counterexample || ranges.empty()) return;
                        keep_counterexample(session, *report.counterexample);

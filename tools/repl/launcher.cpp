@@ -2,11 +2,11 @@
 
 #include <utility>
 
+#include "files/buffers.hpp"
 #include "runtime/api/scalars.hpp"
 #include "runtime/launch/kernel_state.hpp"
 #include "sfjit/errors.hpp"
 #include "sfjit/policy.hpp"
-#include "tools/common/buffers.hpp"
 #include "tools/repl/accuracy_scope.hpp"
 #include "tools/repl/buffer_object.hpp"
 #include "tools/repl/console.hpp"
@@ -66,10 +66,10 @@ sf::Argument argument_of(Context& context, const Value& value) {
 }
 
 void announce(const std::string& kernel, const sf::LaunchResult& result) {
-  const std::string status = tools::format_status(result.status());
+  const std::string status = files::format_status(result.status());
   say(fmt::format("{}: {}, {}\n", kernel,
                   paint(status, status == "ok" ? Colour::green : Colour::yellow),
-                  paint(tools::format_cost(result, ", interpreted"), Colour::dim)));
+                  paint(files::format_cost(result, ", interpreted"), Colour::dim)));
 }
 
 void pass_on_sounds(const sf::Kernel& kernel, const lang::Arguments& arguments,
@@ -78,7 +78,7 @@ void pass_on_sounds(const sf::Kernel& kernel, const lang::Arguments& arguments,
   const std::vector<std::string> names = kernel.parameters();
   for (std::size_t at = 0; at < arguments.positional.size(); ++at)
     by_name[names[at]] = arguments.positional[at];
-  tools::Sound::pass_on(launched, [&](const std::string& name) -> tools::Sound& {
+  files::Sound::pass_on(launched, [&](const std::string& name) -> files::Sound& {
     return *by_name.at(name).object<BufferObject>()->sound;
   });
 }

@@ -9,7 +9,7 @@
 #include <clocale>
 #include <cstdlib>
 
-#include "text/text.hpp"
+#include "files/text.hpp"
 #include "tools/repl/console.hpp"
 #include "tools/repl/entries.hpp"
 

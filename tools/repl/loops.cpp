@@ -3,8 +3,8 @@
 #include <csignal>
 #include <iostream>
 
-#include "text/text.hpp"
-#include "tools/common/files.hpp"
+#include "files/text.hpp"
+#include "files/whole_files.hpp"
 #include "tools/repl/console.hpp"
 #include "tools/repl/entries.hpp"
 #include "tools/repl/line_editor.hpp"
@@ -75,7 +75,7 @@ int run_pipe() {
 
 int run_file(const std::string& path) {
   Session session = start_session();
-  return session.run_script(tools::read_input(path, limits::source_bytes), path) ? 0 : 1;
+  return session.run_script(files::read_input(path, limits::source_bytes), path) ? 0 : 1;
 }
 
 }  // namespace sfjit::repl

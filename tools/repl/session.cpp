@@ -3,11 +3,11 @@
 #include <algorithm>
 #include <boost/algorithm/string/replace.hpp>
 
+#include "files/errors.hpp"
+#include "files/text.hpp"
 #include "lang/evaluator.hpp"
 #include "lang/parser.hpp"
 #include "runtime/launch/policy.hpp"
-#include "text/text.hpp"
-#include "tools/common/errors.hpp"
 #include "tools/repl/commands.hpp"
 #include "tools/repl/console.hpp"
 #include "tools/repl/entries.hpp"
@@ -61,7 +61,7 @@ lang::Value Session::evaluate(lang::Context& context, const std::string& text) {
   const lang::ast::Block block = parse({text, "<command>"});
   const auto* statement =
       block.size() == 1 ? std::get_if<lang::ast::Evaluate>(&block[0].node) : nullptr;
-  if (!statement) tools::reject("'{}' is no expression", text);
+  if (!statement) files::reject("'{}' is no expression", text);
   return lang::evaluate(context, environment->globals(), statement->value);
 }
 
@@ -129,7 +129,7 @@ bool Session::run(const Entry& entry) {
 
 bool Session::run_script(std::string_view text, const std::string& file) {
   if (scripts_running_ == deepest_load)
-    tools::reject("{}: files load one another more than {} deep", file, deepest_load);
+    files::reject("{}: files load one another more than {} deep", file, deepest_load);
   const std::shared_ptr<const Source> source = make_source(file, text, limits::source_bytes);
   EntrySplitter splitter(file, /*blank_line_ends_block=*/false);
   std::vector<Entry> entries = splitter.feed(source->text);

@@ -5,7 +5,7 @@
 #include <string_view>
 #include <vector>
 
-namespace sfjit::tools {
+namespace sfjit::files {
 
 struct Row {
   int number;             // as a spreadsheet counts, so a line end in quotes starts none
@@ -24,4 +24,4 @@ std::vector<std::string_view> cells_of(std::string_view text, char separator);
 /// Whether the text starts with the likes of #N/A, #DIV/0! or #WERT!, in any language.
 bool starts_with_spreadsheet_error(std::string_view text);
 
-}  // namespace sfjit::tools
+}  // namespace sfjit::files

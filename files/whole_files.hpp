@@ -7,7 +7,7 @@
 
 #include "sfjit/library.hpp"
 
-namespace sfjit::tools {
+namespace sfjit::files {
 
 std::string read_input(const std::filesystem::path& path, std::size_t max_bytes);
 
@@ -19,4 +19,4 @@ void replace_file(const std::filesystem::path& path, std::string_view bytes);
 
 void save_library(const sf::Library& library, const std::filesystem::path& folder);
 
-}  // namespace sfjit::tools
+}  // namespace sfjit::files

@@ -9,7 +9,7 @@
 
 #include "sfjit/device.hpp"
 
-namespace sfjit::tools {
+namespace sfjit::files {
 
 /// The largest buffer as float64, and its header.
 inline constexpr std::size_t largest_file = 8 * sf::max_buffer_size + (1 << 20);
@@ -50,4 +50,4 @@ Array read_array(const std::string& path, sf::ElementType type = sf::ElementType
 void check_array_writable(const std::filesystem::path& path, const sf::Buffer& buffer);
 void write_array(const std::filesystem::path& path, const Array& array);
 
-}  // namespace sfjit::tools
+}  // namespace sfjit::files

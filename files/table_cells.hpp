@@ -4,7 +4,7 @@
 #include <string>
 #include <string_view>
 
-namespace sfjit::tools {
+namespace sfjit::files {
 
 std::string with_decimal_point(std::string_view cell);
 bool is_number(std::string_view cell);
@@ -15,4 +15,4 @@ bool is_value(std::string_view cell);
 /// "Channel 1".
 bool holds_value(std::string_view cell);
 
-}  // namespace sfjit::tools
+}  // namespace sfjit::files

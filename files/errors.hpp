@@ -5,7 +5,7 @@
 #include <stdexcept>
 #include <utility>
 
-namespace sfjit::tools {
+namespace sfjit::files {
 
 /// A wrong command line, or a file that cannot be read or written. Programs exit with 2.
 class InputError : public std::runtime_error {
@@ -18,4 +18,4 @@ template <class... Args>
   throw InputError(fmt::format(format, std::forward<Args>(args)...));
 }
 
-}  // namespace sfjit::tools
+}  // namespace sfjit::files

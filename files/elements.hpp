@@ -8,7 +8,7 @@
 
 #include "sfjit/device.hpp"
 
-namespace sfjit::tools {
+namespace sfjit::files {
 
 /// "int32" and the like.
 std::optional<sf::ElementType> int_type_named(std::string_view name);
@@ -39,4 +39,4 @@ class Converter {
   sf::Quantizer quantizer_;
 };
 
-}  // namespace sfjit::tools
+}  // namespace sfjit::files

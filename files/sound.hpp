@@ -5,10 +5,10 @@
 #include <memory>
 #include <set>
 
+#include "files/array_files.hpp"
 #include "sfjit/result.hpp"
-#include "tools/common/array_files.hpp"
 
-namespace sfjit::tools {
+namespace sfjit::files {
 
 /// A copy is for a view of the same memory: it shares what launches pass on to that.
 class Sound {
@@ -49,4 +49,4 @@ class Sound {
 /// One that a .wav file can hold.
 int checked_rate(std::int64_t rate);
 
-}  // namespace sfjit::tools
+}  // namespace sfjit::files

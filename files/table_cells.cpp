@@ -1,4 +1,4 @@
-#include "tools/common/table_cells.hpp"
+#include "files/table_cells.hpp"
 
 #include <algorithm>
 #include <array>
@@ -6,9 +6,9 @@
 #include <boost/algorithm/string/replace.hpp>
 #include <cctype>
 
-#include "text/text.hpp"
+#include "files/text.hpp"
 
-namespace sfjit::tools {
+namespace sfjit::files {
 namespace {
 
 constexpr std::size_t none = std::string_view::npos;
@@ -90,4 +90,4 @@ bool holds_value(std::string_view cell) {
   return false;
 }
 
-}  // namespace sfjit::tools
+}  // namespace sfjit::files

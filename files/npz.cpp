@@ -7,10 +7,10 @@
 #include <map>
 #include <memory>
 
-#include "tools/common/array_files.hpp"
-#include "tools/common/errors.hpp"
+#include "files/array_files.hpp"
+#include "files/errors.hpp"
 
-namespace sfjit::tools {
+namespace sfjit::files {
 namespace {
 
 using Archive = std::unique_ptr<zip_t, void (*)(zip_t*)>;
@@ -75,4 +75,4 @@ sf::Buffer decode_npz(std::string_view bytes, const std::string& name, const std
   return decode_npy(unpack(archive.get(), entries.at(*found), whole_name), whole_name, type);
 }
 
-}  // namespace sfjit::tools
+}  // namespace sfjit::files

@@ -1,12 +1,12 @@
-#include "tools/common/table_rows.hpp"
+#include "files/table_rows.hpp"
 
 #include <algorithm>
 #include <array>
 #include <cctype>
 
-#include "text/text.hpp"
+#include "files/text.hpp"
 
-namespace sfjit::tools {
+namespace sfjit::files {
 namespace {
 
 constexpr std::size_t none = std::string_view::npos;
@@ -117,4 +117,4 @@ std::vector<std::string_view> cells_of(std::string_view text, char separator) {
   return cells;
 }
 
-}  // namespace sfjit::tools
+}  // namespace sfjit::files

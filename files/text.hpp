@@ -1,4 +1,4 @@
-// Plumbing that knows nothing of sfjit. The library and each tool link a copy of their own.
+// Reading, decoding, trimming and counting text.
 #pragma once
 
 #include <cstdint>

@@ -7,7 +7,7 @@
 #include <memory>
 #include <string>
 
-namespace sfjit::tools {
+namespace sfjit::files {
 
 using SoundFile = std::unique_ptr<SNDFILE, int (*)(SNDFILE*)>;
 
@@ -49,4 +49,4 @@ struct MemoryFile {
   }
 };
 
-}  // namespace sfjit::tools
+}  // namespace sfjit::files

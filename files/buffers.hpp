@@ -8,7 +8,7 @@
 
 #include "sfjit/device.hpp"
 
-namespace sfjit::tools {
+namespace sfjit::files {
 
 /// A decimal number, "nan" or "inf", exactly as it is written.
 std::optional<sf::Literal> parse_value(std::string_view text);
@@ -31,4 +31,4 @@ std::string format_status(const sf::Status& status);
 /// where none was needed.
 std::string format_cost(const sf::LaunchResult& result, std::string_view without_code = {});
 
-}  // namespace sfjit::tools
+}  // namespace sfjit::files

@@ -4,10 +4,10 @@
 #include <optional>
 #include <string>
 
+#include "files/table_rows.hpp"
 #include "sfjit/number.hpp"
-#include "tools/common/table_rows.hpp"
 
-namespace sfjit::tools {
+namespace sfjit::files {
 
 struct Body {
   std::optional<Row> header;
@@ -23,4 +23,4 @@ Body body_of(std::span<const Row> all, char separator, sf::ElementType type,
 Body body_under(const std::string& heading, std::span<const Row> all, char separator,
                 const std::string& name);
 
-}  // namespace sfjit::tools
+}  // namespace sfjit::files

@@ -5,12 +5,12 @@
 #include <bit>
 #include <cmath>
 
-#include "text/text.hpp"
-#include "tools/common/array_files.hpp"
-#include "tools/common/elements.hpp"
-#include "tools/common/errors.hpp"
+#include "files/array_files.hpp"
+#include "files/elements.hpp"
+#include "files/errors.hpp"
+#include "files/text.hpp"
 
-namespace sfjit::tools {
+namespace sfjit::files {
 namespace {
 
 constexpr std::string_view magic = "\x93NUMPY";
@@ -209,4 +209,4 @@ std::string encode_npy(const sf::Buffer& buffer) {
                                      element_bytes * dense.size());
 }
 
-}  // namespace sfjit::tools
+}  // namespace sfjit::files

@@ -1,4 +1,4 @@
-#include "text/text.hpp"
+#include "files/text.hpp"
 
 #include <fmt/core.h>
 

@@ -2,15 +2,15 @@
 #include <algorithm>
 #include <boost/algorithm/string/replace.hpp>
 
+#include "files/array_files.hpp"
+#include "files/elements.hpp"
+#include "files/errors.hpp"
+#include "files/table_body.hpp"
+#include "files/table_cells.hpp"
+#include "files/text.hpp"
 #include "sfjit/policy.hpp"
-#include "text/text.hpp"
-#include "tools/common/array_files.hpp"
-#include "tools/common/elements.hpp"
-#include "tools/common/errors.hpp"
-#include "tools/common/table_body.hpp"
-#include "tools/common/table_cells.hpp"
 
-namespace sfjit::tools {
+namespace sfjit::files {
 namespace {
 
 constexpr std::size_t none = std::string_view::npos;
@@ -164,4 +164,4 @@ std::string encode_table(const sf::Buffer& buffer, char separator) {
   return text;
 }
 
-}  // namespace sfjit::tools
+}  // namespace sfjit::files

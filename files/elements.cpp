@@ -1,13 +1,13 @@
-#include "tools/common/elements.hpp"
+#include "files/elements.hpp"
 
 #include <fmt/format.h>
 
 #include <cmath>
 
-#include "text/text.hpp"
-#include "tools/common/buffers.hpp"
+#include "files/buffers.hpp"
+#include "files/text.hpp"
 
-namespace sfjit::tools {
+namespace sfjit::files {
 
 using sf::ElementType;
 
@@ -65,4 +65,4 @@ std::string Converter::refusal() const {
                      highest());
 }
 
-}  // namespace sfjit::tools
+}  // namespace sfjit::files

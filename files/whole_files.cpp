@@ -1,12 +1,12 @@
-#include "tools/common/files.hpp"
+#include "files/whole_files.hpp"
 
 #include <csignal>
 
-#include "text/new_file.hpp"
-#include "text/text.hpp"
-#include "tools/common/errors.hpp"
+#include "files/errors.hpp"
+#include "files/new_file.hpp"
+#include "files/text.hpp"
 
-namespace sfjit::tools {
+namespace sfjit::files {
 namespace {
 
 namespace fs = std::filesystem;
@@ -48,4 +48,4 @@ void save_library(const sf::Library& library, const fs::path& folder) {
   writing([&] { library.save(folder); });
 }
 
-}  // namespace sfjit::tools
+}  // namespace sfjit::files

@@ -1,12 +1,12 @@
-#include "tools/common/sound.hpp"
+#include "files/sound.hpp"
 
 #include <fmt/format.h>
 
 #include <boost/algorithm/string/predicate.hpp>
 
-#include "tools/common/errors.hpp"
+#include "files/errors.hpp"
 
-namespace sfjit::tools {
+namespace sfjit::files {
 
 Sound::Sound(const Array& array) : rate(array.rate) {
   if (array.rate)
@@ -67,4 +67,4 @@ int checked_rate(std::int64_t rate) {
   return static_cast<int>(rate);
 }
 
-}  // namespace sfjit::tools
+}  // namespace sfjit::files

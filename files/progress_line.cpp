@@ -1,4 +1,4 @@
-#include "tools/common/progress_line.hpp"
+#include "files/progress_line.hpp"
 
 #include <unistd.h>
 
@@ -8,7 +8,7 @@
 #include <optional>
 #include <utility>
 
-namespace sfjit::tools {
+namespace sfjit::files {
 namespace {
 
 using Clock = std::chrono::steady_clock;
@@ -49,4 +49,4 @@ sf::Progress progress_line(std::string label) {
       [line = std::make_shared<ProgressLine>(std::move(label))](double done) { line->show(done); };
 }
 
-}  // namespace sfjit::tools
+}  // namespace sfjit::files

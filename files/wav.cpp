@@ -5,14 +5,14 @@
 #include <array>
 #include <cstring>
 
+#include "files/array_files.hpp"
+#include "files/elements.hpp"
+#include "files/errors.hpp"
+#include "files/memory_file.hpp"
+#include "files/text.hpp"
 #include "sfjit/policy.hpp"
-#include "text/text.hpp"
-#include "tools/common/array_files.hpp"
-#include "tools/common/elements.hpp"
-#include "tools/common/errors.hpp"
-#include "tools/common/memory_file.hpp"
 
-namespace sfjit::tools {
+namespace sfjit::files {
 namespace {
 
 struct Encoding {
@@ -265,4 +265,4 @@ std::string encode_wav(const Array& sound, const std::string& name) {
   return std::move(memory.bytes);
 }
 
-}  // namespace sfjit::tools
+}  // namespace sfjit::files

@@ -1,15 +1,15 @@
-#include "tools/common/table_body.hpp"
+#include "files/table_body.hpp"
 
 #include <algorithm>
 #include <boost/algorithm/string/predicate.hpp>
 #include <cmath>
 
+#include "files/errors.hpp"
+#include "files/table_cells.hpp"
+#include "files/text.hpp"
 #include "sfjit/policy.hpp"
-#include "text/text.hpp"
-#include "tools/common/errors.hpp"
-#include "tools/common/table_cells.hpp"
 
-namespace sfjit::tools {
+namespace sfjit::files {
 namespace {
 
 using Cells = std::vector<std::string_view>;
@@ -161,4 +161,4 @@ Body body_under(const std::string& heading, std::span<const Row> all, char separ
   return body;
 }
 
-}  // namespace sfjit::tools
+}  // namespace sfjit::files

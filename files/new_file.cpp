@@ -1,4 +1,4 @@
-#include "text/new_file.hpp"
+#include "files/new_file.hpp"
 
 #include <fmt/core.h>
 #include <sys/stat.h>

@@ -1,14 +1,14 @@
-#include "tools/common/array_files.hpp"
+#include "files/array_files.hpp"
 
 #include <fmt/format.h>
 
 #include <boost/algorithm/string/case_conv.hpp>
 #include <map>
 
-#include "tools/common/errors.hpp"
-#include "tools/common/files.hpp"
+#include "files/errors.hpp"
+#include "files/whole_files.hpp"
 
-namespace sfjit::tools {
+namespace sfjit::files {
 namespace {
 
 namespace fs = std::filesystem;
@@ -80,4 +80,4 @@ void write_array(const fs::path& path, const Array& array) {
                          : encode_table(array.buffer, format == Format::tabs ? '\t' : ','));
 }
 
-}  // namespace sfjit::tools
+}  // namespace sfjit::files

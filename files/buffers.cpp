@@ -1,15 +1,15 @@
-#include "tools/common/buffers.hpp"
+#include "files/buffers.hpp"
 
 #include <fmt/format.h>
 
 #include <cmath>
 #include <random>
 
+#include "files/elements.hpp"
+#include "files/text.hpp"
 #include "sfjit/errors.hpp"
-#include "text/text.hpp"
-#include "tools/common/elements.hpp"
 
-namespace sfjit::tools {
+namespace sfjit::files {
 namespace {
 
 std::string format_axis(const sf::Buffer& buffer, std::size_t axis, std::int64_t offset) {
@@ -110,4 +110,4 @@ std::string format_cost(const sf::LaunchResult& result, std::string_view without
   return text;
 }
 
-}  // namespace sfjit::tools
+}  // namespace sfjit::files
