@@ -1,7 +1,7 @@
 # sfjit_add_kernel(<target> NAME <name> SOURCE <file> [KERNEL <kernel>] [BLOCK <x[,y[,z]]>]
 #                  [PROCESSOR <sfjit's target>] [ARGUMENTS <name=value>...])
 #
-# Compiles a kernel ahead of time, so that the target can include <name>.h and call <name>. The
+# Compiles a kernel, or a .sfp pipeline, ahead of time, so that the target can include <name>.h and call <name>. The
 # target does not link libsfjit. PROCESSOR is by default the lowest level of the one being built for.
 function(sfjit_add_kernel target)
   cmake_parse_arguments(PARSE_ARGV 1 arg "" "NAME;SOURCE;KERNEL;BLOCK;PROCESSOR" "ARGUMENTS")

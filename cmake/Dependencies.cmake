@@ -2,6 +2,7 @@
 find_package(Threads REQUIRED)
 find_package(Boost 1.74 CONFIG REQUIRED)
 find_package(fmt 9 CONFIG REQUIRED)
+find_package(nlohmann_json CONFIG REQUIRED)
 find_package(ZLIB REQUIRED)
 find_path(SFJIT_XXHASH_INCLUDE_DIR xxhash.h REQUIRED)
 find_path(SFJIT_DLPACK_INCLUDE_DIR dlpack/dlpack.h REQUIRED)

@@ -18,7 +18,7 @@ if(PROJECT_IS_TOP_LEVEL)
   install(DIRECTORY docs examples TYPE DOC)
   install(FILES README.md TYPE DOC)
 
-  sfjit_install_notices(${CMAKE_INSTALL_DOCDIR}/notices FOR libcli11-dev nlohmann-json3-dev)
+  sfjit_install_notices(${CMAKE_INSTALL_DOCDIR}/notices FOR libcli11-dev)
 
   configure_file(cmake/strip.in strip @ONLY)
   set(CMAKE_STRIP ${PROJECT_BINARY_DIR}/strip)

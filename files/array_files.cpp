@@ -73,6 +73,7 @@ void check_array_writable(const fs::path& path, const sf::Buffer& buffer) {
 }
 
 void write_array(const fs::path& path, const Array& array) {
+  array.buffer.check_host_access();
   const Format format = writable_format(path);
   replace_file(path, format == Format::npy ? encode_npy(array.buffer)
                      : format == Format::wav

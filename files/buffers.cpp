@@ -78,7 +78,10 @@ sf::Buffer random_ints(const sf::Shape& shape, std::uint64_t seed, sf::ElementTy
   return buffer;
 }
 
-std::string format_buffer(const sf::Buffer& buffer) { return format_axis(buffer, 0, 0); }
+std::string format_buffer(const sf::Buffer& buffer) {
+  buffer.check_host_access();
+  return format_axis(buffer, 0, 0);
+}
 
 std::string format_time(std::chrono::nanoseconds time) {
   const auto nanoseconds = static_cast<double>(time.count());

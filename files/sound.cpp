@@ -45,21 +45,39 @@ Array Sound::to_save(const sf::Buffer& buffer, const std::filesystem::path& path
   return array;
 }
 
+std::set<Sound::Origin> Sound::as_source() const {
+  std::set<Origin> origins;
+  for (const auto& [own, bits, type] : *origins_) origins.insert({rate.value_or(own), bits, type});
+  if (rate && origins_->empty()) origins.insert({*rate, 0, {}});
+  return origins;
+}
+
 void Sound::pass_on(const sf::Signature& launched,
                     const std::function<Sound&(const std::string&)>& of_argument) {
   std::vector<std::pair<Sound*, std::set<Origin>>> results;
   for (const auto& [stored, sources] : launched.sources) {
     auto& [result, origins] = results.emplace_back(&of_argument(stored), std::set<Origin>());
-    const auto take = [&](const Sound& source) {
-      for (const auto& [rate, bits, type] : *source.origins_)
-        origins.insert({source.rate.value_or(rate), bits, type});
-      if (source.rate && source.origins_->empty()) origins.insert({*source.rate, 0, {}});
-    };
-    for (const std::string& source : sources) take(of_argument(source));
+    for (const std::string& source : sources) origins.merge(of_argument(source).as_source());
     // A sound that a kernel only stores to, as to silence a stretch, stays the sound that it was.
-    if (origins.empty() && result->rate) take(*result);
+    if (origins.empty() && result->rate) origins = result->as_source();
   }
   for (auto& [result, origins] : results) *result->origins_ = std::move(origins);
+}
+
+Sound Sound::of_output(const std::vector<std::pair<Sound, sf::Buffer>>& inputs,
+                       const sf::Buffer& output) {
+  const auto rows = [](const sf::Buffer& buffer) {
+    return buffer.shape().empty() ? 1 : std::max<std::int64_t>(buffer.shape()[0], 1);
+  };
+  Sound result;
+  for (const auto& [sound, buffer] : inputs) {
+    for (Origin origin : sound.as_source()) {
+      const std::int64_t rate = (origin.rate * rows(output) + rows(buffer) / 2) / rows(buffer);
+      origin.rate = static_cast<int>(std::clamp<std::int64_t>(rate, 1, INT32_MAX));
+      result.origins_->insert(origin);
+    }
+  }
+  return result;
 }
 
 int checked_rate(std::int64_t rate) {

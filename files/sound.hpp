@@ -42,7 +42,15 @@ class Sound {
   static void pass_on(const sf::Signature& launched,
                       const std::function<Sound&(const std::string&)>& of_argument);
 
+  /// Of an output of a pipeline, which lasts as long as its inputs do: with half their rows, it has
+  /// half their rate.
+  static Sound of_output(const std::vector<std::pair<Sound, sf::Buffer>>& inputs,
+                         const sf::Buffer& output);
+
  private:
+  /// The origins that it hands on.
+  std::set<Origin> as_source() const;
+
   std::shared_ptr<std::set<Origin>> origins_ = std::make_shared<std::set<Origin>>();
 };
 

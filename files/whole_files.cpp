@@ -32,6 +32,14 @@ std::string read_input(const fs::path& path, std::size_t max_bytes) {
   return naming_the_file([&] { return read_file(path, max_bytes); });
 }
 
+std::string read_start(const std::filesystem::path& path, std::size_t bytes) {
+  try {
+    return read_file(path, bytes - 1);
+  } catch (const std::system_error&) {
+    return {};
+  }
+}
+
 void check_writable(const fs::path& path) {
   naming_the_file([&] { const NewFile trial(path); });
 }

@@ -11,6 +11,9 @@ namespace sfjit::files {
 
 std::string read_input(const std::filesystem::path& path, std::size_t max_bytes);
 
+/// Its first bytes, or none if it cannot be read.
+std::string read_start(const std::filesystem::path& path, std::size_t bytes);
+
 /// Refuses a path that `replace_file` could not write, and touches nothing.
 void check_writable(const std::filesystem::path& path);
 

@@ -1,4 +1,5 @@
 // From Clang's IR to machine code.
+#include <llvm/IR/Constants.h>
 #include <llvm/IR/DiagnosticInfo.h>
 #include <llvm/IR/DiagnosticPrinter.h>
 #include <llvm/IR/InstIterator.h>
@@ -204,9 +205,11 @@ std::string compile(const Unit& unit, Output output) {
   return compile_edited(unit, output, [](llvm::Module&) {});
 }
 
-std::string compile_exporting(const Unit& unit, const std::string& entry, const std::string& name) {
+std::string compile_exporting(const Unit& unit, const Exports& exports) {
   return compile_edited(unit, Output::object, [&](llvm::Module& module) {
-    llvm::Function* const exported = module.getFunction(entry);
+    const std::string& name = exports.functions[0].second;
+    if (llvm::GlobalVariable* const array = module.getNamedGlobal(exports.array))
+      array->setInitializer(llvm::ConstantDataArray::getString(module.getContext(), exports.bytes));
     for (llvm::GlobalObject& symbol : module.global_objects()) {
       if (symbol.isDeclaration()) continue;
       symbol.setLinkage(llvm::GlobalValue::InternalLinkage);
@@ -215,8 +218,11 @@ std::string compile_exporting(const Unit& unit, const std::string& entry, const 
     // The JIT's code starts a page. Here too its loops should lie as they do within cache lines.
     const auto is_defined = [](const llvm::Function& each) { return !each.isDeclaration(); };
     llvm::find_if(module, is_defined)->setAlignment(llvm::Align(64));
-    exported->setLinkage(llvm::GlobalValue::ExternalLinkage);
-    exported->setName(name);
+    for (const auto& [in_c, exported] : exports.functions) {
+      llvm::Function* const function = module.getFunction((name + ".").append(in_c));
+      function->setLinkage(llvm::GlobalValue::ExternalLinkage);
+      function->setName(exported);
+    }
   });
 }
 

@@ -51,8 +51,16 @@ enum class Output { object, assembly, llvm };
 /// Runs Clang in this process, as part of a job. C that it refuses is an InternalError.
 std::string compile(const Unit& unit, Output output);
 
-/// An object file for a library, whose one global symbol is `entry`, under another name.
-std::string compile_exporting(const Unit& unit, const std::string& entry, const std::string& name);
+struct Exports {
+  /// Each one's name in the C, and in the object file. The first names what is not exported.
+  std::vector<std::pair<std::string, std::string>> functions;
+  /// An array of chars that the C only declares, and all but the last of them.
+  std::string array{};
+  std::string_view bytes{};
+};
+
+/// An object file for a library, whose only global symbols are those functions.
+std::string compile_exporting(const Unit& unit, const Exports& exports);
 
 /// A static library of an object file and of the members of another, whose names get a prefix. It
 /// holds no time, owner or path.

@@ -1,6 +1,7 @@
-file(GLOB sources CONFIGURE_DEPENDS api/*.cpp launch/*.cpp library/*.cpp reports/*.cpp)
+file(GLOB sources CONFIGURE_DEPENDS api/*.cpp launch/*.cpp library/*.cpp pipeline/*.cpp reports/*.cpp)
 list(FILTER sources EXCLUDE REGEX "/helper_archives.cpp$")  # see builtins/CMakeLists.txt
 target_sources(sfjit PRIVATE ${sources})
+target_link_libraries(sfjit PRIVATE nlohmann_json::nlohmann_json)
 # A prepared launch must not be the first to call a function that the loader has yet to find.
 target_link_options(sfjit PRIVATE LINKER:-z,now)
 

@@ -1,5 +1,4 @@
 find_package(Boost CONFIG REQUIRED COMPONENTS unit_test_framework)
-find_package(nlohmann_json CONFIG REQUIRED)
 find_program(SFJIT_PYTHON python3 HINTS /usr/bin REQUIRED)
 find_program(SFJIT_FILECHECK FileCheck HINTS ${SFJIT_LLVM_PROGRAMS} REQUIRED)
 

@@ -51,6 +51,7 @@ struct AccuracyReport {
   std::optional<Fault> fault;             ///< If one stopped the launch.
   /// Those from which it loaded elements that have no twin, and so were taken as exact.
   std::vector<std::string> exact_buffers;
+  std::string label{};  ///< Of the launch.
 };
 
 /// As a table, for people.

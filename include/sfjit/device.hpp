@@ -72,6 +72,9 @@ class Device {
   /// A buffer of ints. One that does not fit the type is refused, whatever the policy.
   Buffer upload_ints(std::span<const std::int64_t> ints, ElementType type,
                      const Shape& shape = {}) const;
+  /// The same for what `sf::fixed` gave. The buffer remembers the reals, and so do its copies.
+  Buffer upload_fixed(std::span<const Literal> ints, ElementType type,
+                      const Shape& shape = {}) const;
   /// Borrows the memory as `wrap` does, for a buffer of ints.
   Buffer wrap_ints(std::span<std::int16_t> memory, const Shape& shape = {}) const;
   Buffer wrap_ints(std::span<std::int32_t> memory, const Shape& shape = {}) const;
@@ -116,6 +119,9 @@ class Buffer {
   std::int16_t* data() const;
   /// The first element, of any type.
   void* address() const { return data_; }
+  /// Refuses a buffer that has contents only during a call of a pipeline. Whatever here reads the
+  /// elements calls it, and so should a host before it uses `address`.
+  void check_host_access() const;
 
   /// The elements `start, start + step, ...` before `stop`, along one axis.
   Buffer slice(std::int64_t start, std::int64_t stop, std::int64_t step = 1, int axis = 0) const;
@@ -123,6 +129,9 @@ class Buffer {
   Buffer transpose() const;
   /// Needs a contiguous buffer.
   Buffer reshape(const Shape& shape) const;
+  /// Any other view of its memory, whose first element lies `skipped` elements from its own.
+  /// Without strides it is row-major. It must keep between the first and the last element.
+  Buffer view(std::int64_t skipped, const Shape& shape, const Shape& strides = {}) const;
   /// A contiguous copy on the same device.
   Buffer copy() const;
 

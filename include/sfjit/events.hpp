@@ -46,6 +46,7 @@ struct EventReport {
   std::vector<Line> lines;
   std::optional<Fault> fault;  ///< If one stopped the launch.
   LaunchInfo launch;           ///< Its times are those of tracing and tuning.
+  std::string label{};         ///< Of the launch.
 };
 
 /// As a table, for people.

@@ -21,6 +21,7 @@
 #include "sfjit/cancellation.hpp"
 #include "sfjit/device.hpp"
 #include "sfjit/events.hpp"
+#include "sfjit/label.hpp"
 #include "sfjit/launch.hpp"
 #include "sfjit/library.hpp"
 #include "sfjit/number.hpp"

@@ -16,6 +16,9 @@ struct ListedLine {
   int number = 0;
   std::optional<std::string> text;      ///< None where the source is not at hand, as for C++.
   std::vector<SourceLocation> callers;  ///< The calls that led here, the innermost first.
+  std::string label{};  ///< Of its stretch of the kernel. A line is listed once for each.
+  bool only_indices =
+      false;  ///< Then a table leaves it out, unless it has something to answer for.
 };
 
 /// Of sf16 results before they are clamped, as values. It takes in each step of a sum or a dot, and

@@ -51,12 +51,12 @@ class Literal {
   friend struct Internals;
   static Literal whole(std::int64_t value, bool is_bool);
 
-  enum class Kind : std::uint8_t { boolean, integer, real, nan };
+  enum class Kind : std::uint8_t { boolean, integer, real, nan, fixed };
   Kind kind_ = Kind::integer;
   bool inexact_ = false;         // whether the floor below dropped anything
   std::int32_t half_codes_ = 0;  // floor(value * 65536), held within +-2^20
   std::int64_t integer_ = 0;
-  double approximation_ = 0;  // the nearest double
+  double approximation_ = 0;  // the nearest double, or what `fixed` rounded
   std::int8_t residue_ = 0;   // the sign of what that leaves out
 };
 
@@ -66,6 +66,14 @@ Literal fraction(std::int64_t numerator, std::int64_t denominator);
 Literal fraction(std::string_view numerator, std::string_view denominator);
 /// Exactly the number that the text spells, such as "0.1" or "-2.5e-3".
 Literal decimal(std::string_view text);
+
+/// The int `value * 2^shift`, rounded half to even. It remembers the real, so that an accuracy
+/// report counts the rounding.
+Literal fixed(const Literal& value, int shift);
+std::vector<Literal> fixed(std::span<const double> values, int shift);
+/// The int of what `fixed` gave, and the real that it stands for.
+std::int64_t rounded(const Literal& fixed);
+double unrounded(const Literal& fixed);
 
 /// One sfN value: a code within +-(2^(N-1) - 1), at the scale 2^(N-1).
 class Scalar {

@@ -55,6 +55,11 @@ struct ProofReport {
   /// The buffers that it loads and the sf16 scalars that have no range. The verdict holds only for
   /// what they were given.
   std::vector<std::string> fixed_buffers, fixed_scalars;
+  /// If it is not proved, and has feedback. The lines' figures then hold up to the first hazard.
+  bool is_up_to_first_hazard = false;
+  /// Then too: the buffers' ranges, scaled down alike as little as it takes. None if none do.
+  std::map<std::string, ValueRange> proved_ranges{};
+  std::string label{};  ///< Of the launch.
 };
 
 /// As a table, for people.

@@ -2,7 +2,7 @@
 
    A function that can fail returns a status. After a failure sfjit_error_message() says why, and
    a handle that the function would have made is null. Any handle may be used from several threads
-   at once, but for a prepared launch, and freeing a null handle does nothing.
+   at once, but for a prepared one, and freeing a null handle does nothing.
 
    No struct here ever changes, unless its first member is `size`. Set that to the struct's sizeof,
    and zero what you do not use. Later releases add members to those at the end, with zero as their
@@ -194,6 +194,63 @@ sfjit_status sfjit_prepared_set_grid(sfjit_prepared* prepared, int64_t x, int64_
 /* Runs on the calling thread alone. `cancellation` and `report` may be null. */
 sfjit_status sfjit_prepared_run(sfjit_prepared* prepared, const sfjit_cancellation* cancellation,
                                 sfjit_report* report);
+
+/* ---- Pipelines, from the files that Pipeline.save writes ---- */
+
+typedef struct sfjit_pipeline sfjit_pipeline;
+
+/* A file that cannot be read or is not whole is an SFJIT_COMPILE_ERROR. */
+sfjit_status sfjit_pipeline_from_file(const char* path, sfjit_pipeline** pipeline);
+sfjit_status sfjit_pipeline_from_bytes(const void* bytes, size_t size, sfjit_pipeline** pipeline);
+void sfjit_pipeline_free(sfjit_pipeline* pipeline);
+
+/* An input or an output. Its pointers last as long as the pipeline. */
+typedef struct {
+  const char* name;
+  int type;
+  size_t elements;
+  size_t rank;
+  const int64_t* shape;
+} sfjit_port;
+
+size_t sfjit_pipeline_input_count(const sfjit_pipeline* pipeline);
+size_t sfjit_pipeline_output_count(const sfjit_pipeline* pipeline);
+sfjit_status sfjit_pipeline_input(const sfjit_pipeline* pipeline, size_t index, sfjit_port* port);
+sfjit_status sfjit_pipeline_output(const sfjit_pipeline* pipeline, size_t index, sfjit_port* port);
+
+/* The host's memory for a port, whose size it must have. No output may overlap another port. */
+typedef struct {
+  const void* data;
+  size_t bytes;
+} sfjit_input;
+typedef struct {
+  void* data;
+  size_t bytes;
+} sfjit_output;
+
+/* With the pipeline's own state, and with threads for its large steps. `options` and `report` may
+   be null, and the options' grid and block are not used. */
+sfjit_status sfjit_pipeline_call(const sfjit_pipeline* pipeline,
+                                 const sfjit_launch_options* options, const sfjit_input* inputs,
+                                 size_t input_count, const sfjit_output* outputs,
+                                 size_t output_count, sfjit_report* report);
+sfjit_status sfjit_pipeline_reset(const sfjit_pipeline* pipeline);
+
+typedef struct sfjit_prepared_pipeline sfjit_prepared_pipeline;
+
+/* For a real-time thread, as sfjit_prepare. Each has a state of its own, which starts as zeros. */
+sfjit_status sfjit_pipeline_prepare(const sfjit_pipeline* pipeline,
+                                    const sfjit_cancellation* cancellation,
+                                    sfjit_prepared_pipeline** prepared);
+void sfjit_prepared_pipeline_free(sfjit_prepared_pipeline* prepared);
+
+/* These do not allocate, lock or make a system call, unless the memory is wrong. */
+sfjit_status sfjit_prepared_pipeline_run(sfjit_prepared_pipeline* prepared,
+                                         const sfjit_input* inputs, size_t input_count,
+                                         const sfjit_output* outputs, size_t output_count,
+                                         const sfjit_cancellation* cancellation,
+                                         sfjit_report* report);
+void sfjit_prepared_pipeline_reset(sfjit_prepared_pipeline* prepared);
 
 /* ---- The policy, which belongs to the calling thread ---- */
 

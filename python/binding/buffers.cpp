@@ -53,6 +53,25 @@ Buffer upload_ints(const Device& device, const py::buffer& array, ElementType ty
   });
 }
 
+/// A copy that remembers the reals which its elements were rounded from. NaN stands for none.
+Buffer with_reals(const Buffer& buffer, const py::buffer& array) {
+  return with_elements<double>(array, [&](auto reals) {
+    const std::vector<std::int64_t> elements = buffer.ints();
+    std::vector<sf::Literal> ints(elements.begin(), elements.end());
+    for (std::size_t at = 0; at < ints.size(); ++at) {
+      if (std::nearbyint(reals[at]) == static_cast<double>(elements[at]))
+        ints[at] = sf::fixed(reals[at], 0);
+    }
+    return buffer.device().upload_fixed(ints, buffer.element_type());
+  });
+}
+
+void fixed_array(const py::buffer& values, int shift, const py::buffer& ints) {
+  const std::vector<sf::Literal> all =
+      with_elements<double>(values, [&](auto reals) { return sf::fixed(reals, shift); });
+  std::ranges::transform(all, static_cast<std::int64_t*>(ints.request(true).ptr), sf::rounded);
+}
+
 Buffer borrow(const Device& device, const py::buffer& array, ElementType type) {
   const auto view = shared_across_threads(array.request());
   sf::Shape strides;
@@ -117,8 +136,11 @@ void add_buffers(py::module_& core) {
           [](const Buffer& self) { return reinterpret_cast<std::uintptr_t>(self.address()); })
       .def("transpose", &Buffer::transpose)
       .def("reshape", &Buffer::reshape)
+      .def("view", &Buffer::view)
+      .def("check_host_access", &Buffer::check_host_access)
       .def("copy", &Buffer::copy, py::call_guard<UnderSettings, WithoutGil>())
 
+      .def("with_reals", with_reals)
       .def("first_element", first_element)
       .def("to_dlpack", to_capsule)
       .def("__str__", files::format_buffer);
@@ -137,6 +159,11 @@ void add_buffers(py::module_& core) {
              self.attach(std::make_shared<PythonDriver>(std::move(launch), exact, takes_ints));
            })
       .def("detach", &Device::detach);
+  core.def("fixed_array", fixed_array);
+  core.def("fixed_number", [](const Number& number, int shift) {
+    const sf::Literal fixed = sf::fixed(to_literal(number), shift);
+    return std::pair(sf::rounded(fixed), sf::unrounded(fixed));
+  });
   core.def("random_buffer", files::random_buffer);
 }
 

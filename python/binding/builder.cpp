@@ -17,10 +17,21 @@ struct HostPolicy {
 };
 using OnHost = py::call_guard<HostPolicy>;
 
+/// It ends when Python says so, and not when Python frees it.
+class OpenLabel {
+ public:
+  explicit OpenLabel(std::string_view name) : label_(name) {}
+  void close() { label_.reset(); }
+
+ private:
+  std::optional<sf::Label> label_;
+};
+
 void add_items(py::module_& core) {
   py::class_<sf::Literal>(core, "Literal")
       .def(py::init<double>())
       .def_static("fraction", py::overload_cast<std::string_view, std::string_view>(sf::fraction))
+      .def_static("fixed", [](double unrounded) { return sf::fixed(unrounded, 0); })
       .def_static("decimal", sf::decimal);
   py::class_<sf::Scalar>(core, "Scalar")
       .def(py::init([](std::int64_t code) { return sf::Scalar::from_code(code); }), OnHost())
@@ -73,6 +84,9 @@ void add_builder(py::module_& core) {
   core.attr("lockstep_rule") = Builder::lockstep_rule;
   core.def("instead_of_function", Builder::instead_of_function);
   core.def("instead_of_method", Builder::instead_of_method);
+  py::class_<OpenLabel>(core, "Label")
+      .def(py::init<std::string_view>())
+      .def("close", &OpenLabel::close);
   py::class_<sf::SourceFile>(core, "SourceFile").def(py::init<std::string, std::string_view>());
   py::class_<Builder>(core, "Builder")
       .def(py::init<sf::SourceFile, int, int>())

@@ -54,4 +54,5 @@ PYBIND11_MODULE(_core, core) {
   add_guards(core);
   add_call_log(core);
   add_launches(core);
+  add_pipelines(core);
 }

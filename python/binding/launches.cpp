@@ -144,7 +144,11 @@ class Call {
   bool has_sound_ = false;
 };
 
-py::object launch(Call& call) { return wrap(call.launch()); }
+py::object launch(Call& call) {
+  static constinit PackageName recorded("sfjit._recording", "RecordedLaunch");
+  sf::LaunchResult result = call.launch();
+  return result.exact || !sf::Recorder::is_recording() ? wrap(std::move(result)) : recorded.get()();
+}
 py::object trace(Call& call) { return py::cast(call.run<sf::Trace>(&sf::Kernel::trace)); }
 py::object tune(Call& call) { return py::cast(call.run<sf::Trace>(&sf::Kernel::tune)); }
 py::object events(Call& call) { return to_python(call.run<sf::EventReport>(&sf::Kernel::events)); }
@@ -163,9 +167,7 @@ py::object accuracy(Call& call) {
 }
 
 py::object prove(Call& call, py::handle ends) {
-  sf::DataRanges ranges;
-  for (const auto& [name, range] : ends.cast<std::map<std::string, std::pair<Number, Number>>>())
-    ranges[name] = {to_literal(range.first), to_literal(range.second)};
+  const sf::DataRanges ranges = to_ranges(ends);
   return to_python(
       call.run_with([&](const sf::Kernel& kernel, const sf::Launch& how, Arguments all) {
         return kernel.prove(how, ranges, all, files::progress_line("proving"));

@@ -16,4 +16,12 @@ inline sf::Argument to_argument(const Number& number) {
   return std::visit([](const auto& held) { return sf::Argument(held); }, number);
 }
 
+/// From what `exact_ranges` in sfjit/_proofs.py gives.
+inline sf::DataRanges to_ranges(py::handle ends) {
+  sf::DataRanges ranges;
+  for (const auto& [name, range] : ends.cast<std::map<std::string, std::pair<Number, Number>>>())
+    ranges[name] = {to_literal(range.first), to_literal(range.second)};
+  return ranges;
+}
+
 }  // namespace sfjit::python

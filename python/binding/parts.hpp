@@ -13,5 +13,6 @@ void add_kernels(py::module_& core);
 void add_guards(py::module_& core);
 void add_call_log(py::module_& core);
 void add_launches(py::module_& core);
+void add_pipelines(py::module_& core);
 
 }  // namespace sfjit::python

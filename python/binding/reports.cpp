@@ -15,7 +15,7 @@ py::object listed(const char* module, const sf::ListedLine& line, const Figures&
     callers.append(report_class("Call")(to_text(call.file), call.line, call.column));
   return report_class("Line", module)(to_text(line.file), line.number,
                                       line.text ? py::object(to_text(*line.text)) : py::none(),
-                                      py::tuple(callers), figures...);
+                                      py::tuple(callers), figures..., to_text(line.label));
 }
 
 template <class Range>
@@ -58,6 +58,32 @@ py::object describe(const sf::ProofReport::Line& line) {
                 py::tuple(hazards));
 }
 
+py::dict by_name(std::span<const sf::AccuracyReport::Written> written) {
+  py::dict buffers;
+  for (const sf::AccuracyReport::Written& buffer : written) {
+    const auto figure = [&](double value) {
+      return buffer.withheld() ? std::nullopt : std::optional(value);
+    };
+    buffers[to_text(buffer.name)] = report_class("Written", "sfjit._accuracy")(
+        buffer.elements, figure(buffer.snr_db), figure(buffer.max_error), figure(buffer.bias));
+  }
+  return buffers;
+}
+
+py::dict by_name(const std::map<std::string, sf::ValueRange>& ranges) {
+  py::dict ends;
+  for (const auto& [name, range] : ranges)
+    ends[to_text(name)] = py::make_tuple(range.low, range.high);
+  return ends;
+}
+
+template <class Report>
+py::list steps_of(const Report& report) {
+  py::list steps;
+  for (const auto& step : report.steps) steps.append(to_python(step));
+  return steps;
+}
+
 template <class Report>
 py::list lines_of(const Report& report) {
   py::list lines;
@@ -78,22 +104,16 @@ py::object to_python(const std::optional<sf::Fault>& fault) {
 }
 
 py::object to_python(const sf::EventReport& report) {
-  return report_class("EventReport")(to_text(to_string(report)), report.kernel, lines_of(report),
+  return report_class("EventReport")(to_text(to_string(report)), report.kernel,
+                                     to_text(report.label), lines_of(report),
                                      to_python(report.fault));
 }
 
 py::object to_python(const sf::AccuracyReport& report) {
-  py::dict buffers;
-  for (const sf::AccuracyReport::Written& buffer : report.buffers) {
-    const auto figure = [&](double value) {
-      return buffer.withheld() ? std::nullopt : std::optional(value);
-    };
-    buffers[to_text(buffer.name)] = report_class("Written", "sfjit._accuracy")(
-        buffer.elements, figure(buffer.snr_db), figure(buffer.max_error), figure(buffer.bias));
-  }
+  const py::dict buffers = by_name(report.buffers);
   const py::list lines = lines_of(report);
   return package("AccuracyReport")(
-      to_text(to_string(report)), report.kernel, buffers, lines,
+      to_text(to_string(report)), report.kernel, to_text(report.label), buffers, lines,
       report.worst_line ? py::object(lines[*report.worst_line]) : py::none(),
       to_python(report.fault), py::tuple(py::cast(report.exact_buffers)));
 }
@@ -108,9 +128,34 @@ py::object to_python(const sf::ProofReport& report) {
     counterexample = report_class("Counterexample", "sfjit._proofs")(to_string(found->hazard),
                                                                      lines[found->line], arguments);
   }
-  return package("ProofReport")(to_text(to_string(report)), report.kernel, report.proved, lines,
-                                counterexample, py::tuple(py::cast(report.fixed_buffers)),
-                                py::tuple(py::cast(report.fixed_scalars)));
+  return package("ProofReport")(to_text(to_string(report)), report.kernel, to_text(report.label),
+                                report.proved, lines, counterexample,
+                                py::tuple(py::cast(report.fixed_buffers)),
+                                py::tuple(py::cast(report.fixed_scalars)),
+                                report.is_up_to_first_hazard, by_name(report.proved_ranges));
+}
+
+py::object to_python(const sf::PipelineEvents& report) {
+  return package("PipelineEvents")(to_text(to_string(report)), report.pipeline, steps_of(report));
+}
+
+py::object to_python(const sf::PipelineAccuracy& report) {
+  return package("PipelineAccuracy")(to_text(to_string(report)), report.pipeline, steps_of(report),
+                                     by_name(report.outputs));
+}
+
+py::object to_python(const sf::PipelineProof& report) {
+  const py::list steps = steps_of(report);
+  py::object counterexample = py::none();
+  if (const auto& found = report.counterexample) {
+    const py::dict inputs;
+    for (const auto& [name, buffer] : found->inputs) inputs[to_text(name)] = wrap(buffer);
+    counterexample = report_class("Counterexample", "sfjit._pipeline_reports")(
+        to_string(found->hazard), found->step,
+        py::list(steps[found->step].attr("lines"))[found->line], found->calls, inputs);
+  }
+  return package("PipelineProof")(to_text(to_string(report)), report.pipeline, report.proved, steps,
+                                  counterexample, by_name(report.proved_ranges));
 }
 
 py::object to_python(const sf::Signature& signature) {

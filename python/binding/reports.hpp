@@ -1,4 +1,4 @@
-// The library's reports, as the classes of sfjit/_reports.py, _accuracy.py and _proofs.py.
+// The library's reports, as the classes of the package.
 #pragma once
 
 #include "python/binding/package.hpp"
@@ -11,6 +11,9 @@ py::object to_python(const std::optional<sf::Fault>& fault);
 py::object to_python(const sf::EventReport& report);
 py::object to_python(const sf::AccuracyReport& report);
 py::object to_python(const sf::ProofReport& report);
+py::object to_python(const sf::PipelineEvents& report);
+py::object to_python(const sf::PipelineAccuracy& report);
+py::object to_python(const sf::PipelineProof& report);
 py::object to_python(const sf::Signature& signature);
 
 }  // namespace sfjit::python

@@ -17,7 +17,7 @@ import typing as _typing
 from . import _core, _values
 from ._accuracy import AccuracyReport, accuracy
 from ._buffers import Buffer, alloc, from_dlpack, upload, wrap
-from ._control import fori_loop, predicate
+from ._control import fori_loop, label, predicate
 from ._core import Counters, LaunchResult
 from ._data import linspace, random, read, write
 from ._devices import Device
@@ -26,6 +26,7 @@ from ._dtypes import DType, int16, int32, int64, sf16
 from ._errors import (Fault, SFCancelledError, SFCompileError, SFDeviceError, SFError,
                       SFInputError, SFInternalError, SFInvalidError, SFLaunchError, SFNumericError,
                       SFOverflowError, SFUnderflowError, SFWarning, SFZeroDivisionError)
+from ._fixed import fixed
 from ._kernels import Kernel, autotune, jit, kernel
 from ._language import (abs, arange, argmax, argmin, barrier, bit_length, block_dim, block_idx,
                         cdiv, clamp, cumsum, dot, fma, from_code, full, isqrt, load, max, maximum,
@@ -33,7 +34,10 @@ from ._language import (abs, arange, argmax, argmin, barrier, bit_length, block_
                         sum, table, tabulate, thread_idx, to_code, where, zeros)
 from ._modules import Module
 from ._parameters import constexpr
+from ._pipeline_reports import PipelineAccuracy, PipelineEvents, PipelineProof
+from ._pipelines import Pipeline
 from ._proofs import ProofReport
+from ._recording import record, state
 from ._reports import EventReport, Status, Timing
 from ._settings import backend, errstate
 from ._traces import Library, Trace
@@ -56,10 +60,12 @@ __all__ = [
     # Launches.
     "Counters", "Device", "Driver", "EventReport", "Fault", "LaunchResult", "Status", "Timing",
     "Trace", "backend", "errstate",
+    # Pipelines.
+    "Pipeline", "PipelineAccuracy", "PipelineEvents", "PipelineProof", "record", "state",
     # Ahead of time.
     "Library",
     # Accuracy and proof.
-    "AccuracyReport", "ProofReport", "accuracy",
+    "AccuracyReport", "ProofReport", "accuracy", "fixed", "label",
     # Errors.
     "SFCancelledError", "SFCompileError", "SFDeviceError", "SFError", "SFInputError",
     "SFInternalError", "SFInvalidError", "SFLaunchError", "SFNumericError", "SFOverflowError",

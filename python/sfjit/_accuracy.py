@@ -49,6 +49,7 @@ class Line(NamedTuple):
     withheld: bool
     ambiguity: str | None
     has_int_coefficients: bool
+    label: str
 
 
 @dataclass(frozen=True, repr=False)

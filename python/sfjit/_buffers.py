@@ -2,6 +2,7 @@
 from __future__ import annotations
 
 import contextlib
+import weakref
 from types import SimpleNamespace
 from typing import Any
 
@@ -11,8 +12,9 @@ import numpy.typing as npt
 from . import _core
 from ._arrays import as_array, copy_of
 from ._devices import Device, device_named
-from ._dtypes import DTYPES, DType, checked, sf16
+from ._dtypes import DTYPES, DType, checked, int64, sf16
 from ._errors import SFLaunchError
+from ._fixed import reals_in
 from ._places import here, this_thread
 from ._values import Shape, sizes
 from ._values import wrap as wrap_item
@@ -66,6 +68,13 @@ class Buffer:
     @property
     def codes(self) -> npt.NDArray[np.signedinteger[Any]]:
         """Its memory, with no copy: the codes of sf16, or the ints. Writes reach the buffer."""
+        self._handle.check_host_access()
+        array = self._memory()
+        if this_thread.lent is not None:
+            this_thread.lent.append((weakref.ref(array), self._handle))
+        return array
+
+    def _memory(self) -> npt.NDArray[np.signedinteger[Any]]:
         storage = self.dtype._storage
         return np.asarray(SimpleNamespace(owner=self._handle, __array_interface__={
             "version": 3, "typestr": storage.str, "shape": self.shape,
@@ -98,11 +107,19 @@ class Buffer:
         self.rate = hertz
 
     def __len__(self) -> int:
-        return len(self.codes)
+        return len(self._memory())
 
     def __getitem__(self, index: Any) -> Any:
         refuse_inside_kernel("reads")
-        part = wrap(np.asarray(self.codes[index]), self.dtype, device=self.device)
+        whole = self._memory()
+        picked = np.asarray(whole[index])
+        if picked.size == 0 or np.may_share_memory(picked, whole):
+            skipped = (picked.ctypes.data - whole.ctypes.data) // whole.itemsize
+            strides = [stride // whole.itemsize for stride in picked.strides]
+            part = Buffer(self._handle.view(skipped, picked.shape, strides))
+        else:
+            self._handle.check_host_access()
+            part = wrap(picked, self.dtype, device=self.device)
         part._sound = self._sound.for_view()
         return part if part.shape else wrap_item(part._handle.first_element())
 
@@ -171,8 +188,12 @@ def upload(values: Any, codes: bool = False, dtype: DType | None = None, *,
     """A copy of an array, of nested lists or of a buffer.
 
     Numbers are quantized, through the policy. With `codes`, they are the codes themselves. With
-    an int dtype they are ints, and one that does not fit is refused.
+    an int dtype they are ints, and one that does not fit is refused. What `fixed` gave is ints,
+    by default `int64`, and the buffer remembers its reals.
     """
+    reals = reals_in(values) if dtype is not sf16 or codes else None
+    if reals is not None and dtype is None and not codes:
+        dtype = int64
     dtype, sound = checked(dtype), None
     if isinstance(values, Buffer):
         if not codes and values.dtype is not dtype and sf16 in (values.dtype, dtype):
@@ -184,6 +205,8 @@ def upload(values: Any, codes: bool = False, dtype: DType | None = None, *,
         values, codes, sound = values.copy().codes, True, values._sound.detached()
     array = as_array(values)
     flat = copy_of(array, codes, dtype, device_named(device))
+    if reals is not None:
+        flat = flat.with_reals(reals)
     return Buffer(flat.reshape(array.shape), sound)
 
 

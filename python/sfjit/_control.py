@@ -1,4 +1,4 @@
-"""Predicates and loops."""
+"""Predicates, labels and loops."""
 from __future__ import annotations
 
 from collections.abc import Callable
@@ -7,7 +7,7 @@ from typing import Any
 from . import _core
 from ._jumps import Progress, progress, refuse_jump_from_predicate
 from ._outer_state import OuterState
-from ._places import here
+from ._places import here, refuse, this_thread
 from ._values import Operand, Value, item, items, wrap
 
 
@@ -26,6 +26,22 @@ class predicate:
         self._builder.leave_predicate()
         if (at_entry := self._entries.pop()) is not None and kind is None:
             refuse_jump_from_predicate(at_entry)
+
+
+class label:
+    """In a `with`: names a stretch of a kernel, or launches, in errors and reports."""
+
+    def __init__(self, name: str) -> None:
+        if not isinstance(name, str):
+            refuse(f"a label is a string, not {type(name).__name__}")
+        self._name = name.encode(errors="replace")
+
+    def __enter__(self) -> None:
+        this_thread.labels += (_core.Label(self._name),)
+
+    def __exit__(self, *raised: object) -> None:
+        innermost, this_thread.labels = this_thread.labels[-1], this_thread.labels[:-1]
+        innermost.close()
 
 
 def is_several(carry: object) -> bool:

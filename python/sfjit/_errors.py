@@ -82,6 +82,10 @@ class NoSuchAttribute(SFCompileError, AttributeError):
     """An error in the kernel, which `hasattr` can still ask about."""
 
 
+class NoSuchResult(SFLaunchError, AttributeError):
+    """Likewise for what a launch would have counted, had it run."""
+
+
 class SFWarning(RuntimeWarning):
     """The category of all sfjit's warnings."""
 

@@ -9,7 +9,7 @@ from ._dtypes import DType, checked
 from ._numbers import Exact
 from ._places import here
 from ._values import (Number, Operand, Pointer, Shape, Shared, Table, Value, apply, host_number,
-                      integer, item, sizes, wrap)
+                      integer, item, remembered, sizes, wrap)
 
 
 def program_id(axis: SupportsIndex = 0) -> Value:
@@ -189,7 +189,7 @@ def table(values: Iterable[Number]) -> Table:
     """From 1 to 65536 constants to index, as t[k]: ints if all are integers, and otherwise sf16."""
     numbers: list[Exact] = []
     for value in values:
-        number = host_number(value)
+        number = remembered(value) or host_number(value)
         if number is None:
             here().fail(f"a table holds host numbers, and the item at index {len(numbers)} is "
                         f"{type(value).__name__}")

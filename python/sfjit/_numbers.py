@@ -19,6 +19,23 @@ Real = int | float | Fraction | Decimal | np.integer | np.floating | np.bool_
 Exact = Union[bool, int, float, Literal]
 
 
+class Fixed(int):
+    """What `fixed` gives for a number. Arithmetic on it gives a plain int, but for negation."""
+
+    unrounded: float
+
+    def __new__(cls, unrounded: float) -> Fixed:
+        self = super().__new__(cls, round(unrounded))
+        self.unrounded = unrounded
+        return self
+
+    def __neg__(self) -> Fixed:
+        return Fixed(-self.unrounded)
+
+    def __reduce__(self) -> tuple[Any, ...]:
+        return Fixed, (self.unrounded,)
+
+
 def fits_an_int(number: int) -> bool:
     return -2**63 <= number < 2**63
 

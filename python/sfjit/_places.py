@@ -6,11 +6,11 @@ import linecache
 import os
 import sys
 import threading
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from types import CodeType, FrameType
 from typing import Any, NoReturn
 
-from ._core import Builder, SourceFile
+from ._core import Buffer, Builder, Label, SourceFile
 from ._errors import SFError, SFLaunchError, end_at_users_line
 
 # Their code may stand between the user's and an op, as in `np.sum` of an array of traced values.
@@ -81,6 +81,9 @@ class Sources:
 
 class ThisThread(threading.local):
     sources: Sources | None = None  # while it traces a kernel
+    labels: tuple[Label, ...] = ()
+    # While it records: each buffer whose memory NumPy was given, and whether that is still held.
+    lent: list[tuple[Callable[[], object], Buffer]] | None = None
 
 
 this_thread = ThisThread()

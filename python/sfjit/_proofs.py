@@ -26,6 +26,7 @@ class Line(NamedTuple):
     headroom_db: float | None
     bits: int | None
     hazards: tuple[Hazard, ...]
+    label: str
 
 
 class Counterexample(NamedTuple):
@@ -42,6 +43,9 @@ class ProofReport(Report):
 
     With neither a proof nor a counter-example, the kernel may still be safe. The verdict holds only
     for the given contents of the `fixed_buffers` and `fixed_scalars`, which have no range.
+
+    If a kernel with feedback is not proved, its figures hold only up to the first hazard, and
+    `proved_ranges` are the largest for which it is.
     """
 
     proved: bool
@@ -49,6 +53,8 @@ class ProofReport(Report):
     counterexample: Counterexample | None
     fixed_buffers: tuple[str, ...]
     fixed_scalars: tuple[str, ...]
+    is_up_to_first_hazard: bool
+    proved_ranges: dict[str, tuple[float, float]]
 
     def __bool__(self) -> bool:
         return self.proved

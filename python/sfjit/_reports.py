@@ -71,12 +71,14 @@ class Line(NamedTuple):
     int_range: tuple[int, int] | None
     events: dict[str, Occurrence]
     wraps: Occurrence | None
+    label: str
 
 
 @dataclass(frozen=True, repr=False)
 class Report:
     _table: str = field(compare=False)
     kernel: str
+    label: str
 
     def __repr__(self) -> str:
         return self._table.rstrip("\n")

@@ -10,7 +10,7 @@ import numpy as np
 from . import _core
 from ._core import Subscript, lockstep_rule
 from ._errors import NoSuchAttribute, SFCompileError
-from ._numbers import Exact, Real, fits_an_int, literal
+from ._numbers import Exact, Fixed, Real, fits_an_int, literal
 from ._numpy_habits import refuse_numpy
 from ._places import here, refuse
 
@@ -279,11 +279,16 @@ def host_number(value: object) -> Exact | None:
     return float(value) if isinstance(value, Scalar) else literal(value)
 
 
+def remembered(value: object) -> _core.Literal | None:
+    """The literal of what `fixed` gave, with its real."""
+    return _core.Literal.fixed(value.unrounded) if isinstance(value, Fixed) else None
+
+
 def item(value: object) -> Any:
     """What the user gave, for the builder."""
     if isinstance(value, Wrapper):
         return value._handle
-    number = literal(value)
+    number = remembered(value) or literal(value)
     if number is None:
         is_array = isinstance(value, np.ndarray | list) or hasattr(value, "__dlpack__")
         here().fail(f"expected a traced value or a number, not {type(value).__name__}" + (

@@ -3,7 +3,7 @@
 #include <cmath>
 
 #include "files/text.hpp"
-#include "runtime/launch/kernel_state.hpp"
+#include "runtime/api/kernel.hpp"
 #include "runtime/reports/measurement.hpp"
 #include "support/float_mode.hpp"
 #include "support/internals.hpp"
@@ -24,9 +24,7 @@ void copy_twins_in_scope(const sf::Buffer& from, const sf::Buffer& to) {
   const sf::AccuracyScope* const scope = sf::AccuracyScope::current();
   if (!scope) return;
   TwinStore& store = TwinStore::of(scope->twins());
-  std::vector<double> twins(from.size());
-  const std::vector<bool> has_twin = store.read(from, twins.data());
-  store.write(to, to.ints(), twins.data(), has_twin);
+  store.copy(store, from, to);
 }
 
 }  // namespace sfjit::runtime
@@ -86,7 +84,7 @@ AccuracyReport Kernel::accuracy(const Launch& how, std::span<const Argument> arg
                                 const Progress& progress) const {
   const DefaultFloatMode float_mode;
   const PolicyScope policy_off(Policy::all(Action::ignore));
-  const runtime::ResolvedLaunch launch = runtime::KernelState::of(*this).resolve(how, arguments);
+  const runtime::ResolvedLaunch launch = runtime::resolve_on_data(*this, how, arguments);
   const Twins earlier = innermost ? innermost->twins() : Twins();
   return runtime::Measurement(launch, TwinStore::of(earlier), progress).report();
 }

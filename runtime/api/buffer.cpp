@@ -7,6 +7,8 @@
 #include "number/quantize.hpp"
 #include "runtime/api/accuracy.hpp"
 #include "runtime/api/shapes.hpp"
+#include "runtime/launch/fixed_reals.hpp"
+#include "runtime/pipeline/recorder.hpp"
 #include "support/elements.hpp"
 #include "support/internals.hpp"
 #include "support/place.hpp"
@@ -60,6 +62,7 @@ using sfjit::runtime::view_of;
 /// Writes the elements in row-major order.
 template <class Stored, class Out>
 void download_as(const Buffer& buffer, Out* out) {
+  buffer.check_host_access();
   const auto lowest = static_cast<Stored>(sfjit::value_range(buffer.element_type()).low);
   const auto read = [&](std::int64_t offset) {
     return static_cast<Out>(std::max(static_cast<const Stored*>(buffer.address())[offset], lowest));
@@ -90,9 +93,21 @@ std::vector<Out> download_sf16(const Buffer& buffer) {
   return result;
 }
 
+/// The least and the greatest offset of an element.
+sfjit::Interval reach_of(const Buffer& buffer) {
+  sfjit::Interval reach = sfjit::Interval::of(0);
+  for (std::size_t axis = 0; axis < buffer.shape().size(); ++axis)
+    reach = reach + sfjit::Interval{0, buffer.shape()[axis] - 1} *
+                        sfjit::Interval::of(buffer.strides()[axis]);
+  return reach;
+}
+
 }  // namespace
 
+void Buffer::check_host_access() const { sfjit::pipeline::Recorder::check_host_access(*this); }
+
 std::int16_t* Buffer::data() const {
+  check_host_access();
   if (size_in_bytes(element_type_) != sizeof(std::int16_t))
     refuse("this buffer holds {}; reach its memory with address()", to_string(element_type_));
   return static_cast<std::int16_t*>(data_);
@@ -122,12 +137,22 @@ Buffer Buffer::reshape(const Shape& shape) const {
   return view_of(*this, 0, sfjit::runtime::shape_for(size_, shape));
 }
 
+Buffer Buffer::view(std::int64_t skipped, const Shape& shape, const Shape& strides) const {
+  if (!strides.empty() && strides.size() != shape.size())
+    refuse("a view of rank {} cannot have {} strides", shape.size(), strides.size());
+  const Buffer unmoved = view_of(*this, 0, shape, strides);
+  if (unmoved.size() == 0) return unmoved;
+  if (size_ == 0 || !(reach_of(unmoved) + sfjit::Interval::of(skipped)).within(reach_of(*this)))
+    refuse("the view does not lie within its buffer");
+  return view_of(*this, skipped, shape, strides);
+}
+
 Buffer Buffer::copy() const {
   Buffer result = device_.alloc(shape_, element_type_);
   sfjit::with_storage_type(
       element_type_, [&]<class T>(T) { download_as<T>(*this, static_cast<T*>(result.data_)); });
   sfjit::runtime::copy_twins_in_scope(*this, result);
-  return result;
+  return sfjit::runtime::with_reals(result, sfjit::runtime::reals_of(*this));
 }
 
 std::vector<std::int16_t> Buffer::codes() const { return download_sf16<std::int16_t>(*this); }

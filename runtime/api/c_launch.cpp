@@ -3,29 +3,14 @@
 #include <cstring>
 
 #include "number/quantize.hpp"
-#include "runtime/api/c_boundary.hpp"
+#include "runtime/api/c_reports.hpp"
 #include "runtime/launch/binding.hpp"
 
 namespace {
 
 using namespace sfjit::c_api;
 using sfjit::refuse;
-
-/// Its first release's size is the least that a struct may claim.
-template <class Sized>
-void check_size(const Sized& sized, std::size_t least, const char* name) {
-  constexpr std::size_t largest = 4096;
-  if (sized.size < least || sized.size > largest)
-    refuse("the {0}'s size is {1}; set it to sizeof(sfjit_{0})", name, sized.size);
-}
-
-/// The bytes that a later release's header has added.
-template <class Sized>
-auto unknown_members(Sized& sized) {
-  using Byte = std::conditional_t<std::is_const_v<Sized>, const char, char>;
-  return std::span(reinterpret_cast<Byte*>(&sized), sized.size)
-      .subspan(std::min(sized.size, sizeof(Sized)));
-}
+using sfjit::c_api::convert;
 
 /// With zeros for the members that the caller's header does not have.
 sfjit_request known(const sfjit_request* request) {
@@ -35,12 +20,6 @@ sfjit_request known(const sfjit_request* request) {
   sfjit_request whole{};
   std::memcpy(&whole, request, std::min(request->size, sizeof whole));
   return whole;
-}
-
-sfjit_report& emptied(sfjit_report& report) {
-  check_size(report, sizeof report, "report");
-  std::ranges::fill(unknown_members(report), 0);
-  return report = {report.size};
 }
 
 sf::Argument convert(const sfjit_argument& argument, std::span<const char* const> strings = {}) {
@@ -55,10 +34,6 @@ sf::Argument convert(const sfjit_argument& argument, std::span<const char* const
       return given(strings[argument.integer], "an argument's string");
     default: refuse("{} is no kind of argument", argument.kind);
   }
-}
-
-const sf::Cancellation* convert(const sfjit_cancellation* cancellation) {
-  return cancellation ? &cancellation->cancellation : nullptr;
 }
 
 /// A request in the terms of the C++ API.
@@ -91,52 +66,14 @@ class Request {
   sfjit::runtime::PerParameter<sf::Argument> arguments_;
 };
 
-void fill(sfjit_report& report, const sf::LaunchInfo& info) {
-  std::ranges::copy(std::array{info.grid.x, info.grid.y, info.grid.z}, report.grid);
-  report.threads = info.threads;
-}
-
-void fill(sfjit_report& report, const sf::Counters& c) {
-  report.result.counters = {c.programs,  c.lane_ops,  c.macs, c.loads,   c.stores,  c.barriers,
-                            c.saturated, c.underflow, c.div0, c.invalid, c.cycles()};
-}
-
-void fill(sfjit_report& report, const sf::Fault& fault) {
-  report.result.fault = {static_cast<int>(fault.kind) + 1,
-                         fault.line,
-                         {fault.program.x, fault.program.y, fault.program.z},
-                         fault.offset.value_or(0)};
-}
-
 void launch(const sfjit_kernel* kernel, const sfjit_request& request, sfjit_report& report) {
-  const auto finish = [&](const sf::LaunchResult& result) {
+  const Request converted(request);
+  reporting_errors(report, [&] {
+    const sf::LaunchResult result =
+        given(kernel, "kernel")->kernel.launch(converted.how, converted.arguments());
     fill(report, result);
     fill(report, result.counters);
-  };
-  const Request converted(request);
-  try {
-    finish(given(kernel, "kernel")->kernel.launch(converted.how, converted.arguments()));
-  } catch (const sf::NumericError& error) {
-    if (const auto& finished = error.result()) finish(*finished);
-    throw;
-  } catch (const sf::DeviceError& error) {
-    if (const auto& started = error.launch()) fill(report, *started);
-    if (const auto& fault = error.fault()) fill(report, *fault);
-    throw;
-  }
-}
-
-sfjit_status status_of(const sf::RunResult& result) {
-  if (result.fault) return failed(SFJIT_DEVICE_ERROR, to_string(result.fault->kind));
-  if (result.cancelled) return failed(SFJIT_CANCELLED, "the launch was cancelled");
-  if (!result.raised) return SFJIT_OK;
-  switch (*result.raised) {
-    case sf::Event::invalid:
-      return failed(SFJIT_INVALID_ERROR, "a result came from the square root of a negative value");
-    case sf::Event::div0:
-      return failed(SFJIT_ZERO_DIVISION_ERROR, "a result came from a division by zero");
-    default: return failed(SFJIT_OVERFLOW_ERROR, "a result saturated");
-  }
+  });
 }
 
 template <class Visit>
@@ -235,8 +172,7 @@ sfjit_status sfjit_prepared_run(sfjit_prepared* prepared, const sfjit_cancellati
     sfjit_report& out = report ? emptied(*report) : unwanted;
     result = launch_of(prepared).run(convert(cancellation));
     fill(out, prepared->launch.info());
-    fill(out, result.counters);
-    if (result.fault) fill(out, *result.fault);
+    fill(out, result);
   });
   return status == SFJIT_OK ? status_of(result) : status;
 }

@@ -1,11 +1,15 @@
 #include <algorithm>
+#include <cmath>
 #include <cstdlib>
 #include <functional>
 
 #include "files/text.hpp"
+#include "number/quantize.hpp"
 #include "runtime/api/buffer.hpp"
 #include "runtime/api/shapes.hpp"
 #include "runtime/launch/driver.hpp"
+#include "runtime/launch/fixed_reals.hpp"
+#include "runtime/pipeline/recorder.hpp"
 #include "sfjit/accuracy.hpp"
 #include "support/elements.hpp"
 #include "support/float_mode.hpp"
@@ -51,12 +55,16 @@ Buffer Device::alloc(const Shape& shape, ElementType type) const {
   constexpr std::size_t alignment = 64;
   const std::int64_t count = sfjit::runtime::element_count(shape);
   std::size_t room = size_in_bytes(type) * static_cast<std::size_t>(count) + alignment;
-  const std::shared_ptr<void> owner(std::calloc(room, 1), std::free);
+  const std::shared_ptr<void> owner(std::calloc(room, 1), sfjit::runtime::Allocation());
   void* data = owner.get();
   if (!data)
     refuse("there is not enough memory for a buffer of {}", sfjit::counted(count, "element"));
   std::align(alignment, 0, data, room);
-  return sfjit::runtime::make_buffer(*this, {data, type, shape, {}, /*writable=*/true, owner});
+  *sfjit::runtime::Allocation::of(owner) = {data, count, type};
+  Buffer buffer =
+      sfjit::runtime::make_buffer(*this, {data, type, shape, {}, /*writable=*/true, owner});
+  if (auto* const recorder = sfjit::pipeline::Recorder::active()) recorder->note_allocation(buffer);
+  return buffer;
 }
 
 Buffer Device::upload(std::span<const double> values, const Shape& shape) const {
@@ -88,6 +96,19 @@ Buffer Device::upload_ints(std::span<const std::int64_t> ints, ElementType type,
     sfjit::write_element(type, buffer.address(), at, ints[at]);
   }
   return buffer;
+}
+
+Buffer Device::upload_fixed(std::span<const Literal> ints, ElementType type,
+                            const Shape& shape) const {
+  std::vector<std::int64_t> elements;
+  std::vector<double> reals;
+  for (const Literal& each : ints) {
+    if (!sfjit::is_integer(each))
+      refuse("{} at index {} is no int", sfjit::to_string(each), elements.size());
+    elements.push_back(rounded(each));
+    reals.push_back(sfjit::is_fixed(each) ? unrounded(each) : NAN);
+  }
+  return sfjit::runtime::with_reals(upload_ints(elements, type, shape), std::move(reals));
 }
 
 Buffer Device::wrap(std::span<std::int16_t> memory, const Shape& shape) const {

@@ -41,6 +41,7 @@ Managed* exported(const Buffer& buffer) {
     // NOLINTNEXTLINE(bugprone-invalid-enum-default-initialization): the device is set below.
     Managed managed{};
   };
+  buffer.check_host_access();
   auto* const held = new Export{buffer, buffer.shape(), buffer.strides()};
   held->managed.dl_tensor = {
       .data = buffer.address(),

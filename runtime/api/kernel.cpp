@@ -1,3 +1,5 @@
+#include "runtime/api/kernel.hpp"
+
 #include <set>
 
 #include "files/text.hpp"
@@ -5,10 +7,17 @@
 #include "runtime/api/accuracy.hpp"
 #include "runtime/launch/kernel_state.hpp"
 #include "runtime/launch/policy.hpp"
-#include "runtime/launch/snapshot.hpp"
+#include "runtime/pipeline/recorder.hpp"
 #include "runtime/reports/compare.hpp"
 #include "runtime/reports/reports.hpp"
 #include "support/float_mode.hpp"
+
+sfjit::runtime::ResolvedLaunch sfjit::runtime::resolve_on_data(
+    const sf::Kernel& kernel, const sf::Launch& how, std::span<const sf::Argument> arguments) {
+  ResolvedLaunch launch = KernelState::of(kernel).resolve(how, arguments);
+  std::ranges::for_each(launch.binding.buffers(), &sf::Buffer::check_host_access);
+  return launch;
+}
 
 namespace sf {
 
@@ -93,6 +102,10 @@ Kernel Kernel::autotune(std::vector<Config> configs, std::vector<std::string> ke
 LaunchResult Kernel::launch(const Launch& how, std::span<const Argument> arguments) const {
   const DefaultFloatMode float_mode;
   const runtime::ResolvedLaunch launch = KernelState::of(*this).resolve(how, arguments);
+  if (pipeline::Recorder* const recorder = pipeline::Recorder::active()) {
+    recorder->add_launch(launch);
+    return {launch.info, {}, /*exact=*/false};
+  }
   runtime::measure_in_scope(launch);
   LaunchResult result = runtime::execute(launch, how);
   runtime::apply_policy(name(), result);
@@ -102,19 +115,10 @@ LaunchResult Kernel::launch(const Launch& how, std::span<const Argument> argumen
 std::optional<std::string> Kernel::check(const Launch& how,
                                          std::span<const Argument> arguments) const {
   const DefaultFloatMode float_mode;
-  runtime::ResolvedLaunch launch = KernelState::of(*this).resolve(how, arguments);
-  const auto run = [&](Backend backend, const runtime::Snapshot& copies) {
-    const ir::Outcome outcome =
-        launch.specialization->executable(backend, how.cancellation, launch.info)
-            .run({launch.info.grid, copies.arguments(), how.cancellation}, {.most = how.threads});
-    if (outcome.cancelled) throw CancelledError("the check was cancelled");
-    return outcome;
-  };
-  const runtime::Snapshot tested(launch.kernel(), launch.invocation().arguments),
-      oracle(launch.kernel(), launch.invocation().arguments);
-  return runtime::first_difference(
-      launch.kernel(), {run(Backend::interp, oracle), oracle.arguments()},
-      {run(how.backend, tested), tested.arguments()}, to_string(how.backend));
+  runtime::ResolvedLaunch launch = runtime::resolve_on_data(*this, how, arguments);
+  const runtime::Executable& tested =
+      launch.specialization->executable(how.backend, how.cancellation, launch.info);
+  return runtime::check(launch, tested, how);
 }
 
 std::string Kernel::explain(const Launch& how, std::span<const Argument> arguments) const {
@@ -124,13 +128,13 @@ std::string Kernel::explain(const Launch& how, std::span<const Argument> argumen
 
 EventReport Kernel::events(const Launch& how, std::span<const Argument> arguments) const {
   const DefaultFloatMode float_mode;
-  return runtime::gather_events(KernelState::of(*this).resolve(how, arguments));
+  return runtime::gather_events(runtime::resolve_on_data(*this, how, arguments));
 }
 
 ProofReport Kernel::prove(const Launch& how, const DataRanges& ranges,
                           std::span<const Argument> arguments, const Progress& progress) const {
   const DefaultFloatMode float_mode;
-  return runtime::prove(KernelState::of(*this).resolve(how, arguments), ranges, progress);
+  return runtime::prove(runtime::resolve_on_data(*this, how, arguments), ranges, progress);
 }
 
 Trace Kernel::tune(const Launch& how, std::span<const Argument> arguments) const {

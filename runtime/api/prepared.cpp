@@ -1,5 +1,6 @@
 #include "sfjit/prepared.hpp"
 
+#include "runtime/api/kernel.hpp"
 #include "runtime/api/shapes.hpp"
 #include "runtime/launch/kernel_state.hpp"
 #include "runtime/launch/policy.hpp"
@@ -20,7 +21,7 @@ class PreparedLaunch::State {
 
         arguments_(launch.arguments.begin(), launch.arguments.end()) {
     const auto start = std::chrono::steady_clock::now();
-    scratch_ = executable_.prepare(launch.cancellation);
+    executable_.prepare(launch.cancellation, scratch_);
     info.time.compile += std::chrono::steady_clock::now() - start;
 
     for (const ir::Parameter& parameter : launch.kernel().parameters)
@@ -103,10 +104,9 @@ class PreparedLaunch::State {
 
 PreparedLaunch Kernel::prepare(const Launch& how, std::span<const Argument> arguments) const {
   const DefaultFloatMode float_mode;
-  if (how.backend == Backend::interp)
-    refuse("the interpreter allocates as it runs, so it cannot be prepared; use 'jit'");
+  runtime::check_can_prepare(how.backend);
   runtime::KernelState& state = runtime::KernelState::of(*this);
-  const runtime::ResolvedLaunch launch = state.resolve(how, arguments);
+  const runtime::ResolvedLaunch launch = runtime::resolve_on_data(*this, how, arguments);
   PreparedLaunch::State::check_device(launch.binding.device());
   launch.check_stores();
   return PreparedLaunch(

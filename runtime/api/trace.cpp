@@ -34,8 +34,6 @@ std::string Trace::emit(Form form, const CodeOptions& options) const {
 
 Library Trace::compile(const CodeOptions& options) const {
   const DefaultFloatMode float_mode;
-  options.check();
-  if (options.name.empty()) refuse("a library needs a name, for its function and its files");
   return runtime::make_library(kernel_of(ir_), options);
 }
 

@@ -76,6 +76,11 @@ int core_count() {
   return std::min(cores, read_once([] { return cgroup_cpu_limit(); }).value_or(cores));
 }
 
+void check_threads(int most) {
+  if (most < 0) refuse("the number of threads cannot be {}", most);
+  threads_from_environment();
+}
+
 int thread_count(int most) {
   const std::optional<int> chosen = threads_from_environment();
   if (most == 0) return chosen ? *chosen : core_count();

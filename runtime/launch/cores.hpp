@@ -15,6 +15,9 @@ std::optional<int> cgroup_cpu_limit(const std::filesystem::path& root = "/");
 /// The cores that the calling thread may run on now, within that limit.
 int core_count();
 
+/// Refuses a wrong request or SFJIT_THREADS, for every launch and not only for a large one.
+void check_threads(int most);
+
 /// For a launch that asks for at most `most`, or with 0 for all that there are.
 int thread_count(int most = 0);
 

@@ -120,16 +120,19 @@ ir::Outcome Executable::run(const ir::Invocation& invocation, const Threading& t
   return totals.outcome;
 }
 
-Scratch Executable::prepare(const sf::Cancellation* cancellation) const {
+void check_can_prepare(sf::Backend backend) {
+  if (backend == sf::Backend::interp)
+    refuse("the interpreter allocates as it runs, so it cannot be prepared; use 'jit'");
+}
+
+void Executable::prepare(const sf::Cancellation* cancellation, Scratch& scratch) const {
   if (speculative_.has_guards && !checked_.get()) {
     if (const std::string warning = compile_slow_path(cancellation); !warning.empty())
       sf::warn(warning);
   }
-  Scratch scratch;
   scratch.reserve(speculative_.scratch_bytes);
   if (const Compiled* checked = checked_.get()) scratch.reserve(checked->scratch_bytes);
   scratch.touch();
-  return scratch;
 }
 
 ir::Outcome Executable::run_prepared(const ir::Invocation& invocation, Scratch& scratch) const {

@@ -23,6 +23,9 @@ struct Schedule {
   std::string obstacle{};
 };
 
+/// Refuses a backend that cannot keep the promises of a prepared run.
+void check_can_prepare(sf::Backend backend);
+
 class Executable {
  public:
   explicit Executable(Recipe recipe, const sf::Cancellation* cancellation = nullptr);
@@ -33,8 +36,8 @@ class Executable {
   ir::Outcome run(const ir::Invocation& invocation, const Threading& threading = {},
                   std::uint64_t* routes = nullptr) const;
 
-  /// Compiles all that a run could need, and gives scratch that is enough for any.
-  Scratch prepare(const sf::Cancellation* cancellation) const;
+  /// Compiles all that a run could need, and grows the scratch until it is enough for any.
+  void prepare(const sf::Cancellation* cancellation, Scratch& scratch) const;
   /// With that scratch, on the calling thread, and with no allocation, lock or system call.
   ir::Outcome run_prepared(const ir::Invocation& invocation, Scratch& scratch) const;
 

@@ -40,8 +40,7 @@ std::shared_ptr<Specialization> KernelState::specialize(const Binding& binding,
 
 ResolvedLaunch KernelState::resolve(const sf::Launch& how, Binding binding,
                                     std::shared_ptr<const sf::Config> config, bool is_trial) {
-  if (how.threads < 0) refuse("the number of threads cannot be {}", how.threads);
-  threads_from_environment();  // a wrong value fails every launch, and not only a large one
+  check_threads(how.threads);
   binding.complete(config.get());
   sf::LaunchInfo info{binding.grid(how), binding.block(how), std::move(config), {}, {}};
   std::shared_ptr<Specialization> specialization = specialize(binding, info, how.cancellation);

@@ -121,11 +121,18 @@ void apply_policy(const trace::LiteralEvent& literal) {
   act(kind_of(literal.event), literal.cause, literal.place, nullptr, literal.remedy);
 }
 
-void apply_policy(std::string_view kernel, const sf::LaunchResult& result) {
+void apply_policy(const std::string& kernel, const sf::LaunchResult& result) {
+  const sf::Status status = result.status();
+  if ((status.saturated | status.div0 | status.invalid) == 0) return;
+  apply_policy(labelled(text_of(current_label()), "'" + kernel + "'"), result.counters, result);
+}
+
+void apply_policy(std::string_view step, const sf::Counters& counters,
+                  const sf::LaunchResult& result) {
   for (const auto& [event, kind, what] : launch_events) {
-    const std::uint64_t count = result.counters.*counter_of(event).member;
+    const std::uint64_t count = counters.*counter_of(event).member;
     if (count == 0 || thread_policy.*kind.action == sf::Action::ignore) continue;
-    act(kind, fmt::format("in '{}', {} {}", kernel, counted(count, "result"), what), {}, &result);
+    act(kind, fmt::format("in {}, {} {}", step, counted(count, "result"), what), {}, &result);
   }
 }
 

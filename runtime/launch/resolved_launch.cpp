@@ -11,25 +11,6 @@ namespace {
 
 using Clock = std::chrono::steady_clock;
 
-[[noreturn]] void raise_fault(const ResolvedLaunch& launch, const ir::Trap& trap,
-                              const sf::LaunchInfo& info) {
-  const ir::Kernel& kernel = launch.kernel();
-  const ir::Op& op = kernel[trap.op];
-  std::string cause = "an integer is divided by zero";
-  if (!op.is_division()) {
-    const std::int64_t size = memory_size(kernel, op, launch.invocation());
-    const std::string memory = op.is_on_buffer() ? fmt::format("'{}'", kernel.memory_name(op))
-                               : op.is_shared()  ? "its shared tile"
-                                                 : "its table";
-    cause = fmt::format("{} at offset {} is outside {}, which has {}", op.info().spelling,
-                        trap.offset, memory, counted(size, "element"));
-  }
-  const sf::Fault fault = to_fault(kernel, trap);
-  const std::string message = fmt::format("{} in program ({}, {}, {}): {}", to_string(fault.kind),
-                                          trap.program.x, trap.program.y, trap.program.z, cause);
-  throw sf::DeviceError(op.place.describe(message), op.place.location(), fault, info);
-}
-
 void run_on_hardware(const ResolvedLaunch& launch, sf::LaunchResult& result) {
   const std::shared_ptr<sf::Driver> driver = attached_driver.get();
   for (const ir::Parameter& parameter : launch.kernel().parameters) {
@@ -47,6 +28,25 @@ void run_on_hardware(const ResolvedLaunch& launch, sf::LaunchResult& result) {
 }
 
 }  // namespace
+
+void raise_fault(const ir::Kernel& kernel, const ir::Invocation& invocation, const ir::Trap& trap,
+                 const sf::LaunchInfo& info, const std::string& name) {
+  const ir::Op& op = kernel[trap.op];
+  std::string cause = "an integer is divided by zero";
+  if (!op.is_division()) {
+    const std::int64_t size = memory_size(kernel, op, invocation);
+    const std::string memory = op.is_on_buffer() ? fmt::format("'{}'", kernel.memory_name(op))
+                               : op.is_shared()  ? "its shared tile"
+                                                 : "its table";
+    cause = fmt::format("{} at offset {} is outside {}, which has {}", op.info().spelling,
+                        trap.offset, memory, counted(size, "element"));
+  }
+  const sf::Fault fault = to_fault(kernel, trap);
+  const std::string message =
+      fmt::format("{} in program ({}, {}, {}){}: {}", to_string(fault.kind), trap.program.x,
+                  trap.program.y, trap.program.z, name.empty() ? "" : " of " + name, cause);
+  throw sf::DeviceError(op.place.describe(message), op.place.location(), fault, info);
+}
 
 sf::Trace ResolvedLaunch::trace() const {
   auto result = sf::Internals::make<sf::Trace>();
@@ -72,7 +72,9 @@ sf::LaunchResult execute(const ResolvedLaunch& launch, const sf::Launch& how) {
   result.time.launch = Clock::now() - start;
   result.threads = outcome.threads;
   result.counters = outcome.counters;
-  if (outcome.trap) raise_fault(launch, *outcome.trap, result);
+  if (outcome.trap)
+    raise_fault(launch.kernel(), launch.invocation(), *outcome.trap, result,
+                text_of(current_label()));
   if (outcome.cancelled)
     throw sf::CancelledError("the launch was cancelled; the buffers hold what it had written");
   return result;

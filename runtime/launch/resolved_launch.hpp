@@ -23,6 +23,11 @@ struct ResolvedLaunch {
   }
 };
 
+/// `name` says which launch it is, if that needs saying.
+[[noreturn]] void raise_fault(const ir::Kernel& kernel, const ir::Invocation& invocation,
+                              const ir::Trap& trap, const sf::LaunchInfo& info,
+                              const std::string& name);
+
 /// Runs it on its device, with no policy. A fault or a cancellation is thrown.
 sf::LaunchResult execute(const ResolvedLaunch& launch, const sf::Launch& how);
 /// The same on copies of its buffers.

@@ -2,8 +2,6 @@
 
 #include <fmt/format.h>
 
-#include "emit/constants.hpp"
-#include "emit/emit.hpp"
 #include "runtime/builtins/library/launch.hpp"
 #include "runtime/library/names.hpp"
 
@@ -13,13 +11,6 @@ namespace {
 static_assert(builtins::longest_grid_axis == limits::grid_axis &&
               builtins::largest_buffer == limits::buffer_elements);
 static_assert(SF_INTS_64 == static_cast<int>(ElementType::int64));
-
-constexpr std::string_view shared_types =
-#include "library_types.inc"
-    ;
-constexpr std::string_view launch_declarations =
-#include "library_launch.inc"
-    ;
 
 constexpr std::string_view header_pattern =
     R"(/* A kernel that sfjit has compiled for {target}. Link with lib{name}.a. */
@@ -113,47 +104,27 @@ std::string Interface::header(const std::string& target) const {
                         kernel_.block->z);
   return fmt::format(
       header_pattern, fmt::arg("name", name_), fmt::arg("target", target),
-      fmt::arg("types", shared_types), fmt::arg("macros", macros), fmt::arg("block", block),
+      fmt::arg("types", shared_types()), fmt::arg("macros", macros), fmt::arg("block", block),
       fmt::arg("parameters", fmt::join(declarations(/*by_position=*/false), "\n    ")));
 }
 
-std::string Interface::definition(bool has_checked) const {
+std::string Interface::definition(const KernelCode& code) const {
   emit::CWriter out;
-  out.line("typedef __SIZE_TYPE__ size_t;\n{}\n{}", shared_types, launch_declarations);
-  // No array of C may be empty, so each has one entry more.
-  std::vector<std::int64_t> types, names;
+  out.line("{}", launch_declarations());
+  std::vector<std::int64_t> types;
+  std::vector<std::string> names;
   std::string arguments;
   for (std::size_t at = 0; const Parameter& parameter : parameters_) {
     types.push_back(type_code(parameter.traced));
-    names.insert(names.end(), parameter.name.begin(), parameter.name.end());
-    names.push_back(0);
+    names.push_back(parameter.name);
     arguments += is_buffer(parameter.traced) ? fmt::format("{{(int16_t*)arg{0}, size{0}}}, ", at)
                                              : fmt::format("{{0, arg{}}}, ", at);
     ++at;
   }
-  types.push_back(0);
-  names.push_back(0);
-  emit::write_array(out, "static const uint8_t sf_types", types);
-  emit::write_array(out, "static const char sf_names", names);
-  emit::write_array(out, "static const int32_t sf_fault_sites", emit::fault_sites(kernel_));
-  for (std::size_t at = 0; const auto& table : kernel_.tables) {
-    std::vector<std::int64_t> entries = table->entries();
-    entries.insert(entries.begin(), (*table)[0]);  // as ir::Table::data has it
-    emit::write_array(
-        out, fmt::format("static const {} sf_table{}", emit::c_type(table->element()), at++),
-        entries);
-  }
+  write_parameters(out, types, names);
 
   out.open("sfjit_aot_status {}({})", entry, fmt::join(declarations(/*by_position=*/true), "\n"));
-  // A constant array of addresses would be data that the loader has to write.
-  out.line("const void* tables[{}];", kernel_.tables.size() + 1);
-  for (std::size_t at = 0; at < kernel_.tables.size(); ++at)
-    out.line("tables[{0}] = sf_table{0} + 1;", at);
-  out.line(
-      "const sf_library_kernel kernel = {{{}, {}, {}, tables, sf_fault_sites, {}, sf_types, "
-      "sf_names}};",
-      emit::entry_name(speculative), has_checked ? emit::entry_name(checked) : "0", scratch_bytes_,
-      parameters_.size());
+  code.describe(out, scratch_bytes_, fmt::format("{}, sf_types, sf_names", parameters_.size()));
   out.line("sf_argument arguments[] = {{{}{{0}}}};", arguments);
   out.line(
       "return sf_launch(&kernel, SF_AXES(grid_x, grid_y, grid_z), arguments, scratch, "

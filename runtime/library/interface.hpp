@@ -1,21 +1,20 @@
 // The C function of a library: its header, and the C that defines it.
 #pragma once
 
-#include "ir/ir.hpp"
+#include "runtime/library/kernel_code.hpp"
 
 namespace sfjit::runtime {
 
 class Interface {
  public:
-  /// What the C calls the function, and how the names of the kernel's two versions start there.
-  static constexpr const char *entry = "sf_entry", *speculative = "sf_speculative_",
-                              *checked = "sf_checked_";
+  /// What the C calls the function.
+  static constexpr const char* entry = "sf_entry";
 
   Interface(const ir::Kernel& kernel, std::string name, std::int64_t scratch_bytes);
 
   std::string header(const std::string& target) const;
-  /// It follows the vector C of the versions.
-  std::string definition(bool has_checked) const;
+  /// It follows the kernel's own C.
+  std::string definition(const KernelCode& code) const;
 
  private:
   struct Parameter {

@@ -3,23 +3,15 @@
 #include "jit/compile_job.hpp"
 #include "runtime/library/helper_archives.hpp"
 #include "runtime/library/interface.hpp"
+#include "runtime/library/names.hpp"
+#include "runtime/library/pipeline_interface.hpp"
+#include "runtime/pipeline/specialize.hpp"
 
 namespace sfjit::runtime {
 namespace {
 
-sf::Library build(const SharedKernel& kernel, const std::string& name, const jit::Target& target) {
-  const auto write = [&](loops::Version version, const char* prefix) {
-    return emit::vector_c(*run_passes({.kernel = kernel, .version = version}, target), prefix);
-  };
-  emit::Emitted code = write(loops::Version::speculative, Interface::speculative);
-  if (code.has_guards) {
-    const emit::Emitted checked = write(loops::Version::checked, Interface::checked);
-    code.source += checked.source;
-    code.scratch_bytes = std::max(code.scratch_bytes, checked.scratch_bytes);
-  }
-  const Interface interface(*kernel, name, code.scratch_bytes);
-  code.source += interface.definition(code.has_guards);
-
+std::string archive_of(const emit::Emitted& code, const jit::Exports& exports,
+                       const jit::Target& target) {
   const HelperArchive helpers = helper_archive(loop_target(target).helpers);
   jit::Unit unit = unit_of(code, target);
   unit.flags.push_back("-DSF_HELPER_PREFIX=\"" + helpers.prefix + '"');
@@ -33,21 +25,63 @@ sf::Library build(const SharedKernel& kernel, const std::string& name, const jit
   } else {
     unit.flags.emplace_back("-fcf-protection=full");
   }
-  const std::string object = jit::compile_exporting(unit, Interface::entry, name);
+  return jit::archive(exports.functions[0].second + ".o", jit::compile_exporting(unit, exports),
+                      helpers.bytes, helpers.prefix);
+}
+
+sf::Library build(const ir::Kernel& kernel, const std::string& name, const jit::Target& target) {
+  const KernelCode code(std::make_shared<const ir::Kernel>(kernel), target, "sf_");
+  const Interface interface(kernel, name, code.emitted().scratch_bytes);
+  emit::Emitted whole = code.emitted();
+  whole.source += interface.definition(code);
   return {name, interface.header(target.cpu),
-          jit::archive(name + ".o", object, helpers.bytes, helpers.prefix)};
+          archive_of(whole, {{{Interface::entry, name}}}, target)};
+}
+
+sf::Library build(const pipeline::Definition& pipeline, const std::string& name,
+                  const jit::Target& target) {
+  std::vector<KernelCode> code;
+  emit::Emitted whole{.wraps = true};
+  for (const SharedKernel& kernel : specialized_kernels(pipeline))
+    whole.source +=
+        code.emplace_back(kernel, target, fmt::format("sf_{}_", code.size())).emitted().source;
+  const PipelineInterface interface(pipeline, code, name);
+  whole.source += interface.definition();
+  const jit::Exports exports{
+      {{PipelineInterface::entry, name}, {PipelineInterface::reset, name + "_reset"}},
+      PipelineInterface::data_name,
+      interface.data()};
+  return {name, interface.header(target.cpu), archive_of(whole, exports, target)};
+}
+
+/// The job shares what it builds, since it may outlive its caller.
+template <class Built>
+sf::Library build_in_a_job(const std::shared_ptr<const Built>& built,
+                           const sf::CodeOptions& options) {
+  options.check();
+  if (options.name.empty()) refuse("a library needs a name, for its function and its files");
+  // A library runs on any processor of its level, so it leaves out this host's extensions.
+  const std::string level = jit::cross_target(options.target).cpu;
+  return jit::run_job_for_result(
+      [built, name = options.name, target = jit::cross_target(level)] {
+        return build(*built, name, target);
+      },
+      options.cancellation);
 }
 
 }  // namespace
 
 sf::Library make_library(const SharedKernel& kernel, const sf::CodeOptions& options) {
-  // A library runs on any processor of its level, so it leaves out this host's extensions.
-  const std::string level = jit::cross_target(options.target).cpu;
-  return jit::run_job_for_result(
-      [kernel, name = options.name, target = jit::cross_target(level)] {
-        return build(kernel, name, target);
-      },
-      options.cancellation);
+  return build_in_a_job(kernel, options);
+}
+
+sf::Library make_pipeline_library(const std::shared_ptr<const pipeline::Definition>& pipeline,
+                                  const sf::CodeOptions& options) {
+  options.check();
+  if (!options.name.empty()) {
+    for (const char* suffix : {"_reset", "_state"}) check_function_name(options.name + suffix);
+  }
+  return build_in_a_job(pipeline, options);
 }
 
 }  // namespace sfjit::runtime

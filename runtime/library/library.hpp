@@ -1,11 +1,14 @@
 #pragma once
 
-#include "runtime/launch/compilation.hpp"
+#include "runtime/pipeline/definition.hpp"
 
 namespace sfjit::runtime {
 
-/// Both versions of the kernel, its tables and the helpers, behind one C function. The options
-/// have been checked.
+/// Both versions of the kernel, its tables and the helpers, behind one C function.
 sf::Library make_library(const SharedKernel& kernel, const sf::CodeOptions& options);
+
+/// Likewise each kernel of a pipeline, with its constants.
+sf::Library make_pipeline_library(const std::shared_ptr<const pipeline::Definition>& pipeline,
+                                  const sf::CodeOptions& options);
 
 }  // namespace sfjit::runtime

@@ -22,19 +22,7 @@ std::string decibel_cell(std::optional<double> snr) {
 }
 
 LineTable table_for(const sf::AccuracyReport& report) {
-  return {report.kernel,
-          report.lines,
-          {"SNR dB", "own dB", "     low", "    high", "bits", "wraps", "saturated"}};
-}
-
-std::string describe(const sf::AccuracyReport::Written& buffer) {
-  if (buffer.elements == 0) return "nothing was written";
-  const std::string elements = counted(buffer.elements, "element");
-  if (buffer.withheld())
-    return fmt::format("no figure for its {}, since some have no certain twin", elements);
-  if (buffer.snr_db == HUGE_VAL) return "no error in " + elements;
-  return fmt::format("SNR {:.1f} dB, largest error {:.3g}, bias {:.3g}, over {}", buffer.snr_db,
-                     buffer.max_error, buffer.bias, elements);
+  return {report, {"SNR dB", "own dB", "     low", "    high", "bits", "wraps", "saturated"}};
 }
 
 /// As in "x, w and the int coefficients on lines 3 and 5", or nothing.
@@ -77,6 +65,49 @@ std::string remedy_for_saturation(const Line& line) {
 
 }  // namespace
 
+std::string describe(const sf::AccuracyReport::Written& buffer) {
+  if (buffer.elements == 0) return "nothing was written";
+  const std::string elements = counted(buffer.elements, "element");
+  if (buffer.withheld())
+    return fmt::format("no figure for its {}, since some have no certain twin", elements);
+  if (buffer.snr_db == HUGE_VAL) return "no error in " + elements;
+  return fmt::format("SNR {:.1f} dB, largest error {:.3g}, bias {:.3g}, over {}", buffer.snr_db,
+                     buffer.max_error, buffer.bias, elements);
+}
+
+std::string accuracy_summary(std::span<const sf::AccuracyReport> reports, const char* unit) {
+  std::vector<std::vector<std::string>> rows{{unit, "kernel", "buffer", "SNR dB", "largest error",
+                                              "bias", "wraps", "saturated", "taken as exact",
+                                              "| loses most"}};
+  int launches = 0;
+  for (const sf::AccuracyReport& report : reports) {
+    std::uint64_t wraps = 0, saturated = 0;
+    for (const sf::AccuracyReport::Line& line : report.lines) {
+      wraps += line.wraps;
+      saturated += line.saturated;
+    }
+    const auto ambiguous = std::ranges::find_if(
+        report.lines, [](const Line& line) { return line.ambiguity.has_value(); });
+    const std::string remark =
+        report.fault ? fmt::format("stopped by {}", to_string(report.fault->kind))
+        : ambiguous != report.lines.end()
+            ? table_for(report).name_of(*ambiguous) + " has no certain twin"
+        : report.worst_line ? table_for(report).name_of(report.lines[*report.worst_line])
+                            : "";
+    ++launches;
+    for (const sf::AccuracyReport::Written& buffer : report.buffers) {
+      const auto figure = [&](double error) {
+        return buffer.elements > 0 && !buffer.withheld() ? fmt::format("{:.3g}", error) : "";
+      };
+      rows.push_back({std::to_string(launches), labelled(report.label, report.kernel), buffer.name,
+                      buffer.elements > 0 ? decibel_cell(buffer.snr_db) : "unwritten",
+                      figure(buffer.max_error), figure(buffer.bias), count_cell(wraps),
+                      count_cell(saturated), taken_as_exact(report), "| " + remark});
+    }
+  }
+  return rows.size() > 1 ? aligned(rows) : "No launch has written a buffer.\n";
+}
+
 std::string accuracy_findings(const sf::AccuracyReport& report) {
   const DefaultFloatMode float_mode;
   const LineTable table = table_for(report);
@@ -115,46 +146,19 @@ std::string to_string(const AccuracyReport& report) {
   const sfjit::DefaultFloatMode float_mode;
   LineTable table = table_for(report);
   for (const AccuracyReport::Line& line : report.lines) {
-    table.add(line, {line.withheld ? "?" : decibel_cell(line.snr_db), decibel_cell(line.own_snr_db),
-                     line.range ? value_cell(line.range->low) : "",
-                     line.range ? value_cell(line.range->high) : "", bits_cell(line.bits),
-                     count_cell(line.wraps), count_cell(line.saturated)});
+    table.add(line,
+              {line.withheld ? "?" : decibel_cell(line.snr_db), decibel_cell(line.own_snr_db),
+               line.range ? value_cell(line.range->low) : "",
+               line.range ? value_cell(line.range->high) : "", bits_cell(line.bits),
+               count_cell(line.wraps), count_cell(line.saturated)},
+              line.wraps + line.saturated > 0);
   }
   return table.text() + accuracy_findings(report);
 }
 
 std::string to_string(const Twins& twins) {
   const sfjit::DefaultFloatMode float_mode;
-  std::vector<std::vector<std::string>> rows{{"launch", "kernel", "buffer", "SNR dB",
-                                              "largest error", "bias", "wraps", "saturated",
-                                              "taken as exact", "| loses most"}};
-  int launches = 0;
-  for (const AccuracyReport& report : twins.reports()) {
-    std::uint64_t wraps = 0, saturated = 0;
-    for (const AccuracyReport::Line& line : report.lines) {
-      wraps += line.wraps;
-      saturated += line.saturated;
-    }
-    const auto ambiguous = std::ranges::find_if(
-        report.lines, [](const Line& line) { return line.ambiguity.has_value(); });
-    const std::string remark =
-        report.fault ? fmt::format("stopped by {}", to_string(report.fault->kind))
-        : ambiguous != report.lines.end()
-            ? table_for(report).name_of(*ambiguous) + " has no certain twin"
-        : report.worst_line ? table_for(report).name_of(report.lines[*report.worst_line])
-                            : "";
-    ++launches;
-    for (const AccuracyReport::Written& buffer : report.buffers) {
-      const auto figure = [&](double error) {
-        return buffer.elements > 0 && !buffer.withheld() ? fmt::format("{:.3g}", error) : "";
-      };
-      rows.push_back({std::to_string(launches), report.kernel, buffer.name,
-                      buffer.elements > 0 ? decibel_cell(buffer.snr_db) : "unwritten",
-                      figure(buffer.max_error), figure(buffer.bias), count_cell(wraps),
-                      count_cell(saturated), taken_as_exact(report), "| " + remark});
-    }
-  }
-  return rows.size() > 1 ? aligned(rows) : "No launch has written a buffer.\n";
+  return accuracy_summary(twins.reports(), "launch");
 }
 
 }  // namespace sf

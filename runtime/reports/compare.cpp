@@ -45,4 +45,19 @@ std::optional<std::string> first_difference(const ir::Kernel& kernel, const Afte
   return std::nullopt;
 }
 
+std::optional<std::string> check(const ResolvedLaunch& launch, const Executable& tested,
+                                 const sf::Launch& how) {
+  const auto run = [&](const Executable& executable, const Snapshot& copies) {
+    const ir::Outcome outcome = executable.run(
+        {launch.info.grid, copies.arguments(), how.cancellation}, {.most = how.threads});
+    if (outcome.cancelled) throw sf::CancelledError("the check was cancelled");
+    return outcome;
+  };
+  const Snapshot own(launch.kernel(), launch.invocation().arguments),
+      oracles(launch.kernel(), launch.invocation().arguments);
+  const Executable oracle({launch.specialization->kernel(), sf::Backend::interp});
+  return first_difference(launch.kernel(), {run(oracle, oracles), oracles.arguments()},
+                          {run(tested, own), own.arguments()}, to_string(how.backend));
+}
+
 }  // namespace sfjit::runtime

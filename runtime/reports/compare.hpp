@@ -4,7 +4,7 @@
 #include <span>
 #include <string>
 
-#include "ir/execution.hpp"
+#include "runtime/launch/resolved_launch.hpp"
 
 namespace sfjit::runtime {
 
@@ -18,5 +18,9 @@ struct Aftermath {
 /// element of a buffer, or in a counter.
 std::optional<std::string> first_difference(const ir::Kernel& kernel, const Aftermath& oracle,
                                             const Aftermath& tested, std::string_view backend);
+
+/// The same, for a run of each on copies of the launch's buffers.
+std::optional<std::string> check(const ResolvedLaunch& launch, const Executable& tested,
+                                 const sf::Launch& how);
 
 }  // namespace sfjit::runtime

@@ -8,18 +8,15 @@
 namespace sfjit::runtime {
 namespace {
 
-std::int64_t checked_end(const ir::Parameter& parameter, const sf::Literal& end) {
-  const ElementType type = parameter.element;
+std::int64_t checked_end(const std::string& name, ElementType type, const sf::Literal& end) {
   if (type != ElementType::sf16) {
     if (is_integer(end) && value_range(type).contains(integer_value(end)))
       return integer_value(end);
-    refuse("the range of '{}' ends at {}, which is no {}", parameter.name, to_string(end),
-           to_string(type));
+    refuse("the range of '{}' ends at {}, which is no {}", name, to_string(end), to_string(type));
   }
   const auto codes = bracket(end);
   if (!codes || codes->floor < -code_scale || codes->ceiling > code_scale) {
-    refuse("the range of '{}' ends at {}, and sf16 values lie within -1:1", parameter.name,
-           to_string(end));
+    refuse("the range of '{}' ends at {}, and sf16 values lie within -1:1", name, to_string(end));
   }
   return quantize(end).code;
 }
@@ -41,6 +38,15 @@ void check_overlapping_ranges(const ResolvedLaunch& launch, const domains::Range
 
 }  // namespace
 
+domains::Span checked_range(const std::string& name, ElementType type, const sf::DataRange& range) {
+  const domains::Span span{checked_end(name, type, range.low), checked_end(name, type, range.high)};
+  if (span.empty() || nearest_double(range.low) > nearest_double(range.high)) {
+    refuse("the range of '{}' is empty, since {} is above {}", name, to_string(range.low),
+           to_string(range.high));
+  }
+  return span;
+}
+
 domains::Ranges checked_ranges(const ResolvedLaunch& launch, const sf::DataRanges& named) {
   const ir::Kernel& kernel = launch.kernel();
   std::vector<std::string> candidates;
@@ -57,13 +63,7 @@ domains::Ranges checked_ranges(const ResolvedLaunch& launch, const sf::DataRange
     if (parameter->kind == ir::ParameterKind::integer)
       refuse("the argument '{}' is an int, and only a buffer or an sf16 scalar takes a range",
              name);
-    const domains::Span span{checked_end(*parameter, range.low),
-                             checked_end(*parameter, range.high)};
-    if (span.empty() || nearest_double(range.low) > nearest_double(range.high)) {
-      refuse("the range of '{}' is empty, since {} is above {}", name, to_string(range.low),
-             to_string(range.high));
-    }
-    ranges[parameter - kernel.parameters.begin()] = span;
+    ranges[parameter - kernel.parameters.begin()] = checked_range(name, parameter->element, range);
   }
   check_overlapping_ranges(launch, ranges);
   return ranges;

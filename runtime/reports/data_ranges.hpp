@@ -5,7 +5,10 @@
 
 namespace sfjit::runtime {
 
-/// The ranges of a proof, by parameter and in codes or ints. A bad one is refused by its name.
+/// In codes or ints. A bad one is refused by its name.
+domains::Span checked_range(const std::string& name, ElementType type, const sf::DataRange& range);
+
+/// The ranges of a proof, by parameter.
 domains::Ranges checked_ranges(const ResolvedLaunch& launch, const sf::DataRanges& named);
 
 }  // namespace sfjit::runtime

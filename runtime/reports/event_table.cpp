@@ -35,8 +35,7 @@ std::string describe_first(const EventReport::Occurrence& first) {
 std::string to_string(const EventReport& report) {
   const sfjit::DefaultFloatMode float_mode;
   using namespace sfjit::runtime;
-  LineTable table(report.kernel, report.lines,
-                  {"saturated", "underflow", "     min", "     max", "wraps", "ints"});
+  LineTable table(report, {"saturated", "underflow", "     min", "     max", "wraps", "ints"});
   std::string offenders;
   for (const EventReport::Line& line : report.lines) {
     const auto count = [&](Event event) {
@@ -47,7 +46,8 @@ std::string to_string(const EventReport& report) {
         line,
         {count(Event::saturated), count(Event::underflow), line.range ? show(line.range->low) : "",
          line.range ? show(line.range->high) : "", count_cell(line.wraps ? line.wraps->count : 0),
-         ints ? fmt::format("{}..{}", ints->low, ints->high) : ""});
+         ints ? fmt::format("{}..{}", ints->low, ints->high) : ""},
+        line.wraps || !line.events.empty());
     const auto describe = [&](const char* what, const EventReport::Occurrence& occurrence) {
       offenders += fmt::format("{}: {} {}, first in {}\n", table.name_of(line), occurrence.count,
                                what, describe_first(occurrence));

@@ -70,7 +70,8 @@ sf::EventReport gather_events(const ResolvedLaunch& launch) {
   const Listing listing(kernel);
   sf::EventReport report{.kernel = kernel.name,
                          .lines = listing.lines<sf::EventReport::Line>(),
-                         .launch = launch.info};
+                         .launch = launch.info,
+                         .label = text_of(current_label())};
   if (run.trap()) report.fault = to_fault(kernel, *run.trap());
   for (std::size_t at = 0; at < report.lines.size(); ++at) {
     sf::EventReport::Line& line = report.lines[at];

@@ -68,11 +68,11 @@ std::string general_notes(const std::set<Note>& notes) {
   return facts + advice;
 }
 
-std::string threading(const ResolvedLaunch& launch, int threads) {
-  sf::LaunchInfo unused;
-  const Schedule schedule =
-      launch.specialization->executable(sf::Backend::jit, launch.cancellation, unused)
-          .schedule(launch.invocation(), {.most = threads});
+}  // namespace
+
+std::string explain_threads(const Executable& executable, const ir::Invocation& launch,
+                            int threads) {
+  const Schedule schedule = executable.schedule(launch, {.most = threads});
   if (schedule.threads > 1) {
     return fmt::format(
         "The launch is parallel, on {} threads: no program can fault or touch what another "
@@ -82,18 +82,23 @@ std::string threading(const ResolvedLaunch& launch, int threads) {
   return fmt::format("The launch is not parallel: {}{}.\n", schedule.reason, schedule.obstacle);
 }
 
-}  // namespace
-
 std::string explain(const ResolvedLaunch& launch, int threads) {
-  const ir::Kernel& kernel = launch.kernel();
-  const std::set<Note> notes =
-      notes_of_passes(launch.specialization->kernel(), launch.cancellation);
+  sf::LaunchInfo unused;
+  return explain(launch.specialization->kernel(), launch.invocation()) +
+         explain_threads(
+             launch.specialization->executable(sf::Backend::jit, launch.cancellation, unused),
+             launch.invocation(), threads);
+}
+
+std::string explain(const SharedKernel& shared, const ir::Invocation& launch) {
+  const ir::Kernel& kernel = *shared;
+  const std::set<Note> notes = notes_of_passes(shared, launch.cancellation);
   std::map<SourceLine, Counted> lines;
   for (const auto& [id, remark] : remarks_by_op(kernel, notes))
-    lines[SourceLine(kernel[id].place)].add(remark);
+    lines[SourceLine(kernel[id].place)].add(labelled(text_of(kernel[id].place.label), remark));
 
-  std::string text =
-      fmt::format("{}: {}\n", kernel.name, counted(launch.invocation().programs(), "program"));
+  std::string text = fmt::format("{}: {}\n", labelled(text_of(current_label()), kernel.name),
+                                 counted(launch.programs(), "program"));
   const bool has_several_files =
       !lines.empty() && lines.begin()->first.file != lines.rbegin()->first.file;
   std::string file;
@@ -104,7 +109,7 @@ std::string explain(const ResolvedLaunch& launch, int threads) {
     for (const std::string& remark : remarks.items())
       text += fmt::format("     |     {}\n", remark);
   }
-  return text + general_notes(notes) + threading(launch, threads);
+  return text + general_notes(notes);
 }
 
 }  // namespace sfjit::runtime

@@ -28,8 +28,9 @@ std::string aligned(const std::vector<std::vector<std::string>>& rows, std::size
   return text;
 }
 
-void LineTable::add(const sf::ListedLine& line, std::vector<std::string> cells) {
-  if (rows_.size() == 1) file_ = line.file;
+void LineTable::add(const sf::ListedLine& line, std::vector<std::string> cells, bool has_findings) {
+  if (line.only_indices && !has_findings) return;
+  cells.push_back(line.label);
   const bool names_file = line.text && line.file != file_;
   cells.push_back(fmt::format(
       "{}{}", names_file ? std::filesystem::path(line.file).filename().string() + ":" : "",
@@ -48,7 +49,7 @@ std::string LineTable::name_of(const sf::ListedLine& line) const {
     name += fmt::format(", {} {}{}:{}", &call == line.callers.data() ? "called at" : "from",
                         prefix(call.file), call.line, call.column);
   }
-  return name;
+  return line.label.empty() ? name : fmt::format("{}, in {}", name, line.label);
 }
 
 std::string count_cell(std::uint64_t count) { return count == 0 ? "" : std::to_string(count); }

@@ -7,6 +7,7 @@
 
 #include "sfjit/listing.hpp"
 #include "sfjit/result.hpp"
+#include "support/label.hpp"
 
 namespace sfjit::runtime {
 
@@ -16,22 +17,25 @@ std::string aligned(const std::vector<std::vector<std::string>>& rows, std::size
 
 class LineTable {
  public:
-  template <class Line>
-  LineTable(const std::string& kernel, const std::vector<Line>& lines,
-            std::vector<std::string> headings) {
-    for (const sf::ListedLine& line : lines) has_several_files_ |= line.file != lines[0].file;
-    headings.insert(headings.end(), {"line", "| " + kernel});
+  template <class Report>
+  LineTable(const Report& report, std::vector<std::string> headings) {
+    for (const sf::ListedLine& line : report.lines)
+      has_several_files_ |= line.file != report.lines[0].file;
+    if (!report.lines.empty()) file_ = report.lines[0].file;
+    headings.insert(headings.end(),
+                    {"label", "line", "| " + labelled(report.label, report.kernel)});
     rows_.push_back(std::move(headings));
   }
 
-  void add(const sf::ListedLine& line, std::vector<std::string> cells);
+  /// A line that only computes indices is folded away, unless it `has_findings`.
+  void add(const sf::ListedLine& line, std::vector<std::string> cells, bool has_findings);
   std::string text(std::size_t kept = 0) const { return aligned(rows_, kept); }
   /// As in "line 9, called at 16:25".
   std::string name_of(const sf::ListedLine& line) const;
 
  private:
   std::vector<std::vector<std::string>> rows_;
-  std::string file_;  // of the first row
+  std::string file_;  // of the first line
   bool has_several_files_ = false;
 };
 

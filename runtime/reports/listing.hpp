@@ -32,9 +32,12 @@ class Listing {
 
  private:
   struct Function;
-  void list(const Function& function, std::vector<sf::SourceLocation>& callers);
+  /// Gives whether it does more than compute indices.
+  bool list(const Function& function, std::vector<sf::SourceLocation>& callers);
 
   const ir::Kernel& kernel_;
+  const std::vector<bool> is_index_;  // by op
+  std::vector<std::string> labels_{""};
   std::vector<sf::ListedLine> lines_;
   std::vector<std::vector<ir::ValueId>> ops_;
   std::vector<std::int32_t> line_of_;

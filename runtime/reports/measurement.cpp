@@ -50,6 +50,19 @@ Interval enclosing(const domains::TwinTally& twins) {
 
 }  // namespace
 
+void Comparison::add(std::int64_t element, double twin) {
+  const auto exact = static_cast<double>(element);
+  ++elements_;
+  powers_.add(exact, twin);
+  max_error_ = std::max(max_error_, std::abs(exact - twin));
+  total_error_ += exact - twin;
+}
+
+sf::AccuracyReport::Written Comparison::written(const std::string& name) const {
+  return {name, elements_, powers_.decibels(), std::isnan(powers_.error) ? NAN : max_error_,
+          total_error_ / static_cast<double>(std::max<std::int64_t>(elements_, 1))};
+}
+
 Measurement::Measurement(const ResolvedLaunch& launch, TwinStore& earlier,
                          const sf::Progress& progress)
     : launch_(launch),
@@ -106,21 +119,12 @@ sf::AccuracyReport::Written Measurement::compare_buffer(std::size_t parameter) c
   const auto& [name, kind, type] = kernel_.parameters[parameter];
   const double* const twins = arguments_[parameter].twins;
   const std::vector<bool>& is_written = arguments_[parameter].is_written;
-  sf::AccuracyReport::Written written{name};
-  domains::Powers powers;
+  Comparison comparison;
   for (std::int64_t at = 0; at < std::ssize(is_written); ++at) {
-    if (!is_written[at]) continue;
-    const auto exact =
-        static_cast<double>(read_element(type, copies_.arguments()[parameter].data, at));
-    ++written.elements;
-    powers.add(exact, twins[at]);
-    written.max_error = std::max(written.max_error, std::abs(exact - twins[at]));
-    written.bias += exact - twins[at];
+    if (is_written[at])
+      comparison.add(read_element(type, copies_.arguments()[parameter].data, at), twins[at]);
   }
-  written.snr_db = powers.decibels();
-  written.bias /= static_cast<double>(std::max<std::int64_t>(written.elements, 1));
-  if (std::isnan(powers.error)) written.max_error = NAN;
-  return written;
+  return comparison.written(name);
 }
 
 /// Ints have scales of their own, so they count only on a line that hands on no sf16.
@@ -189,7 +193,8 @@ void Measurement::qualify(std::size_t at, Line& line) const {
 }
 
 sf::AccuracyReport Measurement::report() const {
-  sf::AccuracyReport report{.kernel = kernel_.name, .lines = listing_.lines<Line>()};
+  sf::AccuracyReport report{
+      .kernel = kernel_.name, .lines = listing_.lines<Line>(), .label = text_of(current_label())};
   for (std::size_t at = 0; at < arguments_.size(); ++at) {
     if (launch_.specialization->is_stored(at)) report.buffers.push_back(compare_buffer(at));
     if (arguments_[at].is_taken_as_exact)

@@ -9,6 +9,18 @@
 
 namespace sfjit::runtime {
 
+/// Of a buffer's elements with their twins.
+class Comparison {
+ public:
+  void add(std::int64_t element, double twin);
+  sf::AccuracyReport::Written written(const std::string& name) const;
+
+ private:
+  domains::Powers powers_;
+  std::int64_t elements_ = 0;
+  double max_error_ = 0, total_error_ = 0;
+};
+
 class Measurement {
  public:
   /// Runs it. The buffers start with the twins that `earlier` has for them.

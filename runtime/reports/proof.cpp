@@ -2,30 +2,31 @@
 #include <bit>
 #include <cmath>
 
+#include "analysis/work.hpp"
 #include "domains/counterexample.hpp"
-#include "domains/exact.hpp"
+#include "domains/largest_ranges.hpp"
 #include "runtime/launch/snapshot.hpp"
 #include "runtime/reports/data_ranges.hpp"
 #include "runtime/reports/listing.hpp"
+#include "runtime/reports/proof_parts.hpp"
 #include "runtime/reports/reports.hpp"
 #include "support/cancellation.hpp"
 
 namespace sfjit::runtime {
 namespace {
 
-using Proof = std::vector<domains::ProofTally>;
+using Proof = std::span<const domains::ProofTally>;
 
 constexpr std::array all_hazards{sf::Hazard::saturated, sf::Hazard::div0, sf::Hazard::invalid,
                                  sf::Hazard::wrap, sf::Hazard::fault};
 
-Interval bounds_of(const Proof& proof, std::span<const ir::ValueId> ops) {
+Interval bounds_of(Proof proof, std::span<const ir::ValueId> ops) {
   Interval bounds = domains::no_values;
   for (const ir::ValueId id : ops) bounds = bounds.hull(proof[id].unbounded);
   return bounds;
 }
 
-void fill_line(sf::ProofReport::Line& line, const Listing& listing, std::size_t at,
-               const Proof& proof) {
+void fill_line(sf::ProofReport::Line& line, const Listing& listing, std::size_t at, Proof proof) {
   if (const Interval codes = bounds_of(proof, listing.ranged_ops_of(at)); !codes.empty()) {
     line.range = {static_cast<double>(codes.low) / code_scale,
                   static_cast<double>(codes.high) / code_scale};
@@ -50,23 +51,20 @@ std::optional<std::pair<ir::ValueId, sf::Hazard>> hazard_met(const domains::Exac
   return std::nullopt;
 }
 
-std::optional<sf::ProofReport::Counterexample> find_counterexample(const ResolvedLaunch& launch,
-                                                                   const domains::Ranges& ranges,
-                                                                   const Proof& proof,
-                                                                   const Listing& listing) {
+/// Runs the data that `aim(arguments)` makes of the launch's, in the programs that it gives.
+template <class Aim>
+std::optional<sf::ProofReport::Counterexample> confirmed(const ResolvedLaunch& launch,
+                                                         const domains::Ranges& ranges, Aim aim) {
   const ir::Kernel& kernel = launch.kernel();
   const Snapshot data(kernel, launch.invocation().arguments);
   std::vector<ir::RawArgument> arguments(data.arguments().begin(), data.arguments().end());
-  const std::int64_t programs = domains::aim_at_doubt(kernel, launch.info.grid, arguments, ranges,
-                                                      proof, launch.cancellation);
+  const std::int64_t programs = aim(std::span(arguments));
   const Snapshot copies(kernel, arguments);
-  const auto met = hazard_met(
-      domains::run_exactly(kernel, {launch.info.grid, copies.arguments(), launch.cancellation},
-                           programs, /*fatal=*/~unsigned{ir::underflow}));
+  const auto met =
+      first_hazard(kernel, {launch.info.grid, copies.arguments(), launch.cancellation}, programs);
   if (!met) return std::nullopt;
 
-  sf::ProofReport::Counterexample found{
-      met->second, static_cast<std::size_t>(listing.line_of()[met->first]), {}};
+  sf::ProofReport::Counterexample found{met->first, met->second, {}};
   const PerParameter<BoundArgument> given = launch.binding.bound_arguments();
   for (std::size_t at = 0; at < given.size(); ++at) {
     if (!ranges[at]) continue;
@@ -97,22 +95,103 @@ void name_fixed_arguments(sf::ProofReport& report, const ResolvedLaunch& launch,
   }
 }
 
+/// The positions of the arguments that are a chain's inputs.
+std::vector<std::size_t> ranged_buffers(const ResolvedLaunch& launch,
+                                        const domains::Ranges& ranges) {
+  std::vector<std::size_t> positions;
+  for (std::size_t at = 0; at < ranges.size(); ++at) {
+    if (ranges[at] && ir::has_elements(launch.arguments[at])) positions.push_back(at);
+  }
+  return positions;
+}
+
+/// For what intervals alone have not proved. Nothing if their report should stand.
+std::optional<sf::ProofReport> prove_by_peak_gains(const ResolvedLaunch& launch,
+                                                   const domains::Ranges& ranges,
+                                                   const sf::Progress& progress) {
+  const ir::Kernel& kernel = launch.kernel();
+  const bool has_feedback = domains::has_feedback(kernel);
+  if (!has_feedback &&
+      analysis::WorkEstimate(kernel).at_most(launch.invocation()) > limits::linear_values)
+    return std::nullopt;
+  const auto chain = domains::Chain::of(kernel, launch.invocation(), ranges);
+  const domains::ChainProof proof = domains::prove(chain, {progress, has_feedback});
+  sf::ProofReport report = report_on(kernel, proof.tallies[0]);
+  if (report.proved) return report;
+  if (!has_feedback) return std::nullopt;
+
+  report.is_up_to_first_hazard = true;
+  const std::vector<std::size_t> inputs = ranged_buffers(launch, ranges);
+  for (const domains::WorstCase& worst : proof.worst_cases) {
+    if (report.counterexample) break;
+    report.counterexample = confirmed(launch, ranges, [&](std::span<ir::RawArgument> arguments) {
+      for (const auto& [call, input, element, is_upward] : worst.pushes) {
+        const auto& [region, range] = chain.inputs[input];
+        write_element(region.type, arguments[inputs[input]].data, element,
+                      is_upward ? range.high : range.low);
+      }
+      domains::clamp_to_ranges(kernel, arguments, ranges);
+      return launch.invocation().programs();
+    });
+  }
+  if (const auto largest = domains::largest_proved_ranges(chain, proof)) {
+    for (std::size_t input = 0; const std::size_t at : inputs)
+      report.proved_ranges[kernel.parameters[at].name] =
+          value_range_of((*largest)[input++], kernel.parameters[at].element);
+  }
+  return report;
+}
+
 }  // namespace
+
+sf::ProofReport report_on(const ir::Kernel& kernel, Proof proof) {
+  const Listing listing(kernel);
+  sf::ProofReport report{.kernel = kernel.name,
+                         .proved = std::ranges::none_of(proof, &domains::ProofTally::hazards),
+                         .lines = listing.lines<sf::ProofReport::Line>(),
+                         .label = text_of(current_label())};
+  for (std::size_t at = 0; at < report.lines.size(); ++at)
+    fill_line(report.lines[at], listing, at, proof);
+  return report;
+}
+
+std::optional<std::pair<sf::Hazard, std::size_t>> first_hazard(const ir::Kernel& kernel,
+                                                               const ir::Invocation& launch,
+                                                               std::int64_t programs) {
+  const auto met = hazard_met(
+      domains::run_exactly(kernel, launch, programs, /*fatal=*/~unsigned{ir::underflow}));
+  if (!met) return std::nullopt;
+  return {{met->second, Listing(kernel).line_of()[met->first]}};
+}
+
+sf::ValueRange value_range_of(const domains::Span& range, ElementType type) {
+  const double unit = type == ElementType::sf16 ? code_scale : 1;
+  return {static_cast<double>(range.low) / unit, static_cast<double>(range.high) / unit};
+}
 
 sf::ProofReport prove(const ResolvedLaunch& launch, const sf::DataRanges& named,
                       const sf::Progress& progress) {
   const ir::Kernel& kernel = launch.kernel();
   const domains::Ranges ranges = checked_ranges(launch, named);
   announce_long_work(launch.cancellation);
-  const Proof proof = domains::prove(kernel, launch.invocation(), ranges, progress);
+  // Feedback is all but sure to take the second way, which then has most of the progress.
+  const double share = domains::has_feedback(kernel) ? 0.2 : 1;
+  const auto part = [&](double start, double size) {
+    return progress && size > 0 ? [=, &progress](double done) { progress(start + size * done); }
+                                : sf::Progress();
+  };
+  const auto proof = domains::prove(kernel, launch.invocation(), ranges, part(0, share));
+  sf::ProofReport report = report_on(kernel, proof);
+  if (!report.proved)
+    report = prove_by_peak_gains(launch, ranges, part(share, 1 - share)).value_or(report);
+  if (progress && share < 1) progress(1);
 
-  const Listing listing(kernel);
-  sf::ProofReport report{.kernel = kernel.name, .lines = listing.lines<sf::ProofReport::Line>()};
-  for (std::size_t at = 0; at < report.lines.size(); ++at)
-    fill_line(report.lines[at], listing, at, proof);
   name_fixed_arguments(report, launch, ranges);
-  report.proved = std::ranges::none_of(proof, &domains::ProofTally::hazards);
-  if (!report.proved) report.counterexample = find_counterexample(launch, ranges, proof, listing);
+  if (report.proved || report.counterexample) return report;
+  report.counterexample = confirmed(launch, ranges, [&](std::span<ir::RawArgument> arguments) {
+    return domains::aim_at_doubt(kernel, launch.info.grid, arguments, ranges, proof,
+                                 launch.cancellation);
+  });
   return report;
 }
 

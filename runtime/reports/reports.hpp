@@ -9,6 +9,10 @@ namespace sfjit::runtime {
 
 /// How the JIT lowers each line, and whether the programs run in parallel.
 std::string explain(const ResolvedLaunch& launch, int threads);
+/// Its two halves.
+std::string explain(const SharedKernel& kernel, const ir::Invocation& launch);
+std::string explain_threads(const Executable& executable, const ir::Invocation& launch,
+                            int threads);
 
 /// Each line's events and range of values, and the operands of its first offending lane.
 sf::EventReport gather_events(const ResolvedLaunch& launch);
@@ -19,5 +23,8 @@ sf::ProofReport prove(const ResolvedLaunch& launch, const sf::DataRanges& named,
 
 /// What the text of an accuracy report says below its table.
 std::string accuracy_findings(const sf::AccuracyReport& report);
+/// A row for each buffer that each wrote. `unit` heads their numbers.
+std::string accuracy_summary(std::span<const sf::AccuracyReport> reports, const char* unit);
+std::string describe(const sf::AccuracyReport::Written& buffer);
 
 }  // namespace sfjit::runtime

@@ -1,22 +1,14 @@
 #include "runtime/reports/twin_store.hpp"
 
+#include <cmath>
+
+#include "runtime/launch/fixed_reals.hpp"
 #include "support/elements.hpp"
 #include "support/fork_gate.hpp"
 #include "support/internals.hpp"
 #include "support/place.hpp"
 
 namespace sfjit::runtime {
-namespace {
-
-std::int64_t offset_of(const sf::Buffer& buffer, std::int64_t index) {
-  if (buffer.contiguous()) return index;
-  std::int64_t offset = 0;
-  for (std::size_t axis = buffer.shape().size(); axis-- > 0; index /= buffer.shape()[axis])
-    offset += index % buffer.shape()[axis] * buffer.strides()[axis];
-  return offset;
-}
-
-}  // namespace
 
 TwinStore& TwinStore::of(const sf::Twins& twins) {
   if (!sf::Internals::state(twins)) refuse("these twins have been moved from");
@@ -48,6 +40,12 @@ std::vector<bool> TwinStore::read(const sf::Buffer& buffer, double* twins) {
     has_twin[index] = cell && cell->twin != no_twin && cell->element == elements[index];
     twins[index] = has_twin[index] ? cell->twin : static_cast<double>(elements[index]);
   });
+  const std::vector<double> reals = reals_of(buffer);
+  for (std::size_t index = 0; index < reals.size(); ++index) {
+    if (has_twin[index] || std::isnan(reals[index])) continue;
+    has_twin[index] = true;
+    twins[index] = reals[index];
+  }
   return has_twin;
 }
 
@@ -58,6 +56,12 @@ void TwinStore::write(const sf::Buffer& buffer, std::span<const std::int64_t> el
   });
   const ShortLock lock(mutex_);
   owners_.insert(sf::Internals::owner(buffer));
+}
+
+void TwinStore::copy(TwinStore& source, const sf::Buffer& from, const sf::Buffer& to) {
+  std::vector<double> twins(from.size());
+  const std::vector<bool> has_twin = source.read(from, twins.data());
+  write(to, to.ints(), twins.data(), has_twin);
 }
 
 void TwinStore::add(sf::AccuracyReport report) {

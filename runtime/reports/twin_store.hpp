@@ -23,6 +23,9 @@ class TwinStore {
   void write(const sf::Buffer& buffer, std::span<const std::int64_t> elements, const double* twins,
              const std::vector<bool>& has_twin = {});
 
+  /// Gives `to` the twins that a store, which may be this one, has for an equal buffer.
+  void copy(TwinStore& source, const sf::Buffer& from, const sf::Buffer& to);
+
   void add(sf::AccuracyReport report);
   std::vector<sf::AccuracyReport> reports();
   /// There is one.

@@ -164,6 +164,7 @@ Expr start_of(Function& function, MemoryId buffer) {
 
 Expr are_apart(Function& function, MemoryId a, MemoryId b) {
   Graph& graph = function.graph;
+  if (function.memories[a].is_alone || function.memories[b].is_alone) return graph.truth(true);
   const auto ends_before = [&](MemoryId low, MemoryId high) {
     const Memory& memory = function.memories[low];
     const Expr bytes = graph.mul(memory.size, bits(memory.element) / 8);

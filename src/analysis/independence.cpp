@@ -37,18 +37,6 @@ struct Footprint {
   }
 };
 
-/// The multiple of `part` that `whole` holds, or 0.
-Wide multiple_in(const Sum& whole, const Sum& part) {
-  const auto coefficient = [&](Variable variable) {
-    return whole.contains(variable) ? whole.at(variable) : 0;
-  };
-  const Wide factor = coefficient(part.begin()->first) / part.begin()->second;
-  const auto agrees = [&](const auto& term) {
-    return coefficient(term.first) == factor * term.second;
-  };
-  return std::ranges::all_of(part, agrees) ? factor : 0;
-}
-
 class Prover {
  public:
   Prover(const ir::Kernel& kernel, const ir::Invocation& invocation)

@@ -50,6 +50,18 @@ bool varies_by_lane(const Sum& sum) {
 
 }  // namespace
 
+Wide multiple_in(const Sum& whole, const Sum& part) {
+  if (part.empty()) return 0;
+  const auto coefficient = [&](Variable variable) {
+    return whole.contains(variable) ? whole.at(variable) : 0;
+  };
+  const Wide factor = coefficient(part.begin()->first) / part.begin()->second;
+  const auto agrees = [&](const auto& term) {
+    return coefficient(term.first) == factor * term.second;
+  };
+  return std::ranges::all_of(part, agrees) ? factor : 0;
+}
+
 LinearModel::LinearModel(const ir::Kernel& kernel, const ir::Invocation& invocation)
     : kernel_(kernel), invocation_(invocation) {
   evaluate();

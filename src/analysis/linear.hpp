@@ -17,6 +17,9 @@ inline constexpr Variable first_program_axis = 3, first_scalar = 6;
 /// A sum of variables with their coefficients, none of which is 0.
 using Sum = std::map<Variable, Wide>;
 
+/// The multiple of `part` that `whole` holds, or 0.
+Wide multiple_in(const Sum& whole, const Sum& part);
+
 struct Linear {
   Sum sum{};
   Interval rest = Interval::of(0);  // the constant, widened by whatever is not known lane by lane

@@ -26,6 +26,11 @@ BoundedMemory::Cell BoundedMemory::read(const Span& offsets) {
 }
 
 void BoundedMemory::write(std::int64_t offset, const Cell& value) {
+  written_ = written_.hull(value.range);
+  set(offset, value);
+}
+
+void BoundedMemory::set(std::int64_t offset, const Cell& value) {
   cells_[offset] = value;
   if (hulls_.empty()) return;
   last_offsets_ = {1, 0};
@@ -36,7 +41,8 @@ void BoundedMemory::write(std::int64_t offset, const Cell& value) {
 }
 
 void BoundedMemory::may_write(const Span& offsets, const Span& value) {
-  if (offsets.is_point()) return write(offsets.low, {cells_[offsets.low].range.hull(value)});
+  written_ = written_.hull(value);
+  if (offsets.is_point()) return set(offsets.low, {cells_[offsets.low].range.hull(value)});
   scattered_offsets_ = scattered_offsets_.hull(offsets);
   scattered_values_ = scattered_values_.hull(value);
 }

@@ -248,22 +248,21 @@ class IntRoles::Finder {
   bool has_coefficient(ValueId id) const {
     const Op& op = kernel_[id];
     if (op.type.dtype != DType::integer || !is_real_[id] || !uses_.has(id, as_data)) return false;
-    if (op.opcode == Opcode::table_load) return true;
+    if (op.opcode == Opcode::table_load) return !kernel_.tables[op.immediate]->has_reals();
     constexpr std::array arithmetic{Opcode::add, Opcode::sub, Opcode::mul, Opcode::dot,
                                     Opcode::floordiv};
-    if (std::ranges::count(arithmetic, op.opcode) == 0 || is_scale(id)) return false;
+    if (std::ranges::count(arithmetic, op.opcode) == 0) return false;
     return std::ranges::any_of(op.operands(), [&](ValueId operand) {
       const auto constant = values_.uniform(operand);
       const auto size = static_cast<std::uint64_t>(Interval::of(constant.value_or(0)).magnitude());
-      return !is_real_[operand] && !(constant && std::popcount(size) <= 1);
+      return !is_real_[operand] && !has_twin(operand) && !(constant && std::popcount(size) <= 1);
     });
   }
 
-  /// The product of an sf.scale, whose factor has a twin. Its ops all have the call's place.
-  bool is_scale(ValueId id) const {
-    if (id + 2 >= kernel_.size() || kernel_[id + 2].opcode != Opcode::narrow) return false;
-    const Place &product = kernel_[id].place, &narrow = kernel_[id + 2].place;
-    return product.line == narrow.line && product.column == narrow.column;
+  /// A literal of sf.fixed, or the factor of sf.scale.
+  bool has_twin(ValueId id) const {
+    while (kernel_[id].is(ir::OpClass::shape)) id = kernel_[id].inputs[0];
+    return kernel_[id].rounded_off.has_value();
   }
 
   const ir::Kernel& kernel_;

@@ -1,8 +1,6 @@
 // The prover's values and memory. Its loops are in prover_loops.cpp.
 #include "domains/prover.hpp"
 
-#include "domains/exact.hpp"
-
 namespace sfjit::domains {
 namespace {
 
@@ -12,37 +10,31 @@ using Cell = BoundedMemory::Cell;
 
 constexpr Interval codes = value_range(ElementType::sf16);
 
+std::shared_ptr<BoundedBuffers> buffers_of(const ir::Kernel& kernel, const ir::Invocation& launch,
+                                           const Ranges& ranges) {
+  auto buffers = std::make_shared<BoundedBuffers>(ir::Regions(kernel, launch.arguments));
+  for (std::size_t at = 0; at < ranges.size(); ++at) {
+    const auto [data, size] = launch.arguments[at];
+    if (ranges[at] && data)
+      buffers->set_range({data, size, kernel.parameters[at].element}, *ranges[at]);
+  }
+  return buffers;
+}
+
 }  // namespace
 
 Prover::Prover(const ir::Kernel& kernel, const ir::Invocation& launch, const Ranges& ranges)
+    : Prover(kernel, launch, ranges, buffers_of(kernel, launch, ranges)) {}
+
+Prover::Prover(const ir::Kernel& kernel, const ir::Invocation& launch, const Ranges& ranges,
+               std::shared_ptr<BoundedBuffers> buffers)
     : kernel_(kernel),
       launch_(launch),
       ranges_(ranges),
-      regions_(kernel, launch.arguments),
+      buffers_(std::move(buffers)),
       shared_(kernel.shared.size()),
       tallies_(kernel.ops.size()),
-      tallied_(kernel.ops.size(), Span{1, 0}),
-      last_symbol_(kernel.parameters.size()) {
-  std::vector<std::vector<Cell>> regions;
-  for (const auto& [data, size, type] : regions_.all()) {
-    first_symbols_.push_back(last_symbol_ + 1);
-    last_symbol_ += size;
-    std::vector<Cell>& cells = regions.emplace_back();
-    cells.reserve(size);
-    for (std::int64_t at = 0; at < size; ++at)
-      cells.push_back({known(loaded_element(type, data, at)).range});
-  }
-  for (std::size_t at = 0; at < ranges.size(); ++at) {
-    if (!ranges[at] || !has_elements(launch.arguments[at])) continue;
-    const auto [region, start] = regions_.find(launch.arguments[at].data);
-    for (std::int64_t index = start; index < start + launch.arguments[at].value; ++index) {
-      // Where buffers overlap, an element lies within the ranges of both.
-      Cell& cell = regions[region][index];
-      cell = {cell.symbol != 0 ? cell.range.clamped(*ranges[at]) : *ranges[at],
-              first_symbols_[region] + index};
-    }
-  }
-  for (std::vector<Cell>& cells : regions) buffers_.emplace_back(std::move(cells));
+      tallied_(kernel.ops.size(), Span{1, 0}) {
   for (const auto& table : kernel.tables) {
     std::vector<Cell> cells;
     cells.reserve(table->size());
@@ -59,17 +51,17 @@ Prover::Window Prover::window_of(const ir::Op& access) {
   if (!access.is_on_buffer()) {
     window.memory = &(access.is_shared() ? shared_ : tables_)[access.immediate];
   } else if (window.size > 0) {
-    const auto [region, start] = regions_.find(launch_.arguments[access.immediate].data);
-    window.memory = &buffers_[region];
+    const auto [region, start] = buffers_->regions().find(launch_.arguments[access.immediate].data);
+    window.memory = &(*buffers_)[region];
     window.start = start;
   }
   return window;
 }
 
 Symbol Prover::symbol_of(std::size_t parameter, std::int64_t element) const {
-  if (kernel_.parameters[parameter].kind != ir::ParameterKind::buffer) return parameter + 1;
-  const auto [region, start] = regions_.find(launch_.arguments[parameter].data);
-  return first_symbols_[region] + start + element;
+  if (kernel_.parameters[parameter].kind != ir::ParameterKind::buffer)
+    return BoundedBuffers::symbol_of_scalar(parameter);
+  return buffers_->symbol_at(launch_.arguments[parameter].data) + element;
 }
 
 Bounds Prover::source(ir::ValueId id) const {
@@ -173,7 +165,8 @@ void Prover::tally(const Estimate& bounds, const Bounds& a, const Bounds& b, con
   if (bounds.hazards == ir::div0) suspect(ir::div0, 1, b.symbol, b.range.high == 0);
 }
 
-Bounds Prover::tallied_step(Opcode opcode, const Bounds& a, const Bounds& b, const Bounds& c) {
+Bounds Prover::tallied_step(Opcode opcode, const Bounds& a, const Bounds& b, const Bounds& c,
+                            const Interval& bound) {
   if (type_ == DType::boolean) return decide(opcode, a, b, c);
   const bool divides = opcode == Opcode::floordiv || opcode == Opcode::mod;
   if (divides && b.range == Span{0, 0}) return b;  // which no run gets past
@@ -185,7 +178,12 @@ Bounds Prover::tallied_step(Opcode opcode, const Bounds& a, const Bounds& b, con
       tally({Interval::of(exact.unbounded), exact.events & (ir::div0 | ir::invalid)}, a, b, result);
     return result;
   }
-  const Estimate bounds = estimate(opcode, type_, a, b, c);
+  const auto narrowed = [&](Estimate wide) {
+    // They can be apart only where no run gets without a hazard.
+    if (!wide.unbounded.meet(bound).empty()) wide.unbounded = wide.unbounded.meet(bound);
+    return wide;
+  };
+  const Estimate bounds = narrowed(estimate(opcode, type_, a, b, c));
   const Bounds result = opcode == Opcode::to_code ? a
                         : opcode == Opcode::where && a.is_known()
                             ? (a.is_true() ? b : c)
@@ -193,7 +191,7 @@ Bounds Prover::tallied_step(Opcode opcode, const Bounds& a, const Bounds& b, con
   if (live_->symbol != 0 && opcode != Opcode::where && !divides) {
     // Dead lanes get their results too, but only live ones raise events.
     const auto if_live = [&](const Bounds& x) { return Bounds{given(*live_, true, x), x.symbol}; };
-    tally(estimate(opcode, type_, if_live(a), if_live(b), if_live(c)), a, b, result);
+    tally(narrowed(estimate(opcode, type_, if_live(a), if_live(b), if_live(c))), a, b, result);
   } else if (!live_->is_false()) {
     tally(bounds, a, b, result);
   }

@@ -5,9 +5,8 @@
 
 #include <optional>
 
-#include "domains/bounded_memory.hpp"
+#include "domains/bounded_buffers.hpp"
 #include "domains/walker.hpp"
-#include "ir/regions.hpp"
 
 namespace sfjit::domains {
 
@@ -38,6 +37,9 @@ class Prover {
 
   /// It only reads the launch's buffers.
   Prover(const ir::Kernel& kernel, const ir::Invocation& launch, const Ranges& ranges);
+  /// For one of several launches on the same buffers, which have their ranges already.
+  Prover(const ir::Kernel& kernel, const ir::Invocation& launch, const Ranges& ranges,
+         std::shared_ptr<BoundedBuffers> buffers);
 
   const std::vector<ProofTally>& tallies() const { return tallies_; }
 
@@ -71,11 +73,12 @@ class Prover {
   void close(const Lane&) {}
 
  protected:
-  /// The first symbols are those of the inputs: one for each parameter, and then one for each
-  /// element of each region.
+  /// Of an input.
   Symbol symbol_of(std::size_t parameter, std::int64_t element) const;
-  /// A step that also reports a suspect which is no worse than the op's earlier ones.
-  Lane tallied_step(ir::Opcode opcode, const Lane& a, const Lane& b, const Lane& c);
+  /// A step that also reports a suspect which is no worse than the op's earlier ones. `bound` is
+  /// known to hold its result, before that is clamped.
+  Lane tallied_step(ir::Opcode opcode, const Lane& a, const Lane& b, const Lane& c,
+                    const Interval& bound = any_value);
 
   const ir::Kernel& kernel_;
   const ir::Invocation launch_;
@@ -109,14 +112,13 @@ class Prover {
   void run_doubtful_trip(const Loop<Lane>& loop, std::int64_t index, double done, double trips);
   void run_any_trips(const Loop<Lane>& loop);
 
-  const ir::Regions regions_;
-  std::vector<BoundedMemory> buffers_, shared_, tables_;
-  std::vector<Symbol> first_symbols_;  // by region
-  std::vector<Window> windows_;        // by op
+  const std::shared_ptr<BoundedBuffers> buffers_;
+  std::vector<BoundedMemory> shared_, tables_;
+  std::vector<Window> windows_;  // by op
   std::vector<ProofTally> tallies_;
   /// By op: results that its tally already has, with their hazards.
   std::vector<Span> tallied_;
-  Symbol last_symbol_ = 0;
+  Symbol& last_symbol_ = buffers_->last_symbol;
   std::uint64_t ops_in_doubt_ = 0;
   std::int64_t program_ = 0;
   /// The product, over the loops under way, of the trips that depend on the data.

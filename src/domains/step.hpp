@@ -22,6 +22,7 @@ inline constexpr std::int64_t sf16_one = sf::max_code + 1;
 inline constexpr Wide farthest = Wide{1} << 126;
 /// The hull of no results.
 inline constexpr Interval no_values{farthest, -farthest};
+inline constexpr Interval any_value{-farthest, farthest};
 
 struct Step {
   Wide unbounded;

@@ -48,7 +48,7 @@ Twinned::Lane Twinned::source(ir::ValueId id) const {
   const ir::Op& op = kernel_[id];
   Lane lane = known(exact_.source(id));
   if (op.opcode == Opcode::constant) {
-    lane.own = lane.twin += op.rounded_off;
+    lane.own = lane.twin += op.rounded_off.value_or(0);
     lane.line = every_line;
   } else if (op.type.dtype == ir::DType::sf16) {
     lane.twin = *arguments_[op.immediate].twins;

@@ -83,8 +83,9 @@ struct Op {
   std::int64_t immediate = 0;
   ValueId predicate = no_value;
   Place place{};
-  /// What a constant's literal lost to rounding, in codes or ints. IR text does not keep it.
-  double rounded_off = 0;
+  /// What a constant's literal lost to rounding, in codes or ints, if it is known to stand for a
+  /// real. IR text does not keep it.
+  std::optional<double> rounded_off{};
 
   const OpInfo& info() const { return ir::info(opcode); }
   std::span<const ValueId> operands() const { return std::span(inputs).first(info().arity()); }
@@ -124,6 +125,18 @@ struct SharedTile {
   ElementType element = ElementType::sf16;
 };
 
+struct ArgumentFacts {
+  Interval value;        // a scalar, or a buffer's size
+  Interval elements{};   // of a buffer that is constant
+  bool is_alone = true;  // whether it overlaps no other argument, where either is stored to
+};
+
+/// What holds in every launch of a kernel, as for the steps of a pipeline.
+struct LaunchFacts {
+  std::array<Interval, 3> grid;
+  std::vector<ArgumentFacts> arguments;
+};
+
 struct Kernel {
   std::string name;
   std::vector<Parameter> parameters;
@@ -131,7 +144,8 @@ struct Kernel {
   std::vector<SharedTile> shared;
   std::vector<std::shared_ptr<const Table>> tables;
   std::vector<Op> ops;
-  sf::Config constexprs{};  // the integer ones, for a library's header; IR text has none
+  sf::Config constexprs{};             // the integer ones, for a library's header; IR text has none
+  std::optional<LaunchFacts> facts{};  // for the JIT alone
 
   const Op& operator[](ValueId id) const { return ops[id]; }
   ValueId size() const { return static_cast<ValueId>(ops.size()); }

@@ -14,14 +14,22 @@ std::int64_t index_in(const Region& region, const void* element) {
          size_in_bytes(region.type);
 }
 
-}  // namespace
-
-Regions::Regions(const Kernel& kernel, std::span<const RawArgument> arguments) {
+std::vector<Region> buffers_of(const Kernel& kernel, std::span<const RawArgument> arguments) {
   std::vector<Region> buffers;
   for (std::size_t at = 0; at < arguments.size(); ++at) {
     if (has_elements(arguments[at]))
       buffers.push_back({arguments[at].data, arguments[at].value, kernel.parameters[at].element});
   }
+  return buffers;
+}
+
+}  // namespace
+
+Regions::Regions(const Kernel& kernel, std::span<const RawArgument> arguments)
+    : Regions(buffers_of(kernel, arguments)) {}
+
+Regions::Regions(std::vector<Region> buffers) {
+  std::erase_if(buffers, [](const Region& buffer) { return buffer.size == 0; });
   std::ranges::sort(buffers, {}, &Region::data);
   for (const Region& buffer : buffers) {
     if (regions_.empty() || buffer.data >= end_of(regions_.back())) regions_.push_back(buffer);

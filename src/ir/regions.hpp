@@ -25,6 +25,8 @@ class Regions {
   /// Buffers that overlap have one type.
   Regions(const Kernel& kernel, std::span<const RawArgument> arguments);
 
+  explicit Regions(std::vector<Region> buffers);
+
   const std::vector<Region>& all() const { return regions_; }
   /// Of an element of one of the buffers.
   Position find(const void* element) const;

@@ -22,8 +22,9 @@ Table::Table(std::span<const std::int64_t> entries, bool holds_codes)
     write_element(element_, bytes_.data(), at, entries[std::max<std::int64_t>(at - 1, 0)]);
 }
 
-Table::Table(std::span<const std::int64_t> codes, std::vector<double> unrounded, bool is_function)
-    : Table(codes, /*holds_codes=*/true) {
+Table::Table(std::span<const std::int64_t> entries, bool holds_codes, std::vector<double> unrounded,
+             bool is_function)
+    : Table(entries, holds_codes) {
   unrounded_ = std::move(unrounded);
   is_function_ = is_function;
 }
@@ -41,7 +42,8 @@ std::vector<std::int64_t> Table::entries() const {
 }
 
 bool Table::operator<(const Table& other) const {
-  return std::tie(element_, bytes_) < std::tie(other.element_, other.bytes_);
+  return std::tie(element_, bytes_, unrounded_) <
+         std::tie(other.element_, other.bytes_, other.unrounded_);
 }
 
 }  // namespace sfjit::ir

@@ -14,8 +14,9 @@ class Table {
  public:
   /// There is at least one entry. Ints get the narrowest type that holds them all.
   Table(std::span<const std::int64_t> entries, bool holds_codes);
-  /// Codes that were rounded from these reals, which are counted in codes too.
-  Table(std::span<const std::int64_t> codes, std::vector<double> unrounded, bool is_function);
+  /// Entries that were rounded from these reals, which are counted in codes or ints too.
+  Table(std::span<const std::int64_t> entries, bool holds_codes, std::vector<double> unrounded,
+        bool is_function = false);
 
   ElementType element() const { return element_; }
   std::int64_t size() const { return std::ssize(bytes_) / size_in_bytes(element_) - 1; }
@@ -26,6 +27,7 @@ class Table {
   std::int64_t operator[](std::int64_t at) const { return read_element(element_, data(), at); }
   std::vector<std::int64_t> entries() const;
 
+  bool has_reals() const { return !unrounded_.empty(); }
   /// IR text keeps only the entries, which then stand in for the reals.
   double unrounded(std::int64_t at) const {
     return unrounded_.empty() ? static_cast<double>((*this)[at]) : unrounded_[at];

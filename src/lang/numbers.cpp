@@ -4,6 +4,7 @@
 
 #include "lang/context.hpp"
 #include "lang/objects.hpp"
+#include "number/quantize.hpp"
 #include "support/wrapping.hpp"
 
 namespace sfjit::lang {
@@ -176,6 +177,8 @@ std::optional<Value> arithmetic(Context& context, UnaryOperator op, const Value&
            : op == UnaryOperator::absolute ? std::abs(*real)
                                            : *real;
   }
+  if (const auto number = a.literal(); op == UnaryOperator::negate && number && is_fixed(*number))
+    return Value::fixed(sf::fixed(-sf::unrounded(*number), 0));
   const Value zero = std::int64_t{0};
   const bool flip = op == UnaryOperator::negate ||
                     (op == UnaryOperator::absolute && compare_numbers(context, a, zero) < 0);

@@ -42,6 +42,22 @@ struct IntType final : Object {
   const ElementType element;
 };
 
+/// `sf.label(name)`, for a `with`.
+struct Label final : Object {
+  explicit Label(std::string name) : name(std::move(name)) {}
+  std::string type_name() const override { return "label"; }
+
+  std::shared_ptr<void> enter(Context& context) override {
+    try {
+      return std::make_shared<sf::Label>(name);
+    } catch (const sf::LaunchError& error) {
+      context.fail("{}", error.what());
+    }
+  }
+
+  const std::string name;
+};
+
 Term term(Call& call, std::size_t parameter, const sf::Literal& fallback = 0) {
   return call.has(parameter) ? call.context.term(call[parameter]) : trace::literal(fallback);
 }
@@ -282,6 +298,10 @@ void add_reductions(Scope& sf) {
 }
 
 void add_tables(Scope& sf) {
+  define(sf, "sf.fixed(values, shift)",
+         "The ints round(values * 2**shift), for a number or a list. They remember the reals, so "
+         "accuracy counts their rounding.",
+         fixed);
   define(
       sf, "sf.table(values)",
       "From 1 to 65536 constants to index, as t[k]: ints if all are integers, and otherwise sf16.",
@@ -317,6 +337,9 @@ void add_effects(Scope& sf) {
            if (call[0].is_none()) call.context.fail("a predicate must be bool, not None");
            return Value(make<Predicate>(mask(call, 0)));
          });
+  define(sf, "sf.label(name)",
+         "In a `with`: names a stretch of a kernel, or launches, in errors and reports.",
+         [](Call& call) { return Value(make<Label>(call.context.string(call[0], "a label"))); });
   define(sf, "sf.fori_loop(lower, upper, body, init)",
          "carry = body(i, carry) for i in lower..upper-1, traced once and kept as a loop.",
          fori_loop);

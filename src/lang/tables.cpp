@@ -17,6 +17,17 @@ trace::TableLiteral declared(Context& context, trace::TableLiteral constants) {
   return constants;
 }
 
+Value fixed_items(Context& context, const Value& values, int shift) {
+  const Context::Descent descent(context);
+  if (const auto number = values.literal()) return Value::fixed(sf::fixed(*number, shift));
+  const auto* sequence = values.object<Sequence>();
+  if (!sequence)
+    context.fail("sf.fixed takes a host number or a list of them, not {}", values.type_name());
+  Values ints;
+  for (const Value& item : context.items(values)) ints.push_back(fixed_items(context, item, shift));
+  return make<Sequence>(std::move(ints), sequence->is_list);
+}
+
 sf::Literal result_at(Context& context, const Value& function, double x) {
   const Place place = context.place;
   try {
@@ -52,6 +63,15 @@ Value Table::item(Context& context, const Value& index) {
 void Table::set_item(Context& context, const Value&, const Value&) {
   Builder builder = context.builder();
   builder.store(builder.table(constants), {});  // which it refuses
+}
+
+Value fixed(Call& call) {
+  const auto shift = std::clamp<std::int64_t>(call.integer(1, "the shift"), INT32_MIN, INT32_MAX);
+  try {
+    return fixed_items(call.context, call[0], static_cast<int>(shift));
+  } catch (const sf::LaunchError& error) {
+    call.context.fail("{}", error.what());
+  }
 }
 
 Value table(Call& call) {

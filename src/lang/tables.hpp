@@ -18,6 +18,7 @@ struct Table final : Object {
   const trace::TableLiteral constants;
 };
 
+Value fixed(Call& call);
 Value table(Call& call);
 Value tabulate(Call& call);
 

@@ -20,7 +20,17 @@ std::optional<std::int64_t> Value::integer() const {
   return std::nullopt;
 }
 
+Value Value::fixed(const sf::Literal& number) {
+  Value value(integer_value(number));
+  // The real must round to the int again, which at a tie the nearest double of a fraction may not.
+  const double real = sf::unrounded(number), whole = nearest_double(number);
+  if (is_fixed(number))
+    value.unrounded_ = std::nearbyint(real) == whole ? real : std::nextafter(real, whole);
+  return value;
+}
+
 std::optional<sf::Literal> Value::literal() const {
+  if (!std::isnan(unrounded_)) return sf::fixed(unrounded_, 0);
   if (const auto* value = as<bool>()) return *value;
   if (const auto* value = as<std::int64_t>()) return *value;
   if (const auto* value = as<double>()) return *value;

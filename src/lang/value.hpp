@@ -1,6 +1,7 @@
 // The values of the kernel language.
 #pragma once
 
+#include <cmath>
 #include <concepts>
 #include <cstdint>
 #include <memory>
@@ -41,6 +42,9 @@ class Value {
   template <std::derived_from<Object> T>
   Value(std::shared_ptr<T> object) : held_(std::shared_ptr<Object>(std::move(object))) {}
 
+  /// An int like any other, but that as a literal it is what sf::fixed gave.
+  static Value fixed(const sf::Literal& number);
+
   /// Null unless it holds that plain type.
   template <class T>
   const T* as() const {
@@ -61,6 +65,7 @@ class Value {
 
  private:
   std::variant<None, bool, std::int64_t, double, Traced, Code, std::shared_ptr<Object>> held_;
+  double unrounded_ = NAN;  // of an int from sf.fixed
 };
 
 using Values = std::vector<Value>;

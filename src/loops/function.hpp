@@ -28,6 +28,7 @@ struct Memory {
   std::int64_t place = 0;    // a buffer's parameter, a table's number, or an offset in the scratch
   ElementType declared = ElementType::sf16;  // of a buffer
 
+  bool is_alone = false;                       // of a buffer: as in ir::ArgumentFacts
   bool is_kept = false;                        // from one program to the next
   bool is_forwarded = false;                   // in registers, where forward_vectors can
   std::shared_ptr<const ir::Table> weights{};  // of a table that the kernel's literals make up
@@ -48,6 +49,8 @@ struct Function {
 
   const Target target;
   const Version version;
+  /// The most programs that a launch has along each axis.
+  std::array<std::int64_t, 3> largest_grid{limits::grid_axis, limits::grid_axis, limits::grid_axis};
   Graph graph;
   std::vector<Memory> memories;
   /// One program, until `add_guards` puts the loop over the programs around it.
@@ -79,11 +82,16 @@ struct Function {
   View workspace(std::int64_t bytes);
   /// Buffers of one type may overlap, unless that is ruled out. Other memory overlaps only itself.
   bool may_alias(MemoryId a, MemoryId b) const {
-    return a == b ||
-           (memories[a].is_buffer() && memories[b].is_buffer() &&
-            memories[a].declared == memories[b].declared && !apart.contains(std::minmax(a, b)));
+    return a == b || (memories[a].is_buffer() && memories[b].is_buffer() && !memories[a].is_alone &&
+                      !memories[b].is_alone && memories[a].declared == memories[b].declared &&
+                      !apart.contains(std::minmax(a, b)));
   }
 
+  /// The program's index along an axis of the grid.
+  Expr program(std::int64_t axis) {
+    // It is the variable of a loop, and so must not fold into a constant.
+    return graph.input(Op::program, axis, {0, std::max<std::int64_t>(largest_grid[axis] - 1, 1)});
+  }
   /// An index for each axis, which is 0 along an axis of size 1.
   std::array<Expr, 3> lanes(const ir::Shape& shape);
   /// The row-major position of a lane.

@@ -20,6 +20,13 @@ namespace {
 
 using Kind = std::remove_reference_t<decltype(Internals::kind(std::declval<sf::Literal&>()))>;
 
+/// Half to even. A double that lies halfway may stand for a number that does not.
+double round_scaled(const sf::Literal& number, int shift) {
+  const double scaled = std::ldexp(nearest_double(number), shift);
+  const bool is_tie = scaled - std::floor(scaled) == 0.5;
+  return std::nearbyint(scaled + (is_tie ? 0.25 * Internals::residue(number) : 0));
+}
+
 Rational parse_exactly(std::string_view text) {
   std::optional<Rational> value = Rational::parse(text);
   if (!value) fail({}, "'{}' is no decimal number", text);
@@ -40,7 +47,11 @@ sf::Literal real_literal(std::int32_t half_codes, bool inexact, double approxima
 
 bool is_bool(const sf::Literal& literal) { return Internals::kind(literal) == Kind::boolean; }
 
-bool is_integer(const sf::Literal& literal) { return Internals::kind(literal) == Kind::integer; }
+bool is_fixed(const sf::Literal& literal) { return Internals::kind(literal) == Kind::fixed; }
+
+bool is_integer(const sf::Literal& literal) {
+  return Internals::kind(literal) == Kind::integer || is_fixed(literal);
+}
 
 std::int64_t integer_value(const sf::Literal& literal) { return Internals::integer(literal); }
 
@@ -122,10 +133,7 @@ std::optional<Gain> as_gain(const sf::Literal& factor) {
   constexpr double multiplier_bound = 65536;
   for (int shift = longest_shift; shift >= 0; --shift) {
     const double scaled = std::ldexp(nearest_double(factor), shift);
-    // A double that lies halfway may stand for a number that does not.
-    const bool is_tie = scaled - std::floor(scaled) == 0.5;
-    const double rounded =
-        std::nearbyint(scaled + (is_tie ? 0.25 * Internals::residue(factor) : 0));
+    const double rounded = round_scaled(factor, shift);
     if (std::abs(rounded) < multiplier_bound)
       return Gain{static_cast<std::int64_t>(rounded), shift, scaled - rounded};
   }
@@ -161,6 +169,43 @@ Literal Literal::whole(std::int64_t value, bool is_bool) {
   literal.kind_ = is_bool ? Kind::boolean : Kind::integer;
   literal.integer_ = value;
   return literal;
+}
+
+Literal fixed(const Literal& value, int shift) {
+  using namespace sfjit;
+  const DefaultFloatMode float_mode;
+  constexpr int longest_shift = 1023;
+  if (shift < -longest_shift || shift > longest_shift)
+    refuse("the shift of sf.fixed is -{0} to {0}, not {1}", longest_shift, shift);
+  const double nearest = round_scaled(value, shift);
+  if (!(std::abs(nearest) < 0x1p63))
+    refuse("{} times 2**{} is no 64-bit int", sfjit::to_string(value), shift);
+  // A double would drop the low bits of a large integer.
+  if (is_integer(value) && shift >= 0) {
+    const std::int64_t exact = integer_value(value) << std::min(shift, 63);
+    if (exact != static_cast<std::int64_t>(nearest)) return exact;
+  }
+  Literal result(static_cast<std::int64_t>(nearest));
+  Internals::kind(result) = Kind::fixed;
+  Internals::approximation(result) = std::ldexp(nearest_double(value), shift);
+  return result;
+}
+
+std::vector<Literal> fixed(std::span<const double> values, int shift) {
+  std::vector<Literal> all;
+  all.reserve(values.size());
+  try {
+    for (const double value : values) all.push_back(fixed(value, shift));
+  } catch (const LaunchError& error) {
+    sfjit::refuse("at index {}: {}", all.size(), error.what());
+  }
+  return all;
+}
+
+std::int64_t rounded(const Literal& fixed) { return sfjit::integer_value(fixed); }
+
+double unrounded(const Literal& fixed) {
+  return sfjit::is_fixed(fixed) ? Internals::approximation(fixed) : sfjit::nearest_double(fixed);
 }
 
 Literal fraction(std::int64_t numerator, std::int64_t denominator) {

@@ -20,6 +20,8 @@ sf::Literal real_literal(std::int32_t half_codes, bool inexact, double approxima
 
 bool is_bool(const sf::Literal& literal);
 bool is_integer(const sf::Literal& literal);
+/// Whether it is an integer that sf::fixed gave.
+bool is_fixed(const sf::Literal& literal);
 /// The value of a bool or an integer.
 std::int64_t integer_value(const sf::Literal& literal);
 double nearest_double(const sf::Literal& literal);

@@ -20,4 +20,8 @@ struct Layout {
 /// Places the blocks so that those in use at one step never overlap.
 Layout lay_out(std::span<const Lifetime> blocks);
 
+/// The same in less room, where sizes differ widely, and in quadratic time: the largest first, each
+/// at the lowest offset that is free.
+Layout lay_out_largest_first(std::span<const Lifetime> blocks);
+
 }  // namespace sfjit

@@ -27,8 +27,15 @@ inline constexpr std::size_t collection_items = 1 << 20;
 inline constexpr int exact_number_bits = 8192;
 inline constexpr std::size_t kernel_ops = 100'000;
 inline constexpr std::size_t kernel_parameters = 1024;
+inline constexpr std::size_t label_bytes = 256;
 inline constexpr int loop_depth = 32;
 inline constexpr std::int64_t scratch_bytes = 256 << 20;
+inline constexpr std::size_t pipeline_steps = 16384, pipeline_buffers = 32768, pipeline_ports = 256;
+/// For each of its file, its state and its arena.
+inline constexpr std::int64_t pipeline_bytes = 1 << 30;
+inline constexpr std::size_t pipeline_manifest_bytes = 64 << 20;
+/// Of the values whose relations a proof records: in all, and for a launch with no feedback.
+inline constexpr std::int32_t feedback_values = 1 << 25, linear_values = 1 << 18;
 
 // What a kernel keeps. Beyond these, the one that was used longest ago goes.
 inline constexpr std::size_t specializations = 256;

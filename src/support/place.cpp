@@ -61,7 +61,8 @@ sf::SourceLocation Place::location() const { return {source ? source->name : "",
 
 std::string Place::describe(std::string_view cause) const {
   if (!source) return std::string(cause);
-  std::string message = fmt::format("{}:{}:{}: {}", source->name, line, column, cause);
+  std::string message =
+      fmt::format("{}:{}:{}: {}{}", source->name, line, column, label ? *label + ": " : "", cause);
   if (const std::string_view text = source->line(line); !text.empty()) {
     message += excerpt(text, column);
   }

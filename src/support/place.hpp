@@ -10,6 +10,7 @@
 #include <vector>
 
 #include "sfjit/errors.hpp"
+#include "support/label.hpp"
 
 namespace sfjit {
 
@@ -29,11 +30,15 @@ struct Source {
 std::shared_ptr<const Source> make_source(std::string name, std::string_view text,
                                           std::size_t max_bytes, int first_line = 1);
 
+/// Reports fill gaps of up to so many lines, so that the source reads as it was written.
+inline constexpr int widest_listed_gap = 8;
+
 struct Place {
   std::shared_ptr<const Source> source;
   int line = 0;
   int column = 0;                         // in characters, from 1
   std::shared_ptr<const Place> caller{};  // of the helper function that it is in, if that is known
+  SharedLabel label{};                    // of the stretch of the kernel that an op is in
 
   sf::SourceLocation location() const;
   /// "file:line:column: cause", then the source line and a caret.

@@ -71,6 +71,7 @@ std::int64_t cdiv(const Place& place, std::int64_t a, std::int64_t b) {
 
 Term Builder::append(ir::Op op) {
   op.place = place_;
+  op.place.label = current_label();
   op.type = ir::infer_type(kernel_, op);
   if (op.is_listed()) ir::check_op_count(++recording_.listed_ops_, place_);
   if (op.opcode != Opcode::constant) {
@@ -110,6 +111,7 @@ ValueId Builder::operand(const Term& term, DType wanted) {
     fail(place_, "the literal {} stands where {} is needed", to_string(number),
          wanted == DType::boolean ? "a bool" : fmt::format("an {}", to_string(wanted)));
   }
+  std::optional<double> lost;
   if (wanted == DType::sf16) {
     const Quantized result = quantize(number);
     if (result.event != HostEvent::none) {
@@ -117,11 +119,14 @@ ValueId Builder::operand(const Term& term, DType wanted) {
           {result.event, describe(result, "the literal " + to_string(number)), place_});
     }
     value = result.code;
+    lost = rounded_off(number, value);
+  } else if (is_fixed(number)) {
+    lost = sf::unrounded(number) - nearest_double(number);
   }
   return append({.opcode = Opcode::constant,
                  .type = {wanted, {}},
                  .immediate = value,
-                 .rounded_off = wanted == DType::sf16 ? rounded_off(number, value) : 0})
+                 .rounded_off = lost})
       .id;
 }
 

@@ -25,6 +25,7 @@ Symbol declare(Builder builder, const std::string& name, const StaticArgument& a
 void set_body(Definition& definition, Body body) {
   definition.trace = [name = definition.name, names = names_of(definition.parameters),
                       body = std::move(body)](const Request& request) {
+    const LabelScope unlabelled(nullptr);
     Recording recording(name, request.block, request.on_literal);
     std::vector<Symbol> symbols;
     symbols.reserve(names.size());

@@ -24,7 +24,8 @@ class CodeTable {
   }
 
   TableLiteral finish(bool is_function) && {
-    return {std::make_shared<const ir::Table>(codes_, std::move(unrounded_), is_function),
+    return {std::make_shared<const ir::Table>(codes_, /*holds_codes=*/true, std::move(unrounded_),
+                                              is_function),
             std::move(events_)};
   }
 
@@ -47,7 +48,10 @@ TableLiteral make_table(const Place& place, std::span<const sf::Literal> values)
   if (std::ranges::all_of(values, is_integer)) {
     std::vector<std::int64_t> ints(values.size());
     std::ranges::transform(values, ints.begin(), integer_value);
-    return {std::make_shared<const ir::Table>(ints, /*holds_codes=*/false), {}};
+    std::vector<double> reals;
+    if (std::ranges::any_of(values, is_fixed))
+      std::ranges::transform(values, std::back_inserter(reals), sf::unrounded);
+    return {std::make_shared<const ir::Table>(ints, /*holds_codes=*/false, std::move(reals)), {}};
   }
   CodeTable table(place);
   for (std::size_t at = 0; at < values.size(); ++at) {

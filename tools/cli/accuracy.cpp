@@ -1,20 +1,25 @@
 #include "files/progress_line.hpp"
 #include "tools/cli/commands.hpp"
-#include "tools/cli/job.hpp"
 #include "tools/cli/json.hpp"
+#include "tools/cli/pipeline_job.hpp"
 
 namespace sfjit::cli {
 namespace {
 
-Json to_json(const sf::AccuracyReport& report) {
-  Json buffers = Json::object(), lines = Json::array(), coefficients = Json::array(), worst;
-  for (const sf::AccuracyReport::Written& buffer : report.buffers) {
+Json to_json(std::span<const sf::AccuracyReport::Written> written) {
+  Json buffers = Json::object();
+  for (const sf::AccuracyReport::Written& buffer : written) {
     buffers[buffer.name] = {{"snr_db", buffer.snr_db},
                             {"max_error", buffer.max_error},
                             {"bias", buffer.bias},
                             {"elements", buffer.elements},
                             {"withheld", buffer.withheld()}};
   }
+  return buffers;
+}
+
+Json to_json(const sf::AccuracyReport& report) {
+  Json lines = Json::array(), coefficients = Json::array(), worst;
   for (const sf::AccuracyReport::Line& line : report.lines) {
     if (line.has_int_coefficients)
       coefficients.push_back({{"file", line.file}, {"line", line.number}});
@@ -32,7 +37,7 @@ Json to_json(const sf::AccuracyReport& report) {
   }
   return {
       {"kernel", report.kernel},
-      {"buffers", buffers},
+      {"buffers", to_json(report.buffers)},
       {"taken_as_exact", {{"buffers", report.exact_buffers}, {"int_coefficients", coefficients}}},
       {"lines", lines},
       {"worst_line", worst},
@@ -40,11 +45,28 @@ Json to_json(const sf::AccuracyReport& report) {
       {"error", nullptr}};
 }
 
+int measure_pipeline(const Options& options) {
+  const PipelineJob job(options);
+  const sf::PipelineAccuracy report =
+      job.pipeline.accuracy(job.inputs(), job.how, files::progress_line("measuring"));
+  if (options.json) {
+    print_json(
+        {{"pipeline", report.pipeline},
+         {"outputs", to_json(report.outputs)},
+         {"steps", steps_to_json(report.steps, [](const auto& step) { return to_json(step); })},
+         {"error", nullptr}});
+  } else {
+    fmt::print("{}", to_string(report));
+  }
+  return report.outputs.empty() ? 1 : 0;
+}
+
 }  // namespace
 
 int accuracy(Options options) {
   // Data that are clamped as they are read lose what no twin will show, so that is a warning.
   options.errors.insert(options.errors.begin(), "all=warn,under=ignore");
+  if (names_pipeline(options)) return measure_pipeline(options);
   const Job job(options);
   const sf::AccuracyReport report =
       job.kernel.accuracy(job.how, job.values.arguments(), files::progress_line("measuring"));

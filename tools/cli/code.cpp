@@ -4,7 +4,7 @@
 #include "files/errors.hpp"
 #include "files/whole_files.hpp"
 #include "tools/cli/commands.hpp"
-#include "tools/cli/job.hpp"
+#include "tools/cli/pipeline_job.hpp"
 
 namespace sfjit::cli {
 namespace {
@@ -37,10 +37,37 @@ std::string in_a_makefile(const fs::path& path) {
   return word;
 }
 
-std::string make_rule(const fs::path& library, const Job& job) {
-  std::string rule = in_a_makefile(library) + ": " + in_a_makefile(job.file);
-  for (const fs::path& each : job.kernel.imports()) rule += " " + in_a_makefile(each);
+std::string make_rule(const fs::path& library, const fs::path& source,
+                      std::span<const fs::path> imports) {
+  std::string rule = in_a_makefile(library) + ": " + in_a_makefile(source);
+  for (const fs::path& each : imports) rule += " " + in_a_makefile(each);
   return rule + "\n";
+}
+
+/// The steps' kernels, as they were traced. With --kernel, it is the first of that name or label.
+template <class Emit>
+void emit_steps(const Options& options, const char* comment, Emit emit) {
+  const PipelineJob job(options);
+  for (std::size_t at = 0; const sf::Step& step : job.pipeline.steps()) {
+    ++at;
+    if (options.kernel.empty()) {
+      fmt::print("{} step {}\n{}", comment, at, emit(step.trace));
+    } else if (options.kernel == step.label || options.kernel == step.trace.signature().name) {
+      return fmt::print("{}", emit(step.trace));
+    }
+  }
+  if (!options.kernel.empty())
+    files::reject("--kernel: no step of {} is called '{}'", job.file, options.kernel);
+}
+
+void save(const sf::Library& library, const Options& options, std::span<const fs::path> imports) {
+  // The library's folder may not exist yet.
+  const fs::path depfile = options.depfile, folder = options.folder;
+  if (!depfile.empty() && depfile.parent_path() / "" != folder / "") files::check_writable(depfile);
+  files::save_library(library, folder);
+  if (!depfile.empty())
+    files::replace_file(
+        depfile, make_rule(folder / ("lib" + library.name + ".a"), file_of(options), imports));
 }
 
 }  // namespace
@@ -59,23 +86,31 @@ int emit(const Options& options) {
       {"ir", sf::Form::ir},     {"loops", sf::Form::loops},
       {"c", sf::Form::c},       {"portable-c", sf::Form::portable_c},
       {"llvm", sf::Form::llvm}, {"asm", sf::Form::assembly}};
-  const Job job(options);
-  const sf::Trace trace = trace_of(job, options);
-  fmt::print("{}", options.after.empty() ? trace.emit(forms.at(options.form), code)
-                                         : trace.loops_after(options.after, code));
+  const auto text_of = [&](const sf::Trace& trace) {
+    return options.after.empty() ? trace.emit(forms.at(options.form), code)
+                                 : trace.loops_after(options.after, code);
+  };
+  if (names_pipeline(options)) {
+    emit_steps(options,
+               options.form.ends_with('c') ? "//"
+               : options.form == "llvm"    ? ";"
+                                           : "#",
+               text_of);
+  } else {
+    fmt::print("{}", text_of(trace_of(Job(options), options)));
+  }
   return 0;
 }
 
 int compile(const Options& options) {
   const sf::CodeOptions code = code_options(options);
+  if (names_pipeline(options)) {
+    save(PipelineJob(options).pipeline.compile(code), options, {});
+    return 0;
+  }
   const Job job(options);
   const sf::Library library = trace_of(job, options).compile(code);
-  // The library's folder may not exist yet.
-  const fs::path depfile = options.depfile, folder = options.folder;
-  if (!depfile.empty() && depfile.parent_path() / "" != folder / "") files::check_writable(depfile);
-  files::save_library(library, folder);
-  if (!depfile.empty())
-    files::replace_file(depfile, make_rule(folder / ("lib" + code.name + ".a"), job));
+  save(library, options, job.kernel.imports());
   return 0;
 }
 

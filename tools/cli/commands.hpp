@@ -1,4 +1,4 @@
-// The subcommands of `sfjit`. Each returns the exit status; all but `run` throw their errors.
+// The subcommands of `sfjit`. Each returns the exit status; all but the runs throw their errors.
 #pragma once
 
 #include "tools/cli/options.hpp"
@@ -6,6 +6,7 @@
 namespace sfjit::cli {
 
 int run(const Options& options);
+int run_pipeline(const Options& options);
 int emit(const Options& options);
 int compile(const Options& options);
 int check(const Options& options);

@@ -2,30 +2,48 @@
 #include <nlohmann/json.hpp>
 
 #include "tools/cli/commands.hpp"
-#include "tools/cli/job.hpp"
+#include "tools/cli/pipeline_job.hpp"
 
 namespace sfjit::cli {
 
-int check(const Options& options) {
-  const Job job(options);
-  const std::optional<std::string> difference = job.kernel.check(job.how, job.values.arguments());
+namespace {
+
+int print_check(const Options& options, const std::string& name,
+                const std::optional<std::string>& difference) {
   if (options.json) {
     const nlohmann::ordered_json report{
-        {"kernel", job.kernel.name()},
+        {"kernel", name},
         {"backend", to_string(options.backend)},
         {"difference", difference ? nlohmann::ordered_json(*difference) : nullptr},
         {"error", nullptr}};
     fmt::print("{}\n", report.dump());
   } else if (difference) {
-    fmt::print("{} differs: {}\n", job.kernel.name(), *difference);
+    fmt::print("{} differs: {}\n", name, *difference);
   } else {
-    fmt::print("{}: {} and interp agree on every buffer, counter and fault\n", job.kernel.name(),
+    fmt::print("{}: {} and interp agree on every buffer, counter and fault\n", name,
                to_string(options.backend));
   }
   return difference ? 1 : 0;
 }
 
+}  // namespace
+
+int check(const Options& options) {
+  if (names_pipeline(options)) {
+    const PipelineJob job(options);
+    return print_check(options, job.pipeline.name(), job.pipeline.check(job.inputs(), job.how));
+  }
+  const Job job(options);
+  return print_check(options, job.kernel.name(), job.kernel.check(job.how, job.values.arguments()));
+}
+
 int explain(const Options& options) {
+  if (names_pipeline(options)) {
+    const PipelineJob job(options);
+    fmt::print("{}", job.values.arguments().empty() ? job.pipeline.explain({}, job.how)
+                                                    : job.pipeline.explain(job.inputs(), job.how));
+    return 0;
+  }
   const Job job(options);
   fmt::print("{}", job.kernel.explain(job.how, job.values.arguments()));
   return 0;

@@ -22,25 +22,11 @@ std::vector<std::string> words_where(const Options& options, bool assignments) {
   return words;
 }
 
-sf::Policy policy_of(const Options& options) {
-  sf::Policy policy;
-  for (const std::string& changes : options.errors) policy = tools::changed_policy(policy, changes);
-  return policy;
-}
-
 sf::Launch launch_of(const Options& options) {
   sf::Launch how{.backend = options.backend, .threads = options.threads};
   if (!options.grid.empty()) how.grid = parse_extent("--grid", options.grid);
   if (!options.block.empty()) how.block = parse_extent("--block", options.block);
   return how;
-}
-
-std::string file_of(const Options& options) {
-  const std::vector<std::string> files = words_where(options, false);
-  if (files.empty()) reject("a kernel's FILE is required");
-  if (files.size() > 1)
-    reject("'{}' is neither NAME=VALUE nor the one FILE, which is {}", files[1], files[0]);
-  return files[0];
 }
 
 sf::Kernel kernel_of(const std::string& file, const Options& options) {
@@ -56,11 +42,29 @@ sf::Kernel kernel_of(const std::string& file, const Options& options) {
 
 }  // namespace
 
+sf::Policy policy_of(const Options& options) {
+  sf::Policy policy;
+  for (const std::string& changes : options.errors) policy = tools::changed_policy(policy, changes);
+  return policy;
+}
+
+std::string file_of(const Options& options) {
+  const std::vector<std::string> files = words_where(options, false);
+  if (files.empty()) reject("a kernel's FILE is required");
+  if (files.size() > 1)
+    reject("'{}' is neither NAME=VALUE nor the one FILE, which is {}", files[1], files[0]);
+  return files[0];
+}
+
+std::vector<std::string> assignments_of(const Options& options) {
+  return words_where(options, true);
+}
+
 Job::Job(const Options& options)
     : policy(policy_of(options)),
       how(launch_of(options)),
       file(file_of(options)),
       kernel(kernel_of(file, options)),
-      values(words_where(options, true), options.rates, kernel.constexprs()) {}
+      values(assignments_of(options), options.rates, kernel.constexprs()) {}
 
 }  // namespace sfjit::cli

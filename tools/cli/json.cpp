@@ -23,6 +23,7 @@ Json to_json(const sf::ListedLine& line, const std::optional<sf::ValueRange>& ra
   return {{"file", line.file},
           {"line", line.number},
           {"callers", callers},
+          {"label", line.label.empty() ? Json() : Json(line.label)},
           {"low", range ? Json(range->low) : Json()},
           {"high", range ? Json(range->high) : Json()}};
 }

@@ -3,6 +3,7 @@
 
 #include "files/errors.hpp"
 #include "tools/cli/commands.hpp"
+#include "tools/cli/pipeline_job.hpp"
 #include "tools/cli/report.hpp"
 #include "tools/common/program.hpp"
 
@@ -28,6 +29,7 @@ constexpr const char* values_help = R"(VALUE is one of:
 constexpr const char* run_example = R"(Example:
   sfjit run axpy.sfk --grid 'cdiv(n, BLOCK)' a=0.5 x=x.npy y=zeros:1000 out=@y \
       n=1000 BLOCK=256 --save out=out.npy
+  sfjit run chain.sfp x=long.wav --save out=filtered.wav
 
 The exit status is 0 for success, 1 for an error in the kernel or its launch, and 2 for a wrong
 command line, or a file or output that cannot be read or written.)";
@@ -47,19 +49,19 @@ status is as for run.)";
 
 constexpr const char* targets_help = "x86-64, x86-64-v2, x86-64-v3, x86-64-v4, aarch64 or native";
 
-CLI::App* add_launch_command(CLI::App& app, const char* name, const char* purpose, Options& options,
-                             bool needs_grid = true) {
+CLI::App* add_launch_command(CLI::App& app, const char* name, const char* purpose,
+                             Options& options) {
   CLI::App* command =
       app.add_subcommand(name, purpose)->footer(std::string(values_help) + run_example);
   command
-      ->add_option("FILE_AND_ARGUMENTS", options.words,
-                   "A kernel's source or IR text, and NAME=VALUE for each parameter")
+      ->add_option(
+          "FILE_AND_ARGUMENTS", options.words,
+          "A kernel's source, IR text or a .sfp pipeline, and NAME=VALUE for each parameter")
       ->type_name("");
   command
       ->add_option("--grid", options.grid,
                    "Programs along each axis; expressions may use the integer arguments")
-      ->type_name("X[,Y[,Z]]")
-      ->required(needs_grid);
+      ->type_name("X[,Y[,Z]]");
   command->add_option("--block", options.block, "Lanes along each axis, for a thread kernel")
       ->type_name("X[,Y[,Z]]");
   command->add_option("--kernel", options.kernel, "Which kernel, if the file has several")
@@ -157,9 +159,9 @@ int dispatch(int argc, char** argv, Options& options) {
   CLI::App* const proving = add_launch_command(
       app, "prove", "Prove that no data within some ranges saturate, wrap or fault", options);
   CLI::App* const emitting =
-      add_launch_command(app, "emit", "Print a kernel's IR, C or machine code", options, false);
+      add_launch_command(app, "emit", "Print a kernel's IR, C or machine code", options);
   CLI::App* const compiling = add_launch_command(
-      app, "compile", "Make a C header and a static library of a kernel", options, false);
+      app, "compile", "Make a C header and a static library of a kernel", options);
   add_run_options(*running, options, "Options");
   for (CLI::App* command : {checking, explaining, measuring, proving})
     add_run_options(*command, options, hidden);
@@ -196,14 +198,18 @@ int dispatch(int argc, char** argv, Options& options) {
              : error.what(),
         lost ? "" : app.get_subcommands()[0]->get_name() + " ");
   }
-  if (running->parsed()) return run(options);
+  if (cache->parsed()) return info->parsed() ? cache_info() : cache_clear();
+  if (emitting->parsed()) return emit(options);
+  if (compiling->parsed()) return compile(options);
+  const bool is_pipeline = names_pipeline(options);
+  if (!is_pipeline && options.grid.empty())
+    sfjit::files::reject("--grid is required; see 'sfjit {} --help'",
+                         app.get_subcommands()[0]->get_name());
+  if (running->parsed()) return is_pipeline ? run_pipeline(options) : run(options);
   if (checking->parsed()) return check(options);
   if (explaining->parsed()) return explain(options);
   if (measuring->parsed()) return accuracy(options);
-  if (proving->parsed()) return prove(options);
-  if (emitting->parsed()) return emit(options);
-  if (compiling->parsed()) return compile(options);
-  return info->parsed() ? cache_info() : cache_clear();
+  return prove(options);
 }
 
 }  // namespace

@@ -3,8 +3,8 @@
 #include "files/errors.hpp"
 #include "files/progress_line.hpp"
 #include "tools/cli/commands.hpp"
-#include "tools/cli/job.hpp"
 #include "tools/cli/json.hpp"
+#include "tools/cli/pipeline_job.hpp"
 #include "tools/cli/saves.hpp"
 #include "tools/common/range_option.hpp"
 
@@ -19,6 +19,12 @@ Json to_json(const sf::ProofReport::Line& line) {
   json.update({{"headroom_db", or_null(line.headroom_db)},
                {"bits", or_null(line.bits)},
                {"hazards", hazards}});
+  return json;
+}
+
+Json to_json(const std::map<std::string, sf::ValueRange>& ranges) {
+  Json json = Json::object();
+  for (const auto& [name, range] : ranges) json[name] = {range.low, range.high};
   return json;
 }
 
@@ -43,6 +49,7 @@ Json to_json(const sf::ProofReport& report, const Json& saved) {
           {"fixed_scalars", report.fixed_scalars},
           {"lines", lines},
           {"counterexample", counterexample},
+          {"proved_ranges", to_json(report.proved_ranges)},
           {"error", nullptr}};
 }
 
@@ -87,10 +94,72 @@ void offer_to_save(const Counterexample& found, std::span<const Save> saves, con
   if (!options.empty()) fmt::print("To keep it, add {}\n", fmt::join(options, " "));
 }
 
+Json to_json(const sf::PipelineProof& report, const Json& saved) {
+  Json counterexample;
+  if (const auto& found = report.counterexample) {
+    counterexample = {{"hazard", to_string(found->hazard)},
+                      {"step", found->step + 1},
+                      {"line", report.steps[found->step].lines[found->line].number},
+                      {"calls", found->calls},
+                      {"saved", saved}};
+  }
+  const auto convert = [](const sf::ProofReport& step) {
+    return Json{{"kernel", step.kernel}, {"lines", to_json(step, Json())["lines"]}};
+  };
+  return {{"pipeline", report.pipeline},
+          {"proved", report.proved},
+          {"steps", steps_to_json(report.steps, convert)},
+          {"counterexample", counterexample},
+          {"proved_ranges", to_json(report.proved_ranges)},
+          {"error", nullptr}};
+}
+
+/// Its calls follow one another, as `sfjit run` takes a stream.
+Counterexample as_streams(const sf::PipelineProof::Counterexample& found) {
+  Counterexample streams;
+  for (const auto& [name, buffer] : found.inputs) {
+    sf::Shape shape = buffer.shape();
+    if (shape.size() > 1) {
+      shape[1] *= shape[0];
+      shape.erase(shape.begin());
+    }
+    streams.arguments[name] = buffer.reshape(shape);
+  }
+  return streams;
+}
+
+int prove_pipeline(const Options& options, const sf::DataRanges& ranges) {
+  const PipelineJob job(options);
+  const std::vector<Save> saves =
+      checked_saves(options, "input", [&](const std::string& name, const std::string& path) {
+        const auto port = std::ranges::find(job.pipeline.inputs(), name, &sf::Port::name);
+        if (port == job.pipeline.inputs().end()) return std::optional<files::Array>();
+        return std::optional(job.values.sound_of(name).to_save(
+            sf::Device().alloc(port->shape, port->type), path, "--rate HZ"));
+      });
+  sf::PipelineProof report;
+  try {
+    report = job.pipeline.prove(ranges, nullptr, files::progress_line("proving"));
+  } catch (const sf::LaunchError& error) {
+    files::reject("--range: {}", error.what());
+  }
+  const Counterexample found =
+      report.counterexample ? as_streams(*report.counterexample) : Counterexample();
+  const Json saved = save(found, saves);
+  if (options.json) {
+    print_json(to_json(report, saved));
+  } else {
+    fmt::print("{}", to_string(report));
+    if (report.counterexample) offer_to_save(found, saves, saved);
+  }
+  return report.proved ? 0 : 1;
+}
+
 }  // namespace
 
 int prove(const Options& options) {
   const sf::DataRanges ranges = tools::parse_ranges(options.ranges);
+  if (names_pipeline(options)) return prove_pipeline(options, ranges);
   const Job job(options);
   const std::vector<Save> saves = checked_saves(options, job.values);
   const sf::ProofReport report = run_proof(job, ranges);

@@ -4,6 +4,7 @@
 
 #include "files/buffers.hpp"
 #include "files/errors.hpp"
+#include "files/text.hpp"
 #include "tools/cli/json.hpp"
 
 namespace sfjit::cli {
@@ -25,7 +26,7 @@ Json to_json(const Report& report) {
   json["backend"] = to_string(report.backend);
   if (report.kernel) json["kernel"] = *report.kernel;
   if (const auto& launch = report.launch) {
-    json["grid"] = cli::to_json(launch->grid);
+    if (!report.calls) json["grid"] = cli::to_json(launch->grid);
     if (launch->block) json["block"] = cli::to_json(*launch->block);
     if (launch->config) json["config"] = to_json(*launch->config);
     if (launch->cache != sf::CacheOutcome::none) json["cache"] = to_string(launch->cache);
@@ -52,6 +53,7 @@ Json to_json(const Report& report) {
   }
   for (const auto& [name, path, instead_of] : report.saved)
     json["saved"].push_back({{"name", name}, {"path", path}});
+  if (report.calls) json["calls"] = *report.calls;
   if (report.is_failed_proof) json["proved"] = false;
   if (report.events) json["events"] = *report.events;
   return json;
@@ -65,8 +67,9 @@ void print_launch(const Report& report, const sf::LaunchInfo& launch) {
   const auto row = [](std::string_view label, const std::string& text) {
     fmt::print("  {:<9} {}\n", label, text);
   };
-  fmt::print("{} on {}, grid {}{}\n", report.kernel.value_or(""), to_string(report.backend),
-             sizes(launch.grid), launch.block ? ", block " + sizes(*launch.block) : "");
+  fmt::print("{} on {}, {}{}\n", report.kernel.value_or(""), to_string(report.backend),
+             report.calls ? counted(*report.calls, "call") : "grid " + sizes(launch.grid),
+             launch.block ? ", block " + sizes(*launch.block) : "");
   std::vector<std::string> parts;
   if (launch.config) {
     for (const auto& [name, value] : *launch.config)
@@ -84,9 +87,11 @@ void print_launch(const Report& report, const sf::LaunchInfo& launch) {
   }
   const std::string compile = fmt::format(
       ", compile {} (cache: {})", files::format_time(launch.time.compile), to_string(launch.cache));
-  row("time", fmt::format("trace {}{}, launch {}{}", files::format_time(launch.time.trace),
-                          launch.cache == sf::CacheOutcome::none ? "" : compile,
-                          files::format_time(launch.time.launch),
+  const std::string before = report.calls
+                                 ? "compile " + files::format_time(launch.time.compile)
+                                 : "trace " + files::format_time(launch.time.trace) +
+                                       (launch.cache == sf::CacheOutcome::none ? "" : compile);
+  row("time", fmt::format("{}, launch {}{}", before, files::format_time(launch.time.launch),
                           launch.threads > 1 ? fmt::format(" on {} threads", launch.threads) : ""));
   for (const auto& [name, buffer] : report.written) {
     fmt::print("{} ({}) ={}{}\n", name, fmt::join(buffer.shape(), "x"),

@@ -21,6 +21,7 @@ struct Failure {
 
 struct Report {
   std::optional<std::string> kernel;
+  std::optional<std::int64_t> calls;  // if it is a pipeline
   sf::Backend backend = sf::Backend::jit;
   std::optional<sf::LaunchInfo> launch;    // if one started
   std::optional<sf::LaunchResult> result;  // if it ran to its end

@@ -81,15 +81,6 @@ std::chrono::nanoseconds trace_sounds(const Options& options, Job& job) {
   return std::chrono::steady_clock::now() - start;
 }
 
-void save_all(std::span<const Save> saves, Report& report) {
-  for (const Save& save : saves) {
-    const std::string path = report.failure ? path_after_failure(save, saves) : save.path;
-    files::write_array(path, save.array);
-    report.saved.push_back(
-        {save.name, path, path == save.path ? std::nullopt : std::optional(save.path)});
-  }
-}
-
 }  // namespace
 
 int run(const Options& options) {

@@ -2,6 +2,7 @@
 #pragma once
 
 #include "tools/cli/job.hpp"
+#include "tools/cli/report.hpp"
 
 namespace sfjit::cli {
 
@@ -10,11 +11,16 @@ struct Save {
   files::Array array;
 };
 
-/// Each of them, once it is known that it can be written.
+/// Gives what is saved under a name into a path, if there is such a buffer.
+using Saved =
+    std::function<std::optional<files::Array>(const std::string& name, const std::string& path)>;
+
+/// Each of them, once it is known that it can be written. `kind` says what a name must be.
+std::vector<Save> checked_saves(const Options& options, std::string_view kind, const Saved& saved);
 std::vector<Save> checked_saves(const Options& options, const Values& values);
 
-/// For what a launch that failed has left, which must not replace a good file: the path itself if
-/// it is free, and else the first that is of NAME.failed.EXT, NAME.failed2.EXT, and so on.
-std::string path_after_failure(const Save& save, std::span<const Save> all);
+/// What a launch that failed has left must not replace a good file. It goes to the path itself if
+/// that is free, and else to the first that is of NAME.failed.EXT, NAME.failed2.EXT, and so on.
+void save_all(std::span<const Save> saves, Report& report);
 
 }  // namespace sfjit::cli

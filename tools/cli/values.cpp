@@ -174,10 +174,13 @@ void Values::pass_on_sounds(const sf::Signature& launch) {
       launch, [&](const std::string& name) -> files::Sound& { return sounds_[original(name)]; });
 }
 
-files::Array Values::to_save(const std::string& name, const std::string& path) const {
+files::Sound Values::sound_of(const std::string& name) const {
   const auto found = sounds_.find(original(name));
-  return (found == sounds_.end() ? files::Sound() : found->second)
-      .to_save(buffers_.at(name), path, fmt::format("--rate {}=HZ", name));
+  return found == sounds_.end() ? files::Sound() : found->second;
+}
+
+files::Array Values::to_save(const std::string& name, const std::string& path) const {
+  return sound_of(name).to_save(buffers_.at(name), path, fmt::format("--rate {}=HZ", name));
 }
 
 sf::Extent parse_extent(const std::string& option, const std::string& text) {

@@ -23,6 +23,7 @@ class Values {
   const std::map<std::string, sf::Buffer>& buffers() const { return buffers_; }
   /// For the sounds that are saved after this launch.
   void pass_on_sounds(const sf::Signature& launch);
+  files::Sound sound_of(const std::string& name) const;
   /// A buffer argument, as it goes into that file.
   files::Array to_save(const std::string& name, const std::string& path) const;
 

@@ -9,6 +9,7 @@
 #include "lang/library.hpp"
 #include "lang/native.hpp"
 #include "runtime/api/buffer.hpp"
+#include "runtime/launch/fixed_reals.hpp"
 #include "sfjit/accuracy.hpp"
 #include "support/internals.hpp"
 
@@ -87,7 +88,7 @@ class Uploader {
       files::set_element(buffer, at, elements_[at]);
     if (const sf::AccuracyScope* scope = sf::AccuracyScope::current(); scope && !reals_.empty())
       scope->twins().set(buffer, reals_);
-    return buffer;
+    return has_fixed_ ? runtime::with_reals(buffer, std::move(unrounded_)) : buffer;
   }
 
  private:
@@ -104,9 +105,12 @@ class Uploader {
       context_.fail("the lists have different lengths, so they make no rectangle");
     }
     for (const Value& item : items) add(item, depth + 1);
-    if (number) elements_.push_back(element_for(value, *number));
-    if (number && type_ == sf::ElementType::sf16 && !as_codes_)
-      reals_.push_back(nearest_double(*number));
+    if (!number) return;
+    elements_.push_back(element_for(value, *number));
+    if (type_ == sf::ElementType::sf16 && !as_codes_)
+      return reals_.push_back(nearest_double(*number));
+    has_fixed_ = has_fixed_ || is_fixed(*number);
+    unrounded_.push_back(is_fixed(*number) ? sf::unrounded(*number) : NAN);
   }
 
   std::int64_t element_for(const Value& value, const sf::Literal& number) {
@@ -126,7 +130,9 @@ class Uploader {
   bool as_codes_;
   sf::Shape shape_;
   std::vector<std::int64_t> elements_;
-  std::vector<double> reals_;  // that were quantized
+  std::vector<double> reals_;      // that were quantized
+  std::vector<double> unrounded_;  // by sf.fixed
+  bool has_fixed_ = false;
   sf::Quantizer quantizer_;
 };
 
@@ -202,6 +208,7 @@ void BufferObject::set_item(Context& context, const Value& index, const Value& v
     context.fail("a kernel writes only the buffers that are its arguments; pass this one in");
   const sf::Buffer part = select(context, buffer, index),
                    source = upload(context, value, buffer.element_type());
+  part.check_host_access();
   if (!source.shape().empty() && source.size() != part.size()) {
     context.fail("{} values cannot fill {} elements", source.size(), part.size());
   }

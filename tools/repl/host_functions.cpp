@@ -68,6 +68,18 @@ Value linspace(Call& call) {
   return wrapped(sf::Device().upload(values));
 }
 
+/// What sf.fixed gave is ints, whether or not a dtype says so.
+sf::ElementType upload_type(Call& call) {
+  Value first = call[0];
+  for (int depth = 0; depth < limits::nesting; ++depth) {
+    const auto* list = first.object<lang::Sequence>();
+    if (list && !list->items.empty()) first = Value(list->items[0]);
+  }
+  if (call[2].is_none() && !call.context.truth(call[1]) && is_fixed(first.literal().value_or(0)))
+    return sf::ElementType::int64;
+  return lang::element_type(call.context, call[2]);
+}
+
 Value read(Call& call) {
   const files::Array array = files::read_array(call.context.string(call[0], "the path"),
                                                lang::element_type(call.context, call[1]));
@@ -92,8 +104,7 @@ void add_host_functions(lang::Scope& sf) {
       "A buffer from nested lists: quantized through the policy, taken as codes, or ints.",
       [](Call& call) {
         const sf::Buffer buffer =
-            upload(call.context, call[0], lang::element_type(call.context, call[2]),
-                   call.context.truth(call[1]));
+            upload(call.context, call[0], upload_type(call), call.context.truth(call[1]));
         const auto* const source = call[0].object<BufferObject>();
         return Value(lang::make<BufferObject>(
             buffer.shape().empty() ? buffer.reshape({1}) : buffer,

@@ -13,46 +13,86 @@
 #include "tools/repl/buffer_object.hpp"
 #include "tools/repl/commands.hpp"
 #include "tools/repl/console.hpp"
+#include "tools/repl/pipeline_object.hpp"
 
 namespace sfjit::repl {
 namespace {
 
-bool with_launch(Session& session, const std::string& text, const Launcher::Action& action) {
+/// A pipeline by itself stands for a call with no inputs.
+bool with_launch(Session& session, const std::string& text, const Launcher::Actions& actions) {
   lang::Context context = session.new_context();
-  if (session.launcher.intercept(action, [&] { session.evaluate(context, text); }) == 0) {
+  lang::Value value;
+  if (session.launcher.intercept(actions, [&] { value = session.evaluate(context, text); }) > 0)
+    return true;
+  const auto* object = value.object<PipelineObject>();
+  if (!object)
     files::reject("'{}' launches nothing; a launch looks like kernel[grid](arguments)", text);
-  }
+  actions.on_call({object->pipeline,
+                   {.backend = session.launcher.backend, .cancellation = context.cancellation},
+                   {}});
   return true;
 }
 
-void time_on_copies(const PendingLaunch& launch) {
+/// `run` gives the time and the cycles of one run.
+template <class Run>
+void time_runs(const std::string& name, sf::Backend backend, Run run) {
   using namespace std::chrono_literals;
   constexpr std::size_t most_runs = 1000;
   constexpr auto enough = 300ms;
-  const runtime::ResolvedLaunch resolved =
-      runtime::KernelState::of(launch.kernel).resolve(launch.how, launch.arguments);
   std::vector<std::chrono::nanoseconds> times;
   std::uint64_t cycles = 0;
   for (const auto start = std::chrono::steady_clock::now();
-       times.size() < most_runs && std::chrono::steady_clock::now() - start < enough;) {
+       times.size() < most_runs && std::chrono::steady_clock::now() - start < enough;)
+    std::tie(times.emplace_back(), cycles) = run();
+  std::ranges::sort(times);
+  say(fmt::format("{}: best {}, median {}, over {} of {} cycles on {}\n", name,
+                  files::format_time(times.front()), files::format_time(times[times.size() / 2]),
+                  counted(times.size(), "run"), cycles, to_string(backend)));
+}
+
+void time_on_copies(const PendingLaunch& launch) {
+  const runtime::ResolvedLaunch resolved =
+      runtime::KernelState::of(launch.kernel).resolve(launch.how, launch.arguments);
+  time_runs(launch.kernel.name(), launch.how.backend, [&] {
     const runtime::Snapshot copies(resolved.kernel(), resolved.invocation().arguments,
                                    resolved.binding.device());
     const sf::LaunchResult result = runtime::execute_on_copies(resolved, copies, launch.how);
-    times.push_back(result.time.launch);
-    cycles = result.counters.cycles();
+    return std::pair(result.time.launch, result.counters.cycles());
+  });
+}
+
+void time_calls(const PendingCall& call) {
+  const sf::PolicyScope off(sf::Policy::all(sf::Action::ignore));
+  call.pipeline.warm_up(call.how);
+  time_runs(call.pipeline.name(), call.how.backend, [&] {
+    const sf::Pipeline copy = call.pipeline.copy();
+    const auto start = std::chrono::steady_clock::now();
+    const std::uint64_t cycles = copy.call(call.inputs, call.how).counters.cycles();
+    return std::pair(std::chrono::steady_clock::now() - start, cycles);
+  });
+}
+
+template <class Checked, class Options>
+void check(const Checked& checked, Options how, std::span<const sf::Argument> arguments) {
+  if (how.backend == sf::Backend::interp) how.backend = sf::Backend::jit;
+  std::optional<std::string> difference;
+  if constexpr (std::same_as<Checked, sf::Kernel>) {
+    difference = checked.check(how, arguments);
+  } else {
+    difference = checked.check(arguments, how);
   }
-  std::ranges::sort(times);
-  say(fmt::format("{}: best {}, median {}, over {} of {} cycles on {}\n", launch.kernel.name(),
-                  files::format_time(times.front()), files::format_time(times[times.size() / 2]),
-                  counted(times.size(), "run"), cycles, to_string(launch.how.backend)));
+  if (difference) files::reject("{} differs: {}", checked.name(), *difference);
+  say(fmt::format("{}: {} and interp agree on every buffer, counter and fault\n", checked.name(),
+                  to_string(how.backend)));
 }
 
 /// Among the built-in names, so that no variable of the user's is lost.
-void keep_counterexample(Session& session, const sf::ProofReport::Counterexample& found) {
+void keep_counterexample(Session& session,
+                         const std::map<std::string, std::variant<sf::Buffer, sf::Scalar>>& found) {
   lang::Context context = session.new_context();
   auto arguments = lang::make<lang::Dict>();
   std::string example;
-  for (const auto& [name, argument] : found.arguments) {
+  for (const auto& [name, argument] : found) {
     const auto* buffer = std::get_if<sf::Buffer>(&argument);
     arguments->insert(context, lang::make<lang::String>(name),
                       buffer ? lang::Value(lang::make<BufferObject>(*buffer))
@@ -75,8 +115,18 @@ bool show_trace(Session& session, const std::string& kernel, sf::Form form) {
   const auto show = [&](const PendingLaunch& launch) {
     say(launch.kernel.tune(launch.how, launch.arguments).emit(form, context.cancellation));
   };
-  if (session.launcher.intercept(show, [&] { value = session.evaluate(context, kernel); }) > 0)
+  const auto show_steps = [&](const PendingCall& call) {
+    for (std::size_t at = 0; const sf::Step& step : call.pipeline.steps())
+      say(fmt::format("# {}\n{}", call.pipeline.step_name(at++),
+                      step.trace.emit(form, context.cancellation)));
+  };
+  if (session.launcher.intercept({show, show_steps},
+                                 [&] { value = session.evaluate(context, kernel); }) > 0)
     return true;
+  if (const auto* object = value.object<PipelineObject>()) {
+    show_steps({object->pipeline, {}, {}});
+    return true;
+  }
   const auto* function = value.object<lang::Function>();
   if (!function || !function->is_kernel()) files::reject("'{}' is no kernel", kernel);
   const auto trace = session.launcher.latest_trace(context, *function);
@@ -90,55 +140,69 @@ bool show_trace(Session& session, const std::string& kernel, sf::Form form) {
 }
 
 bool time_launch(Session& session, const std::string& launch) {
-  return with_launch(session, launch, time_on_copies);
+  return with_launch(session, launch, {time_on_copies, time_calls});
 }
 
 bool check_launch(Session& session, const std::string& launch) {
-  return with_launch(session, launch, [](const PendingLaunch& pending) {
-    sf::Launch how = pending.how;
-    if (how.backend == sf::Backend::interp) how.backend = sf::Backend::jit;
-    if (const auto difference = pending.kernel.check(how, pending.arguments))
-      files::reject("{} differs: {}", pending.kernel.name(), *difference);
-    say(fmt::format("{}: {} and interp agree on every buffer, counter and fault\n",
-                    pending.kernel.name(), to_string(how.backend)));
-  });
+  return with_launch(
+      session, launch,
+      {[](const PendingLaunch& one) { check(one.kernel, one.how, one.arguments); },
+       [](const PendingCall& call) { check(call.pipeline, call.how, call.inputs); }});
 }
 
 bool explain_launch(Session& session, const std::string& launch) {
-  return with_launch(session, launch, [](const PendingLaunch& pending) {
-    say(pending.kernel.explain(pending.how, pending.arguments));
-  });
+  return with_launch(
+      session, launch,
+      {[](const PendingLaunch& one) { say(one.kernel.explain(one.how, one.arguments)); },
+       [](const PendingCall& call) { say(call.pipeline.explain(call.inputs, call.how)); }});
 }
 
 bool show_events(Session& session, const std::string& launch) {
-  return with_launch(session, launch, [](const PendingLaunch& pending) {
-    say(to_string(pending.kernel.events(pending.how, pending.arguments)));
-  });
+  return with_launch(
+      session, launch,
+      {[](const PendingLaunch& one) { say(to_string(one.kernel.events(one.how, one.arguments))); },
+       [](const PendingCall& call) {
+         say(to_string(call.pipeline.events(call.inputs, call.how)));
+       }});
 }
 
 bool show_accuracy(Session& session, const std::string& launch) {
-  return with_launch(session, launch, [](const PendingLaunch& pending) {
-    say(to_string(pending.kernel.accuracy(pending.how, pending.arguments,
-                                          files::progress_line("measuring"))));
-  });
+  const sf::Progress progress = files::progress_line("measuring");
+  return with_launch(session, launch,
+                     {[&](const PendingLaunch& one) {
+                        say(to_string(one.kernel.accuracy(one.how, one.arguments, progress)));
+                      },
+                      [&](const PendingCall& call) {
+                        say(to_string(call.pipeline.accuracy(call.inputs, call.how, progress)));
+                      }});
 }
 
 bool show_proof(Session& session, const std::string& launch_and_ranges) {
-  const std::size_t bracket = launch_and_ranges.rfind(')'),
-                    launch_size =
-                        bracket == std::string::npos ? launch_and_ranges.size() : bracket + 1;
+  const std::size_t bracket = launch_and_ranges.rfind(')');
+  const std::size_t launch_size =
+      bracket != std::string::npos
+          ? bracket + 1
+          : std::min(launch_and_ranges.find(' '), launch_and_ranges.size());
   std::istringstream words(launch_and_ranges.substr(launch_size));
   const sf::DataRanges ranges =
       tools::parse_ranges(std::vector<std::string>(std::istream_iterator<std::string>(words), {}));
+  const sf::Progress progress = files::progress_line("proving");
+  const auto keep = [&](const auto& arguments) {
+    keep_counterexample(session, {arguments.begin(), arguments.end()});
+    session.journal.push_back(":prove " + launch_and_ranges);
+  };
+  const auto prove_launch = [&](const PendingLaunch& one) {
+    const sf::ProofReport report = one.kernel.prove(one.how, ranges, one.arguments, progress);
+    say(to_string(report));
+    if (report.counterexample && !ranges.empty()) keep(report.counterexample->arguments);
+  };
+  const auto prove_pipeline = [&](const PendingCall& call) {
+    const sf::PipelineProof report = call.pipeline.prove(ranges, call.how.cancellation, progress);
+    say(to_string(report));
+    if (report.counterexample) keep(report.counterexample->inputs);
+  };
   return with_launch(session, launch_and_ranges.substr(0, launch_size),
-                     [&](const PendingLaunch& pending) {
-                       const sf::ProofReport report = pending.kernel.prove(
-                           pending.how, ranges, pending.arguments, files::progress_line("proving"));
-                       say(to_string(report));
-                       if (!report.counterexample || ranges.empty()) return;
-                       keep_counterexample(session, *report.counterexample);
-                       session.journal.push_back(":prove " + launch_and_ranges);
-                     });
+                     {prove_launch, prove_pipeline});
 }
 
 }  // namespace sfjit::repl

@@ -156,20 +156,28 @@ Value Launcher::configure_launch(Context&, lang::Function& kernel, const Value& 
     Record& record = record_of(context, kernel);
     record.index = index;
     record.arguments = arguments;
-    if (intercepted_) return intercepted_(launch);
-    run_launch(launch, arguments);
+    if (sf::Recorder::is_recording())
+      return void(launch.kernel.launch(launch.how, launch.arguments));
+    if (!actions_) return run_launch(launch, arguments);
+    ++intercepted_;
+    actions_->on_launch(launch);
   });
 }
 
-int Launcher::intercept(const Action& action, const std::function<void()>& body) {
-  int launches = 0;
-  intercepted_ = [&](const PendingLaunch& launch) {
-    ++launches;
-    action(launch);
-  };
-  const std::shared_ptr<Action> until_the_end(&intercepted_, [](Action* hook) { *hook = nullptr; });
+int Launcher::intercept(const Actions& actions, const std::function<void()>& body) {
+  actions_ = &actions;
+  intercepted_ = 0;
+  const std::shared_ptr<Launcher> until_the_end(this,
+                                                [](Launcher* self) { self->actions_ = nullptr; });
   body();
-  return launches;
+  return intercepted_;
+}
+
+bool Launcher::intercepts(const PendingCall& call) {
+  if (!actions_ || sf::Recorder::is_recording()) return false;
+  ++intercepted_;
+  actions_->on_call(call);
+  return true;
 }
 
 std::optional<sf::Trace> Launcher::latest_trace(Context& context, const lang::Function& kernel) {

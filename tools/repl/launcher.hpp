@@ -6,7 +6,7 @@
 #include <optional>
 
 #include "lang/environment.hpp"
-#include "sfjit/kernel.hpp"
+#include "sfjit/pipeline.hpp"
 
 namespace sfjit::repl {
 
@@ -17,9 +17,19 @@ struct PendingLaunch {
   std::vector<sf::Argument> arguments;
 };
 
+/// Likewise a call of a pipeline.
+struct PendingCall {
+  sf::Pipeline pipeline;
+  sf::CallOptions how;
+  std::vector<sf::Argument> inputs;
+};
+
 class Launcher final : public lang::Host {
  public:
-  using Action = std::function<void(const PendingLaunch&)>;
+  struct Actions {
+    std::function<void(const PendingLaunch&)> on_launch;
+    std::function<void(const PendingCall&)> on_call;
+  };
 
   sf::Backend backend = sf::Backend::jit;
 
@@ -29,8 +39,11 @@ class Launcher final : public lang::Host {
                                const lang::Value& index) override;
   void print(const std::string& text) override;
 
-  /// Runs `body`, in which launches go to `action` instead of running. Gives how many there were.
-  int intercept(const Action& action, const std::function<void()>& body);
+  /// Runs `body`, in which launches and calls go to the actions instead of running, unless they are
+  /// being recorded. Gives how many there were.
+  int intercept(const Actions& actions, const std::function<void()>& body);
+  /// Gives whether an action has taken it.
+  bool intercepts(const PendingCall& call);
   /// The kernel as it is now defined, traced for the arguments of its last launch.
   std::optional<sf::Trace> latest_trace(lang::Context& context, const lang::Function& kernel);
   /// The kernels keep their environment alive, so they must go before it can.
@@ -50,7 +63,8 @@ class Launcher final : public lang::Host {
                           const lang::Value& index, const lang::Arguments& arguments);
 
   std::map<std::string, Record> records_;
-  Action intercepted_;
+  const Actions* actions_ = nullptr;
+  int intercepted_ = 0;
 };
 
 }  // namespace sfjit::repl

@@ -12,6 +12,7 @@
 #include "tools/repl/console.hpp"
 #include "tools/repl/entries.hpp"
 #include "tools/repl/host_functions.hpp"
+#include "tools/repl/pipeline_object.hpp"
 
 namespace sfjit::repl {
 namespace {
@@ -50,6 +51,7 @@ void Session::reset() {
   journal.clear();
   environment = std::make_shared<lang::Environment>(&launcher);
   add_host_functions(environment->sf());
+  add_pipeline_functions(environment->sf(), launcher);
   lang::Context context = new_context();
   for (const std::string what : {"math", "fractions.Fraction", "decimal.Decimal"}) {
     environment->builtins().variables[what.substr(what.find('.') + 1)] =

@@ -96,6 +96,22 @@ Refusal check(const sf_library_kernel& kernel, const int64_t* grid, const sf_arg
   return {};
 }
 
+char* aligned(char* scratch) {
+  return scratch + -reinterpret_cast<uintptr_t>(scratch) % scratch_alignment;
+}
+
+/// Only the inputs of a pipeline may overlap.
+Refusal check_ports(const sf_library_kernel& ports, int64_t inputs, const sf_argument* arguments) {
+  for (int64_t at = 1; at < ports.parameters; ++at) {
+    for (int64_t other = 0; other < (at > inputs ? at : 1); ++other) {
+      if (memory_of(arguments[at], ports.types[at])
+              .overlaps(memory_of(arguments[other], ports.types[other])))
+        return {name_of(ports, at), "overlaps the state or an earlier argument"};
+    }
+  }
+  return {};
+}
+
 sfjit_aot_fault fault_of(const sf_library_kernel& kernel, const sf_context& cx) {
   const int32_t* site = kernel.fault_sites;
   while (site[0] != cx.fault_op) site += 3;
@@ -112,20 +128,24 @@ sfjit_aot_status run(const sf_library_kernel& kernel, const int64_t* grid, sf_ar
     if (kernel.types[at] == SF_CODE) arguments[at].value = sf16_read(arguments[at].value);
   }
   const int cancelled = 0;
-  const uintptr_t padding = -reinterpret_cast<uintptr_t>(scratch) % scratch_alignment;
   alignas(64) sf_context cx{.arguments = arguments,
-                            .scratch = scratch + padding,
+                            .scratch = aligned(scratch),
                             .cancelled = &cancelled,
                             .grid = {grid[0], grid[1], grid[2]},
                             .tables = kernel.tables};
   ProgramRange programs{grid[0], grid[1], 0, grid[0] * grid[1] * grid[2]};
   const DefaultFloatMode float_mode;
   if (run_programs({kernel.speculative, kernel.checked}, cx, programs) == SF_FAULT) {
-    result.fault = fault_of(kernel, cx);
+    result = {.fault = fault_of(kernel, cx)};
     return SFJIT_AOT_DEVICE_ERROR;
   }
-  result.counters = counters_of<sfjit_aot_counters>(cx);
-  result.counters.cycles = cycles_of(result.counters);
+  const auto own = counters_of<sfjit_aot_counters>(cx);
+  sfjit_aot_counters& sum = result.counters;
+  sum = {sum.programs + own.programs,   sum.lane_ops + own.lane_ops,   sum.macs + own.macs,
+         sum.loads + own.loads,         sum.stores + own.stores,       sum.barriers + own.barriers,
+         sum.saturated + own.saturated, sum.underflow + own.underflow, sum.div0 + own.div0,
+         sum.invalid + own.invalid};
+  sum.cycles = cycles_of(sum);
   return SFJIT_AOT_OK;
 }
 
@@ -143,5 +163,25 @@ sfjit_aot_status sf_launch(const sf_library_kernel* kernel, const int64_t* grid,
       problem ? SFJIT_AOT_LAUNCH_ERROR
               : run(*kernel, grid, arguments, static_cast<char*>(scratch), own);
   if (result) *result = own;
+  return status;
+}
+
+char* sf_start_call(const sf_library_kernel* ports, int64_t inputs, const sf_argument* arguments,
+                    void* scratch, uint64_t scratch_bytes, sfjit_aot_result* total) {
+  using namespace sfjit::builtins;
+  const int64_t any_grid[] = {1, 1, 1};
+  Refusal refusal =
+      check(*ports, any_grid, arguments, {reinterpret_cast<uintptr_t>(scratch), scratch_bytes});
+  if (!refusal.problem) refusal = check_ports(*ports, inputs, arguments);
+  *total = {.argument = refusal.argument, .problem = refusal.problem};
+  return refusal.problem ? nullptr : aligned(static_cast<char*>(scratch));
+}
+
+sfjit_aot_status sf_run_step(const sf_library_kernel* kernel, const int64_t* grid,
+                             sf_argument* arguments, char* scratch, sfjit_aot_result* total) {
+  const sfjit_aot_status status = sfjit::builtins::run(*kernel, grid, arguments, scratch, *total);
+  if (status == SFJIT_AOT_OK) return status;
+  total->argument = kernel->names;
+  total->problem = "has faulted";
   return status;
 }

@@ -20,4 +20,14 @@ SF_DECLARE(sfjit_aot_status, sf_launch,
            (const sf_library_kernel* kernel, const int64_t* grid, sf_argument* arguments,
             void* scratch, uint64_t scratch_bytes, sfjit_aot_result* result))
 
+/* For a pipeline. Its `ports` are the state, so many inputs, and the outputs. Gives the aligned
+   scratch, or null for a launch error. */
+SF_DECLARE(char*, sf_start_call,
+           (const sf_library_kernel* ports, int64_t inputs, const sf_argument* arguments,
+            void* scratch, uint64_t scratch_bytes, sfjit_aot_result* total))
+/* Checks nothing, and adds to the total. The kernel's `names` are the step's one. */
+SF_DECLARE(sfjit_aot_status, sf_run_step,
+           (const sf_library_kernel* kernel, const int64_t* grid, sf_argument* arguments,
+            char* scratch, sfjit_aot_result* total))
+
 #endif /* SF_LAUNCH_H */

@@ -11,7 +11,7 @@ using namespace loops;
 
 void add_guards(Function& function) {
   Graph& graph = function.graph;
-  const Expr program = graph.input(Op::program, 0, {0, limits::grid_axis - 1});
+  const Expr program = function.program(0);
   std::set<Expr, ById> for_row, for_program;
   for (const Expr assumption : std::exchange(function.assumptions, {})) {
     for (const Expr condition : conjuncts(assumption)) {

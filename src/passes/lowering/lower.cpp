@@ -62,14 +62,18 @@ void Lowering::declare_memories() {
   };
   for (std::int64_t at = 0; at < std::ssize(kernel_.parameters); ++at) {
     const ir::ParameterKind kind = kernel_.parameters[at].kind;
+    const ir::ArgumentFacts* const facts = kernel_.facts ? &kernel_.facts->arguments[at] : nullptr;
     buffers_.push_back(-1);
     if (kind == ir::ParameterKind::buffer) {
-      const Expr size = graph_.input(Op::argument, at, {0, limits::buffer_elements});
+      const Interval sizes = facts ? facts->value : Interval{0, limits::buffer_elements};
+      const Expr size = sizes.is_point() ? graph_.constant(static_cast<std::int64_t>(sizes.low))
+                                         : graph_.input(Op::argument, at, sizes);
       const ElementType type = kernel_.parameters[at].element;
       const Element element = element_for(value_range(type));
-      buffers_[at] =
-          declare({Memory::Kind::buffer, element, size, range_of(element), false, at, type});
-    } else if (kind == ir::ParameterKind::integer && parameters_[at] != Interval{}) {
+      const Interval range = range_of(element).meet(facts ? facts->elements : Interval());
+      buffers_[at] = declare(
+          {Memory::Kind::buffer, element, size, range, false, at, type, facts && facts->is_alone});
+    } else if (kind == ir::ParameterKind::integer && !facts && parameters_[at] != Interval{}) {
       function_.argument_assumptions.push_back(
           graph_.within(graph_.input(Op::argument, at, {}), parameters_[at]));
     }
@@ -120,8 +124,7 @@ Expr Lowering::source(const ir::Op& op) {
       return graph_.constant(op.immediate, op.type.dtype == ir::DType::boolean ? boolean : Type{});
     case Opcode::parameter:
       return graph_.input(Op::argument, op.immediate, parameters_[op.immediate]);
-    case Opcode::program_id:
-      return graph_.input(Op::program, op.immediate, {0, limits::grid_axis - 1});
+    case Opcode::program_id: return function_.program(op.immediate);
     case Opcode::num_programs: return graph_.input(Op::grid, op.immediate, {1, limits::grid_axis});
     default: return graph_.add(graph_.lane(2, op.lanes()), op.immediate);
   }
@@ -251,6 +254,8 @@ Expr Lowering::from_stored(Expr stored, bool is_bool) {
 
 void lower(const ir::Kernel& original, const Rerolled& rerolled, Function& function) {
   for (const ValueId op : rerolled.repeated) function.note(op, Path::rerolled);
+  for (int axis = 0; original.facts && axis < limits::rank; ++axis)
+    function.largest_grid[axis] = static_cast<std::int64_t>(original.facts->grid[axis].high);
   Lowering(original, rerolled, function).run();
 }
 

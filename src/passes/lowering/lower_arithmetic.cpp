@@ -150,7 +150,9 @@ std::vector<Interval> assumed_parameters(const ir::Kernel& kernel, Version versi
     const bool is_code = parameter.kind == ir::ParameterKind::sf16;
     ranges.push_back(is_code ? Interval::up_to(sf::max_code) : Interval{});
   }
-  if (version == Version::checked) return ranges;
+  for (std::size_t at = 0; kernel.facts && at < ranges.size(); ++at)
+    ranges[at] = kernel.facts->arguments[at].value;
+  if (version == Version::checked || kernel.facts) return ranges;
   // The second sweep follows the carries that the first has marked.
   for (int sweep = 0; sweep < 2; ++sweep) {
     for (ir::ValueId id = kernel.size() - 1; id >= 0; --id) {

@@ -52,9 +52,15 @@ ValueId constant(Rerolled& rolled, std::int64_t value, const ir::Type& type = in
 }
 
 Rerolled without_ops(const ir::Kernel& kernel) {
-  return {
-      .kernel = {kernel.name, kernel.parameters, kernel.block, kernel.shared, kernel.tables, {}},
-      .own_tables = std::ssize(kernel.tables)};
+  return {.kernel = {kernel.name,
+                     kernel.parameters,
+                     kernel.block,
+                     kernel.shared,
+                     kernel.tables,
+                     {},
+                     {},
+                     kernel.facts},
+          .own_tables = std::ssize(kernel.tables)};
 }
 
 /// Positions count the listed ops only.

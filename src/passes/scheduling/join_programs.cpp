@@ -25,9 +25,7 @@ constexpr int heaviest_program = 40;
 class Joiner {
  public:
   explicit Joiner(Function& function)
-      : function_(function),
-        graph_(function.graph),
-        program_(graph_.input(Op::program, 0, {0, limits::grid_axis - 1})) {}
+      : function_(function), graph_(function.graph), program_(function.program(0)) {}
 
   void run() {
     if (!take_body()) return;

@@ -1,0 +1,152 @@
+// sf::Pipeline and sf::Recorder, for sfjit/_pipelines.py.
+#include "files/progress_line.hpp"
+#include "files/sound.hpp"
+#include "files/whole_files.hpp"
+#include "python/binding/interrupts.hpp"
+#include "python/binding/numbers.hpp"
+#include "python/binding/parts.hpp"
+#include "python/binding/reports.hpp"
+#include "python/binding/settings.hpp"
+
+namespace sfjit::python {
+namespace {
+
+using sf::Pipeline;
+using Arguments = std::span<const sf::Argument>;
+/// Each has its name, or none.
+using Inputs = std::vector<std::pair<std::string, sf::Buffer>>;
+
+/// It ends when Python says so, and not when Python frees it.
+struct OpenRecorder {
+  explicit OpenRecorder(const std::string& name) : recorder(std::in_place, name) {}
+
+  sf::Recorder& get() {
+    if (!recorder) throw sf::LaunchError("the recording has ended");
+    return *recorder;
+  }
+
+  template <class Outputs>
+  Pipeline finish(const Outputs& outputs) {
+    return get().finish(outputs);
+  }
+
+  std::optional<sf::Recorder> recorder;
+};
+
+/// Calls `action(arguments, options)` as a launch would be run.
+template <class Action>
+auto with_inputs(const Inputs& inputs, Action action) {
+  const Settings settings = current_settings();
+  const UnderSettings scope(settings);
+  std::vector<sf::Argument> arguments;
+  arguments.reserve(inputs.size());
+  for (const auto& [name, buffer] : inputs) arguments.push_back(sf::arg(name, buffer));
+  return run_interruptibly([&](const sf::Cancellation* cancellation) {
+    return action(Arguments(arguments),
+                  sf::CallOptions{settings.backend, settings.threads, cancellation});
+  });
+}
+
+template <auto member>
+auto apply(const Pipeline& self, const Inputs& inputs) {
+  return with_inputs(
+      inputs, [&](Arguments all, const sf::CallOptions& how) { return (self.*member)(all, how); });
+}
+
+py::tuple call(const Pipeline& self, const Inputs& inputs) {
+  const sf::CallResult result = apply<&Pipeline::call>(self, inputs);
+  return py::make_tuple(result.outputs, result.counters, result.threads);
+}
+
+py::object accuracy(const Pipeline& self, const Inputs& inputs) {
+  return to_python(with_inputs(inputs, [&](Arguments all, const sf::CallOptions& how) {
+    return self.accuracy(all, how, files::progress_line("measuring"));
+  }));
+}
+
+py::object prove(const Pipeline& self, py::handle ends) {
+  const sf::DataRanges ranges = to_ranges(ends);
+  return to_python(run_interruptibly([&](const sf::Cancellation* cancellation) {
+    return self.prove(ranges, cancellation, files::progress_line("proving"));
+  }));
+}
+
+void add_recorder(py::module_& core) {
+  using Scoped = py::call_guard<UnderSettings>;
+  py::class_<OpenRecorder>(core, "Recorder")
+      .def(py::init<const std::string&>(), Scoped())
+      .def("input",
+           [](OpenRecorder& self, std::string name, const sf::Buffer& example) {
+             return self.get().input(std::move(name), example);
+           })
+      .def("finish_one", &OpenRecorder::finish<sf::Buffer>, Scoped())
+      .def("finish_in_order", &OpenRecorder::finish<std::vector<sf::Buffer>>, Scoped())
+      .def("finish_by_name", &OpenRecorder::finish<Inputs>, Scoped())
+      .def("close", [](OpenRecorder& self) { self.recorder.reset(); });
+  core.def("state", sf::state);
+}
+
+void add_parts(py::module_& core) {
+  py::class_<sf::Port>(core, "Port")
+      .def_readonly("name", &sf::Port::name)
+      .def_readonly("shape", &sf::Port::shape)
+      .def_readonly("type", &sf::Port::type);
+  py::class_<sf::Step>(core, "Step")
+      .def_readonly("label", &sf::Step::label)
+      .def_readonly("trace", &sf::Step::trace)
+      .def_property_readonly("grid", [](const sf::Step& self) { return to_tuple(self.grid); });
+  py::enum_<sf::Returned>(core, "Returned")
+      .value("one", sf::Returned::one)
+      .value("in_order", sf::Returned::in_order)
+      .value("by_name", sf::Returned::by_name);
+  core.def("sound_of_output", files::Sound::of_output);
+}
+
+}  // namespace
+
+void add_pipelines(py::module_& core) {
+  using Unlocked = py::call_guard<UnderSettings, WithoutGil>;
+  add_parts(core);
+  add_recorder(core);
+  py::class_<Pipeline>(core, "Pipeline")
+      .def_static(
+          "load", [](const std::string& path) { return Pipeline::load(path); }, Unlocked())
+      .def_static(
+          "from_bytes", [](const std::string& bytes) { return Pipeline::from_bytes(bytes); },
+          Unlocked())
+      .def(
+          "save",
+          [](const Pipeline& self, const std::string& path) {
+            files::replace_file(path, self.to_bytes());
+          },
+          Unlocked())
+      .def("to_bytes", [](const Pipeline& self) { return py::bytes(self.to_bytes()); })
+      .def_property_readonly("name", [](const Pipeline& self) { return to_text(self.name()); })
+      .def_property_readonly("returned", &Pipeline::returned)
+      .def_property_readonly("arena_bytes", &Pipeline::arena_bytes)
+      .def("inputs", &Pipeline::inputs, py::return_value_policy::copy)
+      .def("outputs", &Pipeline::outputs, py::return_value_policy::copy)
+      .def("steps", &Pipeline::steps)
+      .def("state", &Pipeline::state)
+      .def("reset", &Pipeline::reset, Unlocked())
+      .def("copy", &Pipeline::copy, Unlocked())
+      .def("call", call)
+      .def("check", apply<&Pipeline::check>)
+      .def("explain",
+           [](const Pipeline& self, const Inputs& inputs) {
+             return to_text(apply<&Pipeline::explain>(self, inputs));
+           })
+      .def("events",
+           [](const Pipeline& self, const Inputs& inputs) {
+             return to_python(apply<&Pipeline::events>(self, inputs));
+           })
+      .def("accuracy", accuracy)
+      .def("prove", prove)
+      .def("compile", [](const Pipeline& self, const std::string& name, const std::string& target) {
+        return run_interruptibly([&](const sf::Cancellation* cancellation) {
+          return self.compile({name, target, cancellation});
+        });
+      });
+}
+
+}  // namespace sfjit::python

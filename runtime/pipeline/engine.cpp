@@ -1,0 +1,136 @@
+#include "runtime/pipeline/engine.hpp"
+
+#include <cstring>
+
+#include "runtime/launch/policy.hpp"
+#include "runtime/pipeline/specialize.hpp"
+#include "support/cancellation.hpp"
+#include "support/counters.hpp"
+
+namespace sfjit::pipeline {
+
+using Role = Storage::Role;
+using Clock = std::chrono::steady_clock;
+
+Engine::Engine(Definition pipeline) : pipeline_(std::move(pipeline)), plan_(make_plan(pipeline_)) {
+  for (const Step& step : pipeline_.steps) {
+    step_names_.push_back(pipeline_.step_name(step_names_.size()));
+    most_arguments_ = std::max(most_arguments_, step.arguments.size());
+  }
+}
+
+std::vector<sf::Buffer> Engine::new_state() const {
+  std::vector<sf::Buffer> state;
+  for (const Storage& storage : pipeline_.storages) {
+    if (storage.role == Role::state)
+      state.push_back(sf::Device().alloc({storage.size}, storage.type));
+  }
+  return state;
+}
+
+const Engine::Code& Engine::code(const sf::CallOptions& how) const {
+  WriteOnce<Code>& slot = code_.at(static_cast<std::size_t>(how.backend));
+  if (const Code* known = slot.get()) return *known;
+  auto code = std::make_unique<Code>();
+  // The other backends are what the JIT is held to, so they take the kernels as they were traced.
+  for (const runtime::SharedKernel& kernel :
+       how.backend == sf::Backend::jit ? specialized_kernels(pipeline_) : pipeline_.kernels) {
+    code->push_back(std::make_unique<const runtime::Executable>(
+        runtime::Recipe{kernel, how.backend}, how.cancellation));
+  }
+  return slot.set(std::move(code));
+}
+
+runtime::Scratch Engine::prepare(const sf::CallOptions& how) const {
+  runtime::Scratch tiles;
+  for (const auto& executable : code(how)) executable->prepare(how.cancellation, tiles);
+  return tiles;
+}
+
+void Engine::fit(Workspace& workspace) const {
+  workspace.arena.reserve(plan_.arena_bytes);
+  if (workspace.addresses.size() < pipeline_.storages.size())
+    workspace.addresses.resize(pipeline_.storages.size());
+  if (workspace.arguments.size() < most_arguments_) workspace.arguments.resize(most_arguments_);
+}
+
+void Engine::place_storages(const Call& call, Workspace& workspace) const {
+  char* const arena = workspace.arena.reserve(plan_.arena_bytes);
+  const sf::Buffer* next_state = call.state.data();
+  for (std::size_t at = 0; at < pipeline_.storages.size(); ++at) {
+    const Storage& storage = pipeline_.storages[at];
+    const Home& home = plan_.homes[at];
+    void* address = arena + home.offset;
+    if (storage.role == Role::state) address = next_state++->address();
+    if (storage.role == Role::constant && storage.contents) address = storage.contents->address();
+    if (home.output) address = call.outputs[*home.output];
+    workspace.addresses[at] = static_cast<std::byte*>(address);
+  }
+  for (std::size_t at = 0; at < call.inputs.size(); ++at) {
+    workspace.addresses[pipeline_.input_views[at].storage] =
+        static_cast<std::byte*>(const_cast<void*>(call.inputs[at]));
+  }
+}
+
+void Engine::start_temporaries(std::size_t step, const Workspace& workspace) const {
+  for (const std::size_t at : plan_.starting[step]) {
+    const Storage& storage = pipeline_.storages[at];
+    if (storage.contents) {
+      std::memcpy(workspace.addresses[at], storage.contents->address(), storage.bytes());
+    } else {
+      std::memset(workspace.addresses[at], 0, storage.bytes());
+    }
+  }
+}
+
+std::byte* Engine::address_of(const View& view, const Workspace& workspace) const {
+  return element_address(pipeline_.storages[view.storage].type, workspace.addresses[view.storage],
+                         view.start);
+}
+
+Ending Engine::run(const Call& call, Workspace& workspace) const {
+  const Code& executables = code(call.how);
+  fit(workspace);
+  place_storages(call, workspace);
+
+  Ending ending;
+  for (const Step& step : pipeline_.steps) {
+    const Clock::time_point start = call.times ? Clock::now() : Clock::time_point();
+    start_temporaries(ending.step, workspace);
+    const std::span arguments = std::span(workspace.arguments).first(step.arguments.size());
+    for (std::size_t at = 0; const auto& [view, value, rounded_off] : step.arguments)
+      arguments[at++] = {view ? address_of(*view, workspace) : nullptr, value};
+
+    const runtime::Executable& executable = *executables[step.kernel];
+    const ir::Invocation invocation{step.grid, arguments, call.how.cancellation};
+    const ir::Outcome outcome = call.tiles ? executable.run_prepared(invocation, *call.tiles)
+                                           : executable.run(invocation, {.most = call.how.threads});
+    if (call.times) call.times->push_back(Clock::now() - start);
+    if (outcome.trap || outcome.cancelled) {
+      ending.trap = outcome.trap;
+      ending.cancelled = outcome.cancelled;
+      return ending;
+    }
+
+    const sf::Counters& counters = outcome.counters;
+    accumulate(ending.counters, counters);
+    ending.threads = std::max(ending.threads, outcome.threads);
+    if ((counters.saturated | counters.div0 | counters.invalid) != 0) {
+      if (call.events) call.events->emplace_back(ending.step, counters);
+      ending.raised = runtime::raised_event(step.policy_within(call.policy), counters);
+      if (ending.raised) return ending;
+    }
+    ++ending.step;
+  }
+
+  start_temporaries(ending.step, workspace);
+  for (const std::size_t output : plan_.copied_outputs) {
+    const View& view = pipeline_.output_views[output];
+    std::copy_n(address_of(view, workspace),
+                view.size * size_in_bytes(pipeline_.outputs[output].type),
+                static_cast<std::byte*>(call.outputs[output]));
+  }
+  return ending;
+}
+
+}  // namespace sfjit::pipeline

@@ -1,0 +1,107 @@
+#include "runtime/pipeline/plan.hpp"
+
+#include <algorithm>
+#include <boost/icl/interval_set.hpp>
+
+#include "analysis/coverage.hpp"
+#include "support/layout.hpp"
+#include "support/wrapping.hpp"
+
+namespace sfjit::pipeline {
+namespace {
+
+using Elements = boost::icl::interval_set<std::int64_t>;
+
+Elements::interval_type run_of(const Interval& elements) {
+  return Elements::interval_type::closed(static_cast<std::int64_t>(elements.low),
+                                         static_cast<std::int64_t>(elements.high));
+}
+
+/// What the steps do with a temporary.
+struct Use {
+  Lifetime life{0, INT32_MAX, -1};
+  Elements stored{};
+  bool shows_start = false;  // whether what it starts with can be read
+
+  void touch(int step) { life = {0, std::min(life.first, step), step}; }
+  void read(const View& view) {
+    shows_start = shows_start || !contains(stored, run_of(view.elements()));
+  }
+};
+
+std::vector<Use> uses_of(const Definition& pipeline) {
+  std::vector<std::vector<bool>> is_loaded;
+  for (const auto& kernel : pipeline.kernels)
+    is_loaded.push_back(kernel->parameters_with(ir::Opcode::load));
+
+  std::vector<Use> uses(pipeline.storages.size());
+  for (int index = 0; const Step& step : pipeline.steps) {
+    std::vector<ir::RawArgument> sizes;
+    for (std::size_t at = 0; const auto& [view, value, rounded_off] : step.arguments) {
+      sizes.push_back({nullptr, value});
+      if (view) uses[view->storage].touch(index);
+      if (view && is_loaded[step.kernel][at]) uses[view->storage].read(*view);
+      ++at;
+    }
+    const auto stored = analysis::certain_stores(pipeline.kernel_of(step), {step.grid, sizes});
+    for (std::size_t at = 0; at < stored.size(); ++at) {
+      const std::optional<View>& view = step.arguments[at].view;
+      for (const Interval& run : stored[at]) {
+        if (view)
+          uses[view->storage].stored +=
+              run_of((run + Interval::of(view->start)).meet(view->elements()));
+      }
+    }
+    ++index;
+  }
+  for (const View& view : pipeline.output_views) {
+    uses[view.storage].touch(static_cast<int>(pipeline.steps.size()));
+    uses[view.storage].read(view);
+  }
+  return uses;
+}
+
+}  // namespace
+
+Plan make_plan(const Definition& pipeline, std::span<const std::int64_t> scratch_bytes) {
+  // The last entry of `starting` is for what only the outputs read.
+  Plan plan{.homes = std::vector<Home>(pipeline.storages.size()),
+            .starting = std::vector<std::vector<std::size_t>>(pipeline.steps.size() + 1)};
+  for (std::size_t output = 0; output < pipeline.outputs.size(); ++output) {
+    const View& view = pipeline.output_views[output];
+    const Storage& storage = pipeline.storages[view.storage];
+    Home& home = plan.homes[view.storage];
+    if (storage.role == Storage::Role::temporary && view.size == storage.size && !home.output) {
+      home.output = output;
+    } else {
+      plan.copied_outputs.push_back(output);
+    }
+  }
+
+  const auto aligned = [](std::int64_t bytes) {
+    return round_up(bytes, builtins::scratch_alignment);
+  };
+  const std::vector<Use> uses = uses_of(pipeline);
+  std::vector<Lifetime> blocks(uses.size());
+  for (std::size_t at = 0; at < uses.size(); ++at) {
+    const Lifetime& life = uses[at].life;
+    if (pipeline.storages[at].role != Storage::Role::temporary || life.last < 0) continue;
+    if (uses[at].shows_start) plan.starting[life.first].push_back(at);
+    if (!plan.homes[at].output)
+      blocks[at] = {aligned(pipeline.storages[at].bytes()), life.first, life.last};
+  }
+  for (int step = 0; !scratch_bytes.empty() && step < std::ssize(pipeline.steps); ++step)
+    blocks.push_back({aligned(scratch_bytes[pipeline.steps[step].kernel]), step, step});
+
+  const Layout layout = lay_out_largest_first(blocks);
+  if (layout.size > limits::pipeline_bytes) {
+    refuse("the temporaries of '{}' need {} MiB at once, over the limit of {} MiB", pipeline.name,
+           layout.size >> 20, limits::pipeline_bytes >> 20);
+  }
+  for (std::size_t at = 0; at < uses.size(); ++at) plan.homes[at].offset = layout.offsets[at];
+  plan.scratch_offsets.assign(layout.offsets.begin() + std::ssize(uses), layout.offsets.end());
+  plan.arena_bytes = layout.size;
+  return plan;
+}
+
+}  // namespace sfjit::pipeline

@@ -1,0 +1,27 @@
+#pragma once
+
+#include "tools/cli/job.hpp"
+
+namespace sfjit::cli {
+
+/// Whether the command line's FILE is a pipeline, by its name or by how it starts.
+bool names_pipeline(const Options& options);
+
+/// A pipeline and its inputs, loaded as the command line says. The calling thread has the command
+/// line's policy for as long as the job lives.
+struct PipelineJob {
+  explicit PipelineJob(const Options& options);
+
+  /// The given buffer, of any length.
+  const sf::Buffer& input(const sf::Port& port) const;
+  /// For one call.
+  std::span<const sf::Argument> inputs() const;
+
+  sf::PolicyScope policy;
+  sf::CallOptions how;
+  std::string file;
+  sf::Pipeline pipeline;
+  Values values;
+};
+
+}  // namespace sfjit::cli
