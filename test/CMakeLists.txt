@@ -15,7 +15,8 @@ sfjit_calls_generated_code(sfjit-tests jit/cache_test.cpp)
 add_dependencies(sfjit-tests sfjit_cli_main sfjit_repl_main sfjit_fuzz_main sfjit_failing_writes)
 
 add_library(sfjit_failing_writes MODULE support/failing_writes.cpp)
-add_executable(sfjit-planted planted/main.cpp planted/bugs.cpp planted/unsound_rules.cpp)
+add_executable(sfjit-planted planted/main.cpp planted/bugs.cpp planted/unsound_graphs.cpp
+  planted/unsound_rules.cpp)
 target_link_libraries(sfjit-planted PRIVATE sfjit_fuzz)
 add_executable(sfjit-parser-fuzzer EXCLUDE_FROM_ALL parsers/fuzzer.cpp parsers/parsers.cpp)
 target_link_libraries(sfjit-parser-fuzzer PRIVATE sfjit_fuzz)
@@ -100,7 +101,10 @@ sfjit_add_test(repl_terminal ${SFJIT_PYTHON} test/scripts/terminal_test.py)
 sfjit_add_test(repl_transcripts ${SFJIT_PYTHON} test/scripts/documents.py test/transcripts)
 sfjit_add_test(like_python ${SFJIT_PYTHON} test/scripts/python_test.py)
 sfjit_add_test(planted_bugs sfjit-planted bound-off-by-one tail-stores-whole-vector reordered-sum)
-sfjit_add_test(planted_rules sfjit-planted sum-off-by-one store-is-certain gather-reads-one)
+sfjit_add_test(planted_rules sfjit-planted sum-off-by-one store-is-certain gather-reads-one
+  shift-is-exact each-call-is-the-first)
+sfjit_add_test(fuzz_feedback sfjit_fuzz_main --feedback --seed 2 --count 200 --jobs 1 --timeout 300)
+sfjit_add_test(fuzz_pipelines sfjit_fuzz_main --pipelines --seed 2 --count 30 --jobs 1 --timeout 300)
 sfjit_add_test(fuzz_proofs sfjit_fuzz_main --proofs --seed 2 --count 150 --jobs 1 --timeout 300
   --out ${PROJECT_BINARY_DIR}/findings)
 
@@ -125,7 +129,7 @@ endif()
 
 if(CMAKE_CROSSCOMPILING)
   # These build programs with this machine's own compilers.
-  set(left_out documents installed_library installed_wheel python_libraries)
+  set(left_out documents fuzz_pipelines installed_library installed_wheel python_libraries)
   # Under emulation, these would count a slow kernel as hung.
   list(APPEND left_out planted_bugs planted_rules)
   # qemu counts its own memory as the program's, and fails where the child of a fork starts a thread.

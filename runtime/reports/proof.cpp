@@ -158,8 +158,7 @@ sf::ProofReport report_on(const ir::Kernel& kernel, Proof proof) {
 std::optional<std::pair<sf::Hazard, std::size_t>> first_hazard(const ir::Kernel& kernel,
                                                                const ir::Invocation& launch,
                                                                std::int64_t programs) {
-  const auto met = hazard_met(
-      domains::run_exactly(kernel, launch, programs, /*fatal=*/~unsigned{ir::underflow}));
+  const auto met = hazard_met(domains::run_exactly(kernel, launch, programs, domains::any_hazard));
   if (!met) return std::nullopt;
   return {{met->second, Listing(kernel).line_of()[met->first]}};
 }

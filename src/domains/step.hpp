@@ -15,6 +15,8 @@ static_assert(bit_of(sf::Hazard::saturated) == ir::saturated &&
               bit_of(sf::Hazard::div0) == ir::div0 && bit_of(sf::Hazard::invalid) == ir::invalid &&
               wrap > ir::invalid);
 
+inline constexpr unsigned any_hazard = ~unsigned{ir::underflow};
+
 /// The value 1, in codes.
 inline constexpr std::int64_t sf16_one = sf::max_code + 1;
 

@@ -7,6 +7,7 @@
 #include <set>
 
 #include "test/planted/bugs.hpp"
+#include "test/planted/unsound_graphs.hpp"
 #include "test/planted/unsound_rules.hpp"
 #include "tools/fuzz/campaign.hpp"
 #include "tools/fuzz/sandbox.hpp"
@@ -51,15 +52,35 @@ bool is_caught(std::string_view name, sf::Backend backend, const sfjit::fuzz::Ta
   return is_real && ops <= most_ops;
 }
 
+bool is_caught(const test::UnsoundGraph& mistake) {
+  using namespace sfjit::fuzz;
+  Campaign campaign{.subject = Subject::feedback,
+                    .seed = 1,
+                    .count = most_kernels,
+                    .tamper = {.linear_graph = mistake.plant}};
+  campaign.proceed = [](const Results& results) { return results.findings.empty(); };
+  const Results results = campaign.run();
+  if (results.findings.empty()) {
+    fmt::print("{:<28} NOT FOUND in {} filters\n", mistake.name, most_kernels);
+    return false;
+  }
+  const auto& [index, reduced] = results.findings[0];
+  fmt::print("{:<28} filter {:>3}: {}\n", mistake.name, index, reduced.finding);
+  return run_trial(Drawn{campaign.subject, campaign.seed, index}).finding.empty();
+}
+
 }  // namespace
 
 int main(int argc, char** argv) {
   int passed = 0, failed = 0;
+  const auto count = [&](std::string_view name, const auto& find) {
+    if (argc > 1 && std::count(argv + 1, argv + argc, name) == 0) return;
+    ++(find() ? passed : failed);
+    std::fflush(stdout);
+  };
   const auto plant = [&](std::string_view name, sf::Backend backend,
                          const sfjit::fuzz::Tamper& tamper) {
-    if (argc > 1 && std::count(argv + 1, argv + argc, name) == 0) return;
-    ++(is_caught(name, backend, tamper) ? passed : failed);
-    std::fflush(stdout);
+    count(name, [&] { return is_caught(name, backend, tamper); });
   };
   for (const test::Bug& bug : test::planted_bugs()) {
     plant(bug.name, sf::Backend::jit,
@@ -69,6 +90,8 @@ int main(int argc, char** argv) {
   }
   for (const test::UnsoundRule& rule : test::unsound_rules())
     plant(rule.name, sf::Backend::interp, {.prove = rule.prove});
+  for (const test::UnsoundGraph& mistake : test::unsound_graphs())
+    count(mistake.name, [&] { return is_caught(mistake); });
   fmt::print("{} passed, {} failed\n", passed, failed);
   return failed == 0 && passed > 0 ? 0 : 1;
 }

@@ -1,5 +1,5 @@
 // C that another compiler has built, loaded into this process, and the plain data that pass to and
-// from it. It is for the benchmark and the tests.
+// from it.
 #pragma once
 
 #include <memory>

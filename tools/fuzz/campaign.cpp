@@ -23,7 +23,8 @@ Results Campaign::run() const {
   std::uint64_t next = shard;
   const auto give_work = [&](Sandbox& sandbox) {
     if (next >= count) return;
-    sandbox.start(case_at(next));
+    subject == Subject::kernels ? sandbox.start(case_at(next))
+                                : sandbox.start(Drawn{subject, seed, next});
     busy.push_back(&sandbox);
     indices.push_back(next);
     next += shards;
@@ -40,7 +41,9 @@ Results Campaign::run() const {
 
     const Verdict verdict = sandbox.finish();
     results.coverage += verdict.coverage;
-    if (!verdict.finding.empty()) {
+    if (!verdict.finding.empty() && subject != Subject::kernels) {
+      results.findings.push_back({index, {.finding = verdict.finding}});
+    } else if (!verdict.finding.empty()) {
       Case failing = case_at(index);
       failing.finding = verdict.finding;
       results.findings.push_back({index, reduce(std::move(failing), tamper, patience)});

@@ -11,7 +11,7 @@ namespace sfjit::fuzz {
 
 struct Finding {
   std::uint64_t index;  // of the generated kernel
-  Case reduced;
+  Case reduced;         // with only its finding, unless the subject is kernels
 };
 
 struct Results {
@@ -21,6 +21,7 @@ struct Results {
 };
 
 struct Campaign {
+  Subject subject = Subject::kernels;
   std::uint64_t seed = 0;
   std::uint64_t count = UINT64_MAX;  // of kernels, over all the shards
   std::uint64_t shard = 0, shards = 1;

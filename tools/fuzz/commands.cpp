@@ -48,7 +48,10 @@ void choose_shard(Campaign& campaign, std::string_view text) {
 
 int conclude(const Options& options, const Results& results,
              const std::vector<std::string>& files) {
-  fmt::print("{}", (options.json ? json_report : text_report)(options.campaign, results, files));
+  const Campaign& campaign = options.campaign;
+  fmt::print("{}", campaign.subject == Subject::kernels
+                       ? (options.json ? json_report : text_report)(campaign, results, files)
+                       : drawn_report(campaign, results, options.json));
   return results.findings.empty() ? 0 : 1;
 }
 
@@ -70,12 +73,12 @@ int fuzz(Options options) {
   std::vector<std::string> files;
   campaign.proceed = [&](const Results& results) {
     // Saved at once, in case the run is killed.
-    while (files.size() < results.findings.size()) {
+    while (campaign.subject == Subject::kernels && files.size() < results.findings.size()) {
       const Finding& finding = results.findings[files.size()];
       files::replace_file(files.emplace_back(file_for(finding.index)),
                           to_reproducer(finding.reduced));
     }
-    if (live) fmt::print(stderr, "\r{}\x1b[K", progress_line(results));
+    if (live) fmt::print(stderr, "\r{}\x1b[K", progress_line(campaign.subject, results));
     return interrupted == 0 && results.elapsed.count() < seconds;
   };
   std::signal(SIGINT, wind_down);

@@ -25,24 +25,6 @@ sf::Shape choose_tile(Random& random, const GeneratorLimits& limits, bool thread
   return tile;
 }
 
-MemoryBlock generate_memory(Random& random, ElementType type, std::int64_t size) {
-  const int bits = 8 * size_in_bytes(type), edge_chance = random.pick({0, 0, 5, 30, 100});
-  // Wide memory that holds small ints takes the helpers' short routes.
-  const int used_bits = std::min(bits, random.pick({3, 9, 13, 16, 16, 16, 20, 32, 47, 64}));
-  // Borrowed memory may hold -32768 even among codes.
-  const int lowest_chance = random.pick({10, 10, 10, 95});
-  MemoryBlock block{type, std::vector<std::int64_t>(size)};
-  for (std::int64_t& element : block.elements) {
-    element = random.any_int(used_bits);
-    if (!random.percent(edge_chance)) continue;
-    element = used_bits > 16                  ? random.edge_int()
-              : random.percent(lowest_chance) ? INT16_MIN
-                                              : random.edge_code();
-    element = element << (64 - bits) >> (64 - bits);
-  }
-  return block;
-}
-
 /// Lays the buffers out in blocks of memory: apart, on top of one another, or shifted a little.
 void place_buffers(Random& random, const GeneratorLimits& limits, const Layout& layout,
                    const std::array<std::int64_t, buffer_count>& sizes, Launch& launch) {
@@ -95,6 +77,24 @@ void add_ranges(Random& random, const GeneratorLimits& limits, const ir::Kernel&
 }
 
 }  // namespace
+
+MemoryBlock generate_memory(Random& random, ElementType type, std::int64_t size) {
+  const int bits = 8 * size_in_bytes(type), edge_chance = random.pick({0, 0, 5, 30, 100});
+  // Wide memory that holds small ints takes the helpers' short routes.
+  const int used_bits = std::min(bits, random.pick({3, 9, 13, 16, 16, 16, 20, 32, 47, 64}));
+  // Borrowed memory may hold -32768 even among codes.
+  const int lowest_chance = random.pick({10, 10, 10, 95});
+  MemoryBlock block{type, std::vector<std::int64_t>(size)};
+  for (std::int64_t& element : block.elements) {
+    element = random.any_int(used_bits);
+    if (!random.percent(edge_chance)) continue;
+    element = used_bits > 16                  ? random.edge_int()
+              : random.percent(lowest_chance) ? INT16_MIN
+                                              : random.edge_code();
+    element = element << (64 - bits) >> (64 - bits);
+  }
+  return block;
+}
 
 Launch generate_launch(Random& random, const GeneratorLimits& limits, const Layout& layout) {
   Launch launch{{layout.lanes() > limits.usual_lanes ? random.between(1, 2)

@@ -4,6 +4,7 @@
 #include <cstdint>
 
 #include "tools/fuzz/case.hpp"
+#include "tools/fuzz/random.hpp"
 
 namespace sfjit::fuzz {
 
@@ -36,6 +37,8 @@ struct GeneratorLimits {
   int range_chance = 70;         // of each of their buffers and sf16 scalars
   int int_range_chance = 12;     // of each int, which puts indices, shifts and trips in doubt
 };
+
+MemoryBlock generate_memory(Random& random, ElementType type, std::int64_t size);
 
 /// The same case for a seed and an index, however a run is spread over jobs and shards.
 Case generate(std::uint64_t seed, std::uint64_t index, const GeneratorLimits& limits = {});

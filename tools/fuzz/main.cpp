@@ -37,14 +37,27 @@ int dispatch(int argc, char** argv) {
       app.add_option("--backend", backend, "What is held to the interpreter (default: jit)")
           ->type_name("")
           ->check(CLI::IsMember({"jit", "portable"}));
-  app.add_flag("--proofs", only_proofs, "Compile nothing, and check a proof of every launch")
-      ->excludes(backend_option);
+  auto* const proofs =
+      app.add_flag("--proofs", only_proofs, "Compile nothing, and check a proof of every launch")
+          ->excludes(backend_option);
+  using sfjit::fuzz::Subject;
+  auto* const pipelines =
+      app.add_flag_callback(
+             "--pipelines", [&] { campaign.subject = Subject::pipelines; },
+             "Try pipelines: called, from their files, and as libraries that cc links")
+          ->excludes(backend_option, proofs);
+  auto* const feedback = app.add_flag_callback(
+                                "--feedback", [&] { campaign.subject = Subject::feedback; },
+                                "Hold proofs of recursive filters to their worst-case inputs")
+                             ->excludes(backend_option, proofs, pipelines);
   app.add_option("--timeout", patience,
                  "Seconds after which a kernel counts as a hang (default: 30)")
       ->type_name("S")
       ->check(positive);
   app.add_option("--out", options.folder, "Where reproducers go (default: here)")->type_name("DIR");
-  app.add_option("--replay", options.replays, "Run reproducers instead")->type_name("FILE");
+  app.add_option("--replay", options.replays, "Run reproducers instead")
+      ->type_name("FILE")
+      ->excludes(pipelines, feedback);
   app.add_flag("--json", options.json, "Print one JSON object");
   app.footer(
       "SFJIT_CPU=x86-64, x86-64-v2 or x86-64-v3 tests a lower target than the host's.\n"

@@ -53,13 +53,19 @@ std::vector<std::string> gaps(const Coverage& coverage, sf::Backend backend) {
   return names;
 }
 
-std::string progress_line(const Results& results) {
+std::string progress_line(Subject subject, const Results& results) {
   const Coverage& coverage = results.coverage;
+  const std::string end =
+      fmt::format("{} mismatches, {:.0f} s", results.findings.size(), results.elapsed.count());
+  if (const auto [proofs, proved, runs] = coverage.proofs; subject == Subject::feedback)
+    return fmt::format("{} proofs, of which {} succeeded, held to {} runs, {}", proofs, proved,
+                       runs, end);
   const double faulting = 100.0 * static_cast<double>(coverage.faulted()) /
                           static_cast<double>(std::max<std::uint64_t>(coverage.launches, 1));
-  return fmt::format("{} kernels, {} launches ({:.1f}% faulted), {} mismatches, {:.0f} s",
-                     coverage.kernels, coverage.launches, faulting, results.findings.size(),
-                     results.elapsed.count());
+  const bool of_kernels = subject == Subject::kernels;
+  return fmt::format("{} {}, {} {} ({:.1f}% faulted), {}", coverage.kernels,
+                     of_kernels ? "kernels" : "pipelines", coverage.launches,
+                     of_kernels ? "launches" : "calls", faulting, end);
 }
 
 std::string text_report(const Campaign& campaign, const Results& results,
@@ -81,7 +87,7 @@ std::string text_report(const Campaign& campaign, const Results& results,
                     finding.reduced.finding, op_count(finding.reduced.kernel), files[at]);
   }
   return text + fmt::format("Seed {}, {} for {}: {}\n", campaign.seed, to_string(campaign.backend),
-                            jit::target().cpu, progress_line(results));
+                            jit::target().cpu, progress_line(campaign.subject, results));
 }
 
 std::string json_report(const Campaign& campaign, const Results& results,
@@ -107,6 +113,29 @@ std::string json_report(const Campaign& campaign, const Results& results,
                     {"seconds", results.elapsed.count()},
                     {"findings", findings},
                     {"coverage", coverage_table(coverage, campaign.backend)}};
+  return report.dump(-1, ' ', false, Json::error_handler_t::replace) + "\n";
+}
+
+std::string drawn_report(const Campaign& campaign, const Results& results, bool as_json) {
+  const char* const subject = campaign.subject == Subject::pipelines ? "pipelines" : "feedback";
+  std::string text;
+  Json findings = Json::array();
+  for (const auto& [index, reduced] : results.findings) {
+    const std::string command =
+        fmt::format("sfjit-fuzz --{0} --seed {1} --count {3} --shard {2}/{3}", subject,
+                    campaign.seed, index, index + 1);
+    text += fmt::format("Case {}: {}\n  {}\n", index, reduced.finding, command);
+    findings.push_back({{"case", index}, {"message", reduced.finding}, {"command", command}});
+  }
+  if (!as_json)
+    return text + fmt::format("Seed {}, for {}: {}\n", campaign.seed, jit::target().cpu,
+                              progress_line(campaign.subject, results));
+  const Json report{{"seed", campaign.seed},
+                    {"subject", subject},
+                    {"cases", results.coverage.kernels},
+                    {"mismatches", results.findings.size()},
+                    {"seconds", results.elapsed.count()},
+                    {"findings", findings}};
   return report.dump(-1, ' ', false, Json::error_handler_t::replace) + "\n";
 }
 

@@ -7,7 +7,7 @@
 
 namespace sfjit::fuzz {
 
-std::string progress_line(const Results& results);
+std::string progress_line(Subject subject, const Results& results);
 /// `files` has the reproducer of each finding.
 std::string text_report(const Campaign& campaign, const Results& results,
                         const std::vector<std::string>& files);
@@ -16,5 +16,8 @@ std::string json_report(const Campaign& campaign, const Results& results,
 
 /// The ops, fault kinds and paths that were never reached.
 std::vector<std::string> gaps(const Coverage& coverage, sf::Backend backend);
+
+/// For pipelines or feedback, whose findings have a command in place of a file.
+std::string drawn_report(const Campaign& campaign, const Results& results, bool as_json);
 
 }  // namespace sfjit::fuzz

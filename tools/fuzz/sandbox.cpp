@@ -56,7 +56,11 @@ std::optional<std::string> receive(int socket) {
   while (const auto request = receive(socket)) {
     Verdict verdict;
     try {
-      verdict = run_trial(from_reproducer(*request, "the case"), tamper);
+      Drawn drawn{};
+      const bool is_drawn = request->size() == sizeof drawn;  // which no reproducer is as short as
+      if (is_drawn) std::memcpy(&drawn, request->data(), sizeof drawn);
+      verdict = is_drawn ? run_trial(drawn, tamper)
+                         : run_trial(from_reproducer(*request, "the case"), tamper);
     } catch (const std::exception& error) {
       verdict.finding = error.what();
     }
@@ -102,9 +106,15 @@ int Sandbox::stop() {
   return status;
 }
 
-void Sandbox::start(const Case& tested) {
+void Sandbox::start(const Case& tested) { send(to_reproducer(tested)); }
+
+void Sandbox::start(const Drawn& drawn) {
+  send({reinterpret_cast<const char*>(&drawn), sizeof drawn});
+}
+
+void Sandbox::send(std::string_view request) {
   if (child_ == 0) spawn();
-  send_message(socket_, to_reproducer(tested));
+  send_message(socket_, request);
   deadline_ = Clock::now() + patience_;
 }
 

@@ -24,6 +24,7 @@ class Sandbox {
   Sandbox& operator=(const Sandbox&) = delete;
 
   void start(const Case& tested);
+  void start(const Drawn& drawn);
   /// Waits for the trial that was started.
   Verdict finish();
   Verdict run(const Case& tested) {
@@ -36,6 +37,7 @@ class Sandbox {
 
  private:
   void spawn();
+  void send(std::string_view request);
   /// Gives the child's wait status.
   int stop();
 

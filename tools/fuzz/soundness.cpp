@@ -5,7 +5,7 @@
 #include <algorithm>
 
 #include "domains/counterexample.hpp"
-#include "domains/exact.hpp"
+#include "domains/feedback.hpp"
 #include "interp/interpreter.hpp"
 #include "runtime/reports/compare.hpp"
 #include "tools/fuzz/guarded_memory.hpp"
@@ -40,6 +40,9 @@ class SoundnessCheck {
     for (const CaseArgument& argument : launch.arguments) ranges_.push_back(argument.range);
     const GuardedMemory memory(launch);
     proof_ = prove(kernel, {launch.grid, memory.arguments()}, ranges_);
+    linear_proof_ =
+        domains::prove(domains::Chain::of(kernel, {launch.grid, memory.arguments()}, ranges_))
+            .tallies[0];
   }
 
   bool is_proved() const { return std::ranges::none_of(proof_, &domains::ProofTally::hazards); }
@@ -74,7 +77,7 @@ class SoundnessCheck {
     for (std::size_t at = 0; at < arguments.size(); ++at)
       data.arguments[at].value = arguments[at].value;
 
-    const GuardedMemory oracle(data);
+    const GuardedMemory oracle(data), until_hazard(data);
     const ir::Outcome expected = interp::run(kernel_, {data.grid, oracle.arguments()});
     const ir::Invocation invocation{data.grid, arguments};
     const domains::Exact run = domains::run_exactly(kernel_, invocation, invocation.programs());
@@ -86,38 +89,46 @@ class SoundnessCheck {
     }
     const auto difference = runtime::first_difference(kernel_, {expected, oracle.arguments()},
                                                       {outcome, arguments}, "the reports' walker");
-    return difference ? *difference : first_breach(run);
-  }
-
-  std::string first_breach(const domains::Exact& run) const {
-    for (ir::ValueId id = 0; id < kernel_.size(); ++id) {
-      const ir::Op& op = kernel_[id];
-      const Interval &reached = run.tallies()[id].unbounded, &proved = proof_[id].unbounded;
-      if (op.type.dtype != ir::DType::boolean && !reached.empty() && !reached.within(proved)) {
-        return fmt::format("'{}' reaches {}..{}, and was proved {}", op.info().name, reached.low,
-                           reached.high,
-                           proved.empty() ? "never to run"
-                                          : fmt::format("within {}..{}", proved.low, proved.high));
-      }
-      unsigned met = run.trap() && run.trap()->op == id ? domains::fault : 0;
-      for (const auto& [event, occurrence] : run.tallies()[id].events) met |= event;
-      if (const unsigned missed = met & ~(proof_[id].hazards | ir::underflow)) {
-        return fmt::format("'{}' meets the hazard '{}', which was proved impossible",
-                           op.info().name,
-                           to_string(static_cast<sf::Hazard>(std::countr_zero(missed))));
-      }
-    }
-    return "";
+    if (difference) return *difference;
+    if (std::string breach = first_breach(kernel_, proof_, run, false); !breach.empty())
+      return breach;
+    return first_breach(kernel_, linear_proof_,
+                        domains::run_exactly(kernel_, {data.grid, until_hazard.arguments()},
+                                             invocation.programs(), domains::any_hazard),
+                        /*up_to_first_hazard=*/true);
   }
 
   const ir::Kernel& kernel_;
   const Launch& launch_;
   domains::Ranges ranges_;
-  Proof proof_;
+  Proof proof_, linear_proof_;  // by intervals alone, and with peak gains
   Random random_{0, 0};
 };
 
 }  // namespace
+
+std::string first_breach(const ir::Kernel& kernel, std::span<const domains::ProofTally> proof,
+                         const domains::Exact& run, bool up_to_first_hazard) {
+  for (ir::ValueId id = 0; id < kernel.size(); ++id) {
+    const ir::Op& op = kernel[id];
+    const Interval &reached = run.tallies()[id].unbounded, &proved = proof[id].unbounded;
+    unsigned met = run.trap() && run.trap()->op == id ? domains::fault : 0;
+    for (const auto& [event, occurrence] : run.tallies()[id].events) met |= event;
+    // A chain goes on past its own hazard.
+    const bool is_excused = up_to_first_hazard && (met & domains::any_hazard) != 0;
+    if (!is_excused && op.type.dtype != ir::DType::boolean && !reached.empty() &&
+        !reached.within(proved)) {
+      return fmt::format(
+          "'{}' reaches {}..{}, and was proved {}", op.info().name, reached.low, reached.high,
+          proved.empty() ? "never to run" : fmt::format("within {}..{}", proved.low, proved.high));
+    }
+    if (const unsigned missed = met & ~(proof[id].hazards | ir::underflow)) {
+      return fmt::format("'{}' meets the hazard '{}', which was proved impossible", op.info().name,
+                         to_string(static_cast<sf::Hazard>(std::countr_zero(missed))));
+    }
+  }
+  return "";
+}
 
 std::string check_soundness(const ir::Kernel& kernel, const Launch& launch, const Prove& prove,
                             ProofCoverage& coverage) {

@@ -8,7 +8,9 @@
 #include "runtime/launch/executable.hpp"
 #include "runtime/reports/compare.hpp"
 #include "sfjit/kernel.hpp"
+#include "tools/fuzz/feedback_trial.hpp"
 #include "tools/fuzz/guarded_memory.hpp"
+#include "tools/fuzz/pipeline_trial.hpp"
 
 namespace sfjit::fuzz {
 namespace {
@@ -87,6 +89,19 @@ Verdict run_trial(const Case& tested, const Tamper& tamper) {
             tested.kernel, launch, tamper.prove ? tamper.prove : prove, verdict.coverage.proofs);
       if (!verdict.finding.empty()) break;
     }
+  } catch (const std::exception& error) {
+    verdict.finding = error.what();
+  }
+  return verdict;
+}
+
+Verdict run_trial(const Drawn& drawn, const Tamper& tamper) {
+  Random random(drawn.seed, drawn.index);
+  Verdict verdict{{.kernels = 1}, {}};
+  try {
+    verdict.finding = drawn.subject == Subject::pipelines
+                          ? try_pipeline(random, verdict.coverage)
+                          : try_feedback(random, tamper, verdict.coverage.proofs);
   } catch (const std::exception& error) {
     verdict.finding = error.what();
   }

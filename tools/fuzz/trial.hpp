@@ -6,6 +6,7 @@
 #include <functional>
 #include <string>
 
+#include "domains/linear_graph.hpp"
 #include "passes/pipeline.hpp"
 #include "runtime/builtins/routes.hpp"
 #include "tools/fuzz/soundness.hpp"
@@ -32,11 +33,22 @@ struct Verdict {
 
 /// A planted bug, to show that the harness would notice.
 struct Tamper {
-  passes::Observer after_pass{};  // changes what a pass has made
-  Prove prove{};                  // stands in for the prover
+  passes::Observer after_pass{};                              // changes what a pass has made
+  Prove prove{};                                              // stands in for the prover
+  std::function<void(domains::LinearGraph&)> linear_graph{};  // changes what a proof has recorded
 };
 
 /// Generated code runs in this process, and may crash or hang it.
 Verdict run_trial(const Case& tested, const Tamper& tamper = {});
+
+enum class Subject : std::uint8_t { kernels, pipelines, feedback };
+
+/// A pipeline or a recursive filter. It is made where it is tried, and its numbers reproduce it.
+struct Drawn {
+  Subject subject;
+  std::uint64_t seed, index;
+};
+
+Verdict run_trial(const Drawn& drawn, const Tamper& tamper = {});
 
 }  // namespace sfjit::fuzz
