@@ -27,11 +27,13 @@ sfjit_add_tool(repl sfjit-repl sfjit_common sfjit_internals PkgConfig::SFJIT_EDI
 foreach(folder common cli fuzz repl)
   sfjit_precompile_headers(sfjit_${folder})
 endforeach()
-# sfjit_add_kernel runs it.
-add_executable(sfjit::cli ALIAS sfjit_cli_main)
-set_target_properties(sfjit_cli_main PROPERTIES EXPORT_NAME cli)
-install(TARGETS sfjit_cli_main EXPORT sfjit)
-install(TARGETS sfjit_fuzz_main sfjit_repl_main)
+# A user's build runs these: one to record a pipeline, and one in sfjit_add_kernel.
+foreach(tool repl cli)
+  add_executable(sfjit::${tool} ALIAS sfjit_${tool}_main)
+  set_target_properties(sfjit_${tool}_main PROPERTIES EXPORT_NAME ${tool})
+  install(TARGETS sfjit_${tool}_main EXPORT sfjit)
+endforeach()
+install(TARGETS sfjit_fuzz_main)
 
 # The peers are built for this machine's processor, so the benchmark is not installed.
 sfjit_add_tool(bench sfjit-bench sfjit_common sfjit_internals nlohmann_json::nlohmann_json)

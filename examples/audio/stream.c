@@ -1,136 +1,76 @@
-/* Streams sound through chain.sfk and fft.sfk, a block at a time, as an audio callback would.
+/* Streams sound through the chain a block at a time, as an audio callback would.
 
-   usage: stream FOLDER CUTOFF < IN
-
-   FOLDER holds the kernels. IN is one channel of raw 16-bit PCM at 48 kHz. What each stage gives
-   is written, in the same form, to a .raw file of its name. */
-#include <sfjit/sfjit.h>
+   It reads one channel of raw 16-bit PCM at 48 kHz, and writes sound.raw and spectrum.raw. With
+   AHEAD_OF_TIME it calls the chain's own library. Without, it opens the file that it is given. */
+#include <stdint.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
 
-enum { FRAMES = 256, KEPT = FRAMES / 2, FFT_SIZE = 512, TAPS = 64, CASCADE_STATE = 10 };
-enum { CASCADE, DECIMATE, LIMIT, FFT, STAGES };
-
-/* All the memory that the kernels touch. The host owns it, and it starts as zeros. */
-static struct {
-  int16_t in[FRAMES], filtered[FRAMES], decimated[KEPT], history[TAPS];
-  int16_t recent[FFT_SIZE], spectrum[2 * FFT_SIZE];
-  int64_t filter_state[CASCADE_STATE];
-  int32_t envelope;
-} memory;
-
-/* The limiter writes the end of the FFT's input. */
-static int16_t* const limited = memory.recent + FFT_SIZE - KEPT;
-
-static sfjit_prepared* stages[STAGES];
+static int16_t x[256], sound[128], spectrum[2 * 512];
 
 static void fail(const char* message) {
   fprintf(stderr, "stream: %s\n", message);
   exit(EXIT_FAILURE);
 }
 
-static void check(sfjit_status status) {
-  if (status != SFJIT_OK) fail(sfjit_error_message());
+#ifdef AHEAD_OF_TIME
+#include "chain.h"
+
+static chain_state state;
+static char scratch[chain_SCRATCH_BYTES];
+
+static void start(const char* file) {
+  if (file) fail("usage: stream_aot < IN");
+  chain_reset(&state);
 }
 
-static sfjit_argument buffer(int type, void* elements, size_t size) {
-  sfjit_buffer* handle = NULL;
-  check(sfjit_buffer_wrap_typed(type, elements, size, &handle));
-  return (sfjit_argument){.kind = SFJIT_ARG_BUFFER, .buffer = handle};
+static uint64_t process(void) {
+  sfjit_aot_result result;
+  if (chain(&state, x, sound, spectrum, scratch, sizeof scratch, &result)) fail(result.argument);
+  return result.counters.saturated;
 }
+#else
+#include <sfjit/sfjit.h>
 
-static sfjit_argument sound(int16_t* codes, size_t size) { return buffer(SFJIT_SF16, codes, size); }
+static sfjit_prepared_pipeline* chain;
 
-static sfjit_argument integer(int64_t value) {
-  return (sfjit_argument){.kind = SFJIT_ARG_INT, .integer = value};
-}
-
-/* It frees the buffers' handles, which a prepared launch outlives. */
-static sfjit_prepared* prepare(const char* folder, const char* file, const char* name,
-                               const sfjit_argument* arguments, size_t count) {
-  char path[FILENAME_MAX];
-  snprintf(path, sizeof path, "%s/%s", folder, file);
-  sfjit_kernel* kernel = NULL;
-  sfjit_prepared* prepared = NULL;
-  const sfjit_request request = {
-      .size = sizeof request, .options = {.grid = {1}}, .arguments = arguments, .count = count};
-  check(sfjit_kernel_from_file(path, name, &kernel));
-  check(sfjit_prepare(kernel, &request, &prepared));
-  sfjit_kernel_free(kernel);
-  for (size_t at = 0; at < count; ++at) sfjit_buffer_free((sfjit_buffer*)arguments[at].buffer);
-  return prepared;
-}
-
-/* Before the sound starts. This takes as long as four compiles. */
-static void prepare_stages(const char* folder, double cutoff) {
+static void start(const char* file) {
+  if (!file) fail("usage: stream FILE.sfp < IN");
   /* Loud input may clip, which is counted and is no reason to stop. */
   sfjit_policy policy = sfjit_get_policy();
   policy.over = SFJIT_IGNORE;
-  check(sfjit_set_policy(policy));
-
-  const sfjit_argument cascade[] = {sound(memory.in, FRAMES),
-                                    sound(memory.filtered, FRAMES),
-                                    buffer(SFJIT_INT64, memory.filter_state, CASCADE_STATE),
-                                    integer(FRAMES),
-                                    {.kind = SFJIT_ARG_VALUE, .value = cutoff}};
-  const sfjit_argument decimate[] = {sound(memory.filtered, FRAMES), sound(memory.decimated, KEPT),
-                                     sound(memory.history, TAPS), integer(FRAMES)};
-  const sfjit_argument limit[] = {sound(memory.decimated, KEPT), sound(limited, KEPT),
-                                  buffer(SFJIT_INT32, &memory.envelope, 1), integer(KEPT)};
-  const sfjit_argument fft[] = {sound(memory.recent, FFT_SIZE),
-                                sound(memory.spectrum, sizeof memory.spectrum / sizeof(int16_t))};
-  stages[CASCADE] = prepare(folder, "chain.sfk", "cascade", cascade, 5);
-  stages[DECIMATE] = prepare(folder, "chain.sfk", "decimate", decimate, 4);
-  stages[LIMIT] = prepare(folder, "chain.sfk", "limit", limit, 4);
-  stages[FFT] = prepare(folder, "fft.sfk", "fft", fft, 2);
+  sfjit_pipeline* pipeline = NULL;
+  if (sfjit_set_policy(policy) || sfjit_pipeline_from_file(file, &pipeline) ||
+      sfjit_pipeline_prepare(pipeline, NULL, &chain))
+    fail(sfjit_error_message());
+  sfjit_pipeline_free(pipeline);
 }
 
 /* The callback's part: it does not allocate, lock or make a system call. */
-static sfjit_status process(uint64_t* clipped) {
-  memmove(memory.recent, memory.recent + KEPT, (FFT_SIZE - KEPT) * sizeof(int16_t));
-  sfjit_status status = SFJIT_OK;
-  for (int stage = 0; stage < STAGES && status == SFJIT_OK; ++stage) {
-    sfjit_report report = {.size = sizeof report};
-    status = sfjit_prepared_run(stages[stage], NULL, &report);
-    *clipped += report.result.counters.saturated;
-  }
-  return status;
+static uint64_t process(void) {
+  const sfjit_input input = {x, sizeof x};
+  const sfjit_output outputs[] = {{sound, sizeof sound}, {spectrum, sizeof spectrum}};
+  sfjit_report report = {.size = sizeof report};
+  if (sfjit_prepared_pipeline_run(chain, &input, 1, outputs, 2, NULL, &report))
+    fail(sfjit_error_message());
+  return report.result.counters.saturated;
 }
+#endif
 
 int main(int argc, char** argv) {
-  if (argc != 3) fail("usage: stream FOLDER CUTOFF < IN");
-  prepare_stages(argv[1], strtod(argv[2], NULL));
+  start(argc > 1 ? argv[1] : NULL);
+  FILE *sounds = fopen("sound.raw", "wb"), *spectra = fopen("spectrum.raw", "wb");
+  if (!sounds || !spectra) fail("cannot write to this folder");
 
-  struct {
-    const char* name;
-    const int16_t* codes;
-    size_t size;
-    FILE* file;
-  } outputs[STAGES] = {{"cascade.raw", memory.filtered, FRAMES},
-                       {"decimate.raw", memory.decimated, KEPT},
-                       {"limit.raw", limited, KEPT},
-                       {"fft.raw", memory.spectrum, sizeof memory.spectrum / sizeof(int16_t)}};
-  for (int stage = 0; stage < STAGES; ++stage) {
-    outputs[stage].file = fopen(outputs[stage].name, "wb");
-    if (!outputs[stage].file) fail("cannot write to this folder");
+  unsigned long long blocks = 0, saturated = 0;
+  for (; fread(x, 1, sizeof x, stdin) > 0; ++blocks) {
+    saturated += process();
+    if (!fwrite(sound, sizeof sound, 1, sounds) || !fwrite(spectrum, sizeof spectrum, 1, spectra))
+      fail("cannot write the results");
+    memset(x, 0, sizeof x); /* a last, short block ends in silence */
   }
-
-  uint64_t blocks = 0, clipped = 0;
-  for (size_t got = FRAMES; got == FRAMES; ++blocks) {
-    memset(memory.in, 0, sizeof memory.in); /* a last, short block ends in silence */
-    got = fread(memory.in, sizeof(int16_t), FRAMES, stdin);
-    if (got == 0) break;
-    check(process(&clipped));
-    for (int stage = 0; stage < STAGES; ++stage)
-      fwrite(outputs[stage].codes, sizeof(int16_t), outputs[stage].size, outputs[stage].file);
-  }
-
-  for (int stage = 0; stage < STAGES; ++stage) {
-    const int was_lost = ferror(outputs[stage].file);
-    if (fclose(outputs[stage].file) != 0 || was_lost) fail("cannot write the results");
-    sfjit_prepared_free(stages[stage]);
-  }
-  printf("%llu blocks, %llu saturated\n", (unsigned long long)blocks, (unsigned long long)clipped);
+  if (fclose(sounds) != 0 || fclose(spectra) != 0) fail("cannot write the results");
+  printf("%llu blocks, %llu saturated\n", blocks, saturated);
   return EXIT_SUCCESS;
 }

@@ -42,10 +42,13 @@ sf::Library build(const pipeline::Definition& pipeline, const std::string& name,
                   const jit::Target& target) {
   std::vector<KernelCode> code;
   emit::Emitted whole{.wraps = true};
-  for (const SharedKernel& kernel : specialized_kernels(pipeline))
+  const auto [kernels, kernel_of_step] = pipeline::specialize(pipeline);
+  for (const SharedKernel& kernel : kernels)
     whole.source +=
         code.emplace_back(kernel, target, fmt::format("sf_{}_", code.size())).emitted().source;
-  const PipelineInterface interface(pipeline, code, name);
+  std::vector<const KernelCode*> code_of_step;
+  for (const std::size_t kernel : kernel_of_step) code_of_step.push_back(&code[kernel]);
+  const PipelineInterface interface(pipeline, code_of_step, name);
   whole.source += interface.definition();
   const jit::Exports exports{
       {{PipelineInterface::entry, name}, {PipelineInterface::reset, name + "_reset"}},

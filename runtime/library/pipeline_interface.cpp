@@ -51,16 +51,16 @@ sfjit_aot_status {name}(
 // The places in the array `at`. The ports follow.
 constexpr int state_place = 0, first_port = 1;
 
-std::vector<std::int64_t> scratch_of(std::span<const KernelCode> code) {
+std::vector<std::int64_t> scratch_of(std::span<const KernelCode* const> code) {
   std::vector<std::int64_t> bytes;
-  for (const KernelCode& kernel : code) bytes.push_back(kernel.emitted().scratch_bytes);
+  for (const KernelCode* step : code) bytes.push_back(step->emitted().scratch_bytes);
   return bytes;
 }
 
 }  // namespace
 
 PipelineInterface::PipelineInterface(const pipeline::Definition& pipeline,
-                                     std::span<const KernelCode> code, std::string name)
+                                     std::span<const KernelCode* const> code, std::string name)
     : pipeline_(pipeline),
       code_(code),
       name_(std::move(name)),
@@ -154,7 +154,7 @@ void PipelineInterface::write_step(emit::CWriter& out, std::size_t index) const 
   out.open("static int sf_step{}(const sf_argument* at, char* arena, sfjit_aot_result* total)",
            index);
   write_starts(out, index);
-  code_[step.kernel].describe(out, 0, fmt::format("0, 0, {} + {}", data_name, step_names_[index]));
+  code_[index]->describe(out, 0, fmt::format("0, 0, {} + {}", data_name, step_names_[index]));
   out.line("sf_argument arguments[{}];", step.arguments.size() + 1);
   for (std::size_t at = 0; const auto& [view, value, rounded_off] : step.arguments)
     out.line("arguments[{}] = (sf_argument){{(int16_t*)({}), {}}};", at++,

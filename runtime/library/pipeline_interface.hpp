@@ -12,7 +12,7 @@ class PipelineInterface {
   static constexpr const char *entry = "sf_entry", *reset = "sf_reset", *data_name = "sf_data";
 
   /// `code` is by kernel.
-  PipelineInterface(const pipeline::Definition& pipeline, std::span<const KernelCode> code,
+  PipelineInterface(const pipeline::Definition& pipeline, std::span<const KernelCode* const> code,
                     std::string name);
 
   std::string header(const std::string& target) const;
@@ -31,7 +31,7 @@ class PipelineInterface {
   void write_entry(emit::CWriter& out) const;
 
   const pipeline::Definition& pipeline_;
-  const std::span<const KernelCode> code_;
+  const std::span<const KernelCode* const> code_;  // by step
   const std::string name_;
   const pipeline::Plan plan_;
   std::vector<sf::Port> ports_;        // the inputs and then the outputs, with their names in C

@@ -31,6 +31,7 @@ struct View {
   std::size_t storage = 0;
   std::int64_t start = 0, size = 0;
 
+  auto operator<=>(const View&) const = default;
   Interval elements() const { return {start, start + size - 1}; }
   bool overlaps(const View& other) const {
     return storage == other.storage && !elements().meet(other.elements()).empty();

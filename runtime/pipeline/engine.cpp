@@ -31,13 +31,18 @@ std::vector<sf::Buffer> Engine::new_state() const {
 const Engine::Code& Engine::code(const sf::CallOptions& how) const {
   WriteOnce<Code>& slot = code_.at(static_cast<std::size_t>(how.backend));
   if (const Code* known = slot.get()) return *known;
-  auto code = std::make_unique<Code>();
   // The other backends are what the JIT is held to, so they take the kernels as they were traced.
-  for (const runtime::SharedKernel& kernel :
-       how.backend == sf::Backend::jit ? specialized_kernels(pipeline_) : pipeline_.kernels) {
-    code->push_back(std::make_unique<const runtime::Executable>(
+  Specialized steps{pipeline_.kernels};
+  for (const Step& step : pipeline_.steps) steps.kernel_of_step.push_back(step.kernel);
+  if (how.backend == sf::Backend::jit) steps = specialize(pipeline_);
+
+  Code by_kernel;
+  for (const runtime::SharedKernel& kernel : steps.kernels) {
+    by_kernel.push_back(std::make_shared<const runtime::Executable>(
         runtime::Recipe{kernel, how.backend}, how.cancellation));
   }
+  auto code = std::make_unique<Code>();
+  for (const std::size_t kernel : steps.kernel_of_step) code->push_back(by_kernel[kernel]);
   return slot.set(std::move(code));
 }
 
@@ -101,7 +106,7 @@ Ending Engine::run(const Call& call, Workspace& workspace) const {
     for (std::size_t at = 0; const auto& [view, value, rounded_off] : step.arguments)
       arguments[at++] = {view ? address_of(*view, workspace) : nullptr, value};
 
-    const runtime::Executable& executable = *executables[step.kernel];
+    const runtime::Executable& executable = *executables[ending.step];
     const ir::Invocation invocation{step.grid, arguments, call.how.cancellation};
     const ir::Outcome outcome = call.tiles ? executable.run_prepared(invocation, *call.tiles)
                                            : executable.run(invocation, {.most = call.how.threads});

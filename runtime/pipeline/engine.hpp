@@ -45,8 +45,8 @@ class Engine {
   /// Zeros, with a buffer for each storage that is a state.
   std::vector<sf::Buffer> new_state() const;
 
-  using Code = std::vector<std::unique_ptr<const runtime::Executable>>;
-  /// By kernel. The first use of a backend compiles them all.
+  using Code = std::vector<std::shared_ptr<const runtime::Executable>>;
+  /// By step. The first use of a backend compiles them all.
   const Code& code(const sf::CallOptions& how) const;
   /// Compiles all that a call could need, and gives tiles that are enough for any step.
   runtime::Scratch prepare(const sf::CallOptions& how) const;

@@ -91,7 +91,7 @@ Plan make_plan(const Definition& pipeline, std::span<const std::int64_t> scratch
       blocks[at] = {aligned(pipeline.storages[at].bytes()), life.first, life.last};
   }
   for (int step = 0; !scratch_bytes.empty() && step < std::ssize(pipeline.steps); ++step)
-    blocks.push_back({aligned(scratch_bytes[pipeline.steps[step].kernel]), step, step});
+    blocks.push_back({aligned(scratch_bytes[step]), step, step});
 
   const Layout layout = lay_out_largest_first(blocks);
   if (layout.size > limits::pipeline_bytes) {

@@ -24,7 +24,7 @@ struct Plan {
   std::int64_t arena_bytes = 0;
 };
 
-/// With `scratch_bytes` for each kernel, a step's tiles lie in the arena too.
+/// With `scratch_bytes` for each step, its tiles lie in the arena too.
 Plan make_plan(const Definition& pipeline, std::span<const std::int64_t> scratch_bytes = {});
 
 }  // namespace sfjit::pipeline

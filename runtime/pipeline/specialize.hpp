@@ -4,9 +4,14 @@
 
 namespace sfjit::pipeline {
 
+struct Specialized {
+  std::vector<runtime::SharedKernel> kernels;
+  std::vector<std::size_t> kernel_of_step{};
+};
+
 /// Each kernel, with all that its steps have in common: scalars, the grid, the sizes of buffers,
-/// the bounds of constants and which buffers never overlap. So a kernel is compiled once, however
-/// many steps it serves. Its ops keep their numbers.
-std::vector<runtime::SharedKernel> specialized_kernels(const Definition& pipeline);
+/// the constants or their bounds, and which buffers never overlap. Its ops keep their numbers.
+/// Steps share a kernel unless they differ in a large constant, which is worth packing.
+Specialized specialize(const Definition& pipeline);
 
 }  // namespace sfjit::pipeline

@@ -80,16 +80,17 @@ std::string explain(const pipeline::Engine& engine, const pipeline::Replay& repl
   std::string text =
       time_table(definition, time_steps(engine, inputs, state, how)) + memory_summary(engine);
 
-  const std::vector<SharedKernel> kernels = pipeline::specialized_kernels(definition);
+  const auto [kernels, kernel_of_step] = pipeline::specialize(definition);
   std::map<std::size_t, std::size_t> first_steps;  // by kernel
   for (std::size_t number = 1; const pipeline::Step& step : definition.steps) {
-    const auto [first, is_first] = first_steps.try_emplace(step.kernel, number);
+    const std::size_t kernel = kernel_of_step[number - 1];
+    const auto [first, is_first] = first_steps.try_emplace(kernel, number);
     const pipeline::Replay::Launch launch(replay, step, step.label, how);
     const ResolvedLaunch resolved = launch.resolve();
-    const Executable& executable = *engine.code({.cancellation = how.cancellation})[step.kernel];
+    const Executable& executable = *engine.code({.cancellation = how.cancellation})[number - 1];
     text += fmt::format(
         "\nStep {}, {}", number++,
-        is_first ? explain(kernels[step.kernel], resolved.invocation())
+        is_first ? explain(kernels[kernel], resolved.invocation())
                  : fmt::format("{}: the code of step {}\n",
                                labelled(step.label, resolved.kernel().name), first->second));
     text += explain_threads(executable, resolved.invocation(), how.threads);

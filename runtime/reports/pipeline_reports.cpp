@@ -44,7 +44,7 @@ std::optional<std::string> check(const pipeline::Engine& engine, const Replay& r
                                  const sf::CallOptions& how) {
   std::optional<std::string> found;
   replay_steps(replay, how, [&](std::size_t index, const ResolvedLaunch& launch) {
-    const Executable& tested = *engine.code(how)[engine.definition().steps[index].kernel];
+    const Executable& tested = *engine.code(how)[index];
     const auto difference =
         check(launch, tested,
               {.backend = how.backend, .threads = how.threads, .cancellation = how.cancellation});

@@ -2,6 +2,7 @@
 #include <fmt/format.h>
 
 #include "emit/c_writer.hpp"
+#include "emit/constants.hpp"
 #include "emit/emit.hpp"
 #include "emit/vector_values.hpp"
 #include "loops/printer.hpp"
@@ -75,18 +76,11 @@ class FunctionWriter {
     if (memory.is_in_scratch())
       return fmt::format("SF_TILE({}, {})", bits(memory.element), memory.place);
     std::string name = fmt::format("{}{}", memory.is_buffer() ? "buffer" : "table", memory.place);
-    const std::string data = memory.is_buffer()
-                                 ? fmt::format("cx->arguments[{}].data", memory.place)
-                                 : fmt::format("cx->tables[{}]", memory.place);
+    const std::string data = memory.is_buffer()  ? fmt::format("cx->arguments[{}].data", memory.place)
+                             : memory.is_in_code ? prefix_ + name
+                                                 : fmt::format("cx->tables[{}]", memory.place);
     if (!pointers_.insert(id).second) return name;
-    if (memory.weights) {
-      std::vector<std::string> weights;
-      std::ranges::transform(memory.weights->entries(), std::back_inserter(weights), c_integer);
-      prologue_.line("static const int{}_t {}[] = {{{}}};", bits(memory.element), name,
-                     fmt::join(weights, ", "));
-    } else {
-      prologue_.line("int{}_t* const {} = (void*){};", bits(memory.element), name, data);
-    }
+    prologue_.line("int{}_t* const {} = (void*){};", bits(memory.element), name, data);
     return name;
   }
 
@@ -323,6 +317,10 @@ class FunctionWriter {
 Emitted vector_c(const Function& function, const std::string& prefix) {
   Emitted emitted{"/* Vector C from sfjit. */\n#define SF_VECTOR\n#include \"sf16_builtins.h\"\n",
                   function.scratch_bytes, /*wraps=*/true};
+  for (const Memory& memory : function.memories) {
+    if (memory.is_in_code)
+      emitted.source += table_definition(fmt::format("{}table{}", prefix, memory.place), *memory.contents);
+  }
   int parts = 0;
   FunctionWriter(function, emitted, prefix, parts).run(entry_name(prefix), function.body);
   return emitted;

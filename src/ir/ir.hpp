@@ -129,6 +129,7 @@ struct ArgumentFacts {
   Interval value;        // a scalar, or a buffer's size
   Interval elements{};   // of a buffer that is constant
   bool is_alone = true;  // whether it overlaps no other argument, where either is stored to
+  std::shared_ptr<const Table> contents{};  // of a constant that is the same in every launch
 };
 
 /// What holds in every launch of a kernel, as for the steps of a pipeline.

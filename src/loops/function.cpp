@@ -15,6 +15,16 @@ MemoryId Function::new_tile(std::int64_t size, const Interval& range) {
   return static_cast<MemoryId>(memories.size() - 1);
 }
 
+MemoryId Function::new_table(std::span<const std::int64_t> entries) {
+  const auto table = std::make_shared<const ir::Table>(entries, /*holds_codes=*/false);
+  const auto place = std::ranges::count(memories, Memory::Kind::table, &Memory::kind);
+  memories.push_back({Memory::Kind::table, element_for(table->range()),
+                      graph.constant(table->size()), table->range(), false, place});
+  memories.back().contents = table;
+  memories.back().is_in_code = true;
+  return static_cast<MemoryId>(memories.size() - 1);
+}
+
 View Function::workspace(std::int64_t bytes) {
   const MemoryId memory = new_tile(bytes / 2, range_of(Element::i16));
   memories[memory].kind = Memory::Kind::workspace;

@@ -31,7 +31,8 @@ struct Memory {
   bool is_alone = false;                       // of a buffer: as in ir::ArgumentFacts
   bool is_kept = false;                        // from one program to the next
   bool is_forwarded = false;                   // in registers, where forward_vectors can
-  std::shared_ptr<const ir::Table> weights{};  // of a table that the kernel's literals make up
+  std::shared_ptr<const ir::Table> contents{};  // if they are known while compiling
+  bool is_in_code = false;  // a table that the kernel does not come with
 
   bool is_buffer() const { return kind == Kind::buffer; }
   bool is_tile() const { return kind == Kind::tile; }
@@ -79,6 +80,8 @@ struct Function {
   void note(ir::ValueId op, Path path);
 
   MemoryId new_tile(std::int64_t size, const Interval& range);
+  /// One that the code carries.
+  MemoryId new_table(std::span<const std::int64_t> entries);
   View workspace(std::int64_t bytes);
   /// Buffers of one type may overlap, unless that is ruled out. Other memory overlaps only itself.
   bool may_alias(MemoryId a, MemoryId b) const {

@@ -57,6 +57,7 @@ namespace sfjit::loops {
   PATH(lane_contraction, "a sum in a block of registers, and then across their lanes", "")         \
   PATH(staged,          "copied to scratch once, for all the terms that read it", "")              \
   PATH(packed,          "packed ahead, in the order in which a sum takes it", "")                  \
+  PATH(packed_once,     "packed once, while compiling", "")                                        \
   PATH(paired_products, "products that are added in pairs", "")                                    \
   PATH(bounded_weights, "in 32-bit lanes, if its weights are small enough", "")                    \
   PATH(split_sum,       "a wide sum, in two parts of 32 bits", "")                                 \

@@ -30,6 +30,8 @@ inline constexpr std::size_t kernel_parameters = 1024;
 inline constexpr std::size_t label_bytes = 256;
 inline constexpr int loop_depth = 32;
 inline constexpr std::int64_t scratch_bytes = 256 << 20;
+/// Of a constant that the back end may read, and of an operand that it works out from such.
+inline constexpr std::int64_t known_elements = 1 << 22;
 inline constexpr std::size_t pipeline_steps = 16384, pipeline_buffers = 32768, pipeline_ports = 256;
 /// For each of its file, its state and its arena.
 inline constexpr std::int64_t pipeline_bytes = 1 << 30;

@@ -102,6 +102,9 @@ const std::multimap<Path, std::string>& path_cases() {
        "out[i] = sf.narrow(s, 7)"},
       {Path::packed,
        "out[row * 32 + k] = sf.narrow(sf.dot(code(x[row * n + k]), code(y[row * n + k])), 19)"},
+      {Path::packed_once,
+       "w = sf.table([t * t % 999 - 400 for t in range(1024)])\n"
+       "out[row * 32 + k] = sf.narrow(sf.dot(code(x[row * n + k]), w[row * 32 + k]), 19)"},
       {Path::bounded_weights,
        "s = 0\nfor t in range(32): s = s + code(y[t]) * code(x[i + t])\nout[i] = sf.narrow(s, 19)"},
       {Path::split_sum,

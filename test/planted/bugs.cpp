@@ -139,10 +139,10 @@ void last_term_is_lost(Function& function) {
 
 void weights_are_reversed(Function& function) {
   for (Memory& memory : function.memories) {
-    if (!memory.weights) continue;
-    std::vector<std::int64_t> weights = memory.weights->entries();
+    if (!memory.is_in_code) continue;
+    std::vector<std::int64_t> weights = memory.contents->entries();
     std::ranges::reverse(weights);
-    memory.weights = std::make_shared<const sfjit::ir::Table>(weights, /*holds_codes=*/false);
+    memory.contents = std::make_shared<const sfjit::ir::Table>(weights, /*holds_codes=*/false);
   }
 }
 
@@ -316,6 +316,7 @@ constexpr auto bugs = std::to_array<Bug>({
     {"no-overlap-check", "fuse_nests", no_overlap_check},
     {"last-term-is-lost", "lower", last_term_is_lost},
     {"weights-are-reversed", "lower", weights_are_reversed},
+    {"packing-is-reversed", "generate_contractions", weights_are_reversed},
     {"groups-skip-a-program", "join_programs", groups_skip_a_program},
     {"bound-is-halved", "generate_contractions", bound_is_halved},
     {"high-halves-lose-the-sign", "generate_contractions", high_halves_lose_the_sign},

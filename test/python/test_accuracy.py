@@ -5,6 +5,7 @@ import sys
 import threading
 from fractions import Fraction
 from pathlib import Path
+from types import SimpleNamespace
 
 import numpy as np
 import pytest
@@ -109,14 +110,34 @@ def test_the_cascade_at_a_low_cutoff():
     assert_agrees(written, out.values, audio.butterworth(x.values, 200, 4))
 
 
-def test_the_transformer_layer_by_layer():
-    weights = model.make_weights(0)
-    block = demo.Block(weights)
-    with sf.accuracy() as scope:
-        block.forward()
-    for report, (name, exact) in zip(scope.reports, model.forward(weights).items()):
-        assert_agrees(report.buffers["out"], block.results[name].download(), exact)
-    assert len(repr(scope).splitlines()) == 1 + len(scope.reports) == 10
+def test_the_transformer_layer_by_layer(monkeypatch):
+    weights, results = model.make_weights(0), []
+    x = demo.upload(weights["x"], demo.STREAM).buffer
+    layers = demo.record(weights).accuracy(x).steps[1:-1]
+
+    class Watched:
+        """A kernel that keeps what each launch left in its last buffer."""
+
+        def __init__(self, kernel):
+            self.kernel = kernel
+
+        def __getitem__(self, grid):
+            def launch(*arguments, **named):
+                self.kernel[grid](*arguments, **named)
+                results.append([each.values for each in arguments if isinstance(each, sf.Buffer)][-1])
+            return launch
+
+    names = "copy", "layer_norm", "linear", "attention", "argmax"
+    monkeypatch.setattr(demo, "layers", SimpleNamespace(
+        **{name: Watched(getattr(demo.layers, name)) for name in names}))
+    monkeypatch.setattr(sf, "record", lambda block, example: block(x))
+    demo.record(weights)
+
+    for report, got, (name, exact) in zip(layers, results[1:-1], model.forward(weights).items(),
+                                          strict=True):
+        exponent = demo.STREAM if name in ("mix", "down", "logits") else demo.INNER
+        assert_agrees(report.buffers["out"], got * 2**exponent, exact)
+        assert report.buffers["out"].snr_db > 65
 
 
 def test_a_biquad_that_wraps_is_caught_on_its_line():

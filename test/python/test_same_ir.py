@@ -45,6 +45,7 @@ def test_the_transformer(monkeypatch):
     launches = [*(("linear", 1, {**linear, "THEN": then}) for then in ("store", "gelu", "add")),
                 ("layer_norm", 1, dict(x=x, gain=x, bias=x, out=x, WIDTH=128, X=4, GAIN=1, OUT=3)),
                 ("attention", 1, dict(qkv=x, out=x, TOKENS=64, HEAD=32, QKV=3)),
+                ("copy", 1, dict(x=x, out=x, SIZE=128)),
                 ("argmax", 1, dict(x=x, out=ints, WIDTH=256))]
     path = ROOT / "examples/transformer/layers.sfk"
     assert_same(path, path.read_text(), launches, monkeypatch)
@@ -62,6 +63,6 @@ def test_each_name_of_the_repl_is_here_with_the_same_parameters():
     assert len(entries) > 50
     for name, parameters in entries:
         assert name in sf.__all__
-        if parameters:
+        if parameters and not parameters.startswith("*"):
             expected = [each.split("=")[0] for each in parameters.split(", ")]
             assert list(inspect.signature(getattr(sf, name)).parameters)[:len(expected)] == expected

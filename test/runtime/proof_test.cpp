@@ -92,15 +92,16 @@ BOOST_AUTO_TEST_CASE(trips_may_depend_on_the_data) {
       "proved");
 }
 
-BOOST_AUTO_TEST_CASE(feedback_is_proved_only_where_its_bounds_shrink) {
+BOOST_AUTO_TEST_CASE(feedback_is_proved_where_it_is_linear_or_its_bounds_shrink) {
   const auto filter = [](const char* feedback) {
     return fmt::format(
         "sf.fori_loop(0, 500, lambda i, y: (x[i % 8] * 0.05 + {}, y[0]), (0.0, 0.0))", feedback);
   };
   BOOST_TEST(outcome(filter("y[0] * 0.9")) == "proved");
-  BOOST_TEST(outcome(filter("y[0] * 0.9 - y[1] * 0.5")) == "4:saturated unmet");
-  CHECK_CONTAINS(to_string(prove(filter("y[0] * 0.9 - y[1] * 0.5"), -1, 1)),
-                 "That is no counter-example");
+  BOOST_TEST(outcome(filter("y[0] * 0.9 - y[1] * 0.5")) == "proved");
+  const std::string bent = filter("y[0] * 0.9 - sf.maximum(y[1], -0.5) * 0.5");
+  BOOST_TEST(outcome(bent) == "4:saturated unmet");
+  CHECK_CONTAINS(to_string(prove(bent, -1, 1)), "That is no counter-example");
 }
 
 BOOST_AUTO_TEST_CASE(a_counterexample_follows_an_input_along_every_path) {

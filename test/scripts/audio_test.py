@@ -57,14 +57,15 @@ def as_complex(pairs):
 
 
 class Audio(unittest.TestCase):
-    def stream(self, codes, cutoff):
+    def stream(self, codes):
         with tempfile.TemporaryDirectory() as folder:
-            done = subprocess.run(
-                [BUILD / "bin/example_stream", ROOT / "examples/audio", str(cutoff)], cwd=folder,
-                input=codes.tobytes(), stdout=subprocess.PIPE, check=True)
+            subprocess.run([BUILD / "bin/sfjit-repl", ROOT / "examples/audio/record.sfk"],
+                           cwd=folder, check=True)
+            done = subprocess.run([BUILD / "bin/example_stream", "chain.sfp"], cwd=folder,
+                                  input=codes.tobytes(), stdout=subprocess.PIPE, check=True)
             self.assertEqual(done.stdout.decode(), f"{len(codes) // 256} blocks, 0 saturated\n")
-            return {name: np.fromfile(f"{folder}/{name}.raw", np.int16) / 32768
-                    for name in ("cascade", "decimate", "limit", "fft")}
+            return [np.fromfile(f"{folder}/{name}.raw", np.int16) / 32768
+                    for name in ("sound", "spectrum")]
 
     def check(self, name, got, exact, least):
         print(f"{name}: {decibels(got, exact):.1f} dB")
@@ -72,21 +73,20 @@ class Audio(unittest.TestCase):
 
     def test_the_cascade_is_precise_at_a_low_cutoff(self):
         codes = codes_of(tone(25, 0.5, 256 * 200) + tone(1000, 0.3, 256 * 200))
-        self.check("cascade at 40 Hz", self.stream(codes, 40)["cascade"],
-                   butterworth(codes / 32768, 40, 4), 70)
+        out, _ = launch("examples/audio/chain.sfk", "cascade", 1, x=codes, out=0 * codes,
+                        state="int64:zeros:10", frames=len(codes), CUTOFF=40)
+        self.check("cascade at 40 Hz", out, butterworth(codes, 40, 4), 70)
 
     def test_the_whole_chain_follows_float64(self):
         frames = 256 * 60
         swell = 0.55 + 0.4 * tone(7, 1, frames)
         codes = codes_of(swell * (tone(440, 0.7, frames) + tone(15000, 0.25, frames)))
-        got = self.stream(codes, 8000.5)
-        exact = butterworth(codes / 32768, 8000.5, 4)
-        self.check("cascade", got["cascade"], exact, 70)
-        self.check("decimate", got["decimate"], exact := decimated(exact), 70)
+        sound, spectrum = self.stream(codes)
+        exact = decimated(butterworth(codes / 32768, 8000, 4))
         self.assertGreater(abs(exact).max(), 0.6)
-        self.check("limit", got["limit"], exact := limited(exact), 70)
-        self.assertEqual(abs(got["limit"]).max(), 0.5)
-        self.check("fft", as_complex(got["fft"]), spectra(exact), 50)
+        self.check("sound", sound, exact := limited(exact), 70)
+        self.assertEqual(abs(sound).max(), 0.5)
+        self.check("spectrum", as_complex(spectrum), spectra(exact), 50)
 
     def test_the_fft_of_a_full_scale_tone(self):
         for hertz in (RATE / 512 * 37, 1000, 23456):

@@ -49,6 +49,17 @@ for generator in Ninja "Unix Makefiles"; do
   if readelf -d "$generator/digits" | grep NEEDED | grep -v libc.so; then exit 1; fi
 done
 
+echo "a pipeline from its file and from its library, with the same bytes:"
+cmake -S examples/audio -B audio -G Ninja -DCMAKE_PREFIX_PATH="$work/prefix" >/dev/null
+cmake --build audio >/dev/null
+audio/stream audio/chain.sfp <examples/audio/tones.wav
+cat sound.raw spectrum.raw >from_file
+rm sound.raw spectrum.raw
+audio/stream_aot <examples/audio/tones.wav
+[[ -s from_file ]]
+cat sound.raw spectrum.raw | cmp from_file
+if readelf -d audio/stream_aot | grep NEEDED | grep -v libc.so; then exit 1; fi
+
 echo "the installed tool:"
 prefix/bin/sfjit --version
 

@@ -57,14 +57,15 @@ std::int64_t run_calls(const Options& options, const PipelineJob& job, const Str
     const std::vector<sf::Argument> inputs(blocks.begin(), blocks.end());
     const std::optional<sf::Pipeline> before =
         options.events ? std::optional(job.pipeline.copy()) : std::nullopt;
+    const Clock::time_point start = Clock::now();
     try {
-      const Clock::time_point start = Clock::now();
       const sf::CallResult result = job.pipeline.call(inputs, job.how);
       total.time.launch += Clock::now() - start;
       total.threads = std::max(total.threads, result.threads);
       add(total, result.counters);
       stream.keep(call, result.outputs);
     } catch (const sf::NumericError& error) {
+      total.time.launch += Clock::now() - start;
       report.failure = Failure::current();
       if (const auto& result = error.result()) add(total, result->counters);
       if (!options.events)

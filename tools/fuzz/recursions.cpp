@@ -68,6 +68,8 @@ Section on_sf16(Random& random, double radius, double angle) {
            "    y = x * 0.25 + sf.scale(s[0], {:.4f}) - s[1] * {:.4f}\n    return y, (y, s[0])\n",
            2 * cos, radius * radius),
        fmt::format("    y = x * 0.2 - s[1] * {:.4f}\n    return y / 0.75, (y, -s[0])\n", radius),
+       // The products cancel, and leave little but their roundings.
+       fmt::format("    y = x * 0.5 + x * -0.499 + s[0] * {:.4f}\n    return y, (y, s[0])\n", cos),
        fmt::format("    y = sf.maximum(abs(x), s[0] * {:.4f})\n    return y + s[1] * 0.5, (y, x - "
                    "s[1] * 0.6)\n",
                    radius)});

@@ -61,6 +61,42 @@ Source filling_source(Random& random) {
   return source;
 }
 
+/// A layer of a network, whose weights the back end packs and bounds where they are a constant.
+Source layer_source(Random& random) {
+  const std::int64_t rows = random.pick({1, 2, 5, 16}), columns = random.pick({1, 7, 16, 24, 40}),
+                     depth = random.pick({1, 3, 8, 17, 32, 70}), trips = random.between(1, 3),
+                     programs = random.between(1, 3), width = columns * programs - random.between(0, 1),
+                     height = depth * trips - random.between(0, 1);
+  const ElementType type = random.pick({ElementType::sf16, ElementType::sf16, ElementType::int16,
+                                        ElementType::int32, ElementType::int64});
+  const std::string text = fmt::format(
+      "@sf.jit\ndef layer(x, w, out):\n"
+      "    r, c = sf.arange(0, {0})[:, None], sf.program_id(0) * {1} + sf.arange(0, {1})\n"
+      "    def body(t, total):\n"
+      "        k = t * {2} + sf.arange(0, {2})\n"
+      "        a = sf.to_code(sf.load(x + r * {4} + k, k < {4}))\n"
+      "        b = {9}(sf.load(w + {6}, (k[:, None] < {4}) & (c < {3})))\n"
+      "        return sf.dot(a, {7}, total)\n"
+      "    total = sf.fori_loop(0, {5}, body, sf.zeros(({0}, {1}), dtype=sf.int64))\n"
+      "    sf.store(out + r * {3} + c, sf.narrow(total, {8}), c < {3})\n",
+      rows, columns, depth, width, height, trips,
+      random.percent(60) ? fmt::format("k[:, None] * {} + c", width)
+                         : fmt::format("k[:, None] + c * {}", height),
+      random.pick<std::string>({"b", "b", "b >> 4", "b >> 9", "-abs(b)", "b * 3 + 1"}),
+      random.between(10, 20), type == ElementType::sf16 ? "sf.to_code" : "");
+  const sf::Kernel kernel = sf::Module::from_source(text).kernel();
+  const sf::Buffer any, weights = sf::Device().alloc({1}, type);
+  Source source{kernel, {ir::parse(kernel.trace({}, any, weights, any).emit(sf::Form::ir), "layer")}};
+  source.generated.launches.push_back(
+      {programs, {}, {{rows * height, 0}, {std::max<std::int64_t>(height * width - (random.percent(5) ? 1 : 0), 0), 0}, {rows * width, 0}}});
+  return source;
+}
+
+void shrink(const sf::Buffer& buffer, int bits) {
+  for (std::int64_t at = 0; const std::int64_t element : buffer.ints())
+    write_element(buffer.element_type(), buffer.address(), at++, element % (std::int64_t{1} << bits));
+}
+
 class ScriptWriter {
  public:
   explicit ScriptWriter(Random& random) : random_(random) {}
@@ -68,7 +104,7 @@ class ScriptWriter {
   Script write() && {
     std::vector<Source> sources;
     for (std::int64_t count = random_.between(1, 3); count > 0; --count)
-      sources.push_back(random_.percent(35) ? filling_source(random_) : usual_source(random_));
+      sources.push_back(random_.pick({filling_source, layer_source, usual_source, usual_source})(random_));
     for (std::int64_t count = random_.between(1, 7); count > 0; --count)
       add_launch(sources[random_.between(0, std::ssize(sources) - 1)]);
 
@@ -105,6 +141,9 @@ class ScriptWriter {
     const std::int64_t room =
         size + (random_.percent(75) ? 0 : random_.pick<std::int64_t>({1, 17, size}));
     script_.memories.push_back({role, random_contents(random_, type, room)});
+    // The back end gets a constant's bound, which may fit narrower lanes than its type does.
+    if (role == Role::constant && random_.percent(50))
+      shrink(script_.memories.back().contents, random_.pick({1, 4, 9, 15, 16, 31}));
     return {script_.memories.size() - 1, random_.percent(70) ? 0 : room - size, size};
   }
 

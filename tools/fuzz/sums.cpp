@@ -30,6 +30,7 @@ struct Array {
   int buffer;
   std::vector<Dimension> dimensions{};
   std::int64_t start = 0, program_step = 0;
+  std::optional<trace::TableLiteral> table{};  // which then stands for the buffer
 };
 
 class SumWriter {
@@ -55,6 +56,7 @@ class SumWriter {
     const bool is_dot = spellings_.back() == Spelling::dot;
     x_ = draw_array(0, is_dot ? 1 : -1, 85);
     y_ = draw_array(1, is_dot ? 0 : -1, 35);
+    if (random_.percent(25)) move_to_table(y_);
     for (int term = 0; term < ir::Shape(d_.layout.summed).lanes() && has_literals_; ++term)
       literals_.push_back(random_.percent(50) ? random_.edge_code() : random_.between(-9, 9));
   }
@@ -119,6 +121,23 @@ class SumWriter {
     }
   }
 
+  /// The back end packs and bounds those while it compiles. Some just let a sum fit 32 bits.
+  void move_to_table(Array& array) {
+    const Dimension& outer = array.dimensions[0];
+    const std::int64_t fitting = std::min<std::int64_t>(
+        random_.pick({0x7F00 * 2, 0x8000 * 2, 0x8200 * 2}) / ir::Shape(d_.layout.summed).lanes(),
+        sf::max_code);
+    const std::int64_t form = random_.between(0, 3);
+    std::vector<std::int64_t> entries(outer.size * outer.pitch);
+    for (std::int64_t& entry : entries) {
+      entry = form == 0   ? fitting
+              : form == 1 ? random_.between(-fitting, fitting)
+                          : random_.edge_code();
+    }
+    array.start = array.program_step = 0;
+    array.table = {std::make_shared<const ir::Table>(entries, /*holds_codes=*/false), {}};
+  }
+
   void draw_size(Dimension& dimension) {
     std::int64_t last = 0;
     for (int axis = 0; axis < rank(); ++axis) {
@@ -158,7 +177,7 @@ class SumWriter {
         op(Opcode::mul, op(Opcode::bit_and, d_.program, literal(1)), literal(array.program_step)),
         literal(array.start + extra));
     if (array.program_step == 0) offset = literal(array.start + extra);
-    const bool holds_codes = d_.layout.types[array.buffer] == ElementType::sf16;
+    const bool holds_codes = !array.table && d_.layout.types[array.buffer] == ElementType::sf16;
     Term mask = is_ragged ? live() : literal(true), other = literal(0);
     for (const Dimension& dimension : array.dimensions) {
       Term at = literal(dimension.shift);
@@ -182,8 +201,8 @@ class SumWriter {
                              : literal(dimension.pitch);
       offset = op(Opcode::add, offset, op(Opcode::mul, at, pitch));
     }
-    const Term loaded =
-        d_.next().load(d_.here().advance(d_.buffers[array.buffer], offset), mask, other);
+    const auto memory = array.table ? d_.here().table(*array.table) : d_.buffers[array.buffer];
+    const Term loaded = d_.next().load(d_.here().advance(memory, offset), mask, other);
     return holds_codes ? d_.op(Opcode::to_code, {loaded}) : loaded;
   }
 

@@ -22,18 +22,49 @@ Feeder::Feeder(Function& function, const Problem& problem, const Schedule& sched
 Feeder::Measure Feeder::prepare(int number, bool measures, Block& out) {
   const Operand& operand = problem_.operands[number];
   const Supply supply = schedule_.supplies[number];
-  const Expr zero = graph_.constant(0);
+  const bool is_packed_now = supply.is_packed && problem_.packs_while_compiling(operand);
   for (const Expr read : reads_under({&operand.value, 1})) {
-    if (supply.is_packed) function_.note(access_of(read).origin, Path::packed);
-    function_.note(access_of(read).origin, supply.is_staged ? Path::staged : Path::in_place);
+    const ir::ValueId origin = access_of(read).origin;
+    if (supply.is_packed) function_.note(origin, is_packed_now ? Path::packed_once : Path::packed);
+    if (!is_packed_now) function_.note(origin, supply.is_staged ? Path::staged : Path::in_place);
   }
+  if (!operand.known) return prepare_in_launch(number, measures, out);
+  if (is_packed_now) {
+    pack_now(number, *operand.known);
+  } else {
+    prepare_in_launch(number, /*measures=*/false, out);
+  }
+  return {graph_.constant(operand.known->peak()), graph_.constant(operand.known->total())};
+}
 
+void Feeder::pack_now(int number, const KnownOperand& known) {
+  const AxisSet axes = problem_.operands[number].axes;
+  Packing packing(layout_, points_, axes);
+  const std::vector<Traversal::Place> places = traversal_.places(axes);
+  std::vector<std::int64_t> entries;
+  for (std::int64_t variant = 0; variant < known.variants(); ++variant) {
+    for (const auto& [starts, live] : places) {
+      for (std::optional<Point> point : std::span(packing.points).first(packing.size)) {
+        const bool is_live = point && live.contains((*point)[layout_.summed]);
+        if (is_live) std::ranges::transform(*point, starts, point->begin(), std::plus());
+        entries.push_back(is_live ? known.at(variant, *point) : 0);
+      }
+    }
+  }
+  const Expr start = graph_.mul(known.variant(), std::ssize(places) * packing.size);
+  packed_.try_emplace(number, std::move(packing), function_.new_table(entries), start);
+}
+
+Feeder::Measure Feeder::prepare_in_launch(int number, bool measures, Block& out) {
+  const Operand& operand = problem_.operands[number];
+  const Supply supply = schedule_.supplies[number];
+  const Expr zero = graph_.constant(0);
   Block work;
   std::vector<MemoryId> products;
   if (supply.is_staged) operand.staging.fill(work);
   if (supply.is_staged) products.push_back(operand.staging.tile());
   Measure measure = supply.is_packed ? pack(number, measures, work) : Measure{};
-  if (supply.is_packed) products.push_back(packed_.at(number).tile);
+  if (supply.is_packed) products.push_back(packed_.at(number).memory);
   if (measures && !supply.is_packed) {
     measure.peak = peak(number, work);
     measure.total = graph_.mul(measure.peak, space_.points(space_.summed_axes()));
@@ -72,7 +103,7 @@ Feeder::Measure Feeder::pack(int number, bool measures, Block& out) {
   const MemoryId tile = function_.new_tile(traversal_.count(operand.axes) * layout.size,
                                            operand.value->range.hull(Interval::of(0)));
   const Packing& packing =
-      packed_.try_emplace(number, std::move(layout), tile).first->second.packing;
+      packed_.try_emplace(number, std::move(layout), tile, graph_.constant(0)).first->second.packing;
   const Element element = function_.memories[tile].element;
   const int lanes = layout_.lanes;
 
@@ -158,12 +189,12 @@ std::vector<std::vector<Expr>> Feeder::vectors(const Position& at, Block& out) {
       all.push_back(make(schedule_.supplies[number].source(operand), points_, at, loaded, out));
       continue;
     }
-    const auto& [packing, tile] = packed->second;
-    const Expr first = graph_.mul(traversal_.serial(operand.axes, at), packing.size);
+    const auto& [packing, memory, start] = packed->second;
+    const Expr first = graph_.add(start, graph_.mul(traversal_.serial(operand.axes, at), packing.size));
     std::vector<Expr>& own = all.emplace_back();
     for (const int slot : packing.slots) {
       const Expr offset = graph_.add(first, slot * packing.period);
-      own.push_back(graph_.convert(load(tile, offset, packing.period, loaded, out), Element::i64));
+      own.push_back(graph_.convert(load(memory, offset, packing.period, loaded, out), Element::i64));
     }
   }
   return all;

@@ -17,7 +17,7 @@ class Feeder {
     Expr peak = nullptr, total = nullptr;
   };
 
-  /// Stages and packs an operand, unless an earlier program has.
+  /// Stages and packs an operand, unless the compiler or an earlier program has.
   Measure prepare(int number, bool measures, loops::Block& out);
   Expr peak(int operand, loops::Block& out) const;
 
@@ -32,7 +32,8 @@ class Feeder {
  private:
   struct Packed {
     Packing packing;
-    loops::MemoryId tile;
+    loops::MemoryId memory;
+    Expr start;
   };
   using Loaded = std::map<std::tuple<loops::MemoryId, int, int>, Expr>;
 
@@ -40,6 +41,8 @@ class Feeder {
   Expr where_live(Expr vector, std::span<const std::optional<Point>> points, const Position& at,
                   std::int64_t otherwise, bool clears) const;
   Expr indices(std::span<const std::optional<Point>> points, int axis) const;
+  void pack_now(int number, const KnownOperand& known);
+  Measure prepare_in_launch(int number, bool measures, loops::Block& out);
   Measure pack(int number, bool measures, loops::Block& out);
   Expr greatest_total(std::span<const Expr> totals, int operand) const;
   std::vector<Expr> make(const Source& source, const Lanes& points, const Position& at,

@@ -90,8 +90,9 @@ class Generator {
     const auto merit = [&](int number) {
       if (number == Term::none || !is_worth_measuring(problem_, problem_.operands[number]))
         return std::pair(-1, 0.0);
-      return std::pair(int{schedule_.supplies[number].is_packed},
-                       problem_.reuse(problem_.operands[number]));
+      const Operand& operand = problem_.operands[number];
+      return std::pair(operand.known ? 2 : int{schedule_.supplies[number].is_packed},
+                       problem_.reuse(operand));
     };
     const int best = merit(term.a) >= merit(term.b) ? term.a : term.b;
     return problem_.sums[term.sum].may_overflow && merit(best).first >= 0 ? best : Term::none;
@@ -137,7 +138,7 @@ class Generator {
     If closer{graph_.invert(on_any_data), {}, {}, /*is_rare=*/false};
     for (const Term& term : problem_.terms | std::views::filter(needs)) {
       const int other = other_of(term);
-      if (other != Term::none && peaks[other]->constant() &&
+      if (other != Term::none && peaks[other]->constant() && !problem_.operands[other].known &&
           is_worth_measuring(problem_, problem_.operands[other]))
         peaks[other] = feeder_.peak(other, closer.then);
     }

@@ -153,6 +153,20 @@ void find_key(Function& function, const Space& space, const Repeats& repeats, Op
   operand.runs = likely_runs;
 }
 
+/// The greatest magnitude of a sum, if each of its terms has a known factor and it fits 32 bits.
+std::optional<Wide> known_bound(const Problem& problem, int sum) {
+  const auto bound_by = [&](int weight, int other) {
+    if (weight == Term::none || !problem.operands[weight].known) return narrow_sum.high + 1;
+    const Wide largest = other == Term::none ? 1 : problem.operands[other].value->range.magnitude();
+    return problem.operands[weight].known->total() * std::min(largest, narrow_sum.high + 1);
+  };
+  Wide bound = 0;
+  for (const Term& term : problem.terms) {
+    if (term.sum == sum) bound += std::min(bound_by(term.a, term.b), bound_by(term.b, term.a));
+  }
+  return bound <= narrow_sum.high ? std::optional(bound) : std::nullopt;
+}
+
 }  // namespace
 
 Problem::Problem(Function& function, Space own_space, std::span<const Contraction::Sum> given,
@@ -168,7 +182,8 @@ Problem::Problem(Function& function, Space own_space, std::span<const Contractio
     const AxisSet axes = space.axes_of(value);
     const bool is_whole = space.is_fixed(axes & space.output_axes());
     operands.push_back({value, axes, is_whole ? source_of(function, space, value) : std::nullopt,
-                        staging, *source_of(function, space, staging.read())});
+                        staging, *source_of(function, space, staging.read()),
+ KnownOperand::of(function, space, value)});
     find_key(function, space, repeats, operands.back());
     return static_cast<int>(operands.size() - 1);
   };
@@ -199,6 +214,11 @@ Problem::Problem(Function& function, Space own_space, std::span<const Contractio
       terms.push_back({static_cast<int>(sums.size() - 1), operand(a), operand(b),
                        is_subtracted != own.is_negated});
       own.may_overflow = own.may_overflow && fits(b ? graph.mul(a, b) : a, Element::i32);
+    }
+    const auto bound = known_bound(*this, static_cast<int>(sums.size() - 1));
+    if (bound && own.may_overflow) {
+      own.range = own.range.meet(Interval::up_to(*bound));
+      own.may_overflow = false;
     }
   }
 }

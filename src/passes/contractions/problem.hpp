@@ -1,6 +1,7 @@
 // A contraction as signed products of operands, with what is known of how each lies in memory.
 #pragma once
 
+#include "passes/contractions/known_operand.hpp"
 #include "passes/contractions/staging.hpp"
 
 namespace sfjit::passes::contractions {
@@ -35,6 +36,7 @@ struct Operand {
   std::optional<Source> in_place;
   Staging staging;
   Source staged;
+  std::optional<KnownOperand> known;
   /// If it is not null, what is prepared of the operand serves every program with the same key.
   Expr key = nullptr;
   /// How many runs of the contraction that is expected to be.
@@ -80,6 +82,10 @@ struct Problem {
   int pair = 1;
 
   bool may_overflow() const { return std::ranges::any_of(sums, &Sum::may_overflow); }
+  /// Whether packing it costs a launch nothing. Its steps must be known too.
+  bool packs_while_compiling(const Operand& operand) const {
+    return operand.known && space.is_fixed(operand.axes & space.summed_axes());
+  }
   /// How many terms of the launch each element of an operand is expected to be in.
   double reuse(const Operand& operand) const {
     return operand.runs * static_cast<double>(space.points(space.all())) /

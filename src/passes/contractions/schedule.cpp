@@ -12,6 +12,8 @@ constexpr int largest_unit = 6;
 /// In elements. Beyond the first, an operand streams from the second-level cache.
 constexpr double near_cache = 12 << 10, most_packed = 256 << 10;
 constexpr double little_reuse = 4;
+/// How much larger packing may make an operand that the code carries.
+constexpr double most_padding = 2;
 /// What entering a block or a loop costs, in scalar instructions.
 constexpr double block_overhead = 12, step_overhead = 2;
 
@@ -284,7 +286,7 @@ class Model {
   /// peak is known, which less often shows that a sum fits.
   double risk_of_splitting(const Operand& operand, const Layout& layout) const {
     constexpr double likelihood = 0.25;
-    return operand.key && problem_.may_overflow() && is_worth_measuring(problem_, operand)
+    return operand.key && !operand.known && problem_.may_overflow() && is_worth_measuring(problem_, operand)
                ? likelihood * (arithmetic(layout, true) - arithmetic(layout, false))
                : 0;
   }
@@ -345,13 +347,17 @@ class Model {
       std::pair<double, double> least{std::numeric_limits<double>::max(),
                                       0};  // in all, and of a step
       for (const Supply supply : {Supply{}, {true}, {false, true}, {true, true}}) {
-        if (!may_use(operand, supply.is_staged) ||
-            (supply.is_packed && packed > budget_ * (operand.key ? 2 : 1)))
+        const bool is_free = supply.is_packed && problem_.packs_while_compiling(operand);
+        const double room = is_free ? most_padding * double(space_.points(operand.axes))
+                                    : budget_ * (operand.key ? 2 : 1);
+        if ((is_free ? supply.is_staged : !may_use(operand, supply.is_staged)) ||
+            (supply.is_packed && packed > std::max(room, budget_)))
           continue;
         const double ahead =
             (supply.is_staged ? staging_cost(operand) : 0) +
-            (supply.is_packed ? units * need.packing[supply.is_staged] / operand.runs
-                              : risk_of_splitting(operand, layout) * blocks * steps * vectors);
+            (is_free            ? 0
+             : supply.is_packed ? units * need.packing[supply.is_staged] / operand.runs
+                                : risk_of_splitting(operand, layout) * blocks * steps * vectors);
         const double each =
             own * (supply.is_packed ? need.vectors * load
                                     : need.making[supply.is_staged] *
@@ -410,7 +416,7 @@ Element accumulator_element(const Sum& sum) {
 bool is_worth_measuring(const Problem& problem, const Operand& operand) {
   constexpr double least_reuse = 16;
   return operand.axes != 0 && operand.value->range.within(range_of(Element::i16)) &&
-         operand.staging.is_one_nest() && problem.reuse(operand) >= least_reuse;
+         (operand.known || (operand.staging.is_one_nest() && problem.reuse(operand) >= least_reuse));
 }
 
 int most_accumulators(const Target& target) { return std::min(16, target.registers * 3 / 4); }

@@ -12,7 +12,7 @@ struct Supply {
   bool is_packed = false;
 
   const Source& source(const Operand& operand) const {
-    return is_staged ? operand.staged : *operand.in_place;
+    return is_staged || !operand.in_place ? operand.staged : *operand.in_place;
   }
 };
 

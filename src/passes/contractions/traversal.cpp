@@ -135,4 +135,37 @@ Expr Traversal::serial(AxisSet axes, const Position& at) const {
   return number;
 }
 
+std::vector<Traversal::Place> Traversal::places(AxisSet axes) const {
+  std::vector<Place> all(1);
+  const auto nest = [&](int axis, std::span<const std::pair<int, Interval>> positions) {
+    std::vector<Place> inner;
+    for (Place place : all) {
+      for (const auto& [start, live] : positions) {
+        place.starts[axis] = start;
+        if (axis == layout_.summed) place.live = live;
+        inner.push_back(place);
+      }
+    }
+    all = std::move(inner);
+  };
+  for (int axis = 0; axis < space_.outputs(); ++axis) {
+    if (!contains(axes, axis)) continue;
+    const int size = layout_.block[axis], extent = space_[axis].extent;
+    std::vector<std::pair<int, Interval>> blocks;
+    for (int start = 0; start < extent; start += size)
+      blocks.emplace_back(std::min(start, extent - size), Interval());
+    nest(axis, blocks);
+  }
+  for (const int axis : nesting(axes)) {
+    std::vector<std::pair<int, Interval>> steps;
+    for (const Run& run : runs_along(axis)) {
+      for (int trip = 0; trip < run.trips->immediate; ++trip)
+        steps.emplace_back(run.start->immediate + trip * run.stride,
+                           Interval{run.repeated->immediate, run.present - 1});
+    }
+    nest(axis, steps);
+  }
+  return all;
+}
+
 }  // namespace sfjit::passes::contractions

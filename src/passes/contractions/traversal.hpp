@@ -42,6 +42,14 @@ class Traversal {
   std::int64_t count(AxisSet axes) const;
   Expr serial(AxisSet axes, const Position& at) const;
 
+  /// A position that is known while compiling.
+  struct Place {
+    Point starts{};
+    Interval live = {0, loops::most_lanes};  // among the indices of a step
+  };
+  /// All of them, by serial. The summed axes of the set must be fixed.
+  std::vector<Place> places(AxisSet axes) const;
+
  private:
   /// Steps that are alike.
   struct Run {

@@ -70,9 +70,12 @@ void Lowering::declare_memories() {
                                          : graph_.input(Op::argument, at, sizes);
       const ElementType type = kernel_.parameters[at].element;
       const Element element = element_for(value_range(type));
-      const Interval range = range_of(element).meet(facts ? facts->elements : Interval());
+      // A memory's range decides its type. Each load gets a bound that is tighter than that.
+      Interval range = range_of(element).meet(facts ? facts->elements : Interval());
+      if (element_for(range) != element) range = range_of(element);
       buffers_[at] = declare(
           {Memory::Kind::buffer, element, size, range, false, at, type, facts && facts->is_alone});
+      if (facts) function_.memories.back().contents = facts->contents;
     } else if (kind == ir::ParameterKind::integer && !facts && parameters_[at] != Interval{}) {
       function_.argument_assumptions.push_back(
           graph_.within(graph_.input(Op::argument, at, {}), parameters_[at]));
@@ -82,7 +85,8 @@ void Lowering::declare_memories() {
     tables_.push_back(
         declare({Memory::Kind::table, element_for(table->range()), graph_.constant(table->size()),
                  table->range(), false, std::ssize(tables_)}));
-    if (std::ssize(tables_) > own_tables_) function_.memories.back().weights = table;
+    function_.memories.back().contents = table;
+    function_.memories.back().is_in_code = std::ssize(tables_) > own_tables_;
   }
   for (const auto& [size, type] : kernel_.shared) {
     shared_.push_back(declare({Memory::Kind::shared, element_for(value_range(type)),

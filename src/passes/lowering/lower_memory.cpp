@@ -59,8 +59,10 @@ void Lowering::access(ValueId id) {
     return define(id, graph_.select(check.mask, graph_.constant(entry), data));
   }
 
-  // Borrowed memory may hold -32768.
   const auto as_loaded = [&](Expr found) {
+    if (op.is_on_buffer() && kernel_.facts)
+      found = graph_.bounded(found, kernel_.facts->arguments[op.immediate].elements.hull(data->range));
+    // Borrowed memory may hold -32768.
     return op.type.dtype == ir::DType::sf16 ? graph_.max(found, -sf::max_code) : found;
   };
   // Dead lanes look up element 0, so that the helper needs no mask.

@@ -28,7 +28,7 @@ class Joiner {
       : function_(function), graph_(function.graph), program_(function.program(0)) {}
 
   void run() {
-    if (!take_body()) return;
+    if (!take_body() || function_.largest_grid[0] < least_) return;
     const Expr first = graph_.input(Op::row, 0, program_->range),
                stop = graph_.input(Op::row, 1, program_->range + Interval::of(1));
     Expr holds = graph_.truth(true);
@@ -208,7 +208,7 @@ class Joiner {
     Nest nest{.shape = ir::Shape(sizes),
               .body = clone(function_, nest_.body, by_lane),
               .has_distinct_stores = true};
-    if (!count->constant()) {
+    if (!count->is(most_)) {
       nest.begin.fill(graph_.constant(0));
       std::ranges::copy(function_.sizes(sizes), nest.end.begin());
       nest.end[axis] = count;
