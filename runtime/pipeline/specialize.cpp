@@ -47,7 +47,8 @@ ir::LaunchFacts facts_of(const Step& step, Constants& constants,
   for (std::size_t at = 0; at < step.arguments.size(); ++at) {
     const std::optional<View>& view = step.arguments[at].view;
     auto& argument = facts.arguments.emplace_back(
-        view ? constants.facts_of(*view) : ir::ArgumentFacts{Interval::of(step.arguments[at].value)});
+        view ? constants.facts_of(*view)
+             : ir::ArgumentFacts{Interval::of(step.arguments[at].value)});
     if (!view) continue;
     for (std::size_t other = 0; other < step.arguments.size(); ++other) {
       const std::optional<View>& others = step.arguments[other].view;
@@ -64,7 +65,8 @@ void widen(ir::LaunchFacts& facts, const ir::LaunchFacts& more) {
   for (std::size_t at = 0; at < facts.arguments.size(); ++at) {
     const ir::ArgumentFacts &a = facts.arguments[at], &b = more.arguments[at];
     facts.arguments[at] = {a.value.hull(b.value), a.elements.hull(b.elements),
-                           a.is_alone && b.is_alone, a.contents == b.contents ? a.contents : nullptr};
+                           a.is_alone && b.is_alone,
+                           a.contents == b.contents ? a.contents : nullptr};
   }
 }
 

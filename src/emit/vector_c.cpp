@@ -76,7 +76,8 @@ class FunctionWriter {
     if (memory.is_in_scratch())
       return fmt::format("SF_TILE({}, {})", bits(memory.element), memory.place);
     std::string name = fmt::format("{}{}", memory.is_buffer() ? "buffer" : "table", memory.place);
-    const std::string data = memory.is_buffer()  ? fmt::format("cx->arguments[{}].data", memory.place)
+    const std::string data = memory.is_buffer()
+                                 ? fmt::format("cx->arguments[{}].data", memory.place)
                              : memory.is_in_code ? prefix_ + name
                                                  : fmt::format("cx->tables[{}]", memory.place);
     if (!pointers_.insert(id).second) return name;
@@ -319,7 +320,8 @@ Emitted vector_c(const Function& function, const std::string& prefix) {
                   function.scratch_bytes, /*wraps=*/true};
   for (const Memory& memory : function.memories) {
     if (memory.is_in_code)
-      emitted.source += table_definition(fmt::format("{}table{}", prefix, memory.place), *memory.contents);
+      emitted.source +=
+          table_definition(fmt::format("{}table{}", prefix, memory.place), *memory.contents);
   }
   int parts = 0;
   FunctionWriter(function, emitted, prefix, parts).run(entry_name(prefix), function.body);

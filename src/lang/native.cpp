@@ -61,7 +61,7 @@ Value Native::call(Context& context, const Arguments& arguments) {
 
 void define(Scope& scope, std::string signature, std::string help, Native::Body body) {
   auto native = make<Native>(std::move(signature), std::move(help), std::move(body));
-  const std::string name = native->name().substr(native->name().find('.') + 1);
+  const std::string name = native->name().substr(native->name().rfind('.') + 1);
   scope.variables[name] = std::move(native);
 }
 

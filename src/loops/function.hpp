@@ -28,11 +28,11 @@ struct Memory {
   std::int64_t place = 0;    // a buffer's parameter, a table's number, or an offset in the scratch
   ElementType declared = ElementType::sf16;  // of a buffer
 
-  bool is_alone = false;                       // of a buffer: as in ir::ArgumentFacts
-  bool is_kept = false;                        // from one program to the next
-  bool is_forwarded = false;                   // in registers, where forward_vectors can
+  bool is_alone = false;                        // of a buffer: as in ir::ArgumentFacts
+  bool is_kept = false;                         // from one program to the next
+  bool is_forwarded = false;                    // in registers, where forward_vectors can
   std::shared_ptr<const ir::Table> contents{};  // if they are known while compiling
-  bool is_in_code = false;  // a table that the kernel does not come with
+  bool is_in_code = false;                      // a table that the kernel does not come with
 
   bool is_buffer() const { return kind == Kind::buffer; }
   bool is_tile() const { return kind == Kind::tile; }

@@ -110,6 +110,57 @@ HOST(a_prepared_launch_in_c_is_fit_for_a_callback) {
   sfjit_prepared_free(prepared);
 }
 
+/// Two steps, with a state and a temporary that has to be cleared.
+sf::Pipeline mirrors() {
+  const sf::Kernel mirror = sf::Module::from_source(mirror_source).kernel();
+  const auto chain = [&](const sf::Buffer& x) {
+    const sf::Buffer last = sf::state({64}), out = sf::Device().alloc({128});
+    mirror.launch({.grid = 1}, last, out, 0.75, 64, 2);
+    mirror.launch({.grid = 1}, x, last, 0.5, 64, 1);
+    return out;
+  };
+  return sf::record("mirrors", {"x"}, chain, sf::Device().alloc({64}));
+}
+
+HOST(a_prepared_pipeline_is_fit_for_a_callback) {
+  for (const sf::Backend backend : {sf::Backend::jit, sf::Backend::portable}) {
+    sf::PreparedPipeline prepared = mirrors().prepare({backend});
+    std::vector<std::int16_t> x(64, 512), out(128, 7);
+    as_a_callback([&] {
+      expect(prepared.run({x}, {out}).ok() && out[0] == 0 && out[1] == 0);
+      expect(prepared.run({x}, {out}).ok() && out[0] == 21845 && out[1] == 0);
+      prepared.reset();
+      x[5] = 16384;
+      const sf::PreparedPipeline::Result result = prepared.run({x}, {out});
+      expect(!result.ok() && result.step == 1 && result.counters.saturated == 1);
+    });
+  }
+}
+
+HOST(a_prepared_pipeline_in_c_is_fit_for_a_callback) {
+  const std::string bytes = mirrors().to_bytes();
+  sfjit_pipeline* pipeline = nullptr;
+  sfjit_prepared_pipeline* prepared = nullptr;
+  expect(sfjit_pipeline_from_bytes(bytes.data(), bytes.size(), &pipeline) == SFJIT_OK);
+  expect(sfjit_pipeline_prepare(pipeline, nullptr, &prepared) == SFJIT_OK);
+  sfjit_pipeline_free(pipeline);
+
+  std::vector<std::int16_t> x(64, 512), out(128);
+  as_a_callback([&] {
+    const sfjit_input input{x.data(), x.size() * 2};
+    const sfjit_output output{out.data(), out.size() * 2};
+    const auto run = [&] {
+      return sfjit_prepared_pipeline_run(prepared, &input, 1, &output, 1, nullptr, nullptr);
+    };
+    expect(run() == SFJIT_OK && run() == SFJIT_OK && out[0] == 21845);
+    sfjit_prepared_pipeline_reset(prepared);
+    x[5] = 16384;
+    expect(run() == SFJIT_OVERFLOW_ERROR);
+    expect_in(sfjit_error_message(), "step 2 of 'mirrors'");
+  });
+  sfjit_prepared_pipeline_free(prepared);
+}
+
 template <class Lock>
 int note_and_pass_on(const char* name, Lock* lock) {
   note_offence();

@@ -2,13 +2,17 @@
 
 #include <stdexcept>
 
+#include "analysis/work.hpp"
 #include "emit/emit.hpp"
 #include "files/array_files.hpp"
 #include "files/errors.hpp"
 #include "ir/text.hpp"
 #include "jit/disk_cache.hpp"
 #include "passes/pipeline.hpp"
+#include "runtime/api/pipeline.hpp"
 #include "runtime/launch/kernel_state.hpp"
+#include "runtime/pipeline/file.hpp"
+#include "runtime/pipeline/specialize.hpp"
 #include "sfjit/sfjit.hpp"
 #include "tools/fuzz/case.hpp"
 
@@ -45,10 +49,45 @@ void trace_all(std::string_view source) {
   }
 }
 
+/// Hardly any change would pass a file's checksum, so other input is a manifest, a 0 and the data.
+/// What opens must be written again, and run if it is small.
+void open_pipeline(std::string_view bytes) {
+  const std::size_t end = std::min(bytes.find('\0'), bytes.size());
+  const sf::Pipeline opened = sf::Pipeline::from_bytes(
+      sf::Pipeline::is_pipeline(bytes)
+          ? std::string(bytes)
+          : pipeline::seal(bytes.substr(0, end), bytes.substr(std::min(end + 1, bytes.size()))));
+  const std::string saved = opened.to_bytes();
+  if (sf::Pipeline::from_bytes(saved).to_bytes() != saved)
+    throw std::logic_error("the pipeline does not read back");
+
+  const pipeline::Definition& definition = runtime::PipelineState::of(opened).engine->definition();
+  double work = 0;
+  for (const pipeline::Storage& storage : definition.storages) work += double(storage.size);
+  for (const pipeline::Step& step : definition.steps) {
+    std::vector<ir::RawArgument> arguments;
+    for (const pipeline::Argument& each : step.arguments)
+      arguments.push_back({nullptr, each.value});
+    const ir::Invocation launch{step.grid, arguments};
+    work += double(launch.programs()) +
+            analysis::WorkEstimate(definition.kernel_of(step)).at_most(launch);
+  }
+  if (work > 1e5) return;
+  std::vector<sf::Buffer> zeros;
+  for (const sf::Port& port : opened.inputs())
+    zeros.push_back(sf::Device().alloc(port.shape, port.type));
+  const std::vector<sf::Argument> inputs(zeros.begin(), zeros.end());
+  to_string(opened.accuracy(inputs));
+  opened.call(inputs, {sf::Backend::interp});
+  for (const auto& kernel : pipeline::specialize(definition).kernels)
+    emit::vector_c(*passes::run_pipeline(*kernel, loops::target_named("avx2")));
+}
+
 void dispatch(std::string_view parser, std::string_view bytes) {
   if (parser == "language") return trace_all(bytes);
   if (parser == "ir") return exercise(ir::parse(bytes, "input"));
   if (parser == "reproducer") return exercise(fuzz::from_reproducer(bytes, "input").kernel);
+  if (parser == "pipeline") return open_pipeline(bytes);
   if (parser == "npy" || parser == "text") {
     const auto decode = [&](ElementType type) {
       return parser == "npy" ? files::decode_npy(bytes, "input", type)

@@ -56,6 +56,25 @@ def test_the_digits_are_read_as_by_the_jit(target, tmp_path):
     assert (tmp_path / "program").stat().st_size < 500_000
 
 
+@pytest.mark.parametrize("target", [*LEVELS, "aarch64"])
+def test_the_audio_chain_gives_the_bytes_of_its_file(target, tmp_path):
+    folder = ROOT / "examples/audio"
+    output(Path(os.environ["SFJIT_BUILD"]) / "bin/sfjit-repl", folder / "record.sfk", cwd=tmp_path)
+    chain = sf.Pipeline.load(tmp_path / "chain.sfp")
+    chain.compile(name="chain", target=target).save(tmp_path)
+    output("c++", "-x", "c++", "-fsyntax-only", *STRICT, tmp_path / "chain.h")
+    command = link(target, tmp_path, "-DAHEAD_OF_TIME", folder / "stream.c", "libchain.a")
+    blocks = sf.random((9, 256))
+    (tmp_path / "in.raw").write_bytes(blocks.codes.tobytes())
+    with open(tmp_path / "in.raw") as sound, sf.errstate(all="ignore"):
+        calls = [chain.run(block) for block in blocks]
+        saturated = sum(call.counters.saturated for call in calls)
+        assert output(*command, stdin=sound, cwd=tmp_path) == f"9 blocks, {saturated} saturated\n"
+    for name in "sound", "spectrum":
+        expected = b"".join(call.outputs[name].codes.tobytes() for call in calls)
+        assert (tmp_path / f"{name}.raw").read_bytes() == expected
+
+
 PROGRAM = """
 #include <inttypes.h>
 #include <stdio.h>

@@ -234,6 +234,33 @@ def test_twelve_steps_share_their_scratch(block):
     assert int(re.search(r"chain_SCRATCH_BYTES (\d+)", header)[1]) < 48 << 10
 
 
+@sf.jit
+def dense(x, w, out):
+    columns = sf.program_id(0) * 32 + sf.arange(0, 32)
+    weights = w[sf.arange(0, 70)[:, None] * 96 + columns]
+    out[sf.arange(0, 8)[:, None] * 96 + columns] = sf.narrow(
+        sf.dot(sf.to_code(x[offsets(8, 70)]), weights), 15)
+
+
+def test_weights_are_bounded_and_packed_while_compiling(record):
+    small, large = (sf.upload(sf.fixed(sf.random((70, 96), seed).values, bits))
+                    for seed, bits in ((1, 9), (2, 15)))
+
+    def layers(x):
+        outputs = sf.alloc((8, 96)), sf.alloc((8, 96))
+        for weights, out in zip((small, large), outputs):
+            dense[3](x, weights, out)
+        return outputs
+
+    x = sf.random((8, 70), 3, 0.1)
+    pipeline = record(layers, x)
+    _, first, second = pipeline.explain().split("\nStep ")
+    assert "packed once, while compiling" in first and "packed once, while compiling" in second
+    assert "if its weights are small enough" not in first
+    for got, expected in zip(pipeline(x), layers(x)):
+        assert np.array_equal(got.codes, expected.codes)
+
+
 def offsets(rows, columns):
     return sf.arange(0, rows)[:, None] * columns + sf.arange(0, columns)
 

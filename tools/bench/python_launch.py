@@ -1,5 +1,6 @@
 #!/usr/bin/python3
-"""Times a warm launch from Python against np.add on the same 1,024 values, in alternating turns.
+"""Times a warm launch from Python against np.add on the same 1,024 values, in alternating turns,
+and what a step adds to a pipeline against that launch.
 
 usage: PYTHONPATH=build/python tools/bench/python_launch.py
 """
@@ -8,7 +9,7 @@ import timeit
 import numpy as np
 import sfjit as sf
 
-SIZE, CALLS, ROUNDS = 1024, 20_000, 40
+SIZE, CALLS, ROUNDS, STEPS = 1024, 20_000, 40, 32
 
 
 @sf.jit
@@ -16,6 +17,16 @@ def axpy(a: sf.Value, x: sf.Pointer, y: sf.Pointer, n: sf.Value, BLOCK: sf.const
     i = sf.program_id(0) * BLOCK + sf.arange(0, BLOCK)
     with sf.predicate(i < n):
         y[i] = sf.fma(a, x[i], y[i])
+
+
+def pipeline_of(steps: int, size: int) -> sf.Pipeline:
+    def chain(x: sf.Buffer) -> sf.Buffer:
+        y = sf.alloc(size)
+        for _ in range(steps):
+            axpy[sf.cdiv(size, 256)](0.5, x, y, size, BLOCK=min(size, 256))
+        return y
+
+    return sf.record(chain, sf.alloc(size))
 
 
 def main() -> None:
@@ -29,6 +40,10 @@ def main() -> None:
                 "axpy[lambda c: sf.cdiv(c['n'], c['BLOCK'])](0.5, x, y, SIZE, BLOCK=256)",
                 "tuned[lambda c: sf.cdiv(c['n'], c['BLOCK'])](0.5, x, y, SIZE)"]
     timers = {call: timeit.Timer(call, globals=names) for call in baselines + launches}
+    for size in 16, SIZE:
+        for steps in 1, 1 + STEPS:
+            own = {"pipeline": pipeline_of(steps, size), "x": sf.alloc(size)}
+            timers[f"pipeline(x), {steps} of {size}"] = timeit.Timer("pipeline(x)", globals=own)
     rounds = [{call: timer.timeit(CALLS) / CALLS for call, timer in timers.items()}
               for _ in range(ROUNDS)]
     best = {call: min(times[call] for times in rounds) for call in timers}
@@ -36,6 +51,11 @@ def main() -> None:
     for call, time in best.items():
         ratios = "".join(f"{time / best[baseline]:6.1f}x" for baseline in baselines)
         print(f"{time * 1e9:6.0f} ns{ratios}  {call}")
+    for size in 16, SIZE:
+        short, long = (best[f"pipeline(x), {steps} of {size}"] for steps in (1, 1 + STEPS))
+        step = (long - short) / STEPS
+        print(f"A step of {size} values, with its work: {step * 1e9:.0f} ns, "
+              f"{step / best[launches[0]]:.3f} times the first launch")
 
 
 if __name__ == "__main__":

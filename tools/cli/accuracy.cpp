@@ -48,7 +48,7 @@ Json to_json(const sf::AccuracyReport& report) {
 int measure_pipeline(const Options& options) {
   const PipelineJob job(options);
   const sf::PipelineAccuracy report =
-      job.pipeline.accuracy(job.inputs(), job.how, files::progress_line("measuring"));
+      job.pipeline.accuracy(arguments_of(job.blocks()), job.how, files::progress_line("measuring"));
   if (options.json) {
     print_json(
         {{"pipeline", report.pipeline},

@@ -31,7 +31,8 @@ int print_check(const Options& options, const std::string& name,
 int check(const Options& options) {
   if (names_pipeline(options)) {
     const PipelineJob job(options);
-    return print_check(options, job.pipeline.name(), job.pipeline.check(job.inputs(), job.how));
+    return print_check(options, job.pipeline.name(),
+                       job.pipeline.check(arguments_of(job.blocks()), job.how));
   }
   const Job job(options);
   return print_check(options, job.kernel.name(), job.kernel.check(job.how, job.values.arguments()));
@@ -40,8 +41,9 @@ int check(const Options& options) {
 int explain(const Options& options) {
   if (names_pipeline(options)) {
     const PipelineJob job(options);
-    fmt::print("{}", job.values.arguments().empty() ? job.pipeline.explain({}, job.how)
-                                                    : job.pipeline.explain(job.inputs(), job.how));
+    fmt::print("{}", job.values.arguments().empty()
+                         ? job.pipeline.explain({}, job.how)
+                         : job.pipeline.explain(arguments_of(job.blocks()), job.how));
     return 0;
   }
   const Job job(options);

@@ -64,14 +64,18 @@ const sf::Buffer& PipelineJob::input(const sf::Port& port) const {
   return found->second;
 }
 
-std::span<const sf::Argument> PipelineJob::inputs() const {
+std::vector<sf::Buffer> PipelineJob::blocks() const {
+  std::vector<sf::Buffer> all;
   for (const sf::Port& port : pipeline.inputs()) {
-    if (input(port).size() > port.size) {
+    const sf::Buffer& given = input(port);
+    if (given.size() > port.size) {
       reject("'{}' has {} elements, and one call takes {}; only 'sfjit run' streams a longer input",
-             port.name, input(port).size(), port.size);
+             port.name, given.size(), port.size);
     }
+    const bool is_flat = given.shape().size() == 1 && given.size() == port.size;
+    all.push_back(is_flat ? given.reshape(port.shape) : given);
   }
-  return values.arguments();
+  return all;
 }
 
 }  // namespace sfjit::cli

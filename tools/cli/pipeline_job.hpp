@@ -14,8 +14,8 @@ struct PipelineJob {
 
   /// The given buffer, of any length.
   const sf::Buffer& input(const sf::Port& port) const;
-  /// For one call.
-  std::span<const sf::Argument> inputs() const;
+  /// For one call. A flat buffer of the right size takes its input's shape.
+  std::vector<sf::Buffer> blocks() const;
 
   sf::PolicyScope policy;
   sf::CallOptions how;
@@ -23,5 +23,10 @@ struct PipelineJob {
   sf::Pipeline pipeline;
   Values values;
 };
+
+/// They point into the buffers.
+inline std::vector<sf::Argument> arguments_of(const std::vector<sf::Buffer>& blocks) {
+  return {blocks.begin(), blocks.end()};
+}
 
 }  // namespace sfjit::cli

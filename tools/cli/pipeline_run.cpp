@@ -54,7 +54,7 @@ std::int64_t run_calls(const Options& options, const PipelineJob& job, const Str
   std::int64_t call = 0;
   for (; call < stream.calls() && !report.failure; ++call) {
     const std::vector<sf::Buffer> blocks = stream.inputs(call);
-    const std::vector<sf::Argument> inputs(blocks.begin(), blocks.end());
+    const std::vector<sf::Argument> inputs = arguments_of(blocks);
     const std::optional<sf::Pipeline> before =
         options.events ? std::optional(job.pipeline.copy()) : std::nullopt;
     const Clock::time_point start = Clock::now();

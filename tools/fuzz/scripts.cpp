@@ -65,7 +65,8 @@ Source filling_source(Random& random) {
 Source layer_source(Random& random) {
   const std::int64_t rows = random.pick({1, 2, 5, 16}), columns = random.pick({1, 7, 16, 24, 40}),
                      depth = random.pick({1, 3, 8, 17, 32, 70}), trips = random.between(1, 3),
-                     programs = random.between(1, 3), width = columns * programs - random.between(0, 1),
+                     programs = random.between(1, 3),
+                     width = columns * programs - random.between(0, 1),
                      height = depth * trips - random.between(0, 1);
   const ElementType type = random.pick({ElementType::sf16, ElementType::sf16, ElementType::int16,
                                         ElementType::int32, ElementType::int64});
@@ -86,15 +87,21 @@ Source layer_source(Random& random) {
       random.between(10, 20), type == ElementType::sf16 ? "sf.to_code" : "");
   const sf::Kernel kernel = sf::Module::from_source(text).kernel();
   const sf::Buffer any, weights = sf::Device().alloc({1}, type);
-  Source source{kernel, {ir::parse(kernel.trace({}, any, weights, any).emit(sf::Form::ir), "layer")}};
+  Source source{kernel,
+                {ir::parse(kernel.trace({}, any, weights, any).emit(sf::Form::ir), "layer")}};
   source.generated.launches.push_back(
-      {programs, {}, {{rows * height, 0}, {std::max<std::int64_t>(height * width - (random.percent(5) ? 1 : 0), 0), 0}, {rows * width, 0}}});
+      {programs,
+       {},
+       {{rows * height, 0},
+        {std::max<std::int64_t>(height * width - (random.percent(5) ? 1 : 0), 0), 0},
+        {rows * width, 0}}});
   return source;
 }
 
 void shrink(const sf::Buffer& buffer, int bits) {
   for (std::int64_t at = 0; const std::int64_t element : buffer.ints())
-    write_element(buffer.element_type(), buffer.address(), at++, element % (std::int64_t{1} << bits));
+    write_element(buffer.element_type(), buffer.address(), at++,
+                  element % (std::int64_t{1} << bits));
 }
 
 class ScriptWriter {
@@ -104,7 +111,8 @@ class ScriptWriter {
   Script write() && {
     std::vector<Source> sources;
     for (std::int64_t count = random_.between(1, 3); count > 0; --count)
-      sources.push_back(random_.pick({filling_source, layer_source, usual_source, usual_source})(random_));
+      sources.push_back(
+          random_.pick({filling_source, layer_source, usual_source, usual_source})(random_));
     for (std::int64_t count = random_.between(1, 7); count > 0; --count)
       add_launch(sources[random_.between(0, std::ssize(sources) - 1)]);
 

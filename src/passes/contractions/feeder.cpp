@@ -102,8 +102,8 @@ Feeder::Measure Feeder::pack(int number, bool measures, Block& out) {
   Packing layout(layout_, points_, operand.axes);
   const MemoryId tile = function_.new_tile(traversal_.count(operand.axes) * layout.size,
                                            operand.value->range.hull(Interval::of(0)));
-  const Packing& packing =
-      packed_.try_emplace(number, std::move(layout), tile, graph_.constant(0)).first->second.packing;
+  const Packing& packing = packed_.try_emplace(number, std::move(layout), tile, graph_.constant(0))
+                               .first->second.packing;
   const Element element = function_.memories[tile].element;
   const int lanes = layout_.lanes;
 
@@ -190,11 +190,13 @@ std::vector<std::vector<Expr>> Feeder::vectors(const Position& at, Block& out) {
       continue;
     }
     const auto& [packing, memory, start] = packed->second;
-    const Expr first = graph_.add(start, graph_.mul(traversal_.serial(operand.axes, at), packing.size));
+    const Expr first =
+        graph_.add(start, graph_.mul(traversal_.serial(operand.axes, at), packing.size));
     std::vector<Expr>& own = all.emplace_back();
     for (const int slot : packing.slots) {
       const Expr offset = graph_.add(first, slot * packing.period);
-      own.push_back(graph_.convert(load(memory, offset, packing.period, loaded, out), Element::i64));
+      own.push_back(
+          graph_.convert(load(memory, offset, packing.period, loaded, out), Element::i64));
     }
   }
   return all;

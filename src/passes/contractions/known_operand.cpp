@@ -92,12 +92,15 @@ class Sweep {
 /// With those that vary in no way, which `nodes_under` leaves out.
 std::set<Expr, ById> all_nodes_under(Expr root) {
   std::set<Expr, ById> nodes;
-  walk(root, [&](Expr node) { return nodes.contains(node); }, [&](Expr node) { nodes.insert(node); });
+  walk(
+      root, [&](Expr node) { return nodes.contains(node); },
+      [&](Expr node) { nodes.insert(node); });
   return nodes;
 }
 
 bool can_work_out(Expr node) {
-  return node->op == Op::constant || node->op == Op::bounded || evaluate(node->op, 0, 0, 0).has_value();
+  return node->op == Op::constant || node->op == Op::bounded ||
+         evaluate(node->op, 0, 0, 0).has_value();
 }
 
 }  // namespace
@@ -141,8 +144,7 @@ KnownOperand::KnownOperand(const Space& space, AxisSet axes, Expr variant,
                            std::vector<std::int32_t> values)
     : values_(std::move(values)), variant_(variant) {
   for (int axis = space.rank() - 1; axis >= 0; --axis) {
-    if (contains(axes, axis))
-      strides_[axis] = std::exchange(points_, points_ * space[axis].extent);
+    if (contains(axes, axis)) strides_[axis] = std::exchange(points_, points_ * space[axis].extent);
   }
   // The summed axes come last, so an output's values are adjacent.
   const std::int64_t depth = space.points(axes & space.summed_axes());

@@ -8,7 +8,8 @@ namespace sfjit::passes::contractions {
 
 class KnownOperand {
  public:
-  /// Nothing if it depends on anything else, or has far more values than the memories that it reads.
+  /// Nothing if it depends on anything else, or has far more values than the memories that it
+  /// reads.
   static std::optional<KnownOperand> of(loops::Function& function, const Space& space, Expr value);
 
   /// It has a variant for each program and each trip of the loops around it that change it.

@@ -183,7 +183,7 @@ Problem::Problem(Function& function, Space own_space, std::span<const Contractio
     const bool is_whole = space.is_fixed(axes & space.output_axes());
     operands.push_back({value, axes, is_whole ? source_of(function, space, value) : std::nullopt,
                         staging, *source_of(function, space, staging.read()),
- KnownOperand::of(function, space, value)});
+                        KnownOperand::of(function, space, value)});
     find_key(function, space, repeats, operands.back());
     return static_cast<int>(operands.size() - 1);
   };

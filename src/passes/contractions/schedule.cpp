@@ -286,7 +286,8 @@ class Model {
   /// peak is known, which less often shows that a sum fits.
   double risk_of_splitting(const Operand& operand, const Layout& layout) const {
     constexpr double likelihood = 0.25;
-    return operand.key && !operand.known && problem_.may_overflow() && is_worth_measuring(problem_, operand)
+    return operand.key && !operand.known && problem_.may_overflow() &&
+                   is_worth_measuring(problem_, operand)
                ? likelihood * (arithmetic(layout, true) - arithmetic(layout, false))
                : 0;
   }
@@ -416,7 +417,8 @@ Element accumulator_element(const Sum& sum) {
 bool is_worth_measuring(const Problem& problem, const Operand& operand) {
   constexpr double least_reuse = 16;
   return operand.axes != 0 && operand.value->range.within(range_of(Element::i16)) &&
-         (operand.known || (operand.staging.is_one_nest() && problem.reuse(operand) >= least_reuse));
+         (operand.known ||
+          (operand.staging.is_one_nest() && problem.reuse(operand) >= least_reuse));
 }
 
 int most_accumulators(const Target& target) { return std::min(16, target.registers * 3 / 4); }

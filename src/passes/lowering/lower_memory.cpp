@@ -61,7 +61,8 @@ void Lowering::access(ValueId id) {
 
   const auto as_loaded = [&](Expr found) {
     if (op.is_on_buffer() && kernel_.facts)
-      found = graph_.bounded(found, kernel_.facts->arguments[op.immediate].elements.hull(data->range));
+      found =
+          graph_.bounded(found, kernel_.facts->arguments[op.immediate].elements.hull(data->range));
     // Borrowed memory may hold -32768.
     return op.type.dtype == ir::DType::sf16 ? graph_.max(found, -sf::max_code) : found;
   };

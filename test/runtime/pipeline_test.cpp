@@ -1,0 +1,139 @@
+// Pipelines from C++ and C. test/python has what is the same in every language.
+#include <thread>
+
+#include "sfjit/sfjit.h"
+#include "test/support/harness.hpp"
+
+namespace {
+
+using test::codes;
+using test::zeros;
+
+/// Adds each input to a state, and gives twice the sum.
+sf::Pipeline running_sum() {
+  const sf::Kernel add = test::kernel("x, y, out", "i = sf.arange(0, 2)\nout[i] = x[i] + y[i]");
+  const auto chain = [&](const sf::Buffer& x) {
+    const sf::Buffer total = sf::state({2}), out = zeros(2);
+    add.launch({}, x, total, total);
+    const sf::Label label("twice");
+    add.launch({}, total, total, out);
+    return out;
+  };
+  return sf::record("sums", {"x"}, chain, zeros(2));
+}
+
+}  // namespace
+
+BOOST_AUTO_TEST_SUITE(runtime_pipeline)
+
+TEST_ON_EACH_BACKEND(a_call_keeps_its_state_and_names_a_step_that_fails) {
+  const sf::Pipeline pipeline = running_sum();
+  const sf::Buffer x = codes({1, 6000});
+  const std::array<sf::Argument, 1> inputs{sf::arg("x", x)};
+  CHECK_CODES(pipeline.call(inputs, {backend}).outputs[0], 2, 12000);
+  const sf::Pipeline copy = pipeline.copy();
+  BOOST_TEST(pipeline.call(inputs, {backend}).counters.programs == 2);
+  CHECK_FAILS(pipeline.call(inputs, {backend}), "in step 2 of 'sums' (twice: f), 1 result");
+  CHECK_CODES(pipeline.state()[0], 3, 18000);
+  CHECK_CODES(copy(x), 4, 24000);
+  pipeline.reset();
+  CHECK_CODES(pipeline(x), 2, 12000);
+}
+
+BOOST_AUTO_TEST_CASE(a_recorder_that_is_left_by_an_error_records_no_more) {
+  const auto peeks = [](const sf::Buffer& x) { return x.copy(); };
+  CHECK_FAILS(sf::record("peeks", {}, peeks, zeros(2)), "the host cannot read");
+  BOOST_TEST(!sf::Recorder::is_recording());
+}
+
+BOOST_AUTO_TEST_CASE(each_thread_has_the_state_that_it_prepared) {
+  const sf::Pipeline pipeline = running_sum();
+  std::array<std::array<std::int16_t, 2>, 4> results{};
+  {
+    std::vector<std::jthread> threads;
+    for (std::int16_t own = 0; own < 4; ++own) {
+      threads.emplace_back([&, own] {
+        sf::PreparedPipeline prepared = pipeline.prepare();
+        const std::array<std::int16_t, 2> x{own, 1};
+        for (int call = 0; call < 1000 && prepared.run({x}, {results[own]}).ok();) ++call;
+      });
+    }
+  }
+  for (int own = 0; own < 4; ++own)
+    BOOST_TEST((results[own][0] == 2000 * own && results[own][1] == 2000));
+  CHECK_CODES(pipeline.state()[0], 0, 0);
+}
+
+BOOST_AUTO_TEST_CASE(the_hosts_memory_is_checked) {
+  sf::PreparedPipeline prepared = running_sum().prepare();
+  std::array<std::int16_t, 2> x{}, out{};
+  std::array<std::int16_t, 3> longer{};
+  const sf::InputMemory odd(reinterpret_cast<const char*>(longer.data()) + 1, 4), none(nullptr, 4);
+  CHECK_FAILS(void(prepared.run({longer}, {out})), "'x'");
+  CHECK_FAILS(void(prepared.run({odd}, {out})), "aligned");
+  CHECK_FAILS(void(prepared.run({none}, {out})), "null");
+  CHECK_FAILS(void(prepared.run({x}, {x})), "overlaps");
+  CHECK_FAILS(void(prepared.run({x, x}, {out})), "1 input");
+}
+
+BOOST_AUTO_TEST_CASE(fixed_ints_count_their_rounding_in_cpp) {
+  const sf::Buffer weights =
+      sf::Device().upload_fixed(sf::fixed(std::array{0.3, -0.7}, 3), sf::ElementType::int16);
+  CHECK_INTS(weights, 2, -6);
+  const sf::Kernel scale = test::kernel(
+      "x, w, out", "i = sf.arange(0, 2)\nout[i] = sf.narrow(sf.to_code(x[i]) * w[i], 3)");
+  const auto chain = [&](const sf::Buffer& x) {
+    const sf::Buffer out = zeros(2);
+    scale.launch({}, x, weights, out);
+    return out;
+  };
+  const sf::Buffer x = codes({8000, 8000});
+  const sf::PipelineAccuracy report = sf::record("scale", {}, chain, x).accuracy({{x}});
+  BOOST_TEST(report.outputs[0].max_error == 400, boost::test_tools::tolerance(1e-9));
+}
+
+BOOST_AUTO_TEST_CASE(a_file_of_version_1_opens_whole) {
+  const sf::Pipeline pipeline = sf::Pipeline::load("test/parsers/seeds/pipeline/version1.sfp");
+  const sf::Buffer x = codes({16384, 16384, -8192, 4096}).reshape({2, 2});
+  BOOST_TEST(pipeline.step_name(2) == "step 3 of 'chain' (tail: add)");
+  CHECK_CONTAINS(to_string(pipeline.accuracy({{x}})), "sound: SNR 43.8 dB");
+  CHECK_CONTAINS(to_string(pipeline.events({{x}})), "11 |     y[i] += x[i]");
+  pipeline.call({{x}});
+  const sf::CallResult second = pipeline.call({{x}});
+  CHECK_CODES(second.outputs[0], 17552, 14613, -6129, -8762);
+  CHECK_CODES(second.outputs[1], 32767, 8192);
+  BOOST_TEST(second.counters.saturated == 1);
+}
+
+BOOST_AUTO_TEST_CASE(c_opens_describes_and_calls_one) {
+  const test::Workspace files;
+  const std::string path = files.folder.path() / "sums.sfp";
+  sfjit_pipeline* pipeline = nullptr;
+  BOOST_TEST(sfjit_pipeline_from_file(path.c_str(), &pipeline) == SFJIT_COMPILE_ERROR);
+  CHECK_CONTAINS(sfjit_error_message(), path);
+  running_sum().save(path);
+  BOOST_REQUIRE(sfjit_pipeline_from_file(path.c_str(), &pipeline) == SFJIT_OK);
+
+  sfjit_port port{};
+  BOOST_TEST(sfjit_pipeline_input_count(pipeline) + sfjit_pipeline_output_count(pipeline) == 2);
+  BOOST_TEST(sfjit_pipeline_input(pipeline, 1, &port) == SFJIT_LAUNCH_ERROR);
+  BOOST_TEST(sfjit_pipeline_output(pipeline, 0, &port) == SFJIT_OK);
+  BOOST_TEST((port.name == std::string("out") && port.type == SFJIT_SF16 && port.shape[0] == 2));
+
+  std::array<std::int16_t, 2> x{3, -32768}, out{};
+  const sfjit_input input{x.data(), sizeof x};
+  const sfjit_output output{out.data(), sizeof out};
+  sfjit_report report{sizeof report};
+  const auto call = [&](std::size_t outputs) {
+    return sfjit_pipeline_call(pipeline, nullptr, &input, 1, &output, outputs, &report);
+  };
+  BOOST_TEST(call(0) == SFJIT_LAUNCH_ERROR);
+  BOOST_TEST(call(1) == SFJIT_OVERFLOW_ERROR);
+  BOOST_TEST(report.result.counters.saturated == 1);
+  x[1] = 0;
+  BOOST_TEST(sfjit_pipeline_reset(pipeline) == SFJIT_OK);
+  BOOST_TEST((call(1) == SFJIT_OK && call(1) == SFJIT_OK && out[0] == 12));
+  sfjit_pipeline_free(pipeline);
+}
+
+BOOST_AUTO_TEST_SUITE_END()
