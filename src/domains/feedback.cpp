@@ -59,10 +59,12 @@ class ChainProver {
     buffers_ = std::make_shared<BoundedBuffers>(ir::Regions(chain_.memory));
     for (const auto& [elements, range] : chain_.inputs) buffers_->set_range(elements, range);
     for_each_state_cell([&](BoundedMemory& memory, std::int64_t at, const Span& range) {
-      memory.initial(at) = {range, LinearRecord::symbol_of(record_.graph.add({.is_delay = true}))};
+      memory.initial(at) = {range, record_.symbol_of(record_.graph.add({.is_delay = true}))};
     });
 
     proof_.tallies.clear();
+    // A later call would see through a gap, to a past that is too short.
+    const Node window = chain_.states.empty() ? options_.window : 0;
     for (std::size_t at = 0; at < launches_.size(); ++at) {
       const auto& [kernel, invocation, scalars] = chain_.launches[at];
       const Node most_nodes =
@@ -70,7 +72,7 @@ class ChainProver {
               ? limits::feedback_values
               : std::min(limits::feedback_values, record_.graph.size() + limits::linear_values);
       LinearProver prover(*kernel, invocation, scalars, buffers_, record_, launches_[at].ops,
-                          most_nodes);
+                          {most_nodes, window});
       // Nobody knows how many walks it will take, so each has half of what is left.
       const auto progress = [&](double done) {
         const double share =
@@ -102,7 +104,7 @@ class ChainProver {
     Node delay = 0;
     for_each_state_cell([&](BoundedMemory& memory, std::int64_t at, Span& range) {
       BoundedMemory::Cell left = memory.read({at, at});
-      if (left.symbol == LinearRecord::symbol_of(delay)) left = {};
+      if (left.symbol == record_.symbol_of(delay)) left = {};
       const Span narrower = range.meet(left.range.hull({0, 0})).meet(memory.written().hull({0, 0}));
       has_narrowed = has_narrowed || 200 * narrower.wide().width() < 199 * range.wide().width();
       range = narrower;

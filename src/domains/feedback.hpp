@@ -58,6 +58,7 @@ struct ChainProof {
 struct ChainOptions {
   sf::Progress progress{};
   bool finds_worst_cases = true;
+  Node window = limits::feedback_window;
   std::function<void(LinearGraph&)> tamper{};  // plants a bug, for the fuzzer to find
 };
 

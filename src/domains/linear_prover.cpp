@@ -3,6 +3,8 @@
 #include <bit>
 #include <cmath>
 
+#include "domains/repeated_trips.hpp"
+
 namespace sfjit::domains {
 namespace {
 
@@ -36,18 +38,26 @@ double divisor_of(Opcode opcode, const Bounds& b) {
 
 Node LinearRecord::node_of(const Span& range, Symbol symbol) {
   if (range == Span{0, 0}) return zero_node;
-  if ((symbol & node_flag) != 0) return static_cast<Node>(symbol ^ node_flag);
+  if ((symbol & node_flag) != 0) {
+    if (const auto node = graph.node_named(static_cast<NodeName>(symbol ^ node_flag))) return *node;
+  }
   const Span with_zero = range.hull({0, 0});
   const Rule source{.low = static_cast<double>(with_zero.low),
                     .high = static_cast<double>(with_zero.high)};
   if (symbol == 0) return graph.add(source);
   const auto [entry, is_new] = sources_.try_emplace(symbol);
-  return is_new ? entry->second = graph.add(source) : entry->second;
+  if (const auto node = is_new ? std::nullopt : graph.node_named(entry->second)) return *node;
+  const Node node = graph.add(source);
+  entry->second = graph.name_of(node);
+  return node;
 }
 
 Node LinearRecord::quotient(Node dividend, double divisor) {
-  Quotient& recent = recent_quotients_[dividend % recent_quotients_.size()];
-  if (recent.dividend == dividend && recent.divisor == divisor) return recent.node;
+  const NodeName name = graph.name_of(dividend);
+  Quotient& recent = recent_quotients_[name % recent_quotients_.size()];
+  if (recent.dividend == name && recent.divisor == divisor) {
+    if (const auto known = graph.node_named(recent.result)) return *known;
+  }
 
   const auto [x, y, number] = graph.nodes[dividend];
   const Rule sum = graph.rules[number];
@@ -57,17 +67,17 @@ Node LinearRecord::quotient(Node dividend, double divisor) {
       sum.is_constant && offset > 0 && offset < 1
           ? graph.add({sum.first / divisor, sum.second / divisor, offset - 1, offset}, x, y)
           : graph.add({1 / divisor, 0, -1, 0}, dividend);
-  recent = {dividend, node, divisor};
+  recent = {name, graph.name_of(node), divisor};
   return node;
 }
 
 LinearProver::LinearProver(const ir::Kernel& kernel, const ir::Invocation& launch,
                            const Ranges& ranges, std::shared_ptr<BoundedBuffers> buffers,
-                           LinearRecord& record, std::vector<OpHistory>& history, Node most_nodes)
+                           LinearRecord& record, std::vector<OpHistory>& history, Room room)
     : Prover(kernel, launch, ranges, std::move(buffers)),
       record_(record),
       history_(history),
-      most_nodes_(most_nodes) {
+      room_(room) {
   history.resize(kernel.ops.size());
   for (OpHistory& op : history) {
     op.node_of_step.clear();
@@ -80,8 +90,33 @@ LinearProver::LinearProver(const ir::Kernel& kernel, const ir::Invocation& launc
 void LinearProver::run_loop(const Loop<Bounds>& loop) {
   const int is_doubtful = loop.lower.is_known() && loop.upper.is_known() ? 0 : 1;
   doubtful_loops_ += is_doubtful;
-  Prover::run_loop(loop);
+  if (room_.window > 0 && may_record()) {
+    run_dropping_repeats(loop);
+  } else {
+    Prover::run_loop(loop);
+  }
   doubtful_loops_ -= is_doubtful;
+}
+
+void LinearProver::run_dropping_repeats(const Loop<Bounds>& loop) {
+  RepeatedTrips repeats(record_.graph, room_.window);
+  std::vector<std::size_t> steps_before;  // by op
+  Loop<Bounds> watched = loop;
+  watched.trip = [&](const Bounds& index, double done, double trips) {
+    steps_before.resize(repeats.is_full() ? history_.size() : 0);
+    for (std::size_t op = 0; op < steps_before.size(); ++op)
+      steps_before[op] = history_[op].node_of_step.size();
+    const bool goes_on = loop.trip(index, done, trips);
+    const Node dropped = repeats.end_trip(), end = record_.graph.size();
+    for (std::size_t at = 0; dropped > 0 && at < history_.size(); ++at) {
+      OpHistory& op = history_[at];
+      for (Node& node : std::span(op.node_of_step).subspan(steps_before[at]))
+        node -= node >= end ? dropped : 0;
+      if (op.worst.symbol >= static_cast<Symbol>(end)) op.worst.symbol -= dropped;
+    }
+    return goes_on;
+  };
+  Prover::run_loop(watched);
 }
 
 Interval LinearProver::known_bound() {
@@ -190,7 +225,7 @@ Bounds LinearProver::step(Opcode opcode, const Bounds& a, const Bounds& b, const
   const bool is_exact = live_->is_true() || result.range.within(inside);
   const auto node =
       !result.is_known() && is_exact && may_record() ? record_step(opcode, a, b, c) : std::nullopt;
-  if (node) result.symbol = LinearRecord::symbol_of(*node);
+  if (node) result.symbol = record_.symbol_of(*node);
   if (watches) note_step(node.value_or(zero_node));
   return result;
 }

@@ -13,12 +13,12 @@ namespace sfjit::domains {
 /// What the launches of one call record together.
 class LinearRecord {
  public:
-  static Symbol symbol_of(Node node) { return node_flag | static_cast<Symbol>(node); }
+  Symbol symbol_of(Node node) const { return node_flag | static_cast<Symbol>(graph.name_of(node)); }
 
   /// A value that is no node yet becomes a source, with its range.
   Node node_of(const Span& range, Symbol symbol);
   /// By their symbols.
-  const std::unordered_map<Symbol, Node>& sources() const { return sources_; }
+  const std::unordered_map<Symbol, NodeName>& sources() const { return sources_; }
 
   /// The node of `dividend // divisor`. A remainder shares it, since its rounding is the same.
   Node quotient(Node dividend, double divisor);
@@ -29,11 +29,11 @@ class LinearRecord {
   static constexpr Symbol node_flag = Symbol{1} << 62;
 
   struct Quotient {
-    Node dividend = zero_node, node = zero_node;
+    NodeName dividend = zero_node, result = zero_node;
     double divisor = 0;
   };
 
-  std::unordered_map<Symbol, Node> sources_;
+  std::unordered_map<Symbol, NodeName> sources_;
   std::vector<Quotient> recent_quotients_ = std::vector<Quotient>(1 << 16);  // by their dividends
 };
 
@@ -54,10 +54,14 @@ struct OpHistory {
 
 class LinearProver : public Prover {
  public:
-  /// It records until the graph has `most_nodes`.
+  struct Room {
+    Node nodes;   // it records until the graph has so many
+    Node window;  // for RepeatedTrips, or 0 if no trip may be dropped
+  };
+
   LinearProver(const ir::Kernel& kernel, const ir::Invocation& launch, const Ranges& ranges,
                std::shared_ptr<BoundedBuffers> buffers, LinearRecord& record,
-               std::vector<OpHistory>& history, Node most_nodes);
+               std::vector<OpHistory>& history, Room room);
 
   void run_loop(const Loop<Lane>& loop);
   void open(ir::ValueId id, std::int64_t lane, const Lane& live) {
@@ -69,7 +73,8 @@ class LinearProver : public Prover {
   Lane step(ir::Opcode opcode, const Lane& a, const Lane& b, const Lane& c);
 
  private:
-  bool may_record() const { return doubtful_loops_ == 0 && record_.graph.size() < most_nodes_; }
+  bool may_record() const { return doubtful_loops_ == 0 && record_.graph.size() < room_.nodes; }
+  void run_dropping_repeats(const Loop<Lane>& loop);
   /// Nothing unless the step is linear.
   std::optional<Node> record_step(ir::Opcode opcode, const Lane& a, const Lane& b, const Lane& c);
   Node weighted_sum(double first, const Lane& x, double second, const Lane& y, double error = 0);
@@ -81,7 +86,7 @@ class LinearProver : public Prover {
 
   LinearRecord& record_;
   std::vector<OpHistory>& history_;  // by op
-  const Node most_nodes_;
+  const Room room_;
   int doubtful_loops_ = 0;
 };
 

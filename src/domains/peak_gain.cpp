@@ -1,5 +1,6 @@
 #include "domains/peak_gain.hpp"
 
+#include <algorithm>
 #include <bit>
 #include <cmath>
 #include <utility>
@@ -18,6 +19,7 @@ constexpr double margin = 1e-6;
 
 struct PeakGain::Sum {
   const OnSource& on_source;
+  Gaps gaps;
   std::int64_t calls = 0;
   double low = 0, high = 0, dropped = 0;
 };
@@ -27,6 +29,16 @@ PeakGain::PeakGain(const LinearGraph& graph, const sf::Cancellation* cancellatio
       cancellation_(cancellation),
       weights_(graph.size()),
       pending_(graph.size() / 64 + 1) {}
+
+PeakGain::Gaps PeakGain::gaps_before(Node node) const {
+  return {graph_.gaps.begin(),
+          std::ranges::upper_bound(graph_.gaps, node, {}, &LinearGraph::Gap::tail)};
+}
+
+bool PeakGain::is_unknown(Node node, Gaps gaps) {
+  const auto gap = std::ranges::upper_bound(gaps, node, {}, &LinearGraph::Gap::stop);
+  return gap != gaps.end() && node >= gap->first;
+}
 
 std::vector<PeakGain::Weighted> PeakGain::sweep(const std::vector<Weighted>& start, Sum& sum) {
   Node top = 0, bottom = graph_.size();
@@ -47,7 +59,7 @@ std::vector<PeakGain::Weighted> PeakGain::sweep(const std::vector<Weighted>& sta
       const Node node = word * 64 + std::bit_width(pending_[word]) - 1;
       pending_[word] ^= std::uint64_t{1} << node % 64;
       const double weight = std::exchange(weights_[node], 0);
-      if (std::abs(weight) < negligible) {
+      if (std::abs(weight) < negligible || is_unknown(node, sum.gaps)) {
         sum.dropped += std::abs(weight);
         continue;
       }
@@ -71,7 +83,7 @@ std::optional<Interval> PeakGain::bound(Node node, double useful, const OnSource
   // A resonance may grow for a while. One that still does after this much never ends.
   constexpr std::int64_t patience = 1 << 23, patient_calls = 1024;
   const std::int64_t first_work = work_;
-  Sum sum{on_source};
+  Sum sum{on_source, gaps_before(node)};
   double peak = 0, earlier_peak = HUGE_VAL;  // of the weights, since the last power of two of calls
   for (std::vector<Weighted> weights{{node, 1}}; !weights.empty();) {
     if (cancellation_ && cancellation_->requested()) throw sf::CancelledError("cancelled");
@@ -105,6 +117,7 @@ bool PeakGain::match(Node model, Image image, std::vector<std::pair<Node, Image>
   const Image own = undelayed({model});
   image = undelayed(image);
   image.calls = image.node == zero_node ? 0 : image.calls - own.calls;
+  if (is_unknown(image.node, covers_gaps_)) return false;
   if (own.node == zero_node) return image.node == zero_node;
   if (images_[own.node].node != Image::unknown) return images_[own.node] == image;
 
@@ -124,6 +137,11 @@ bool PeakGain::match(Node model, Image image, std::vector<std::pair<Node, Image>
 }
 
 bool PeakGain::is_covered_by(Node node, Node model) {
+  if (node == model) return true;
+  const Gaps gaps = gaps_before(node);
+  // One that stands for dropped trips would be followed all the way back to the gap, in vain.
+  if (!gaps.empty() && node < gaps.back().end) return false;
+  if (std::exchange(covers_gaps_, gaps).size() != gaps.size()) forget_covers();
   images_.resize(graph_.size());
   const std::size_t before = matched_.size();
   for (std::vector<std::pair<Node, Image>> pending{{model, {node}}}; !pending.empty(); ++work_) {

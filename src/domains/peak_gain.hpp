@@ -5,6 +5,7 @@
 
 #include <functional>
 #include <optional>
+#include <span>
 
 #include "domains/linear_graph.hpp"
 #include "sfjit/cancellation.hpp"
@@ -47,6 +48,12 @@ class PeakGain {
     bool operator==(const Image&) const = default;
   };
 
+  using Gaps = std::span<const LinearGraph::Gap>;
+
+  /// Those that hide some of a node's past.
+  Gaps gaps_before(Node node) const;
+  static bool is_unknown(Node node, Gaps gaps);
+
   /// Goes back through one call, and gives the weights that reach the one before.
   std::vector<Weighted> sweep(const std::vector<Weighted>& start, Sum& sum);
   /// What a delay stands for.
@@ -59,6 +66,7 @@ class PeakGain {
   std::vector<std::uint64_t> pending_;  // a bit for each node that has a weight
   std::vector<Image> images_;
   std::vector<Node> matched_;
+  Gaps covers_gaps_;  // that those matches have kept out of
   std::int64_t work_ = 0;
 };
 

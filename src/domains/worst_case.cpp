@@ -17,8 +17,9 @@ WorstCase worst_case(const Chain& chain, const BoundedBuffers& buffers, const Li
     in_a_call += region.size;
     const Symbol first = buffers.symbol_at(region.data);
     for (const auto& [symbol, source] : record.sources()) {
-      if (symbol >= first && symbol < first + region.size)
-        elements[source] = {input, symbol - first};
+      const std::optional<Node> own = record.graph.node_first_named(source);
+      if (own && symbol >= first && symbol < first + region.size)
+        elements[*own] = {input, symbol - first};
     }
   }
 

@@ -38,6 +38,8 @@ inline constexpr std::int64_t pipeline_bytes = 1 << 30;
 inline constexpr std::size_t pipeline_manifest_bytes = 64 << 20;
 /// Of the values whose relations a proof records: in all, and for a launch with no feedback.
 inline constexpr std::int32_t feedback_values = 1 << 25, linear_values = 1 << 18;
+/// Of those that it keeps of a loop whose trips repeat.
+inline constexpr std::int32_t feedback_window = 1 << 21;
 
 // What a kernel keeps. Beyond these, the one that was used longest ago goes.
 inline constexpr std::size_t specializations = 256;

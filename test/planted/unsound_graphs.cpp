@@ -51,6 +51,8 @@ void forget_calls(LinearGraph& graph) {
   }
 }
 
+void forget_gaps(LinearGraph& graph) { graph.gaps.clear(); }
+
 }  // namespace
 
 std::span<const UnsoundGraph> unsound_graphs() {
@@ -63,6 +65,7 @@ std::span<const UnsoundGraph> unsound_graphs() {
       {"input-is-3%-smaller", in_each_rule<shrink_inputs>},
       {"poles-move-inward", in_each_rule<damp>},
       {"each-call-is-the-first", forget_calls},
+      {"no-trip-was-dropped", forget_gaps},
   });
   return all;
 }

@@ -53,6 +53,13 @@ def test_a_launch_is_proved_up_to_its_true_bound(form, design, shift):
         launcher(report.counterexample.arguments["x"], *rest)
 
 
+def test_a_loop_may_have_more_trips_than_a_proof_could_record():
+    frames, bound = 120_000, true_bound(direct, VOICE_BAND, 24)
+    launcher = cascade(direct, VOICE_BAND, 24)[1]
+    arguments = sf.alloc(frames), sf.alloc(16, sf.int64), sf.alloc(frames), frames
+    assert launcher.prove(within(0.97 * bound), *arguments)
+
+
 @pytest.mark.parametrize("frames, channels, steps", [(1, 1, 1), (4096, 1, 1), (32, 3, 1), (48, 1, 4)])
 def test_the_bound_is_the_same_however_the_stream_is_cut(frames, channels, steps):
     pipeline = streaming(transposed, VOICE_BAND, 24, frames, channels, steps)

@@ -111,7 +111,10 @@ std::string try_feedback(Random& random, const Tamper& tamper, ProofCoverage& co
   const FeedbackCheck check(random, pipeline);
   const Span range = check.choose_range();
   const runtime::ChainOfSteps steps(check.engine(), {&range, 1}, nullptr);
-  const domains::ChainProof proof = domains::prove(steps.chain, {.tamper = tamper.linear_graph});
+  // A short window makes a loop of a few hundred trips one whose record has a gap.
+  const domains::Node window = random.pick({limits::feedback_window, 60, 400, 1500});
+  const domains::ChainProof proof =
+      domains::prove(steps.chain, {.window = window, .tamper = tamper.linear_graph});
   ++coverage.proofs;
   coverage.proved += proof.is_proved() ? 1 : 0;
   for (Signal& signal : check.signals(range, proof)) {
