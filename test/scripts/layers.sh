@@ -22,7 +22,8 @@ forbid '(?!runtime/|std(def|int)\.h|immintrin\.h|arm_neon\.h)' "the helpers need
   --exclude='exports.*' runtime/builtins
 forbid 'ir/|trace/|lang/|interp/|domains/|analysis/|loops/|passes/|emit/|runtime/|tools/' "jit/ knows nothing of the IR" jit
 forbid 'tools/' "the library uses nothing from tools/" runtime
-forbid 'runtime/(api|library|reports)/' "a launch knows nothing of the API or of the reports" runtime/launch
+forbid 'runtime/(api|library|reports|pipeline)/' "a launch knows nothing of what is built on it" runtime/launch
+forbid 'runtime/(api|library|reports)/' "a pipeline knows nothing of the API or of the reports" runtime/pipeline
 forbid '(?!fmt/|boost/|sys/|files/(text|new_file))\w+/' "the plumbing knows nothing of sfjit" files/{text,new_file}.*
 forbid '(?!sfjit/|files/|fmt/|boost/|sys/)\w+/' "the readers and writers use the public API alone" files
 forbid 'files/(?!text|new_file)' "libsndfile and libzip stay out of the library" src jit runtime
