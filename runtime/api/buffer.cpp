@@ -140,7 +140,7 @@ Buffer Buffer::reshape(const Shape& shape) const {
 Buffer Buffer::view(std::int64_t skipped, const Shape& shape, const Shape& strides) const {
   if (!strides.empty() && strides.size() != shape.size())
     refuse("a view of rank {} cannot have {} strides", shape.size(), strides.size());
-  const Buffer unmoved = view_of(*this, 0, shape, strides);
+  Buffer unmoved = view_of(*this, 0, shape, strides);
   if (unmoved.size() == 0) return unmoved;
   if (size_ == 0 || !(reach_of(unmoved) + sfjit::Interval::of(skipped)).within(reach_of(*this)))
     refuse("the view does not lie within its buffer");

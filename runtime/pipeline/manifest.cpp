@@ -162,13 +162,12 @@ class Reader {
   }
 
   /// The library would convert any number to an int, with no check. `depth` is that of the numbers.
-  static const Json& with_small_integers(const Json& json, int depth) {
+  static void check_ints(const Json& json, int depth) {
     if (json.is_array() && depth > 0) {
-      for (const Json& item : json) with_small_integers(item, depth - 1);
+      for (const Json& item : json) check_ints(item, depth - 1);
     } else if (json.is_number() && !std::in_range<std::int32_t>(integer(json))) {
       refuse("the number {} is too large for a place in the source", json.dump());
     }
-    return json;
   }
 
   /// No array is shared, so a small file cannot ask for much memory.
@@ -220,12 +219,14 @@ class Reader {
   runtime::SharedKernel kernel(const Json& json) {
     ir::Kernel kernel = ir::parse(json.at("ir").get_ref<const std::string&>(), "its IR");
     Annotations annotations;
-    with_small_integers(json.at("files"), 4).get_to(annotations.files);
-    with_small_integers(json.at("sites"), 2).get_to(annotations.sites);
-    with_small_integers(json.at("op_sites"), 1).get_to(annotations.op_sites);
+    for (const auto& [name, depth] : {std::pair("files", 4), {"sites", 2}, {"op_sites", 1}})
+      check_ints(json.at(name), depth);
     for (const Json& rounding : json.at("roundings")) {
-      for (const int part : {0, 1}) with_small_integers(rounding.at(part), 0);
+      for (const int part : {0, 1}) check_ints(rounding.at(part), 0);
     }
+    json.at("files").get_to(annotations.files);
+    json.at("sites").get_to(annotations.sites);
+    json.at("op_sites").get_to(annotations.op_sites);
     json.at("roundings").get_to(annotations.roundings);
     annotate(kernel, annotations);
     for (std::size_t at = 0; auto& table : kernel.tables) {

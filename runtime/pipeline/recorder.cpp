@@ -33,7 +33,7 @@ std::uint64_t hash_of(const Allocation& memory) {
 
 /// A flat copy, which remembers the twins that it has now.
 sf::Buffer kept_copy(const sf::Buffer& buffer) {
-  const sf::Buffer copy = buffer.copy().reshape({buffer.size()});
+  sf::Buffer copy = buffer.copy().reshape({buffer.size()});
   const sf::AccuracyScope* const scope = sf::AccuracyScope::current();
   if (!scope) return copy;
   std::vector<double> reals = scope->twins().get(copy);

@@ -10,7 +10,7 @@ namespace sfjit::runtime {
 /// How the JIT lowers each line, and whether the programs run in parallel.
 std::string explain(const ResolvedLaunch& launch, int threads);
 /// Its two halves.
-std::string explain(const SharedKernel& kernel, const ir::Invocation& launch);
+std::string explain(const SharedKernel& shared, const ir::Invocation& launch);
 std::string explain_threads(const Executable& executable, const ir::Invocation& launch,
                             int threads);
 

@@ -18,7 +18,8 @@ NodeName LinearGraph::name_of(Node node) const {
 std::optional<Node> LinearGraph::node_named(NodeName name) const {
   for (const Gap& gap : gaps) {
     if (name < gap.first) break;
-    if ((name -= gap.dropped) < gap.tail) return std::nullopt;
+    name -= gap.dropped;
+    if (name < gap.tail) return std::nullopt;
   }
   return static_cast<Node>(name);
 }
@@ -26,7 +27,8 @@ std::optional<Node> LinearGraph::node_named(NodeName name) const {
 std::optional<Node> LinearGraph::node_first_named(NodeName name) const {
   for (const Gap& gap : gaps) {
     if (name < gap.end) break;
-    if ((name -= gap.dropped) < gap.end) return std::nullopt;
+    name -= gap.dropped;
+    if (name < gap.end) return std::nullopt;
   }
   return static_cast<Node>(name);
 }

@@ -152,7 +152,8 @@ HOST(a_prepared_pipeline_in_c_is_fit_for_a_callback) {
     const auto run = [&] {
       return sfjit_prepared_pipeline_run(prepared, &input, 1, &output, 1, nullptr, nullptr);
     };
-    expect(run() == SFJIT_OK && run() == SFJIT_OK && out[0] == 21845);
+    expect(run() == SFJIT_OK && out[0] == 0);
+    expect(run() == SFJIT_OK && out[0] == 21845);
     sfjit_prepared_pipeline_reset(prepared);
     x[5] = 16384;
     expect(run() == SFJIT_OVERFLOW_ERROR);

@@ -124,7 +124,8 @@ def test_the_transformer_layer_by_layer(monkeypatch):
         def __getitem__(self, grid):
             def launch(*arguments, **named):
                 self.kernel[grid](*arguments, **named)
-                results.append([each.values for each in arguments if isinstance(each, sf.Buffer)][-1])
+                buffers = [each for each in arguments if isinstance(each, sf.Buffer)]
+                results.append(buffers[-1].values)
             return launch
 
     names = "copy", "layer_norm", "linear", "attention", "argmax"

@@ -60,7 +60,8 @@ def test_a_loop_may_have_more_trips_than_a_proof_could_record():
     assert launcher.prove(within(0.97 * bound), *arguments)
 
 
-@pytest.mark.parametrize("frames, channels, steps", [(1, 1, 1), (4096, 1, 1), (32, 3, 1), (48, 1, 4)])
+@pytest.mark.parametrize("frames, channels, steps",
+                         [(1, 1, 1), (4096, 1, 1), (32, 3, 1), (48, 1, 4)])
 def test_the_bound_is_the_same_however_the_stream_is_cut(frames, channels, steps):
     pipeline = streaming(transposed, VOICE_BAND, 24, frames, channels, steps)
     gains = peak_gains(VOICE_BAND, 24)

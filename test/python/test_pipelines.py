@@ -100,7 +100,8 @@ def test_the_policy_stops_a_call_after_the_step(record):
         return last
 
     pipeline = record(chain, sf.alloc(8))
-    with pytest.raises(sf.SFOverflowError, match=r"in step 2 of 'chain' \(add\), 8 results") as raised:
+    message = r"in step 2 of 'chain' \(add\), 8 results"
+    with pytest.raises(sf.SFOverflowError, match=message) as raised:
         pipeline(filled(20000))
     assert raised.value.result.counters.programs == 2
     assert [each.codes[0] for each in pipeline.state] == [20000, 0]
@@ -259,6 +260,43 @@ def test_weights_are_bounded_and_packed_while_compiling(record):
     assert "if its weights are small enough" not in first
     for got, expected in zip(pipeline(x), layers(x)):
         assert np.array_equal(got.codes, expected.codes)
+
+
+@sf.jit
+def look_up(x, table, out):
+    i = sf.arange(0, 128)
+    out[i] = sf.from_code(table[sf.to_code(x[i])])
+
+
+@sf.jit
+def decay(x, out):
+    def step(t, level):
+        level = out[sf.program_id(0) * 5 + t] = sf.fma(level, 0.5, x[t])
+        return level
+
+    sf.fori_loop(0, 5, step, 0.0)
+
+
+@pytest.mark.parametrize("dtype", [sf.int16, sf.int32, sf.int64])
+def test_a_constant_may_be_narrower_than_its_type(dtype):
+    table = sf.upload(np.arange(300) * -7, dtype=dtype)
+
+    def chain(x):
+        look_up[1](x, table, out := sf.alloc(128))
+        return out
+
+    x = sf.upload(np.arange(128) * 2, codes=True)
+    assert np.array_equal(sf.record(chain, x)(x).codes, x.codes * -7)
+
+
+@pytest.mark.parametrize("programs", range(1, 10))
+def test_a_short_grid_runs_its_own_programs_alone(programs):
+    def chain(x):
+        decay[programs](x, out := sf.alloc(50))
+        return out
+
+    x = sf.random(5, scale=0.4)
+    assert np.array_equal(sf.record(chain, x)(x).codes, chain(x).codes)
 
 
 def offsets(rows, columns):

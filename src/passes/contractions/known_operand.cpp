@@ -120,8 +120,8 @@ std::optional<KnownOperand> KnownOperand::of(Function& function, const Space& sp
       elements += contents->size();
     } else if (node->op == Op::program || (node->op == Op::index && space.axis_of(node) < 0)) {
       const Wide count = node->range.width() + 1;
-      if (count > limits::known_elements || (size *= count) > limits::known_elements)
-        return std::nullopt;
+      size *= std::min<Wide>(count, limits::known_elements + 1);
+      if (size > limits::known_elements) return std::nullopt;
       counters.push_back(
           {node, static_cast<std::int64_t>(node->range.low), static_cast<std::int64_t>(count)});
     } else if (node->op != Op::index && !can_work_out(node)) {
