@@ -75,9 +75,7 @@ pipeline::Ending run(PipelineState& own, const pipeline::Call& call) {
                               const ir::Trap& trap) {
   const pipeline::Step& step = engine.definition().steps[index];
   const ir::Kernel& kernel = engine.definition().kernel_of(step);
-  std::vector<ir::RawArgument> sizes;
-  for (const pipeline::Argument& argument : step.arguments)
-    sizes.push_back({nullptr, argument.value});
+  const std::vector<ir::RawArgument> sizes = step.sizes();
   runtime::raise_fault(kernel, {step.grid, sizes}, trap, {step.grid, kernel.block},
                        engine.step_name(index));
 }

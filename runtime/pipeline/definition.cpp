@@ -89,6 +89,13 @@ void verify_step(const Definition& pipeline, const Step& step, const std::vector
 
 }  // namespace
 
+std::vector<ir::RawArgument> Step::sizes() const {
+  std::vector<ir::RawArgument> all;
+  all.reserve(arguments.size());
+  for (const Argument& argument : arguments) all.push_back({nullptr, argument.value});
+  return all;
+}
+
 sf::Policy Step::policy_within(sf::Policy callers) const {
   for (std::size_t kind = 0; kind < actions.size(); ++kind)
     callers.*policy_kinds[kind] = actions[kind].value_or(callers.*policy_kinds[kind]);

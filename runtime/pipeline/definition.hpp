@@ -7,6 +7,7 @@
 #include <string>
 #include <vector>
 
+#include "ir/execution.hpp"
 #include "runtime/launch/compilation.hpp"
 #include "sfjit/pipeline.hpp"
 #include "sfjit/policy.hpp"
@@ -56,6 +57,8 @@ struct Step {
   /// The actions that the recorded function itself chose, by `policy_kinds`.
   std::array<std::optional<sf::Action>, policy_kinds.size()> actions{};
 
+  /// Its scalars and the sizes of its buffers, with no memory behind them.
+  std::vector<ir::RawArgument> sizes() const;
   sf::Policy policy_within(sf::Policy callers) const;
 };
 

@@ -12,6 +12,16 @@ namespace sfjit::pipeline {
 using Role = Storage::Role;
 using Clock = std::chrono::steady_clock;
 
+namespace {
+
+Specialized as_traced(const Definition& pipeline) {
+  Specialized steps{pipeline.kernels};
+  for (const Step& step : pipeline.steps) steps.kernel_of_step.push_back(step.kernel);
+  return steps;
+}
+
+}  // namespace
+
 Engine::Engine(Definition pipeline) : pipeline_(std::move(pipeline)), plan_(make_plan(pipeline_)) {
   for (const Step& step : pipeline_.steps) {
     step_names_.push_back(pipeline_.step_name(step_names_.size()));
@@ -32,9 +42,8 @@ const Engine::Code& Engine::code(const sf::CallOptions& how) const {
   WriteOnce<Code>& slot = code_.at(static_cast<std::size_t>(how.backend));
   if (const Code* known = slot.get()) return *known;
   // The other backends are what the JIT is held to, so they take the kernels as they were traced.
-  Specialized steps{pipeline_.kernels};
-  for (const Step& step : pipeline_.steps) steps.kernel_of_step.push_back(step.kernel);
-  if (how.backend == sf::Backend::jit) steps = specialize(pipeline_);
+  const Specialized steps =
+      how.backend == sf::Backend::jit ? specialize(pipeline_) : as_traced(pipeline_);
 
   Code by_kernel;
   for (const runtime::SharedKernel& kernel : steps.kernels) {

@@ -36,9 +36,8 @@ std::vector<Use> uses_of(const Definition& pipeline) {
 
   std::vector<Use> uses(pipeline.storages.size());
   for (int index = 0; const Step& step : pipeline.steps) {
-    std::vector<ir::RawArgument> sizes;
+    const std::vector<ir::RawArgument> sizes = step.sizes();
     for (std::size_t at = 0; const auto& [view, value, rounded_off] : step.arguments) {
-      sizes.push_back({nullptr, value});
       if (view) uses[view->storage].touch(index);
       if (view && is_loaded[step.kernel][at]) uses[view->storage].read(*view);
       ++at;

@@ -99,6 +99,11 @@ Specialized specialize(const Definition& pipeline) {
   // Beyond so many of one kernel, compiling would cost more than packing saves.
   constexpr std::size_t most_copies = 64;
   Constants constants(pipeline);
+  std::vector<std::vector<bool>> is_stored;
+  is_stored.reserve(pipeline.kernels.size());
+  for (const auto& kernel : pipeline.kernels)
+    is_stored.push_back(kernel->parameters_with(Opcode::store));
+
   Specialized result;
   std::vector<ir::Kernel> kernels;
   std::vector<std::map<std::vector<View>, std::size_t>> copies(pipeline.kernels.size());
@@ -109,7 +114,7 @@ Specialized specialize(const Definition& pipeline) {
     const auto [entry, is_new] = own.try_emplace(key, kernels.size());
     ir::Kernel& kernel =
         is_new ? kernels.emplace_back(pipeline.kernel_of(step)) : kernels[entry->second];
-    const ir::LaunchFacts facts = facts_of(step, constants, kernel.parameters_with(Opcode::store));
+    const ir::LaunchFacts facts = facts_of(step, constants, is_stored[step.kernel]);
     widen(kernel.facts ? *kernel.facts : kernel.facts.emplace(facts), facts);
     result.kernel_of_step.push_back(entry->second);
   }

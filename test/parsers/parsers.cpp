@@ -65,9 +65,7 @@ void open_pipeline(std::string_view bytes) {
   double work = 0;
   for (const pipeline::Storage& storage : definition.storages) work += double(storage.size);
   for (const pipeline::Step& step : definition.steps) {
-    std::vector<ir::RawArgument> arguments;
-    for (const pipeline::Argument& each : step.arguments)
-      arguments.push_back({nullptr, each.value});
+    const std::vector<ir::RawArgument> arguments = step.sizes();
     const ir::Invocation launch{step.grid, arguments};
     work += double(launch.programs()) +
             analysis::WorkEstimate(definition.kernel_of(step)).at_most(launch);
