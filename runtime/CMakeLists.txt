@@ -10,6 +10,8 @@ sfjit_embed_text(sfjit sf16_builtins.inc builtins/portable.h builtins/helpers.h 
   builtins/vectors_x86.h builtins/vectors_neon.h)
 sfjit_embed_text(sfjit library_types.inc builtins/library/types.h)
 sfjit_embed_text(sfjit library_launch.inc builtins/library/launch.h)
+file(GLOB ready_made CONFIGURE_DEPENDS kernels/*.sfk)
+sfjit_embed_files(sfjit ready_made.inc ${ready_made})
 
 add_subdirectory(builtins)
 

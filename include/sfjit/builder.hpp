@@ -103,7 +103,12 @@ class Builder {
   /// `memory[indices]`, and `memory[indices] = value`.
   Item element(const Item& memory, const std::vector<Item>& indices) const;
   void set_element(const Item& memory, const std::vector<Item>& indices, const Item& value) const;
+  /// `memory.dtype`. A table of ints has int64.
+  ElementType element_type(const Item& memory) const;
   void barrier() const;
+
+  Helper::Object call(const Helper& helper, const Helper::Object::List& arguments,
+                      const Helper::Named& named) const;
 
   /// Returns whether every lane is known to pass the mask.
   bool enter_predicate(const Item& mask) const;

@@ -21,6 +21,7 @@
 #include "sfjit/cancellation.hpp"
 #include "sfjit/device.hpp"
 #include "sfjit/events.hpp"
+#include "sfjit/helper.hpp"
 #include "sfjit/label.hpp"
 #include "sfjit/launch.hpp"
 #include "sfjit/library.hpp"
@@ -163,14 +164,22 @@ class Module {
   std::vector<std::string> kernel_names() const;
   /// The name may be left out where there is one kernel, or the file itself defines just one.
   Kernel kernel(std::string_view name = {}) const;
+  /// Each function is a helper, and so is each kernel. IR text has none.
+  std::vector<std::string> helper_names() const;
+  Helper helper(std::string_view name) const;
 
  private:
   friend struct Internals;
   Module() = default;
 
+  std::shared_ptr<void> state_;
   std::string file_, default_name_;
   std::vector<std::pair<std::string, Kernel>> kernels_;
+  std::vector<std::string> helpers_;
 };
+
+/// The ready-made kernels and helpers of docs/kernels.md, such as "fft" and "log2_of".
+Module kernels();
 
 namespace detail {
 

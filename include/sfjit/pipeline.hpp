@@ -1,13 +1,14 @@
 // Many launches as one thing, to run, measure, prove and ship. docs/pipelines.md is the guide.
 #pragma once
 
+#include <chrono>
 #include <concepts>
 #include <cstddef>
 #include <filesystem>
 #include <initializer_list>
+#include <map>
 #include <memory>
 #include <optional>
-#include <ranges>
 #include <span>
 #include <string>
 #include <string_view>
@@ -17,16 +18,9 @@
 
 #include "sfjit/kernel.hpp"
 #include "sfjit/pipeline_reports.hpp"
+#include "sfjit/port.hpp"
 
 namespace sf {
-
-/// An input or an output.
-struct Port {
-  std::string name;
-  Shape shape;
-  ElementType type = ElementType::sf16;
-  std::int64_t size = 0;
-};
 
 /// How the recorded function gave its outputs: as one buffer, in order, or by name.
 enum class Returned { one, in_order, by_name };
@@ -49,28 +43,6 @@ struct CallResult {
   std::vector<Buffer> outputs;
   Counters counters;  ///< Of all the steps.
   int threads = 1;    ///< The most that any step used.
-};
-
-/// The host's own memory for an input: an array, a vector, a span, or an address and its bytes.
-struct InputMemory {
-  InputMemory(const void* data, std::size_t bytes) : data(data), bytes(bytes) {}
-  template <std::ranges::contiguous_range Memory>
-  InputMemory(const Memory& memory)
-      : InputMemory(std::data(memory), std::size(memory) * sizeof *std::data(memory)) {}
-
-  const void* data;
-  std::size_t bytes;
-};
-
-/// Likewise for an output.
-struct OutputMemory {
-  OutputMemory(void* data, std::size_t bytes) : data(data), bytes(bytes) {}
-  template <std::ranges::contiguous_range Memory>
-  OutputMemory(Memory&& memory)  // NOLINT(bugprone-forwarding-reference-overload): it is no range
-      : OutputMemory(std::data(memory), std::size(memory) * sizeof *std::data(memory)) {}
-
-  void* data;
-  std::size_t bytes;
 };
 
 /// A pipeline whose compiling is done, with a state and scratch of its own: see Pipeline::prepare.
@@ -149,6 +121,8 @@ class Pipeline {
   void reset() const;
   /// The same code, with a copy of the state.
   Pipeline copy() const;
+  /// The same steps, with a state of zeros, and with these scales on the ports that are named.
+  Pipeline with_scales(const std::map<std::string, Scale>& scales) const;
   /// Its state starts as zeros.
   PreparedPipeline prepare(const CallOptions& how = {}) const;
 
@@ -157,6 +131,9 @@ class Pipeline {
                                    const CallOptions& how = {}) const;
   /// It times the steps, on zeros if there are no inputs.
   std::string explain(std::span<const Argument> inputs = {}, const CallOptions& how = {}) const;
+  /// The times that `explain` shows.
+  std::vector<std::chrono::nanoseconds> time_steps(std::span<const Argument> inputs,
+                                                   const CallOptions& how = {}) const;
   PipelineEvents events(std::span<const Argument> inputs, const CallOptions& how = {}) const;
   PipelineAccuracy accuracy(std::span<const Argument> inputs, const CallOptions& how = {},
                             const Progress& progress = {}) const;

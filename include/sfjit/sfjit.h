@@ -211,6 +211,8 @@ typedef struct {
   size_t elements;
   size_t rank;
   const int64_t* shape;
+  double scale;   /* a real is its code times this; 0 unless the pipeline was converted */
+  int is_complex; /* whether the last axis has a real and an imaginary part */
 } sfjit_port;
 
 size_t sfjit_pipeline_input_count(const sfjit_pipeline* pipeline);
@@ -227,6 +229,13 @@ typedef struct {
   void* data;
   size_t bytes;
 } sfjit_output;
+
+/* Between `count` reals and the codes of the port at an index, which must have a scale. A real
+   beyond the range saturates, through the policy. */
+sfjit_status sfjit_pipeline_quantize(const sfjit_pipeline* pipeline, size_t input,
+                                     const float* reals, size_t count, sfjit_output codes);
+sfjit_status sfjit_pipeline_dequantize(const sfjit_pipeline* pipeline, size_t output,
+                                       sfjit_input codes, float* reals, size_t count);
 
 /* With the pipeline's own state, and with threads for its large steps. `options` and `report` may
    be null, and the options' grid and block are not used. */

@@ -44,6 +44,7 @@ void add_items(py::module_& core) {
   py::class_<sf::Pointer>(core, "Pointer");
   py::class_<sf::Shared>(core, "Shared");
   py::class_<sf::Tabulated>(core, "Tabulated");
+  py::class_<sf::Helper>(core, "Helper");
   // NOLINTEND(bugprone-unused-raii)
   py::enum_<sf::ElementType>(core, "ElementType")
       .value("sf16", sf::ElementType::sf16)
@@ -65,6 +66,46 @@ sf::Table table(const Builder& here, const std::vector<Number>& numbers) {
 sf::Tabulated tabulate(const Builder& here, py::handle function) {
   return here.tabulate(
       [&](double x) { return to_literal(call_back(function, py::make_tuple(x)).cast<Number>()); });
+}
+
+using Object = sf::Helper::Object;
+
+Object to_object(py::handle given) {
+  if (py::isinstance<py::list>(given)) {
+    Object::List items;
+    for (const py::handle item : given) items.push_back(to_object(item));
+    return items;
+  }
+  if (given.is_none()) return {};
+  using Leaf = std::variant<bool, std::int64_t, double, std::string, sf::Literal, sf::Value,
+                            sf::Pointer, sf::Shared, sf::Table>;
+  return std::visit([](const auto& held) { return Object(held); }, given.cast<Leaf>());
+}
+
+py::object from_object(const Object& object) {
+  return std::visit(
+      [&]<class T>(const T& held) -> py::object {
+        if constexpr (std::same_as<T, Object::List>) {
+          py::list items;
+          for (const Object& item : held) items.append(from_object(item));
+          return items;
+        } else {
+          return py::cast(held);
+        }
+      },
+      object.held);
+}
+
+py::object call_helper(const Builder& here, const sf::Helper& helper, const py::list& arguments,
+                       const py::dict& named) {
+  sf::Helper::Named keywords;
+  for (const auto& [name, value] : named)
+    keywords.emplace_back(name.cast<std::string>(), to_object(value));
+  const Object given = to_object(arguments);
+  return from_object([&] {
+    const WithoutGil others_run;  // the thread whose turn it waits for may need the GIL
+    return here.call(helper, std::get<Object::List>(given.held), keywords);
+  }());
 }
 
 /// For `loop` and `retraces_alike`.
@@ -114,6 +155,8 @@ void add_builder(py::module_& core) {
       .def("store", &Builder::store)
       .def("element", &Builder::element, OnHost())
       .def("set_element", &Builder::set_element)
+      .def("element_type", &Builder::element_type)
+      .def("call", call_helper)
       .def("barrier", &Builder::barrier)
       .def("enter_predicate", &Builder::enter_predicate)
       .def("leave_predicate", &Builder::leave_predicate)

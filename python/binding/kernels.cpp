@@ -68,7 +68,10 @@ void add_kernels(py::module_& core) {
           "from_file", [](const std::string& path) { return sf::Module::from_file(path); },
           Loading())
       .def("kernel_names", &sf::Module::kernel_names)
-      .def("kernel", &sf::Module::kernel);
+      .def("kernel", &sf::Module::kernel)
+      .def("helper_names", &sf::Module::helper_names)
+      .def("helper", &sf::Module::helper);
+  core.def("kernels", sf::kernels, Loading());
   py::enum_<sf::Form>(core, "Form")
       .value("ir", sf::Form::ir)
       .value("loops", sf::Form::loops)

@@ -58,6 +58,41 @@ py::tuple call(const Pipeline& self, const Inputs& inputs) {
   return py::make_tuple(result.outputs, result.counters, result.threads);
 }
 
+/// Calls `action` with the elements of a contiguous array of float32 or float64.
+template <class Action>
+void with_reals(const py::buffer_info& array, Action action) {
+  const auto size = static_cast<std::size_t>(array.size);
+  if (array.itemsize == sizeof(float))
+    return action(std::span(static_cast<float*>(array.ptr), size));
+  action(std::span(static_cast<double*>(array.ptr), size));
+}
+
+sf::OutputMemory memory_of(const sf::Buffer& buffer) {
+  return {buffer.address(),
+          static_cast<std::size_t>(buffer.size()) * size_in_bytes(buffer.element_type())};
+}
+
+sf::Buffer quantize(const sf::Port& port, const py::buffer& array) {
+  sf::Buffer codes = sf::Device().alloc(port.shape, port.type);
+  with_reals(array.request(), [&]<class Real>(std::span<Real> reals) {
+    port.quantize(std::span<const Real>(reals), memory_of(codes));
+  });
+  return codes;
+}
+
+void dequantize(const sf::Port& port, const sf::Buffer& codes, const py::buffer& array) {
+  const sf::OutputMemory memory = memory_of(codes);
+  with_reals(array.request(true),
+             [&](auto reals) { port.dequantize({memory.data, memory.bytes}, reals); });
+}
+
+std::vector<double> time_steps(const Pipeline& self, const Inputs& inputs) {
+  std::vector<double> seconds;
+  for (const std::chrono::duration<double> time : apply<&Pipeline::time_steps>(self, inputs))
+    seconds.push_back(time.count());
+  return seconds;
+}
+
 py::object accuracy(const Pipeline& self, const Inputs& inputs) {
   return to_python(with_inputs(inputs, [&](Arguments all, const sf::CallOptions& how) {
     return self.accuracy(all, how, files::progress_line("measuring"));
@@ -87,7 +122,14 @@ void add_recorder(py::module_& core) {
 }
 
 void add_parts(py::module_& core) {
+  py::class_<sf::Scale>(core, "Scale")
+      .def(py::init<double, bool>())
+      .def_readonly("step", &sf::Scale::step)
+      .def_readonly("is_complex", &sf::Scale::is_complex);
   py::class_<sf::Port>(core, "Port")
+      .def("quantize", quantize, py::call_guard<UnderSettings>())
+      .def("dequantize", dequantize)
+      .def_readonly("scale", &sf::Port::scale)
       .def_readonly("name", &sf::Port::name)
       .def_readonly("shape", &sf::Port::shape)
       .def_readonly("type", &sf::Port::type);
@@ -130,7 +172,9 @@ void add_pipelines(py::module_& core) {
       .def("state", &Pipeline::state)
       .def("reset", &Pipeline::reset, Unlocked())
       .def("copy", &Pipeline::copy, Unlocked())
+      .def("with_scales", &Pipeline::with_scales, Unlocked())
       .def("call", call)
+      .def("time_steps", time_steps)
       .def("check", apply<&Pipeline::check>)
       .def("explain",
            [](const Pipeline& self, const Inputs& inputs) {

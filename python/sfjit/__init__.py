@@ -32,7 +32,7 @@ from ._language import (abs, arange, argmax, argmin, barrier, bit_length, block_
                         cdiv, clamp, cumsum, dot, fma, from_code, full, isqrt, load, max, maximum,
                         min, minimum, narrow, num_programs, program_id, scale, shared, sqrt, store,
                         sum, table, tabulate, thread_idx, to_code, where, zeros)
-from ._modules import Module
+from ._modules import Module, kernels
 from ._parameters import constexpr
 from ._pipeline_reports import PipelineAccuracy, PipelineEvents, PipelineProof
 from ._pipelines import Pipeline
@@ -47,7 +47,7 @@ __version__ = _core.version
 
 __all__ = [
     # Kernels.
-    "Kernel", "Module", "autotune", "constexpr", "jit", "kernel",
+    "Kernel", "Module", "autotune", "constexpr", "jit", "kernel", "kernels",
     # Inside a kernel.
     "Pointer", "Shared", "Table", "Value", "abs", "arange", "argmax", "argmin", "barrier",
     "bit_length", "block_dim", "block_idx", "cdiv", "clamp", "cumsum", "dot", "fma", "fori_loop",

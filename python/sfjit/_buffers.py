@@ -12,12 +12,12 @@ import numpy.typing as npt
 from . import _core
 from ._arrays import as_array, copy_of
 from ._devices import Device, device_named
-from ._dtypes import DTYPES, DType, checked, int64, sf16
+from ._dtypes import DType, checked, int64, sf16
 from ._errors import SFLaunchError
 from ._fixed import reals_in
 from ._places import here, this_thread
-from ._values import Shape, sizes
-from ._values import wrap as wrap_item
+from ._values import DTYPES, Shape, sizes
+from ._values import DTYPES, wrap as wrap_item
 
 DLPACK_CPU = (1, 0)
 

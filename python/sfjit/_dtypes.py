@@ -7,7 +7,7 @@ import numpy as np
 
 from ._core import ElementType
 from ._places import refuse
-from ._values import Number, Operand, Scalar, Value, apply
+from ._values import DTYPES, Number, Operand, Scalar, Value, apply
 
 
 class DType:
@@ -16,6 +16,7 @@ class DType:
     def __init__(self, element: ElementType, storage: type[np.signedinteger[Any]]) -> None:
         self._element, self._storage = element, np.dtype(storage)
         self.name = element.name
+        DTYPES[element] = self
 
     def __repr__(self) -> str:
         return f"sf.{self.name}"
@@ -41,8 +42,6 @@ sf16 = SF16(ElementType.sf16, np.int16)
 int16 = DType(ElementType.int16, np.int16)
 int32 = DType(ElementType.int32, np.int32)
 int64 = DType(ElementType.int64, np.int64)
-
-DTYPES = {dtype._element: dtype for dtype in (sf16, int16, int32, int64)}
 
 
 def checked(dtype: object) -> DType:

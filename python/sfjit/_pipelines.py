@@ -6,12 +6,13 @@ from typing import Any, NamedTuple
 
 from . import _core
 from ._buffers import Buffer
-from ._dtypes import DTYPES, DType
+from ._dtypes import DType
 from ._errors import SFLaunchError
 from ._pipeline_reports import PipelineAccuracy, PipelineEvents, PipelineProof
 from ._proofs import Ranges, exact_ranges
 from ._reports import Dim3, Text
 from ._traces import Library, Target, Trace
+from ._values import DTYPES
 
 
 class Port(NamedTuple):

@@ -17,6 +17,7 @@ from ._places import here, refuse
 Number = Union[Real, "Scalar"]
 Operand = Union[Number, "Value"]
 Shape = SupportsIndex | Iterable[SupportsIndex]
+DTYPES: dict[_core.ElementType, Any] = {}  # each DType enters itself
 
 
 # By NumPy's names for them.
@@ -184,6 +185,11 @@ class Memory(Symbolic):
     def __setitem__(self, index: Operand | tuple[Operand, ...], value: Operand) -> None:
         here().set_element(self._handle, items(parts(index)), item(value))
 
+    @property
+    def dtype(self) -> Any:
+        """What it holds: `sf16`, or a type of int."""
+        return DTYPES[here().element_type(self._handle)]
+
     def __iter__(self) -> NoReturn:
         here().fail("memory cannot be iterated over; read it by offsets, as in p[sf.arange(0, 8)]")
 
@@ -266,6 +272,7 @@ def code(k: SupportsIndex) -> Scalar:
 
 
 WRAPPERS: dict[type, type[Wrapper]] = {_core.Value: Value, _core.Pointer: Pointer,
+                                       _core.Shared: Shared, _core.Table: Table,
                                        _core.Scalar: Scalar}
 
 

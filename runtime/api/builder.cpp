@@ -5,6 +5,7 @@
 #include <set>
 
 #include "files/text.hpp"
+#include "runtime/api/helper.hpp"
 #include "runtime/api/scalars.hpp"
 #include "runtime/launch/kernel_state.hpp"
 #include "support/float_mode.hpp"
@@ -292,6 +293,17 @@ Item Builder::element(const Item& memory, const std::vector<Item>& indices) cons
 void Builder::set_element(const Item& memory, const std::vector<Item>& indices,
                           const Item& value) const {
   at(*this).store(address_of(*this, memory, indices), term(*this, value));
+}
+
+ElementType Builder::element_type(const Item& memory) const {
+  if (const auto* table = std::get_if<Table>(&memory)) return trace::constants_of(*table).dtype();
+  if (!is_memory(memory)) fail("only a pointer, a shared tile or a table has a dtype");
+  return at(*this).element_type(std::get<Address>(unwrap(*this, memory)));
+}
+
+Helper::Object Builder::call(const Helper& helper, const Helper::Object::List& arguments,
+                             const Helper::Named& named) const {
+  return runtime::call_helper(helper, place_of(*this), arguments, named);
 }
 
 void Builder::barrier() const { at(*this).barrier(); }

@@ -3,6 +3,7 @@
 
 #include "runtime/api/c_reports.hpp"
 #include "runtime/api/pipeline.hpp"
+#include "runtime/api/port.hpp"
 
 struct sfjit_pipeline {
   sf::Pipeline pipeline;
@@ -33,11 +34,16 @@ PerPort<Memory> memory_of(const Given* all, size_t count) {
   return converted;
 }
 
-void describe(const std::vector<sf::Port>& ports, size_t index, sfjit_port* port) {
+const sf::Port& port_at(const std::vector<sf::Port>& ports, size_t index) {
   if (index >= ports.size()) refuse("the index {} is not below {}", index, ports.size());
-  const auto& [name, shape, type, size] = ports[index];
-  *given(port, "port") = {name.c_str(), static_cast<int>(type), static_cast<size_t>(size),
-                          shape.size(), shape.data()};
+  return ports[index];
+}
+
+void describe(const std::vector<sf::Port>& ports, size_t index, sfjit_port* port) {
+  const auto& [name, shape, type, size, scale] = port_at(ports, index);
+  *given(port, "port") = {
+      name.c_str(), static_cast<int>(type),  static_cast<size_t>(size),         shape.size(),
+      shape.data(), scale ? scale->step : 0, scale && scale->is_complex ? 1 : 0};
 }
 
 void call(const sf::Pipeline& pipeline, const sf::CallOptions& how,
@@ -86,6 +92,22 @@ sfjit_status sfjit_pipeline_input(const sfjit_pipeline* pipeline, size_t index, 
 
 sfjit_status sfjit_pipeline_output(const sfjit_pipeline* pipeline, size_t index, sfjit_port* port) {
   return guarded([&] { describe(pipeline_of(pipeline).outputs(), index, port); });
+}
+
+sfjit_status sfjit_pipeline_quantize(const sfjit_pipeline* pipeline, size_t input,
+                                     const float* reals, size_t count, sfjit_output codes) {
+  return guarded([&] {
+    port_at(pipeline_of(pipeline).inputs(), input)
+        .quantize(std::span(given(reals, "reals", count > 0), count), {codes.data, codes.bytes});
+  });
+}
+
+sfjit_status sfjit_pipeline_dequantize(const sfjit_pipeline* pipeline, size_t output,
+                                       sfjit_input codes, float* reals, size_t count) {
+  return guarded([&] {
+    port_at(pipeline_of(pipeline).outputs(), output)
+        .dequantize({codes.data, codes.bytes}, std::span(given(reals, "reals", count > 0), count));
+  });
 }
 
 sfjit_status sfjit_pipeline_call(const sfjit_pipeline* pipeline,

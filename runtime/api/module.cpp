@@ -6,8 +6,10 @@
 #include "files/text.hpp"
 #include "ir/text.hpp"
 #include "lang/environment.hpp"
+#include "lang/ready_made.hpp"
 #include "runtime/launch/kernel_state.hpp"
 #include "support/float_mode.hpp"
+#include "support/internals.hpp"
 #include "support/suggestion.hpp"
 
 namespace sf {
@@ -25,8 +27,10 @@ Module Module::from_source(std::string_view text, const std::string& file) {
   }
   const auto environment = std::make_shared<lang::Environment>();
   environment->run(file, text);
+  module.state_ = environment;
   std::vector<std::string> own_names;
   for (const auto& [name, value] : environment->globals()->variables) {
+    if (value.object<lang::Function>()) module.helpers_.push_back(name);
     if (const auto* function = value.object<lang::Function>(); function && function->is_kernel()) {
       module.kernels_.emplace_back(name,
                                    runtime::KernelState::wrap(environment->define(*function)));
@@ -64,6 +68,24 @@ Kernel Module::kernel(std::string_view name) const {
     refuse("{} has several kernels; choose one of {}", file_, fmt::join(names, ", "));
   refuse("{} has no kernel '{}', only {}{}", file_, name, fmt::join(names, ", "),
          suggestion(name, names));
+}
+
+std::vector<std::string> Module::helper_names() const { return helpers_; }
+
+Helper Module::helper(std::string_view name) const {
+  if (std::ranges::count(helpers_, name) == 0)
+    refuse("{} has no function '{}'{}", file_, name, suggestion(name, helpers_));
+  auto helper = Internals::make<Helper>();
+  Internals::state(helper) = state_;
+  Internals::name(helper) = name;
+  return helper;
+}
+
+Module kernels() {
+  const std::string index(lang::ready_made_index);
+  Module module = Module::from_source(lang::ready_made_text(index), index);
+  Internals::file(module) = "sf.kernels";
+  return module;
 }
 
 }  // namespace sf

@@ -5,6 +5,7 @@
 
 #include "files/new_file.hpp"
 #include "files/text.hpp"
+#include "runtime/api/port.hpp"
 #include "runtime/library/library.hpp"
 #include "runtime/pipeline/file.hpp"
 #include "runtime/pipeline/recorder.hpp"
@@ -19,10 +20,6 @@ sf::Pipeline handle_to(std::shared_ptr<const pipeline::Engine> engine,
   sf::Internals::state(handle) = std::shared_ptr<PipelineState>(
       new PipelineState{std::move(engine), std::move(kernels), std::move(state)});
   return handle;
-}
-
-std::string shape_text(const sf::Shape& shape) {
-  return fmt::format("({}{})", fmt::join(shape, ", "), shape.size() == 1 ? "," : "");
 }
 
 const sf::Buffer& checked_input(const std::string& pipeline, const sf::Port& port,
@@ -44,43 +41,7 @@ const sf::Buffer& checked_input(const std::string& pipeline, const sf::Port& por
   return buffer;
 }
 
-Interval checked_bytes(const sf::Port& port, const sf::InputMemory& memory) {
-  if (const std::size_t wanted = port.size * size_in_bytes(port.type); memory.bytes != wanted) {
-    refuse("'{}' was recorded as {} of shape {}, which is {} bytes, and this memory has {}",
-           port.name, to_string(port.type), shape_text(port.shape), wanted, memory.bytes);
-  }
-  if (!memory.data && port.size > 0) refuse("the memory of '{}' is a null pointer", port.name);
-  if (reinterpret_cast<std::uintptr_t>(memory.data) % size_in_bytes(port.type) != 0)
-    refuse("the memory of '{}' is not aligned to its elements", port.name);
-  return bytes_of({const_cast<void*>(memory.data), port.size}, port.type);
-}
-
 }  // namespace
-
-void check_port_memory(const pipeline::Definition& pipeline,
-                       std::span<const sf::InputMemory> inputs,
-                       std::span<const sf::OutputMemory> outputs) {
-  if (inputs.size() != pipeline.inputs.size() || outputs.size() != pipeline.outputs.size()) {
-    refuse("'{}' has {} and {}, not {} and {}", pipeline.name,
-           counted(pipeline.inputs.size(), "input"), counted(pipeline.outputs.size(), "output"),
-           inputs.size(), outputs.size());
-  }
-  const auto output_at = [&](std::size_t at) {
-    return checked_bytes(pipeline.outputs[at], {outputs[at].data, outputs[at].bytes});
-  };
-  for (std::size_t at = 0; at < outputs.size(); ++at) {
-    const Interval written = output_at(at);
-    const auto keep_apart = [&](const sf::Port& other, const Interval& bytes) {
-      if (!written.meet(bytes).empty())
-        refuse("the output '{}' overlaps '{}'; give it memory of its own",
-               pipeline.outputs[at].name, other.name);
-    };
-    for (std::size_t other = 0; other < inputs.size(); ++other)
-      keep_apart(pipeline.inputs[other], checked_bytes(pipeline.inputs[other], inputs[other]));
-    for (std::size_t other = 0; other < at; ++other)
-      keep_apart(pipeline.outputs[other], output_at(other));
-  }
-}
 
 sf::Pipeline PipelineState::wrap(pipeline::Definition definition) {
   const auto engine = std::make_shared<const pipeline::Engine>(std::move(definition));
@@ -263,6 +224,21 @@ void Pipeline::reset() const {
 Pipeline Pipeline::copy() const {
   PipelineState& own = PipelineState::of(*this);
   return runtime::handle_to(own.engine, own.kernels, own.copy_of_state());
+}
+
+Pipeline Pipeline::with_scales(const std::map<std::string, Scale>& scales) const {
+  pipeline::Definition definition = definition_of(*this);
+  for (const auto& [wanted, scale] : scales) {
+    const auto is_set_among = [&](std::vector<Port>& ports) {
+      const auto port = std::ranges::find(ports, wanted, &Port::name);
+      if (port != ports.end()) port->scale = scale;
+      return port != ports.end();
+    };
+    if (!is_set_among(definition.inputs) && !is_set_among(definition.outputs))
+      refuse("'{}' has no input or output '{}'", name(), wanted);
+  }
+  const DefaultFloatMode float_mode;
+  return PipelineState::wrap(std::move(definition));
 }
 
 Library Pipeline::compile(const CodeOptions& options) const {

@@ -22,9 +22,4 @@ struct PipelineState {
   std::recursive_mutex turn{};  // at the state, for which a warning's handler may come back
 };
 
-/// Refuses memory of the host's that does not fit the ports. Only that allocates.
-void check_port_memory(const pipeline::Definition& pipeline,
-                       std::span<const sf::InputMemory> inputs,
-                       std::span<const sf::OutputMemory> outputs);
-
 }  // namespace sfjit::runtime

@@ -2,6 +2,7 @@
 #include <cstring>
 
 #include "runtime/api/pipeline.hpp"
+#include "runtime/api/port.hpp"
 #include "runtime/launch/cores.hpp"
 #include "runtime/launch/policy.hpp"
 #include "runtime/pipeline/recorder.hpp"

@@ -50,6 +50,12 @@ std::string Pipeline::explain(std::span<const Argument> inputs, const CallOption
   return runtime::explain(*run.own.engine, run.replay, run.inputs, run.state, how);
 }
 
+std::vector<std::chrono::nanoseconds> Pipeline::time_steps(std::span<const Argument> inputs,
+                                                           const CallOptions& how) const {
+  const DryRun run(*this, inputs, how);
+  return runtime::time_steps(*run.own.engine, run.inputs, run.state, how);
+}
+
 PipelineEvents Pipeline::events(std::span<const Argument> inputs, const CallOptions& how) const {
   return runtime::gather_events(DryRun(*this, inputs, how).replay, how);
 }

@@ -73,7 +73,8 @@ PipelineInterface::PipelineInterface(const pipeline::Definition& pipeline,
   for (const char* suffix : {"_state", "_SCRATCH_BYTES"}) names.claim(name_ + suffix);
   for (std::size_t at = 0; at < ports_.size(); ++at) {
     std::string& own = ports_[at].name = names.claim(ports_[at].name, fmt::format("arg{}", at));
-    names.claim(fmt::format("{}_{}_SIZE", name_, own));
+    for (const char* macro : {"SIZE", "SCALE"})
+      names.claim(fmt::format("{}_{}_{}", name_, own, macro));
   }
   place_state_and_data();
 }
@@ -101,13 +102,16 @@ void PipelineInterface::place_state_and_data() {
 }
 
 std::string PipelineInterface::header(const std::string& target) const {
-  std::string sizes, ports;
-  for (std::size_t at = 0; const auto& [name, shape, type, size] : ports_) {
+  std::string sizes, scales, ports;
+  for (std::size_t at = 0; const auto& [name, shape, type, size, scale] : ports_) {
     sizes += fmt::format("#define {}_{}_SIZE {}\n", name_, name, size);
-    ports += fmt::format("    {}{}* {}, /* {}, of shape ({}) */\n",
+    if (scale) scales += fmt::format("#define {}_{}_SCALE {:#}\n", name_, name, scale->step);
+    ports += fmt::format("    {}{}* {}, /* {}, of shape ({}){} */\n",
                          at++ < pipeline_.inputs.size() ? "const " : "", emit::c_type(type), name,
-                         type == ElementType::sf16 ? "sf16 codes" : "ints", fmt::join(shape, ", "));
+                         type == ElementType::sf16 ? "sf16 codes" : "ints", fmt::join(shape, ", "),
+                         scale && scale->is_complex ? ", real and imaginary" : "");
   }
+  if (!scales.empty()) sizes += "\n/* The real number that a code of 1 stands for. */\n" + scales;
   return fmt::format(header_pattern, fmt::arg("name", name_), fmt::arg("target", target),
                      fmt::arg("types", shared_types()), fmt::arg("scratch", scratch_bytes_),
                      fmt::arg("sizes", sizes),

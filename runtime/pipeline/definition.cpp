@@ -38,6 +38,14 @@ void verify_storages(const Definition& pipeline) {
     refuse("a pipeline's state has at most {} MiB", limits::pipeline_bytes >> 20);
 }
 
+void verify_scale(const sf::Port& port, const sf::Scale& scale) {
+  if (!(1e-290 < scale.step && scale.step < 1e290))
+    refuse("the scale of '{}' is {}, and must lie between 1e-290 and 1e290", port.name, scale.step);
+  if (port.type == ElementType::int64) refuse("'{}' is int64, which takes no scale", port.name);
+  if (scale.is_complex && (port.shape.empty() || port.shape.back() != 2))
+    refuse("'{}' is complex, and so its last axis must have 2 elements", port.name);
+}
+
 void verify_ports(const Definition& pipeline, std::span<const sf::Port> ports,
                   std::span<const View> views, std::set<std::string>& names) {
   for (std::size_t at = 0; at < ports.size(); ++at) {
@@ -53,6 +61,7 @@ void verify_ports(const Definition& pipeline, std::span<const sf::Port> ports,
       require(length >= 0 && longest <= limits::buffer_elements, "a shape is over the limit");
     }
     require(size == views[at].size && size == port.size, "a shape does not fit its buffer");
+    if (port.scale) verify_scale(port, *port.scale);
   }
 }
 

@@ -86,6 +86,8 @@ class Writer {
                      {"shape", ports[at].shape},
                      {"type", name_of(type_names, ports[at].type)},
                      {"view", write(views[at])}});
+      if (const auto& scale = ports[at].scale)
+        all.back()["scale"] = {{"step", scale->step}, {"complex", scale->is_complex}};
     }
     return all;
   }
@@ -213,6 +215,8 @@ class Reader {
       views.push_back(view(json.at("view")));
       ports.push_back({json.at("name"), shape, named<ElementType>(type_names, json.at("type")),
                        views.back().size});
+      if (const auto scale = json.find("scale"); scale != json.end())
+        ports.back().scale = {scale->at("step"), scale->at("complex")};
     }
   }
 

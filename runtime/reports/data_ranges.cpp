@@ -1,6 +1,7 @@
 #include "runtime/reports/data_ranges.hpp"
 
 #include <algorithm>
+#include <cmath>
 
 #include "number/quantize.hpp"
 #include "support/suggestion.hpp"
@@ -19,6 +20,13 @@ std::int64_t checked_end(const std::string& name, ElementType type, const sf::Li
     refuse("the range of '{}' ends at {}, and sf16 values lie within -1:1", name, to_string(end));
   }
   return quantize(end).code;
+}
+
+void check_order(const std::string& name, const sf::DataRange& range, bool is_empty = false) {
+  if (is_empty || nearest_double(range.low) > nearest_double(range.high)) {
+    refuse("the range of '{}' is empty, since {} is above {}", name, to_string(range.low),
+           to_string(range.high));
+  }
 }
 
 void check_overlapping_ranges(const ResolvedLaunch& launch, const domains::Ranges& ranges) {
@@ -40,11 +48,23 @@ void check_overlapping_ranges(const ResolvedLaunch& launch, const domains::Range
 
 domains::Span checked_range(const std::string& name, ElementType type, const sf::DataRange& range) {
   const domains::Span span{checked_end(name, type, range.low), checked_end(name, type, range.high)};
-  if (span.empty() || nearest_double(range.low) > nearest_double(range.high)) {
-    refuse("the range of '{}' is empty, since {} is above {}", name, to_string(range.low),
-           to_string(range.high));
-  }
+  check_order(name, range, span.empty());
   return span;
+}
+
+domains::Span checked_range(const std::string& name, ElementType type, double step,
+                            const sf::DataRange& range) {
+  const auto largest = static_cast<double>(value_range(type).high);
+  const auto code_of = [&](const sf::Literal& end) {
+    const double code = std::nearbyint(nearest_double(end) / step);
+    if (!(std::abs(code) <= largest + 1)) {
+      refuse("the range of '{}' ends at {}, and its scale gives it values within +-{:g}", name,
+             to_string(end), (largest + 1) * step);
+    }
+    return static_cast<std::int64_t>(std::clamp(code, -largest, largest));
+  };
+  check_order(name, range);
+  return {code_of(range.low), code_of(range.high)};
 }
 
 domains::Ranges checked_ranges(const ResolvedLaunch& launch, const sf::DataRanges& named) {

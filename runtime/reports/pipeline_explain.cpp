@@ -13,35 +13,6 @@ namespace {
 using Role = pipeline::Storage::Role;
 using Times = std::vector<std::chrono::nanoseconds>;
 
-/// The best of some calls for each step, up to one that faults.
-Times time_steps(const pipeline::Engine& engine, std::span<const sf::Buffer> inputs,
-                 std::span<const sf::Buffer> state, const sf::CallOptions& how) {
-  constexpr int least_calls = 2, most_calls = 200;
-  constexpr auto enough = std::chrono::milliseconds(100);
-  const std::vector<sf::Buffer> outputs = pipeline::zeros_for(engine.definition().outputs);
-  std::vector<const void*> from;
-  std::vector<void*> to;
-  for (const sf::Buffer& input : inputs) from.push_back(input.address());
-  for (const sf::Buffer& output : outputs) to.push_back(output.address());
-
-  pipeline::Workspace workspace;
-  Times best, latest;
-  std::chrono::nanoseconds spent{};
-  for (int call = 0; call < least_calls || (call < most_calls && spent < enough); ++call) {
-    std::vector<sf::Buffer> copies(state.size());
-    std::ranges::transform(state, copies.begin(), &sf::Buffer::copy);
-    latest.clear();
-    const pipeline::Call timed{from, to,      copies,  sf::Policy::all(sf::Action::ignore),
-                               how,  nullptr, nullptr, &latest};
-    if (engine.run(timed, workspace).cancelled) throw sf::CancelledError("cancelled");
-    spent = std::reduce(latest.begin(), latest.end(), spent);
-    best.resize(latest.size(), std::chrono::nanoseconds::max());
-    for (std::size_t step = 0; step < best.size(); ++step)
-      best[step] = std::min(best[step], latest[step]);
-  }
-  return best;
-}
-
 std::string time_table(const pipeline::Definition& definition, const Times& times) {
   const auto microseconds = [](std::chrono::duration<double, std::micro> time) {
     return time.count();
@@ -72,6 +43,34 @@ std::string memory_summary(const pipeline::Engine& engine) {
 }
 
 }  // namespace
+
+Times time_steps(const pipeline::Engine& engine, std::span<const sf::Buffer> inputs,
+                 std::span<const sf::Buffer> state, const sf::CallOptions& how) {
+  constexpr int least_calls = 2, most_calls = 200;
+  constexpr auto enough = std::chrono::milliseconds(100);
+  const std::vector<sf::Buffer> outputs = pipeline::zeros_for(engine.definition().outputs);
+  std::vector<const void*> from;
+  std::vector<void*> to;
+  for (const sf::Buffer& input : inputs) from.push_back(input.address());
+  for (const sf::Buffer& output : outputs) to.push_back(output.address());
+
+  pipeline::Workspace workspace;
+  Times best, latest;
+  std::chrono::nanoseconds spent{};
+  for (int call = 0; call < least_calls || (call < most_calls && spent < enough); ++call) {
+    std::vector<sf::Buffer> copies(state.size());
+    std::ranges::transform(state, copies.begin(), &sf::Buffer::copy);
+    latest.clear();
+    const pipeline::Call timed{from, to,      copies,  sf::Policy::all(sf::Action::ignore),
+                               how,  nullptr, nullptr, &latest};
+    if (engine.run(timed, workspace).cancelled) throw sf::CancelledError("cancelled");
+    spent = std::reduce(latest.begin(), latest.end(), spent);
+    best.resize(latest.size(), std::chrono::nanoseconds::max());
+    for (std::size_t step = 0; step < best.size(); ++step)
+      best[step] = std::min(best[step], latest[step]);
+  }
+  return best;
+}
 
 std::string explain(const pipeline::Engine& engine, const pipeline::Replay& replay,
                     std::span<const sf::Buffer> inputs, std::span<const sf::Buffer> state,

@@ -29,7 +29,9 @@ std::vector<Span> input_ranges(const pipeline::Definition& definition,
     if (at == names.size())
       refuse("there is a range for '{}', which is no input of '{}'{}", name, definition.name,
              suggestion(name, names));
-    ranges[at] = checked_range(name, definition.inputs[at].type, range);
+    const sf::Port& port = definition.inputs[at];
+    ranges[at] = port.scale ? checked_range(name, port.type, port.scale->step, range)
+                            : checked_range(name, port.type, range);
   }
   return ranges;
 }
@@ -149,8 +151,13 @@ sf::PipelineProof prove(const pipeline::Engine& engine, const sf::DataRanges& na
     if (!report.counterexample) report.counterexample = confirmed(engine, chain, worst);
   }
   if (const auto ranges = domains::largest_proved_ranges(chain, proof)) {
-    for (std::size_t at = 0; const sf::Port& port : definition.inputs)
-      report.proved_ranges[port.name] = value_range_of((*ranges)[at++], port.type);
+    for (std::size_t at = 0; const sf::Port& port : definition.inputs) {
+      const Span& codes = (*ranges)[at++];
+      const auto real = [&](auto code) { return static_cast<double>(code) * port.scale->step; };
+      report.proved_ranges[port.name] = port.scale
+                                            ? sf::ValueRange{real(codes.low), real(codes.high)}
+                                            : value_range_of(codes, port.type);
+    }
   }
   return report;
 }

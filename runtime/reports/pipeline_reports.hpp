@@ -21,6 +21,11 @@ sf::PipelineAccuracy measure(const pipeline::Replay& replay, const sf::CallOptio
 void give_zeros_their_twins(const pipeline::Replay& replay, const sf::Twins& twins);
 
 /// It times calls on the inputs, each from a copy of the state.
+/// The best of some calls for each step, up to one that faults.
+std::vector<std::chrono::nanoseconds> time_steps(const pipeline::Engine& engine,
+                                                 std::span<const sf::Buffer> inputs,
+                                                 std::span<const sf::Buffer> state,
+                                                 const sf::CallOptions& how);
 std::string explain(const pipeline::Engine& engine, const pipeline::Replay& replay,
                     std::span<const sf::Buffer> inputs, std::span<const sf::Buffer> state,
                     const sf::CallOptions& how);

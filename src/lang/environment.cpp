@@ -22,6 +22,14 @@ Value symbolic_value(const trace::Symbol& symbol) {
   return std::get<std::int64_t>(symbol);
 }
 
+void trace_body(Context& context, const Closure& kernel, std::span<const trace::Symbol> symbols) {
+  Arguments arguments;
+  for (const trace::Symbol& symbol : symbols)
+    arguments.positional.push_back(symbolic_value(symbol));
+  if (!make<Function>(kernel)->call(context, arguments).is_none())
+    context.fail("a kernel returns nothing; store its results into a buffer");
+}
+
 }  // namespace
 
 Environment::Environment(Host* host) : host_(host), globals_(make<Frame>(make<Frame>(nullptr))) {
@@ -51,13 +59,14 @@ trace::Definition Environment::define(const Function& kernel) {
   definition.generation = [self = shared_from_this(), by_others] {
     return self->changes_ + *by_others;
   };
-  trace::set_body(definition,
-                  [self = shared_from_this(), closure, by_others](
+  trace::set_body(
+      definition, [self = shared_from_this(), closure, by_others](
                       trace::Recording& recording, std::span<const trace::Symbol> symbols,
                       const trace::Request& request) {
-                    Context context(*self, request.cancellation, &recording);
-                    self->trace(context, closure, symbols, *by_others);
-                  });
+        Context context(*self, request.cancellation, &recording);
+        context.place = closure.syntax->place;
+        self->run_alone(context, [&] { trace_body(context, closure, symbols); }, by_others.get());
+      });
   definition.imports = [self = shared_from_this()] {
     const LongWork long_work;
     const std::scoped_lock lock(self->tracing_);
@@ -66,9 +75,8 @@ trace::Definition Environment::define(const Function& kernel) {
   return definition;
 }
 
-void Environment::trace(Context& context, const Closure& kernel,
-                        std::span<const trace::Symbol> symbols, const Counter& own_counter) {
-  context.place = kernel.syntax->place;
+void Environment::run_alone(Context& context, const std::function<void()>& code,
+                            const Counter* own) {
   const LongWork long_work;
   std::unique_lock lock(tracing_, std::defer_lock);
   for (; !lock.try_lock(); context.charge(0))
@@ -76,14 +84,10 @@ void Environment::trace(Context& context, const Closure& kernel,
   const std::shared_ptr<void> tell_the_others(nullptr, [&](void*) {
     for (const std::weak_ptr<Counter>& weak : changes_by_others_) {
       const auto counter = context.has_changed_environment ? weak.lock() : nullptr;
-      if (counter && counter.get() != &own_counter) ++*counter;
+      if (counter && counter.get() != own) ++*counter;
     }
   });
-  Arguments arguments;
-  for (const trace::Symbol& symbol : symbols)
-    arguments.positional.push_back(symbolic_value(symbol));
-  if (!make<Function>(kernel)->call(context, arguments).is_none())
-    context.fail("a kernel returns nothing; store its results into a buffer");
+  code();
 }
 
 void Environment::depend_on(std::function<bool()> is_unchanged) {

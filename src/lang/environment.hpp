@@ -30,6 +30,8 @@ class Host {
 
 class Environment : public std::enable_shared_from_this<Environment> {
  public:
+  using Counter = std::atomic<std::uint64_t>;
+
   explicit Environment(Host* host = nullptr);
   ~Environment();
   Environment(const Environment&) = delete;
@@ -41,6 +43,10 @@ class Environment : public std::enable_shared_from_this<Environment> {
   /// The kernel as the runtime takes it. It keeps this environment alive.
   trace::Definition define(const Function& kernel);
 
+  /// Runs code that may read the globals, once no other thread's does. `own` counts the changes
+  /// that others make to the kernel that it traces.
+  void run_alone(Context& context, const std::function<void()>& code, const Counter* own = nullptr);
+
   Host* host() const { return host_; }
   const std::shared_ptr<Frame>& globals() const { return globals_; }
   Scope& builtins() const { return *globals_->parent; }
@@ -49,6 +55,8 @@ class Environment : public std::enable_shared_from_this<Environment> {
   Value import(Context& context, const std::string& what) {
     return importer_.import(context, what);
   }
+  /// `sf.kernels`
+  Value ready_made(Context& context) { return importer_.ready_made(context); }
   /// How to get at an undefined name that an import or `sf.` would supply, or nothing.
   std::string hint_for(const std::string& name) const;
 
@@ -62,11 +70,6 @@ class Environment : public std::enable_shared_from_this<Environment> {
   void watch_for_cycles(Object& object);
 
  private:
-  using Counter = std::atomic<std::uint64_t>;
-
-  void trace(Context& context, const Closure& kernel, std::span<const trace::Symbol> symbols,
-             const Counter& own_counter);
-
   Host* host_;
   Importer importer_;
   std::shared_ptr<Frame> globals_;

@@ -9,6 +9,7 @@
 #include "lang/evaluator.hpp"
 #include "lang/library.hpp"
 #include "lang/parser.hpp"
+#include "lang/ready_made.hpp"
 #include "support/limits.hpp"
 #include "trace/habits.hpp"
 
@@ -62,6 +63,10 @@ Value Importer::import(Context& context, const std::string& what) {
                                   : whole.object()->attribute(context, what.substr(dot + 1));
 }
 
+Value Importer::ready_made(Context& context) {
+  return load_ready_made(context, "sf.kernels", ready_made_index);
+}
+
 std::vector<fs::path> Importer::files() const {
   std::vector<fs::path> paths;
   paths.reserve(loaded_.size());
@@ -79,6 +84,7 @@ std::string Importer::statement_for(const std::string& name) const {
 std::shared_ptr<Frame> Importer::load(Context& context, const std::string& name) {
   const fs::path importing = context.place.location().file;
   const fs::path path = importing.parent_path() / (name + ".sfk");
+  if (!ready_made_text(path).empty()) return load_ready_made(context, name, path);
   const auto is_this_file = [&](const Loaded* each) { return is_same_file(each->path, path); };
   if (const auto again = std::ranges::find_if(running_, is_this_file); again != running_.end()) {
     std::string cycle;
@@ -91,6 +97,17 @@ std::shared_ptr<Frame> Importer::load(Context& context, const std::string& name)
   const Loaded& module = loaded_.at(path);
   if (!running_.empty()) running_.back()->texts.insert(module.texts.begin(), module.texts.end());
   return module.globals;
+}
+
+std::shared_ptr<Frame> Importer::load_ready_made(Context& context, const std::string& name,
+                                                 const fs::path& path) {
+  if (!ready_made_.contains(path)) {
+    const auto globals = make<Frame>(context.environment.globals()->parent, nullptr, name);
+    Context own(context.environment, context.cancellation);
+    execute(own, globals, parse(make_source(path, ready_made_text(path), limits::source_bytes)));
+    ready_made_[path] = globals;
+  }
+  return ready_made_.at(path);
 }
 
 Importer::Loaded Importer::run(Context& context, const std::string& name, const fs::path& path) {

@@ -20,6 +20,9 @@ class Importer {
   /// has been edited.
   Value import(Context& context, const std::string& what);
 
+  /// `sf.kernels`, which runs when it is first asked for.
+  Value ready_made(Context& context);
+
   /// Each file that has been imported.
   std::vector<std::filesystem::path> files() const;
 
@@ -35,10 +38,13 @@ class Importer {
   };
 
   std::shared_ptr<Frame> load(Context& context, const std::string& name);
+  std::shared_ptr<Frame> load_ready_made(Context& context, const std::string& name,
+                                         const std::filesystem::path& path);
   Loaded run(Context& context, const std::string& name, const std::filesystem::path& path);
 
   std::map<std::string, Value> built_in_;
   std::map<std::filesystem::path, Loaded> loaded_;
+  std::map<std::filesystem::path, std::shared_ptr<Frame>> ready_made_;
   std::vector<Loaded*> running_;  // outermost first
 };
 

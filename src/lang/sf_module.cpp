@@ -18,10 +18,17 @@ struct SfModule final : Scope {
   SfModule() : Scope("sf") {}
 
   Value attribute(Context& context, const std::string& wanted) override {
+    if (wanted == "kernels") return context.environment.ready_made(context);
     if (const auto advice =
             variables.contains(wanted) ? std::nullopt : trace::instead_of_function(wanted))
       context.fail("sf has no attribute '{}'; {}", wanted, *advice);
     return Scope::attribute(context, wanted);
+  }
+
+  std::vector<std::string> attribute_names() const override {
+    std::vector<std::string> names = Scope::attribute_names();
+    names.insert(std::ranges::lower_bound(names, "kernels"), "kernels");
+    return names;
   }
 };
 

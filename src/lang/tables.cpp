@@ -3,6 +3,7 @@
 #include <fmt/format.h>
 
 #include "ir/verifier.hpp"
+#include "lang/library.hpp"
 #include "lang/objects.hpp"
 
 namespace sfjit::lang {
@@ -50,6 +51,11 @@ std::string Table::repr(Context&) const {
   const ir::Table& entries = *constants.entries;
   return fmt::format("<table of {} {}>", entries.size(),
                      to_string(ir::dtype_of(entries.element())));
+}
+
+Value Table::attribute(Context& context, const std::string& name) {
+  if (name != "dtype") return Object::attribute(context, name);
+  return dtype_value(context, constants.dtype());
 }
 
 Value Table::item(Context& context, const Value& index) {

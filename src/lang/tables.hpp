@@ -11,6 +11,7 @@ struct Table final : Object {
 
   std::string type_name() const override { return "table"; }
   std::string repr(Context& context) const override;
+  Value attribute(Context& context, const std::string& name) override;
   Value item(Context& context, const Value& index) override;
   void set_item(Context& context, const Value& index, const Value& value) override;
   std::optional<std::int64_t> length() const override { return constants.entries->size(); }

@@ -1,5 +1,6 @@
 #include "lang/traced.hpp"
 
+#include "lang/library.hpp"
 #include "lang/misspelling.hpp"
 #include "lang/native.hpp"
 #include "trace/habits.hpp"
@@ -25,6 +26,11 @@ sf::Shape shape_of(Context& context, const Value& value) {
 }
 
 }  // namespace
+
+Value Memory::attribute(Context& context, const std::string& name) {
+  if (name != "dtype") return Object::attribute(context, name);
+  return dtype_value(context, context.builder().element_type(address));
+}
 
 Value Memory::item(Context& context, const Value& index) {
   return to_value(context.builder().load(element(context, address, index)));

@@ -12,6 +12,7 @@ struct Memory final : Object {
   std::string type_name() const override {
     return address.space == trace::Space::shared ? "shared tile" : "pointer";
   }
+  Value attribute(Context& context, const std::string& name) override;
   Value item(Context& context, const Value& index) override;
   void set_item(Context& context, const Value& index, const Value& value) override;
 

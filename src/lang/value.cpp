@@ -29,6 +29,11 @@ Value Value::fixed(const sf::Literal& number) {
   return value;
 }
 
+Value Value::of(const sf::Literal& number) {
+  if (is_bool(number)) return integer_value(number) != 0;
+  return is_integer(number) ? fixed(number) : Value(nearest_double(number));
+}
+
 std::optional<sf::Literal> Value::literal() const {
   if (!std::isnan(unrounded_)) return sf::fixed(unrounded_, 0);
   if (const auto* value = as<bool>()) return *value;

@@ -45,6 +45,9 @@ class Value {
   /// An int like any other, but that as a literal it is what sf::fixed gave.
   static Value fixed(const sf::Literal& number);
 
+  /// The int of a whole literal or of what sf::fixed gave, and otherwise the nearest float.
+  static Value of(const sf::Literal& number);
+
   /// Null unless it holds that plain type.
   template <class T>
   const T* as() const {

@@ -86,6 +86,7 @@ class Builder {
   Address advance(Address pointer, const Term& offset);
   /// `base[indices...]`: one index, or one for each axis of a shared tile.
   Address element(const Address& base, std::span<const Term> indices);
+  ElementType element_type(const Address& address) const;
   Term load(const Address& address, const Term& mask = literal(true), const Term& other = {});
   void store(const Address& address, const Term& value, const Term& mask = literal(true));
   /// Takes back a load that nothing has followed, since C++ cannot tell `p[k]` from `p[k] = v`.

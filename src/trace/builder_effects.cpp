@@ -11,6 +11,15 @@ using ir::no_value;
 using ir::Opcode;
 using ir::ValueId;
 
+namespace {
+
+Opcode load_of(Space space) {
+  constexpr std::array loads{Opcode::load, Opcode::shared_load, Opcode::table_load};
+  return loads[static_cast<std::size_t>(space)];
+}
+
+}  // namespace
+
 void refuse_jump(const Place& place, std::string_view jump) {
   fail(place,
        "this '{}' would skip code for every lane, since a predicate masks ops and not control "
@@ -121,17 +130,19 @@ Address Builder::element(const Address& base, std::span<const Term> indices) {
   return advance(base, flat);
 }
 
-Term Builder::access(const Address& address, bool is_store, const Term& mask, const Term& data) {
-  if (address.trace != recording_.serial_) {
+ElementType Builder::element_type(const Address& address) const {
+  if (address.trace != recording_.serial_)
     fail(place_, "this memory does not belong to the kernel that is being traced");
-  }
+  return kernel_.element_of({.opcode = load_of(address.space), .immediate = address.memory});
+}
+
+Term Builder::access(const Address& address, bool is_store, const Term& mask, const Term& data) {
+  const ElementType element = element_type(address);
   if (is_store && address.space == Space::table)
     fail(place_, "a table cannot be stored to; sf.shared gives memory that can");
-  constexpr std::array loads{Opcode::load, Opcode::shared_load, Opcode::table_load};
-  const Opcode opcode = !is_store ? loads[static_cast<std::size_t>(address.space)]
+  const Opcode opcode = !is_store                        ? load_of(address.space)
                         : address.space == Space::shared ? Opcode::shared_store
                                                          : Opcode::store;
-  const ElementType element = kernel_.element_of({.opcode = opcode, .immediate = address.memory});
   ir::Op op =
       build(opcode, std::array{address.offset.value_or(Term{}), mask, data}, ir::dtype_of(element));
   op.immediate = address.memory;

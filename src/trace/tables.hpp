@@ -15,6 +15,11 @@ struct TableLiteral {
   std::shared_ptr<const ir::Table> entries;
   /// The first of each kind. They meet the policy in each trace that uses the table.
   std::vector<LiteralEvent> events;
+
+  /// As a kernel sees it, which is not how narrowly its ints are kept.
+  ElementType dtype() const {
+    return entries->element() == ElementType::sf16 ? ElementType::sf16 : ElementType::int64;
+  }
 };
 
 TableLiteral make_table(const Place& place, std::span<const sf::Literal> values);

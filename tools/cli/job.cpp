@@ -32,7 +32,9 @@ sf::Launch launch_of(const Options& options) {
 sf::Kernel kernel_of(const std::string& file, const Options& options) {
   // More than the library takes, so that it is the one to say what its limit is.
   constexpr std::size_t most_bytes = 64 << 20;
-  const sf::Module module = sf::Module::from_source(files::read_input(file, most_bytes), file);
+  const sf::Module module =
+      file == "sf.kernels" ? sf::kernels()
+                           : sf::Module::from_source(files::read_input(file, most_bytes), file);
   try {
     return module.kernel(options.kernel);
   } catch (const sf::LaunchError& error) {

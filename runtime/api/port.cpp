@@ -1,0 +1,153 @@
+// The host's memory for a port, and the way between its reals and its codes.
+#include "runtime/api/port.hpp"
+
+#include <bit>
+#include <cmath>
+
+#include "files/text.hpp"
+#include "runtime/launch/binding.hpp"
+#include "runtime/launch/policy.hpp"
+#include "support/float_mode.hpp"
+
+namespace sfjit::runtime {
+namespace {
+
+Interval checked_bytes(const sf::Port& port, const sf::InputMemory& memory) {
+  if (const std::size_t wanted = port.size * size_in_bytes(port.type); memory.bytes != wanted) {
+    refuse("'{}' was recorded as {} of shape {}, which is {} bytes, and this memory has {}",
+           port.name, to_string(port.type), shape_text(port.shape), wanted, memory.bytes);
+  }
+  if (!memory.data && port.size > 0) refuse("the memory of '{}' is a null pointer", port.name);
+  if (reinterpret_cast<std::uintptr_t>(memory.data) % size_in_bytes(port.type) != 0)
+    refuse("the memory of '{}' is not aligned to its elements", port.name);
+  return bytes_of({const_cast<void*>(memory.data), port.size}, port.type);
+}
+
+double checked_step(const sf::Port& port, const sf::InputMemory& codes, std::size_t reals) {
+  if (!port.scale) refuse("'{}' has no scale, and so takes and gives codes only", port.name);
+  checked_bytes(port, codes);
+  if (std::cmp_not_equal(reals, port.size))
+    refuse("'{}' has {}, not {}", port.name, counted(port.size, "element"), reals);
+  return port.scale->step;
+}
+
+/// For the reals that did not all fit.
+template <class Real>
+[[gnu::cold]] void apply_policy_to(const sf::Port& port, std::span<const Real> reals, double end) {
+  const auto report = [&](HostEvent event, auto is_bad, const std::string& what) {
+    const auto first = std::ranges::find_if(reals, is_bad);
+    if (first == reals.end()) return;
+    apply_policy(event, fmt::format("the input '{}' has {} {}, first {} at index {}", port.name,
+                                    counted(std::ranges::count_if(reals, is_bad), "value"), what,
+                                    *first, first - reals.begin()));
+  };
+  report(HostEvent::invalid, [](Real real) { return std::isnan(real); }, "with no code");
+  report(
+      HostEvent::overflow, [&](Real real) { return std::abs(real) > end; },
+      fmt::format("beyond its range of +-{:g}", end));
+}
+
+/// `Wide` holds every code exactly. The loop has no branch, so that it runs in vectors.
+template <class Code, class Wide, class Real>
+void quantize_as(const sf::Port& port, std::span<const Real> reals, void* codes) {
+  using Bits = std::conditional_t<sizeof(Wide) == 4, std::int32_t, std::int64_t>;
+  constexpr auto largest = static_cast<Wide>(std::numeric_limits<Code>::max());
+  // Adding this rounds to an integer, which is then in the low bits.
+  constexpr auto rounder = static_cast<Wide>(3LL << (std::numeric_limits<Wide>::digits - 2));
+  const auto per_step = static_cast<Wide>(1 / port.scale->step);
+  Bits has_doubts = 0;
+  for (std::size_t at = 0; at < reals.size(); ++at) {
+    const Wide steps = static_cast<Wide>(reals[at]) * per_step;
+    const Wide above = steps > -largest ? steps : -largest,
+               within = above < largest ? above : largest;
+    has_doubts |= std::bit_cast<Bits>(within) ^ std::bit_cast<Bits>(steps);
+    static_cast<Code*>(codes)[at] = static_cast<Code>(std::bit_cast<Bits>(within + rounder));
+  }
+  if (has_doubts == 0) return;
+  for (std::size_t at = 0; at < reals.size(); ++at) {
+    if (std::isnan(reals[at])) static_cast<Code*>(codes)[at] = 0;
+  }
+  // The end of a range may have been rounded to a float on its way here.
+  constexpr double slack = 1 + 0x1p-23;
+  apply_policy_to(port, reals, (largest + 1.0) * port.scale->step * slack);
+}
+
+/// Whether floats can compute with a step and its inverse.
+bool suits_floats(double step) { return 0x1p-100 < step && step < 0x1p100; }
+
+template <class Real>
+void quantize(const sf::Port& port, std::span<const Real> reals, const sf::OutputMemory& codes) {
+  const DefaultFloatMode float_mode;
+  const double step = checked_step(port, {codes.data, codes.bytes}, reals.size());
+  if (port.type == ElementType::int32)
+    return quantize_as<std::int32_t, double>(port, reals, codes.data);
+  if (suits_floats(step)) return quantize_as<std::int16_t, Real>(port, reals, codes.data);
+  quantize_as<std::int16_t, double>(port, reals, codes.data);
+}
+
+template <class Code, class Wide, class Real>
+void dequantize_as(const void* codes, double step, std::span<Real> reals) {
+  const auto factor = static_cast<Wide>(step);
+  for (std::size_t at = 0; at < reals.size(); ++at)
+    reals[at] = static_cast<Real>(static_cast<Wide>(static_cast<const Code*>(codes)[at]) * factor);
+}
+
+template <class Real>
+void dequantize(const sf::Port& port, const sf::InputMemory& codes, std::span<Real> reals) {
+  const DefaultFloatMode float_mode;
+  const double step = checked_step(port, codes, reals.size());
+  if (port.type == ElementType::int32)
+    return dequantize_as<std::int32_t, double>(codes.data, step, reals);
+  if (suits_floats(step)) return dequantize_as<std::int16_t, Real>(codes.data, step, reals);
+  dequantize_as<std::int16_t, double>(codes.data, step, reals);
+}
+
+}  // namespace
+
+std::string shape_text(const sf::Shape& shape) {
+  return fmt::format("({}{})", fmt::join(shape, ", "), shape.size() == 1 ? "," : "");
+}
+
+void check_port_memory(const pipeline::Definition& pipeline,
+                       std::span<const sf::InputMemory> inputs,
+                       std::span<const sf::OutputMemory> outputs) {
+  if (inputs.size() != pipeline.inputs.size() || outputs.size() != pipeline.outputs.size()) {
+    refuse("'{}' has {} and {}, not {} and {}", pipeline.name,
+           counted(pipeline.inputs.size(), "input"), counted(pipeline.outputs.size(), "output"),
+           inputs.size(), outputs.size());
+  }
+  const auto output_at = [&](std::size_t at) {
+    return checked_bytes(pipeline.outputs[at], {outputs[at].data, outputs[at].bytes});
+  };
+  for (std::size_t at = 0; at < outputs.size(); ++at) {
+    const Interval written = output_at(at);
+    const auto keep_apart = [&](const sf::Port& other, const Interval& bytes) {
+      if (!written.meet(bytes).empty())
+        refuse("the output '{}' overlaps '{}'; give it memory of its own",
+               pipeline.outputs[at].name, other.name);
+    };
+    for (std::size_t other = 0; other < inputs.size(); ++other)
+      keep_apart(pipeline.inputs[other], checked_bytes(pipeline.inputs[other], inputs[other]));
+    for (std::size_t other = 0; other < at; ++other)
+      keep_apart(pipeline.outputs[other], output_at(other));
+  }
+}
+
+}  // namespace sfjit::runtime
+
+namespace sf {
+
+void Port::quantize(std::span<const float> reals, OutputMemory codes) const {
+  sfjit::runtime::quantize(*this, reals, codes);
+}
+void Port::quantize(std::span<const double> reals, OutputMemory codes) const {
+  sfjit::runtime::quantize(*this, reals, codes);
+}
+void Port::dequantize(InputMemory codes, std::span<float> reals) const {
+  sfjit::runtime::dequantize(*this, codes, reals);
+}
+void Port::dequantize(InputMemory codes, std::span<double> reals) const {
+  sfjit::runtime::dequantize(*this, codes, reals);
+}
+
+}  // namespace sf
