@@ -14,7 +14,7 @@ docs/python.md is the manual.
 """
 import typing as _typing
 
-from . import _core, _values
+from . import _core, _values, converter, signal
 from ._accuracy import AccuracyReport, accuracy
 from ._buffers import Buffer, alloc, from_dlpack, upload, wrap
 from ._control import fori_loop, label, predicate
@@ -23,9 +23,10 @@ from ._data import linspace, random, read, write
 from ._devices import Device
 from ._drivers import Driver
 from ._dtypes import DType, int16, int32, int64, sf16
-from ._errors import (Fault, SFCancelledError, SFCompileError, SFDeviceError, SFError,
-                      SFInputError, SFInternalError, SFInvalidError, SFLaunchError, SFNumericError,
-                      SFOverflowError, SFUnderflowError, SFWarning, SFZeroDivisionError)
+from ._errors import (Fault, SFAccuracyError, SFCancelledError, SFCompileError, SFDeviceError,
+                      SFError, SFInputError, SFInternalError, SFInvalidError, SFLaunchError,
+                      SFNumericError, SFOverflowError, SFUnderflowError, SFWarning,
+                      SFZeroDivisionError)
 from ._fixed import fixed
 from ._kernels import Kernel, autotune, jit, kernel
 from ._language import (abs, arange, argmax, argmin, barrier, bit_length, block_dim, block_idx,
@@ -36,12 +37,15 @@ from ._modules import Module, kernels
 from ._parameters import constexpr
 from ._pipeline_reports import PipelineAccuracy, PipelineEvents, PipelineProof
 from ._pipelines import Pipeline
+from ._ports import Port, Scale
 from ._proofs import ProofReport
 from ._recording import record, state
 from ._reports import EventReport, Status, Timing
 from ._settings import backend, errstate
 from ._traces import Library, Trace
 from ._values import Pointer, Scalar, Shared, Table, Value, code
+from .converter.converted import Converted, convert
+from .converter.report import ConversionReport
 
 __version__ = _core.version
 
@@ -61,7 +65,10 @@ __all__ = [
     "Counters", "Device", "Driver", "EventReport", "Fault", "LaunchResult", "Status", "Timing",
     "Trace", "backend", "errstate",
     # Pipelines.
-    "Pipeline", "PipelineAccuracy", "PipelineEvents", "PipelineProof", "record", "state",
+    "Pipeline", "PipelineAccuracy", "PipelineEvents", "PipelineProof", "Port", "Scale", "record",
+    "state",
+    # From floats.
+    "ConversionReport", "Converted", "SFAccuracyError", "convert", "converter", "signal",
     # Ahead of time.
     "Library",
     # Accuracy and proof.

@@ -38,6 +38,12 @@ class SFCompileError(SFError):
     """A type, shape or lockstep error in a kernel."""
 
 
+class SFAccuracyError(SFCompileError):
+    """No formats meet the SNR that `convert` was asked for. Its place is the op that limits it."""
+
+    best_snr_db: float
+
+
 class SFLaunchError(SFError):
     """A broken limit, a wrong argument, or a refusal by the system. Nothing was launched."""
 
@@ -91,7 +97,7 @@ class SFWarning(RuntimeWarning):
 
 
 def is_ours(frame: FrameType) -> bool:
-    return frame.f_globals.get("__package__") == __package__
+    return str(frame.f_globals.get("__package__")).partition(".")[0] == __package__
 
 
 def end_at_users_line(error: SFError) -> None:

@@ -2,25 +2,17 @@
 from __future__ import annotations
 
 import os
+from collections.abc import Mapping
 from typing import Any, NamedTuple
 
 from . import _core
-from ._buffers import Buffer
-from ._dtypes import DType
+from ._buffers import Buffer, alloc
 from ._errors import SFLaunchError
 from ._pipeline_reports import PipelineAccuracy, PipelineEvents, PipelineProof
+from ._ports import Port, Scale, is_single
 from ._proofs import Ranges, exact_ranges
 from ._reports import Dim3, Text
 from ._traces import Library, Target, Trace
-from ._values import DTYPES
-
-
-class Port(NamedTuple):
-    """An input or an output."""
-
-    name: str
-    shape: tuple[int, ...]
-    dtype: DType
 
 
 class Step(NamedTuple):
@@ -38,15 +30,12 @@ class CallResult(NamedTuple):
     threads: int
 
 
-def ports_of(handles: list[_core.Port]) -> tuple[Port, ...]:
-    return tuple(Port(each.name, tuple(each.shape), DTYPES[each.type]) for each in handles)
-
-
 class Pipeline:
     """Recorded launches, with their constants and their state. `record` and `load` make one.
 
     Call it with a buffer for each input, in order or by name. It returns new buffers, in the form
     in which the recorded function did. Threads may share one; if it has a state, they take turns.
+    If its ports have scales, as a converted one's do, it also takes arrays, and then gives floats.
     """
 
     def __init__(self, handle: _core.Pipeline) -> None:
@@ -54,7 +43,9 @@ class Pipeline:
             raise TypeError("make a pipeline with sf.record or sf.Pipeline.load")
         self._handle, self._returned = handle, handle.returned.name
         self.name: str = handle.name
-        self.inputs, self.outputs = ports_of(handle.inputs()), ports_of(handle.outputs())
+        self.inputs = tuple(map(Port, handle.inputs()))
+        self.outputs = tuple(map(Port, handle.outputs()))
+        self._has_scales = all(each.scale for each in self.inputs + self.outputs)
 
     @staticmethod
     def load(path: str | os.PathLike[str]) -> Pipeline:
@@ -84,18 +75,29 @@ class Pipeline:
         """The memory that its temporaries share."""
         return self._handle.arena_bytes
 
-    def __call__(self, /, *inputs: Buffer, **named: Buffer) -> Any:
+    def __call__(self, /, *inputs: Any, **named: Any) -> Any:
         return self.run(*inputs, **named).outputs
 
-    def run(self, /, *inputs: Buffer, **named: Buffer) -> CallResult:
+    def run(self, /, *inputs: Any, **named: Any) -> CallResult:
         """A call that gives its counters too."""
+        given = (*inputs, *named.values())
         handles, counters, threads = self._handle.call(self._handles(inputs, named))
-        sounds = [(each._sound, each._handle) for each in (*inputs, *named.values())]
-        buffers = [Buffer(each, _core.sound_of_output(sounds, each)) for each in handles]
-        outputs = (buffers[0] if self._returned == "one" else
-                   tuple(buffers) if self._returned == "in_order" else
-                   {port.name: buffer for port, buffer in zip(self.outputs, buffers)})
+        results: list[Any]
+        if any(not isinstance(each, Buffer) for each in given):
+            single = all(map(is_single, given))
+            results = [port._reals(each, single) for port, each in zip(self.outputs, handles)]
+        else:
+            sounds = [(each._sound, each._handle) for each in given]
+            results = [Buffer(each, _core.sound_of_output(sounds, each)) for each in handles]
+        outputs = (results[0] if self._returned == "one" else
+                   tuple(results) if self._returned == "in_order" else
+                   {port.name: result for port, result in zip(self.outputs, results)})
         return CallResult(outputs, counters, threads)
+
+    def with_scales(self, scales: Mapping[str, Scale]) -> Pipeline:
+        """The same steps, with a state of zeros, and with these scales on the ports so named."""
+        return Pipeline(self._handle.with_scales({name: _core.Scale(*scale)
+                                                  for name, scale in scales.items()}))
 
     def reset(self) -> None:
         """Sets the state to zeros."""
@@ -105,23 +107,27 @@ class Pipeline:
         """The same code, with a copy of the state, as for another stream or thread."""
         return Pipeline(self._handle.copy())
 
-    def check(self, /, *inputs: Buffer, **named: Buffer) -> str | None:
+    def check(self, /, *inputs: Any, **named: Any) -> str | None:
         """The first step in which the backend and the interpreter differ, and how.
 
-        This and the next three are for the next call, and leave the state as it is.
+        This and the next four are for the next call, and leave the state as it is.
         """
         difference = self._handle.check(self._handles(inputs, named))
         return difference and Text(difference)
 
-    def explain(self, /, *inputs: Buffer, **named: Buffer) -> str:
+    def explain(self, /, *inputs: Any, **named: Any) -> str:
         """Each step's share of the time, and how the JIT runs it. With no inputs it takes zeros."""
         return Text(self._handle.explain(self._handles(inputs, named)))
 
-    def events(self, /, *inputs: Buffer, **named: Buffer) -> PipelineEvents:
+    def time_steps(self, /, *inputs: Any, **named: Any) -> list[float]:
+        """The times that `explain` shows, in seconds."""
+        return self._handle.time_steps(self._handles(inputs, named))
+
+    def events(self, /, *inputs: Any, **named: Any) -> PipelineEvents:
         """Each step's events, by line."""
         return self._handle.events(self._handles(inputs, named))
 
-    def accuracy(self, /, *inputs: Buffer, **named: Buffer) -> PipelineAccuracy:
+    def accuracy(self, /, *inputs: Any, **named: Any) -> PipelineAccuracy:
         """How far each step and output is from real arithmetic, with the policy off."""
         return self._handle.accuracy(self._handles(inputs, named))
 
@@ -132,21 +138,29 @@ class Pipeline:
         """
         return self._handle.prove(exact_ranges({} if ranges is None else ranges))
 
-    def _handles(self, inputs: tuple[Buffer, ...],
-                 named: dict[str, Buffer]) -> list[tuple[str, _core.Buffer]]:
-        given = [("", each) for each in inputs] + list(named.items())
-        for name, value in given:
-            if not isinstance(value, Buffer):
-                raise SFLaunchError(f"the inputs of {self.name!r} are buffers, and {name or 'one'} "
-                                    f"is {type(value).__name__}; sf.upload or sf.wrap makes one")
-        return [(name, value._handle) for name, value in given]
+    def _handles(self, inputs: tuple[Any, ...],
+                 named: dict[str, Any]) -> list[tuple[str, _core.Buffer]]:
+        return [*(("", self._handle_of(at, each)) for at, each in enumerate(inputs)),
+                *((name, self._handle_of(name, each)) for name, each in named.items())]
+
+    def _handle_of(self, which: int | str, value: object) -> _core.Buffer:
+        if isinstance(value, Buffer):
+            return value._handle
+        if not self._has_scales:
+            raise SFLaunchError(f"the inputs of {self.name!r} are buffers, and "
+                                f"{which if isinstance(which, str) else 'one'} is "
+                                f"{type(value).__name__}; sf.upload or sf.wrap makes one")
+        for at, port in enumerate(self.inputs):
+            if which in (at, port.name):
+                return port._codes(value)
+        return alloc(0)._handle  # the library says what is wrong with the call
 
     def __reduce__(self) -> tuple[Any, ...]:
         return unpickle, (self._handle.to_bytes(), self.copy().state)
 
     def __repr__(self) -> str:
         def listed(ports: tuple[Port, ...]) -> str:
-            return ", ".join(f"{name}: {dtype.name}{list(shape)}" for name, shape, dtype in ports)
+            return ", ".join(f"{each.name}: {each.dtype.name}{list(each.shape)}" for each in ports)
 
         count = len(self._handle.steps())
         return (f"<pipeline {self.name}({listed(self.inputs)}) -> {listed(self.outputs)}, "

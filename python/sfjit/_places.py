@@ -1,6 +1,7 @@
 """Where in the user's source an op is written."""
 from __future__ import annotations
 
+import contextlib
 import itertools
 import linecache
 import os
@@ -8,7 +9,7 @@ import sys
 import threading
 from collections.abc import Callable, Iterator
 from types import CodeType, FrameType
-from typing import Any, NoReturn
+from typing import Any, NamedTuple, NoReturn
 
 from ._core import Buffer, Builder, Label, SourceFile
 from ._errors import SFError, SFLaunchError, end_at_users_line
@@ -25,7 +26,7 @@ class File:
 
     def __init__(self, name: str, module: dict[str, Any]) -> None:
         linecache.checkcache(name)
-        self.lines = linecache.getlines(name, module)
+        self.name, self.lines = name, linecache.getlines(name, module)
         self.text = "".join(self.lines)
         self._source = SourceFile(os.fsencode(name), self.text.encode(errors="replace"))
 
@@ -35,6 +36,22 @@ class File:
             before = self.lines[line - 1].encode(errors="replace")[:offset]
             offset = len(before.decode(errors="ignore"))
         return Builder(self._source, line, offset + 1)
+
+
+class Place(NamedTuple):
+    """An expression of the user's, kept for ops that are traced later on its behalf."""
+
+    file: File
+    line: int
+    offset: int
+
+    def builder(self) -> Builder:
+        return self.file.builder(self.line, self.offset)
+
+    @property
+    def text(self) -> str:
+        lines = self.file.lines
+        return lines[self.line - 1].strip() if 0 < self.line <= len(lines) else ""
 
 
 class Sources:
@@ -58,7 +75,7 @@ class Sources:
         for each in reversed([frame, *self._calls_of(frame)]):
             key = builder, id(each.f_code), each.f_lasti
             if key not in self._builders:
-                place = self._place_of(each)
+                place = self.place_of(each).builder()
                 self._builders[key] = place.called_at(builder) if builder else place
             builder = self._builders[key]
         assert builder
@@ -71,16 +88,17 @@ class Sources:
             if is_users(callee) and is_users(frame) and callee.f_code.co_name not in COMPREHENSIONS:
                 yield frame
 
-    def _place_of(self, frame: FrameType) -> Builder:
+    def place_of(self, frame: FrameType) -> Place:
         code = frame.f_code
         if id(code) not in self._positions:
             self._positions[id(code)] = code, list(code.co_positions())
         line, _, offset, _ = self._positions[id(code)][1][frame.f_lasti // 2]
-        return self.file(code, frame.f_globals).builder(line or 0, offset or 0)
+        return Place(self.file(code, frame.f_globals), line or 0, offset or 0)
 
 
 class ThisThread(threading.local):
     sources: Sources | None = None  # while it traces a kernel
+    pinned: Builder | None = None  # see `placed_at`
     labels: tuple[Label, ...] = ()
     # While it records: each buffer whose memory NumPy was given, and whether that is still held.
     lent: list[tuple[Callable[[], object], Buffer]] | None = None
@@ -127,6 +145,8 @@ def traced_frames() -> Iterator[FrameType]:
 
 def here() -> Builder:
     """A builder at the start of the expression that the user's code is evaluating."""
+    if this_thread.pinned:
+        return this_thread.pinned
     frame = users_frame()
     if sources := this_thread.sources:
         return sources.builder(frame)
@@ -134,6 +154,23 @@ def here() -> Builder:
     code = frame.f_code
     line, _, offset, _ = next(itertools.islice(code.co_positions(), frame.f_lasti // 2, None))
     return Builder(SourceFile(os.fsencode(code.co_filename), b""), line or 0, (offset or 0) + 1)
+
+
+@contextlib.contextmanager
+def placed_at(place: Place) -> Iterator[None]:
+    """Within it, that is the place of every op."""
+    outer, this_thread.pinned = this_thread.pinned, place.builder()
+    try:
+        yield
+    finally:
+        this_thread.pinned = outer
+
+
+def refuse_at_users_line(cause: str) -> NoReturn:
+    """A wrong argument of the call that the user's code is making."""
+    place = Sources().place_of(users_frame())
+    raise SFLaunchError(f"{place.file.name}:{place.line}: {cause}", file=place.file.name,
+                        line=place.line)
 
 
 def refuse(cause: str) -> NoReturn:

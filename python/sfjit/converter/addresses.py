@@ -1,0 +1,45 @@
+"""Where the elements of a tensor lie in memory."""
+from __future__ import annotations
+
+import math
+
+import numpy as np
+
+from .graph import Array, Shape
+
+
+def flat_offsets(shape: Shape) -> Array:
+    return np.arange(math.prod(shape), dtype=np.int32).reshape(shape)
+
+
+def compressed(array: Array) -> Array:
+    """With a length of 1 along each axis that it is the same along."""
+    for axis in range(array.ndim):
+        first = array.take([0], axis)
+        if (array == first).all():
+            array = first
+    return array
+
+
+class Addresses:
+    """An offset for each index: `start`, a stride for each axis, and a table of what is left."""
+
+    def __init__(self, offsets: Array) -> None:
+        self.shape: Shape = offsets.shape
+        self.start, self.strides = int(offsets.flat[0]), [0] * offsets.ndim
+        rest = np.asarray(offsets - self.start)
+        for axis, length in enumerate(self.shape):
+            steps = np.diff(rest, axis=axis)
+            if length == 1 or (steps == steps.flat[0]).all():
+                self.strides[axis] = int(steps.flat[0]) if length > 1 else 0
+                rest = rest.take([0], axis)
+        self.table: Array | None = rest if rest.any() else None
+
+    def offsets(self) -> Array:
+        total = np.full((1,) * len(self.shape), self.start, np.int32)
+        for stride, index in zip(self.strides, np.indices(self.shape, np.int32, sparse=True)):
+            total = total + stride * index if stride else total
+        return np.broadcast_to(total if self.table is None else total + self.table, self.shape)
+
+    def varies_along(self, axis: int) -> bool:
+        return self.strides[axis] != 0 or (self.table is not None and self.table.shape[axis] > 1)

@@ -1,0 +1,135 @@
+"""The ways to keep a tensor in memory, with the error and the cost of each."""
+from __future__ import annotations
+
+import math
+from dataclasses import dataclass
+
+import numpy as np
+
+from .addresses import compressed, flat_offsets
+from .calibration import magnitudes
+from .fixed import log2_up
+from .fusion import Fusion
+from .graph import Array, Graph, Input, Node, Tiled
+from .limits import SPARE, Limits
+from .ops.shapes import Joined, View
+
+# A scale is some power of two times that of the sum before it, and so this much too coarse.
+LIKELY_WASTE = 1.5
+LONGEST_ROW, SHORTEST_ROW = 4096, 8
+CHANNEL_HEADROOM, FEWEST_IN_A_CHANNEL = 4, 64
+LEAST_INPUT_HEADROOM = 1.5
+
+
+@dataclass(frozen=True, eq=False)
+class Format:
+    """Ints of `bits` bits and a sign. They share one scale, but for a power of two in each row,
+    which follows the data, or in each channel, which `shifts` fixes."""
+
+    bits: int
+    by_rows: bool = False
+    shifts: Array | None = None
+
+    def __str__(self) -> str:
+        return f"{self.bits + 1} bits" + (", exponent by row" if self.by_rows else
+                                          "" if self.shifts is None else ", scale by channel")
+
+    @property
+    def spare(self) -> float:
+        return SPARE if self.by_rows or self.bits > 15 else 1
+
+    def exponent_offsets(self, shape: tuple[int, ...]) -> Array | None:
+        """Which exponent each element has."""
+        if self.shifts is not None:
+            return np.broadcast_to(flat_offsets(self.shifts.shape), shape)
+        return np.broadcast_to(flat_offsets((*shape[:-1], 1)), shape) if self.by_rows else None
+
+
+NARROW, WIDE = Format(15), Format(31)
+
+
+def input_scale(node: Input, form: Format, limits: Limits) -> float:
+    """Samples that came from ints, as sound and pixels do, stay exact where there is room."""
+    if node in limits.ranges:
+        return math.ldexp(limits.ranges[node], -form.bits)
+    seen = limits.statistics[node]
+    limit = limits.of(node, math.inf)
+    for wanted in (limit, seen.peak * LEAST_INPUT_HEADROOM or limit):
+        if (power := 2.0**(log2_up(wanted) - form.bits)) <= seen.grain:
+            return power
+    return math.ldexp(limit, -form.bits)
+
+
+def variance(node: Node, form: Format, value: Array, limits: Limits) -> Array | float:
+    """Of the error in each element, or in each part of a complex one."""
+    if isinstance(node, Input):
+        step: Array | float = input_scale(node, form, limits)
+        if limits.statistics[node].grain % step == 0:
+            return 0
+    elif form.by_rows:
+        step = magnitudes(value).max(-1, keepdims=True) * (LIKELY_WASTE / 2**form.bits)
+    else:
+        step = limits.of(node, spare=form.spare) * LIKELY_WASTE / 2**form.bits
+        step = step if form.shifts is None else np.ldexp(step, -form.shifts)
+    # What is below half a step loses no more than itself.
+    return np.asarray(np.minimum(step**2 / 12, magnitudes(value)**2))
+
+
+def channel_shifts(node: Node, limits: Limits) -> Array | None:
+    """Along the axis that gains most, of those on which both halves of the samples agree."""
+    seen, best = limits.statistics[node], None
+    for axis, halves in seen.channel_peaks.items():
+        peaks = halves.max(0)
+        if seen.count < FEWEST_IN_A_CHANNEL * peaks.size or (2 * halves.min(0) <= peaks).any():
+            continue
+        shifts = np.clip(np.log2(seen.peak / peaks / CHANNEL_HEADROOM), 0, 15).astype(int)
+        if shifts.any() and (best is None or shifts.mean() > best.mean()):
+            best = shifts.reshape(-1, *[1] * (len(node.shape) - axis - 1))
+    return best
+
+
+def readers(graph: Graph, node: Node) -> list[tuple[Tiled, Node]]:
+    """The sums over a stored node, each with the operand that it sees it as."""
+    operands = [node, *(each for each in graph.users[node] if isinstance(each, View))]
+    return [(user, operand) for operand in operands for user in graph.users[operand]
+            if isinstance(user, Tiled)]
+
+
+def can_be_summed(graph: Graph, node: Node, form: Format) -> bool:
+    """Whether the terms of each sum over it would have one exponent."""
+    offsets = form.exponent_offsets(node.shape)
+    assert offsets is not None
+    for reader, operand in readers(graph, node):
+        seen = operand.pick(offsets) if isinstance(operand, View) else offsets
+        is_uniform = math.prod(compressed(seen).shape[-reader.summed_axes:]) == 1
+        if not (reader.takes_exponents() if is_uniform else
+                reader.takes_any_scales() and not form.by_rows):
+            return False
+    return True
+
+
+def candidates(graph: Graph, fusion: Fusion, limits: Limits) -> dict[Node, dict[Format, float]]:
+    """For each tensor that has a format of its own, roughly the cycles that each would add."""
+    costs = {node: float(node.size * (1 + node.is_complex)) for node in fusion.groups}
+    products = {node: sum(reader.products for reader, _ in readers(graph, node)) for node in costs}
+    for node, twin in fusion.twins.items():
+        products[twin] += products[node]
+    plain = {*graph.inputs, *graph.outputs.values(), *fusion.twins.values()}
+
+    found = {}
+    for node, size in costs.items():
+        if node in fusion.twins:
+            continue
+        wide = size / 4 + products[node] / 6
+        found[node] = {NARROW: 0.0} if node.is_bool else {NARROW: 0.0, WIDE: wide}
+        if node in plain or node.is_bool or isinstance(node, Joined):
+            continue
+        opener, others = fusion.groups[node][0].opener, {}
+        is_row = node.shape and SHORTEST_ROW <= node.shape[-1] <= LONGEST_ROW
+        if is_row and (not opener or opener.holds_rows):
+            others = {Format(15, True): size / 8, Format(31, True): wide + size / 2}
+        if not limits.aims_at_proof and (shifts := channel_shifts(node, limits)) is not None:
+            others[Format(15, shifts=shifts)] = size / 6
+        found[node] |= {form: cost for form, cost in others.items()
+                        if can_be_summed(graph, node, form)}
+    return found

@@ -1,0 +1,71 @@
+"""Which tensors go to memory, and which kernel computes each of the others on its way."""
+from __future__ import annotations
+
+from dataclasses import dataclass, field
+
+from .graph import Constant, Elementwise, Graph, Input, Node, Tiled
+from .ops.shapes import Copy, Joined, View
+
+MOST_FUSED = 48  # nodes in a kernel
+
+
+@dataclass(eq=False)
+class Group:
+    """One kernel, which stores `result` as all of `target`, or as one of its pieces."""
+
+    target: Node
+    result: Node
+    opener: Tiled | None = None
+    nodes: list[Node] = field(default_factory=list)  # its elementwise ones, in order
+
+    def takes(self, node: Node) -> bool:
+        if node.shape != self.result.shape or len(self.nodes) >= MOST_FUSED:
+            return False
+        return isinstance(node, Elementwise) or (isinstance(node, Tiled) and not self.opener)
+
+    def add(self, node: Node) -> None:
+        if isinstance(node, Tiled):
+            self.opener = node
+        else:
+            self.nodes.insert(0, node)
+
+
+class Fusion:
+    def __init__(self, graph: Graph) -> None:
+        self.groups: dict[Node, list[Group]] = {}  # by stored node
+        # A stored node that only moves another's elements has that one's format.
+        self.twins: dict[Node, Node] = {}
+        # For each use of a node, the kernel that could compute it, or None if it must be in memory.
+        wanted: dict[Node, list[Group | None]] = {node: [] for node in graph.nodes}
+        for output in graph.outputs.values():
+            wanted[output].append(None)
+
+        for node in reversed(graph.nodes):
+            if isinstance(node, Constant):
+                continue
+            if isinstance(node, View):
+                wanted[node.operands[0]].append(None)
+            elif isinstance(node, Input):
+                self.groups[node] = []
+            elif isinstance(node, Joined):
+                self.groups[node] = [Group(node, piece) for piece in node.operands]
+                for piece in self.groups[node]:
+                    wanted[piece.result].append(piece)
+            else:
+                group, *others = set(wanted[node])
+                if others or not group or not group.takes(node):
+                    group = Group(node, node)
+                    self.groups[node] = [group]
+                group.add(node)
+                for operand in node.operands:
+                    wanted[operand].append(None if isinstance(node, Tiled) else group)
+
+        self.groups = dict(reversed(self.groups.items()))
+        outputs = set(graph.outputs.values())
+        for node in self.groups:
+            moves = isinstance(node, Copy) or (isinstance(node, Joined) and node.has_one_source())
+            if moves and node not in outputs:
+                source = next(each for each in node.operands if not isinstance(each, Constant))
+                source = source.operands[0] if isinstance(source, View) else source
+                if source in self.groups:
+                    self.twins[node] = self.twins.get(source, source)

@@ -1,0 +1,184 @@
+"""A design as a graph of ops on real and complex tensors, which runs in float64."""
+from __future__ import annotations
+
+import collections
+import itertools
+import math
+from collections.abc import Iterable, Sequence
+from dataclasses import dataclass
+from typing import TYPE_CHECKING, Any, NoReturn
+
+import numpy as np
+import numpy.typing as npt
+
+from .._places import Place
+
+if TYPE_CHECKING:
+    from .fixed import Fixed
+    from .limits import Limits
+    from .step import Step
+
+Array = npt.NDArray[Any]
+Shape = tuple[int, ...]
+History = dict["Node", Any]  # what each node keeps from one call to the next
+
+MOST_ELEMENTS = 1 << 24  # of a tensor
+MOST_NODES = 50_000
+
+
+class Refusal(Exception):
+    """A fault in the design. Whoever knows its place makes an SFCompileError of it."""
+
+
+@dataclass(eq=False)
+class Op:
+    """What the user wrote, which may be several nodes. It is a row of the report."""
+
+    name: str
+    place: Place
+    result: Node
+
+    def fail(self, cause: str) -> NoReturn:
+        self.place.builder().fail(cause)
+
+
+class Node:
+    """A tensor, and how it is computed."""
+
+    is_complex = False
+    is_bool = False
+    is_stateful = False
+    # How many versions of its arithmetic there are, from the fastest to the most precise.
+    precisions = 1
+    # Whether it comes as a mantissa and an exponent for each element.
+    is_normalized = False
+
+    op: Op
+    _numbers = itertools.count()
+
+    def __init__(self, shape: Iterable[int], *operands: Node) -> None:
+        self.shape, self.operands, self.number = tuple(shape), operands, next(Node._numbers)
+        self.size = math.prod(self.shape)
+        check_size(self.shape)
+
+    def forward(self, values: Sequence[Array], history: History) -> Array:
+        raise NotImplementedError
+
+    def backward(self, gradient: Array, values: Sequence[Array], result: Array,
+                 history: History) -> Sequence[Array | float]:
+        """The gradient by each operand. It may still have to be summed over a broadcast."""
+        raise NotImplementedError
+
+    def degree(self, degrees: Sequence[float]) -> float:
+        """It grows about as this power of the inputs' size, given the same of its operands."""
+        return max(degrees, default=0)
+
+    def variance(self, precision: int, values: Sequence[Array], result: Array,
+                 limits: Limits) -> Array | float:
+        """Of the error that its own arithmetic adds to each element."""
+        return 0
+
+    def cost(self, precision: int) -> float:
+        """Roughly the cycles that a precision adds."""
+        return precision * self.size / 4
+
+    def lower(self, step: Step) -> Fixed | list[Fixed]:
+        """Traces its arithmetic. A complex node gives its two parts."""
+        raise NotImplementedError
+
+
+class Input(Node):
+    def __init__(self, name: str, shape: Shape, is_complex: bool) -> None:
+        super().__init__(shape)
+        self.name, self.is_complex = name, is_complex
+
+
+class Constant(Node):
+    def __init__(self, value: Array) -> None:
+        super().__init__(value.shape)
+        self.is_complex, self.is_bool = value.dtype.kind == "c", value.dtype.kind == "b"
+        self.value: Array = value.astype(complex if self.is_complex else float)
+
+    def forward(self, values: Sequence[Array], history: History) -> Array:
+        return self.value
+
+
+class Elementwise(Node):
+    """Each element comes from the same element of its operands, so it fuses with its neighbours."""
+
+    def __init__(self, *operands: Node) -> None:
+        super().__init__(np.broadcast_shapes(*(each.shape for each in operands)), *operands)
+
+
+class Tiled(Node):
+    """It sums over operands in memory, and so chooses the tiles of the kernel that it opens."""
+
+    summed_axes = 1  # the last ones of its operands
+    products = 0  # in a call
+    holds_rows = False  # whether each tile is one whole row
+
+    def cost(self, precision: int) -> float:
+        return self.products * (0, 1 / 40, 1 / 6)[precision]
+
+    def takes_exponents(self) -> bool:
+        """Whether each row of its operand may have its own."""
+        return True
+
+    def takes_any_scales(self) -> bool:
+        """Whether the terms of one sum may differ in a scale that is known beforehand."""
+        return False
+
+
+def check_size(shape: Shape) -> None:
+    if not 0 < math.prod(shape) <= MOST_ELEMENTS:
+        raise Refusal(f"this makes a tensor of shape {shape}, and one has from 1 to "
+                      f"{MOST_ELEMENTS:,} elements")
+
+
+def ancestors(roots: Iterable[Node]) -> list[Node]:
+    """With the roots, each after its operands."""
+    found, pending = set(), list(roots)
+    while pending:
+        if (node := pending.pop()) not in found:
+            found.add(node)
+            pending.extend(node.operands)
+    return sorted(found, key=lambda node: node.number)
+
+
+def summed_to(shape: Shape, gradient: Array | float, whole: Shape) -> Array:
+    """The gradient by an operand that was broadcast from `shape` to `whole`."""
+    spread, new = np.broadcast_to(gradient, whole), len(whole) - len(shape)
+    axes = tuple(axis for axis, size in enumerate((1,) * new + shape) if size != whole[axis])
+    return np.reshape(spread.sum(axes) if axes else spread, shape)
+
+
+class Graph:
+    """`outputs` are by name. `form` is how the design returns them: None, tuple or dict."""
+
+    def __init__(self, name: str, inputs: list[Input], outputs: dict[str, Node],
+                 form: type | None, ops: list[Op]) -> None:
+        self.name, self.inputs, self.outputs, self.form = name, inputs, outputs, form
+        self.nodes = ancestors([*inputs, *outputs.values()])
+        if len(self.nodes) > MOST_NODES:
+            self.nodes[MOST_NODES].op.fail(f"the design has more than {MOST_NODES:,} steps of "
+                                           "arithmetic; work on whole arrays, and not in a loop")
+        self.users: dict[Node, list[Node]] = {node: [] for node in self.nodes}
+        for node in self.nodes:
+            for operand in dict.fromkeys(node.operands):
+                self.users[operand].append(node)
+        self.ops = [op for op in ops if op.result in self.users]
+        # For each op, the tensors of other ops that it starts from.
+        self.sources: dict[Op, list[Node]] = collections.defaultdict(list)
+        for node in self.nodes:
+            self.sources[node.op] += [each for each in node.operands if each.op is not node.op]
+
+    def run(self, call: Sequence[Array], history: History) -> dict[Node, Array]:
+        """Every node's value in one call."""
+        values: dict[Node, Array] = {node: given.astype(complex if node.is_complex else float)
+                                     for node, given in zip(self.inputs, call)}
+        with np.errstate(all="ignore"):
+            for node in self.nodes:
+                if node not in values:
+                    operands = [values[each] for each in node.operands]
+                    values[node] = np.asarray(node.forward(operands, history))
+        return values

@@ -1,0 +1,64 @@
+"""How large each tensor may grow before it saturates."""
+from __future__ import annotations
+
+import math
+
+from .calibration import Statistics
+from .graph import Constant, Graph, Input, Node
+
+HEADROOM = 2  # over the samples' peak, for an input and for what is linear in it
+MOST_HEADROOM = 16
+# A tensor of 32 bits has some to spare, and so does one with an exponent.
+SPARE = 16
+# With known ranges, a tensor takes its worst case, unless that is more than this over its limit.
+PROOF_REACH = 256
+
+
+def tidy(limit: float) -> float:
+    """Rounded up to a few bits, so that the last digits of a sum cannot change a pipeline."""
+    mantissa, exponent = math.frexp(limit)
+    return math.ldexp(math.ceil(mantissa * 64 - 1e-6) / 64, exponent)
+
+
+class Limits:
+    """`ranges` has the greatest magnitude of each input for which the user gave a range."""
+
+    def __init__(self, graph: Graph, statistics: dict[Node, Statistics],
+                 ranges: dict[Input, float]) -> None:
+        self.statistics, self.ranges = statistics, ranges
+        self.aims_at_proof = len(ranges) == len(graph.inputs)
+        self.worst: dict[Node, float] = {}  # as the last lowering found it
+        self._expected: dict[Node, float] = {}
+
+        stretch = max([ranges[node] / statistics[node].peak for node in ranges
+                       if statistics[node].peak > 0], default=1)
+        degrees: dict[Node, float] = {}
+        for node in graph.nodes:
+            seen = statistics[node]
+            degrees[node] = 1 if isinstance(node, Input) else min(
+                node.degree([degrees[each] for each in node.operands]), 8)
+            degree = max(degrees[node], 1)
+            # The peak of a few values says little about the next ones.
+            headroom = min(HEADROOM**degree, MOST_HEADROOM) * (1 + 2 / math.sqrt(seen.count))
+            if isinstance(node, Constant):
+                headroom = 1
+            elif not isinstance(node, Input):
+                headroom *= max(stretch, 1)**degrees[node]
+            # What the samples left at zero may grow as large as its operands.
+            self._expected[node] = tidy(seen.peak * headroom) or max(
+                [self._expected[each] for each in node.operands],
+                default=0 if isinstance(node, Constant) else 1)
+        for given, magnitude in ranges.items():
+            self._expected[given] = magnitude
+
+    def of(self, node: Node, worst: float | None = None, spare: float = 1) -> float:
+        """`worst` is the most that any input can make it."""
+        worst = self.worst.get(node, math.inf) if worst is None else worst
+        limit = self._expected[node] * spare
+        reach = self._expected[node] * PROOF_REACH if self.aims_at_proof else limit
+        return worst if 0 < worst <= reach else limit
+
+    def around(self, node: Node) -> float:
+        """The greatest of its own and its variable operands', for a sum and the like."""
+        return max(self.of(each) for each in (node, *node.operands)
+                   if not (isinstance(each, Constant) or each.is_bool and each is node))

@@ -1,0 +1,287 @@
+"""From a graph and a plan to kernels, and from those to a pipeline."""
+from __future__ import annotations
+
+import contextlib
+import inspect
+import math
+from collections.abc import Callable, Iterator
+from dataclasses import dataclass, replace
+from typing import Any
+
+import numpy as np
+
+from .. import _language as sf
+from .._buffers import Buffer, alloc, upload
+from .._control import label, predicate
+from .._dtypes import DType, int16, int32, int64, sf16
+from .._kernels import Kernel, jit
+from .._pipelines import Pipeline
+from .._places import placed_at
+from .._ports import Scale
+from .._recording import record, state
+from .addresses import Addresses, flat_offsets
+from .budget import Plan
+from .fixed import Fixed, aligned, log2_up
+from .formats import NARROW, input_scale
+from .fusion import Fusion, Group
+from .graph import Array, Constant, Graph, Input, Node, Op, Refusal, Shape
+from .limits import Limits
+from .memory import Slot, Source, Stored
+from .ops.shapes import Delayed, Joined, View
+from .step import Step
+
+Body = Callable[[Step], None]
+
+
+@dataclass
+class Launch:
+    op: Op  # which its time goes to
+    kernel: Kernel
+    grid: Shape
+    slots: list[Slot]
+
+
+@dataclass
+class Probe:
+    """Where a kernel leaves a value that is otherwise only in registers: for each part, its ints
+    and its exponents."""
+
+    slot: Slot
+    parts: list[Fixed]
+
+    def reals(self, buffers: dict[Slot, Buffer]) -> Array:
+        parts = [np.ldexp(ints * part.scale, -np.minimum(exponents, 2000))
+                 for part, (ints, exponents) in zip(self.parts, buffers[self.slot].codes)]
+        return np.asarray(parts[0] if len(parts) == 1 else parts[0] + 1j * parts[1])
+
+
+def make_kernel(name: str, count: int, body: Callable[..., None]) -> Kernel:
+    def function(*pointers: Any) -> None:
+        body(*pointers)
+
+    function.__name__ = name.partition(" ")[0].replace(".", "_")
+    setattr(function, "__signature__", inspect.Signature([
+        inspect.Parameter(f"p{at}", inspect.Parameter.POSITIONAL_OR_KEYWORD)
+        for at in range(count)]))
+    return jit(function)
+
+
+class Lowering:
+    """With `probes`, the kernels do the same arithmetic, but leave every value to be looked at,
+    and label their ops by each node's number."""
+
+    def __init__(self, graph: Graph, fusion: Fusion, limits: Limits, plan: Plan,
+                 progress: Callable[[float], None], probes: bool = False) -> None:
+        self.graph, self.limits, self.plan = graph, limits, plan
+        self.launches: list[Launch] = []
+        self.stored: dict[Node, Stored] = {}
+        self.probes: dict[Node, Probe] | None = {} if probes else None
+        self.worst: dict[Node, float] = {}
+        self.bits: dict[Node, int] = {}
+        self._constants: dict[tuple[str, bytes], Slot] = {}
+        self._states: dict[Node, Slot] = {}
+        self._sources: dict[Node, Source] = {}
+
+        outputs = set(graph.outputs.values())
+        for done, (node, groups) in enumerate(fusion.groups.items()):
+            form = plan.formats.get(fusion.twins.get(node, node), NARROW)
+            is_port = isinstance(node, Input) or node in outputs
+            parts = (2,) if node.is_complex else ()
+            margin = node.margin if isinstance(node, Delayed) else 0
+            stored = self.stored[node] = Stored(node, form, Slot(
+                "input" if isinstance(node, Input) else "temporary",
+                node.shape + parts if is_port else (node.size + margin, *parts),
+                int32 if form.bits > 15 else sf16 if is_port else int16))
+            if isinstance(node, Input):
+                stored.scale, stored.bound = input_scale(node, form, limits), 2**form.bits - 1
+                self.worst[node] = stored.scale * stored.bound
+            elif isinstance(node, Joined):
+                self._join(node, groups)
+            else:
+                self._compute(groups[0], Addresses(flat_offsets(node.shape)))
+            progress((done + 1) / len(fusion.groups))
+
+    def constant(self, ints: Array, dtype: DType) -> Slot:
+        return self._constants.setdefault((dtype.name, ints.tobytes()),
+                                          Slot("constant", (ints.size,), dtype, ints.ravel()))
+
+    def state(self, node: Node, shape: Shape, dtype: DType) -> Slot:
+        return self._states.setdefault(node, Slot("state", shape, dtype))
+
+    def source(self, node: Node) -> Source:
+        if node not in self._sources:
+            self._sources[node] = (self.source(node.operands[0]).through(node)
+                                   if isinstance(node, View) else self.stored[node].source())
+        return self._sources[node]
+
+    def allocate(self, inputs: dict[Slot, Buffer]) -> dict[Slot, Buffer]:
+        buffers = dict(inputs)
+        used = [slot for launch in self.launches for slot in launch.slots]
+        for slot in [*used, *(each.slot for each in self.stored.values())]:
+            if slot in buffers:
+                continue
+            if slot.contents is not None:
+                buffers[slot] = upload(slot.contents, dtype=slot.dtype)
+            else:
+                buffers[slot] = (state if slot.role == "state" else alloc)(slot.shape, slot.dtype)
+        return buffers
+
+    def record(self) -> Pipeline:
+        graph = self.graph
+        slots = {node.name: self.stored[node].slot for node in graph.inputs}
+
+        def function(**inputs: Buffer) -> Any:
+            buffers = self.allocate({slots[name]: each for name, each in inputs.items()})
+            for launch in self.launches:
+                with label(f"line {launch.op.place.line}"):
+                    launch.kernel[launch.grid](*(buffers[slot] for slot in launch.slots))
+            outputs = {name: buffers[self.stored[node].slot] for name, node in graph.outputs.items()}
+            if graph.form is dict:
+                return outputs
+            return tuple(outputs.values()) if graph.form else outputs["out"]
+
+        function.__name__ = graph.name
+        ports: dict[str, Node] = {node.name: node for node in graph.inputs}
+        pipeline = record(function, **{name: alloc(slot.shape, slot.dtype)
+                                       for name, slot in slots.items()})
+        return pipeline.with_scales({name: Scale(self.stored[node].scale, node.is_complex)
+                                     for name, node in (ports | graph.outputs).items()})
+
+    @contextlib.contextmanager
+    def _tracing(self, node: Node) -> Iterator[None]:
+        with placed_at(node.op.place), (contextlib.nullcontext() if self.probes is None
+                                        else label(str(node.number))):
+            try:
+                yield
+            except Refusal as refusal:
+                node.op.fail(str(refusal))
+
+    def _rehearse(self, node: Node, body: Body) -> tuple[Shape, list[Slot]]:
+        """Traces the body on stand-ins, to learn its grid and the memory that it takes."""
+        stand_ins: dict[Slot, Any] = {}
+        kinds: dict[DType, Any] = {}
+        step = Step(self, lambda slot: stand_ins.setdefault(slot, kinds[slot.dtype]))
+
+        def rehearsal(*pointers: Any) -> None:
+            kinds.update({each.dtype: each for each in pointers})
+            with self._tracing(node):
+                body(step)
+
+        examples = [alloc(1, dtype) for dtype in (sf16, int16, int32, int64)]
+        make_kernel("rehearsal", len(examples), rehearsal)[1].trace(*examples)
+        return step.grid, list(stand_ins)
+
+    def _launch(self, node: Node, body: Body) -> None:
+        grid, slots = self._rehearse(node, body)
+
+        def traced(*pointers: Any) -> None:
+            with self._tracing(node):
+                body(Step(self, dict(zip(slots, pointers)).__getitem__))
+
+        self.launches.append(Launch(node.op, make_kernel(node.op.name, len(slots), traced), grid,
+                                    slots))
+
+    def _evaluate(self, step: Step, group: Group) -> list[Fixed]:
+        """Gives the parts of the group's result, at one scale."""
+        def lower(node: Node) -> None:
+            with self._tracing(node):
+                value = node.lower(step)
+            parts = step.values[node] = value if isinstance(value, list) else [value]
+            self.worst[node] = max(each.worst for each in parts)
+            self.bits[node] = max(each.bits for each in parts)
+            if self.probes is not None and node not in self.stored:
+                self._probe(step, node, self.probes)
+
+        if group.opener:
+            lower(group.opener)
+        else:
+            step.tile(group.result.shape)
+        # Under the mask, a row's exponent would become one for each lane.
+        members = {group.opener, *group.nodes}
+        for node in [group.result, *(each for user in group.nodes for each in user.operands)]:
+            if not (node in members or node in step.values or isinstance(node, Constant)):
+                step.values[node] = self.source(node).load(step)
+        with predicate(step.mask):
+            for node in group.nodes:
+                lower(node)
+            parts = step.values[group.result]
+            if len(parts) == 1 or (parts[0].scale == parts[1].scale
+                                   and parts[0].has_exponent_of(parts[1])):
+                return parts
+            return aligned(parts, self.limits.of(group.result),
+                           self.stored[group.target].format is not NARROW)
+
+    def _probe(self, step: Step, node: Node, probes: dict[Node, Probe]) -> None:
+        parts = step.values[node]
+        slot = probes[node].slot if node in probes else Slot(
+            "temporary", (len(parts), 2, *node.shape), int64)
+        probes[node] = Probe(slot, [replace(each, ints=None, exponents=()) for each in parts])
+        offset, _ = step.locate(Addresses(flat_offsets(node.shape)), step.index)
+        for at, ints in enumerate(each for part in parts for each in (part.ints, part.exponent)):
+            sf.store(step.pointer(slot) + (offset + at * node.size), ints, step.mask)
+
+    def _compute(self, group: Group, addresses: Addresses) -> None:
+        stored = self.stored[group.target]
+
+        def body(step: Step) -> None:
+            parts = self._evaluate(step, group)
+            with self._tracing(group.target):
+                stored.store(step, parts, addresses)
+
+        # An output's copy is no op of its own.
+        self._launch(group.opener or next((each for each in reversed(group.nodes)
+                                           if each not in self.graph.outputs.values()), group.target), body)
+
+    def _join(self, node: Joined, groups: list[Group]) -> None:
+        stored = self.stored[node]
+        pieces = list(zip(groups, node.places()))
+        variables = [piece for piece in pieces if not isinstance(piece[0].result, Constant)]
+        if not node.has_one_source():
+            self._share_scale(node, [group for group, _ in variables])
+        for group, addresses in variables:
+            self._compute(group, addresses)
+        for group, addresses in pieces:
+            # A temporary starts as zeros.
+            if isinstance(group.result, Constant) and group.result.value.any():
+                self._fill(stored, group.result.value, addresses)
+        if isinstance(node, Delayed):
+            self._keep_history(node, stored)
+        self.worst[node] = stored.scale * stored.bound
+
+    def _share_scale(self, node: Joined, groups: list[Group]) -> None:
+        """Chooses one that suits all the pieces, and is only a shift away for the first."""
+        values: list[Fixed] = []
+        for group in groups:
+            self._rehearse(node, lambda step: values.extend(self._evaluate(step, group)))
+        worst = max([each.worst for each in values] + [
+            self.limits.of(each) for each in node.operands if isinstance(each, Constant)])
+        stored, first = self.stored[node], values[0].scale
+        limit = self.limits.of(node, worst, stored.format.spare)
+        stored.scale = math.ldexp(first, log2_up(limit / first / (2**stored.format.bits - 1)))
+
+    def _fill(self, stored: Stored, reals: Array, addresses: Addresses) -> None:
+        def body(step: Step) -> None:
+            step.tile(reals.shape)
+            parts = [reals.real, reals.imag][:stored.parts]
+            stored.store(step, [step.rounded(each, stored.scale) for each in parts], addresses)
+
+        self._launch(stored.node, body)
+
+    def _keep_history(self, node: Delayed, stored: Stored) -> None:
+        """Puts the last call's end before this one's samples, and then keeps the new end."""
+        shape = (*node.shape[:-1], node.keep)
+        past = self.state(node, shape, stored.slot.dtype), Addresses(flat_offsets(shape))
+        offsets = flat_offsets(node.shape)
+        start, end = ((stored.slot, Addresses(each))
+                      for each in (offsets[..., :node.keep], offsets[..., -node.keep:]))
+
+        def copy(source: tuple[Slot, Addresses], target: tuple[Slot, Addresses]) -> Body:
+            def body(step: Step) -> None:
+                step.tile(shape)
+                at = [step.pointer(slot) + step.locate(addresses, step.index)[0]
+                      for slot, addresses in (source, target)]
+                sf.store(at[1], sf.load(at[0], step.mask), step.mask)
+            return body
+
+        self._launch(node, copy(past, start))
+        self._launch(node, copy(end, past))

@@ -1,0 +1,1 @@
+"""The front end that traces a NumPy function."""

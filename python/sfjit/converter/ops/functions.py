@@ -1,0 +1,260 @@
+"""Roots, reciprocals, logarithms and powers, by the library's helpers."""
+from __future__ import annotations
+
+import math
+from collections.abc import Sequence
+from dataclasses import replace
+from typing import TYPE_CHECKING
+
+import numpy as np
+
+from ... import _language as sf
+from ..._modules import kernels
+from ..fixed import (FACTOR_BITS, Fixed, aligned, at_scale, count_saturation, cut, log2_up, product,
+                     settled)
+from ..graph import Array, Elementwise, History, Node
+from ..limits import SPARE
+from .arithmetic import Values, cut_variance
+
+if TYPE_CHECKING:
+    from ..limits import Limits
+    from ..step import Step
+
+RESULT_BITS = 15, 30  # by precision
+# An operand that is negative by no more than this share of its limit is a rounded 0.
+ROUNDING = 2**-12
+
+
+def not_negative(value: Fixed, limit: float) -> Fixed:
+    """One that is negative by more than a rounding is invalid."""
+    slack = min(math.ceil(limit * ROUNDING / value.scale), value.bound)
+    sf.isqrt(sf.minimum(value.ints + slack, 0))
+    return replace(value, ints=sf.maximum(value.ints, 0))
+
+
+def with_even_exponent(value: Fixed) -> tuple[Fixed, tuple[object, ...]]:
+    """Gives the value without its exponent, and half of that. It may lose its last bit."""
+    if not value.exponents:
+        return value, ()
+    exponent = value.exponent
+    return Fixed(value.ints >> (exponent & 1), value.scale, value.bound), (exponent >> 1,)
+
+
+def nearest_root(square: Fixed) -> Fixed:
+    root = sf.isqrt(square.ints)
+    return Fixed(root + sf.where(square.ints - root * root > root, 1, 0), math.sqrt(square.scale),
+                 math.isqrt(square.bound) + 1)
+
+
+def log2(value: Fixed, bits: int) -> Fixed:
+    """What has rounded to 0 counts as one unit."""
+    logarithm = kernels.log2_of(sf.maximum(value.ints, 1), bits)
+    start = round(math.log2(value.scale) * 2**bits)
+    deepest = 512 if value.exponents else 0
+    if value.exponents:
+        logarithm = logarithm - (sf.minimum(value.exponent, deepest) << bits)
+    return Fixed(logarithm + start, 2.0**-bits,
+                 max(abs(start - (deepest << bits)), abs(start + (value.bits << bits))))
+
+
+def exp2(value: Fixed, step: Step, node: Node) -> Fixed:
+    """With an exponent for each element. It saturates beyond the node's limit."""
+    precision = step.precision(node)
+    bits = RESULT_BITS[precision] - 1 + precision
+    value = settled(value, 2.0**(-bits - 3))
+    top = log2_up(step.limits.of(node, 2**min(value.worst, 1000), SPARE))
+    ends = [int(np.clip(end / value.scale, -value.bound, value.bound)) for end in (top - 128, top)]
+    if ends[1] < value.bound:
+        count_saturation(value.ints > ends[1])
+    value = Fixed(sf.clamp(value.ints, *ends), value.scale, max(map(abs, ends)))
+    mantissa, whole = kernels.exp2_of(at_scale(value, 2.0**(-bits - 3), 1).ints, bits + 3, bits)
+    return Fixed(mantissa, 2.0**(top - bits), 2**(bits + 1), (sf.maximum(top - whole, 0),), False)
+
+
+def reciprocal_root(value: Fixed, bits: int) -> Fixed:
+    """Of ints that are not negative. It has an exponent for each element."""
+    value, halves = with_even_exponent(value)
+    mantissa, shift = kernels.rsqrt_of(value.ints, bits)
+    # The operand's exponent would count against this one, which must not become negative.
+    lift = 128 if halves else 0
+    if halves:
+        shift = shift + (lift - sf.minimum(halves[0], lift))  # type: ignore[arg-type]
+    return Fixed(mantissa, math.ldexp(value.scale**-0.5, lift - bits), 2**bits, (shift,), False)
+
+
+class Function(Elementwise):
+    precisions = 2
+
+    def cost(self, precision: int) -> float:
+        return precision * self.size
+
+    def operand(self, step: Step) -> Fixed:
+        """For a function of values that are not negative."""
+        return not_negative(step.value(self.operands[0]), step.limits.of(self.operands[0]))
+
+
+class SquareRoot(Function):
+    def forward(self, values: Values, history: History) -> Array:
+        return np.asarray(np.sqrt(values[0]))
+
+    def backward(self, gradient: Array, values: Values, result: Array, history: History) -> Values:
+        return [gradient / (2 * result)]
+
+    def degree(self, degrees: Sequence[float]) -> float:
+        return degrees[0] / 2
+
+    def variance(self, precision: int, values: Values, result: Array, limits: Limits) -> float:
+        return math.ldexp(limits.of(self), -RESULT_BITS[precision])**2 / 6
+
+    def lower(self, step: Step) -> Fixed:
+        value, bits = self.operand(step), 2 * RESULT_BITS[step.precision(self)]
+        limit = step.limits.of(self.operands[0], value.worst, SPARE if bits > 31 else 1)
+        value = cut(value, limit, bits)
+        even, halves = with_even_exponent(value.shifted(min(0, value.bits - bits)))
+        return replace(nearest_root(even), exponents=halves,
+                       has_row_exponent=value.has_row_exponent)
+
+
+class SquaredMagnitude(Function):
+    """Of a complex value. With 16-bit parts it is exact in 32 bits."""
+
+    def forward(self, values: Values, history: History) -> Array:
+        return np.asarray(values[0].real**2 + values[0].imag**2)
+
+    def backward(self, gradient: Array, values: Values, result: Array, history: History) -> Values:
+        return [2 * gradient * values[0]]
+
+    def degree(self, degrees: Sequence[float]) -> float:
+        return 2 * degrees[0]
+
+    def variance(self, precision: int, values: Values, result: Array, limits: Limits) -> Array:
+        return np.asarray(4 * result * cut_variance(self.operands[0], values[0], precision, limits))
+
+    def parts(self, step: Step) -> list[Fixed]:
+        operand, precision = self.operands[0], step.precision(self)
+        re, im = step.values[operand]
+        if re.scale != im.scale or not re.has_exponent_of(im):
+            step.values[operand] = aligned([re, im], step.limits.of(operand), precision)
+        return step.factors(operand, precision)
+
+    def lower(self, step: Step) -> Fixed:
+        re, im = (product(each, each) for each in self.parts(step))
+        return replace(re, ints=re.ints + im.ints, bound=re.bound + im.bound)
+
+
+class Magnitude(SquaredMagnitude):
+    def forward(self, values: Values, history: History) -> Array:
+        return np.asarray(np.abs(values[0]))
+
+    def backward(self, gradient: Array, values: Values, result: Array, history: History) -> Values:
+        return [np.where(result > 0, gradient * values[0] / result, gradient)]
+
+    def degree(self, degrees: Sequence[float]) -> float:
+        return degrees[0]
+
+    def variance(self, precision: int, values: Values, result: Array, limits: Limits) -> Array:
+        return np.asarray(2 * cut_variance(self.operands[0], values[0], precision, limits))
+
+    def lower(self, step: Step) -> Fixed:
+        re, im = self.parts(step)
+        square = Fixed(re.ints * re.ints + im.ints * im.ints, re.scale**2, 2 * re.bound**2)
+        # The root of parts that have few bits would have as few.
+        spare = max(0, FACTOR_BITS[step.precision(self)] - 1 - re.bits)
+        return replace(nearest_root(square.shifted(-2 * spare)), exponents=re.exponents,
+                       has_row_exponent=re.has_row_exponent)
+
+
+class Log2(Function):
+    def forward(self, values: Values, history: History) -> Array:
+        return np.asarray(np.log2(values[0]))
+
+    def backward(self, gradient: Array, values: Values, result: Array, history: History) -> Values:
+        return [gradient / (values[0] * math.log(2))]
+
+    def degree(self, degrees: Sequence[float]) -> float:
+        return 0
+
+    def variance(self, precision: int, values: Values, result: Array, limits: Limits) -> float:
+        return 4.0**-RESULT_BITS[precision] / 4
+
+    def lower(self, step: Step) -> Fixed:
+        return log2(self.operand(step), RESULT_BITS[step.precision(self)])
+
+
+class Normalized(Function):
+    is_normalized = True
+
+    def variance(self, precision: int, values: Values, result: Array, limits: Limits) -> Array:
+        return np.asarray(result**2 * 4.0**(1 - RESULT_BITS[precision]))
+
+
+class Exp2(Normalized):
+    def forward(self, values: Values, history: History) -> Array:
+        return np.asarray(np.exp2(values[0]))
+
+    def backward(self, gradient: Array, values: Values, result: Array, history: History) -> Values:
+        return [gradient * result * math.log(2)]
+
+    def degree(self, degrees: Sequence[float]) -> float:
+        return 2
+
+    def lower(self, step: Step) -> Fixed:
+        return exp2(step.value(self.operands[0]), step, self)
+
+
+class Power(Normalized):
+    """To -1 of any value, or to any other power of one that is not negative."""
+
+    def __init__(self, operand: Node, power: float) -> None:
+        super().__init__(operand)
+        self.power = power
+
+    def forward(self, values: Values, history: History) -> Array:
+        return np.asarray(values[0]**self.power)
+
+    def backward(self, gradient: Array, values: Values, result: Array, history: History) -> Values:
+        return [gradient * self.power * result / values[0]]
+
+    def degree(self, degrees: Sequence[float]) -> float:
+        # Its peak then comes from the operand's least value, of which the samples say little.
+        return degrees[0] * self.power if self.power > 0 else 2
+
+    def lower(self, step: Step) -> Fixed:
+        bits = RESULT_BITS[step.precision(self)]
+        if self.power == -0.5:
+            return reciprocal_root(self.operand(step), bits)
+        if self.power == -1:
+            value = step.value(self.operands[0])
+            root = reciprocal_root(replace(value, ints=sf.abs(value.ints)), bits)
+            square = product(root, root)
+            return replace(square, ints=sf.where(value.ints < 0, -square.ints, square.ints))
+        value = self.operand(step)
+        result = exp2(log2(value, min(bits + 3, 30)).times(self.power), step, self)
+        if self.power < 0:
+            count_saturation(value.ints == 0)
+            return result
+        return replace(result, ints=sf.where(value.ints > 0, result.ints, 0))
+
+
+class Ratio(Function):
+    """Of a value to one that is no less, where neither is negative. 0 / 0 is 0."""
+
+    def forward(self, values: Values, history: History) -> Array:
+        return np.asarray(values[0] / np.where(values[1] > 0, values[1], 1))
+
+    def backward(self, gradient: Array, values: Values, result: Array, history: History) -> Values:
+        return gradient / values[1], -gradient * result / values[1]
+
+    def degree(self, degrees: Sequence[float]) -> float:
+        return 0
+
+    def variance(self, precision: int, values: Values, result: Array, limits: Limits) -> float:
+        return 4.0**-RESULT_BITS[precision] / 3
+
+    def lower(self, step: Step) -> Fixed:
+        bits = RESULT_BITS[step.precision(self)]
+        a, b = aligned([step.value(each) for each in self.operands],
+                       step.limits.of(self.operands[1]), step.precision(self))
+        excess = sf.maximum(sf.bit_length(b.ints) - (61 - bits), 0)
+        quotient = (sf.minimum(a.ints, b.ints) >> excess << bits) // sf.maximum(b.ints >> excess, 1)
+        return Fixed(sf.clamp(quotient, 0, 2**bits), 2.0**-bits, 2**bits)

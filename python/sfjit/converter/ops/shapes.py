@@ -1,0 +1,137 @@
+"""Ops that only move elements."""
+from __future__ import annotations
+
+import itertools
+from collections.abc import Sequence
+from typing import TYPE_CHECKING
+
+import numpy as np
+
+from ..addresses import Addresses, flat_offsets
+from ..fixed import Fixed
+from ..graph import Array, Constant, Elementwise, History, Node
+
+if TYPE_CHECKING:
+    from ..step import Step
+
+
+class View(Node):
+    """Some elements of a tensor in memory, by their flat offsets. It costs no kernel."""
+
+    def __init__(self, base: Node, offsets: Array) -> None:
+        if isinstance(base, View):
+            base, offsets = base.operands[0], base.addresses.offsets().reshape(-1)[offsets]
+        super().__init__(offsets.shape, base)
+        self.addresses = Addresses(np.asarray(offsets))
+        self.is_complex, self.is_bool = base.is_complex, base.is_bool
+
+    def pick(self, whole: Array) -> Array:
+        flat = np.ascontiguousarray(whole).reshape(-1)
+        if self.addresses.table is not None:
+            return np.asarray(flat[self.addresses.offsets()])
+        return np.lib.stride_tricks.as_strided(
+            flat[self.addresses.start:], self.shape,
+            [stride * flat.itemsize for stride in self.addresses.strides], writeable=False)
+
+    def forward(self, values: Sequence[Array], history: History) -> Array:
+        return self.pick(values[0])
+
+    def backward(self, gradient: Array, values: Sequence[Array], result: Array,
+                 history: History) -> list[Array]:
+        offsets = self.addresses.offsets().reshape(-1)
+
+        def gathered(part: Array) -> Array:
+            return np.bincount(offsets, part.reshape(-1), values[0].size).reshape(values[0].shape)
+
+        total = gathered(gradient.real)
+        return [total + 1j * gathered(gradient.imag) if self.is_complex else total]
+
+
+class Copy(Elementwise):
+    """For an output, or for a view whose rows must lie together."""
+
+    def __init__(self, operand: Node) -> None:
+        super().__init__(operand)
+        self.is_complex, self.is_bool = operand.is_complex, operand.is_bool
+
+    def forward(self, values: Sequence[Array], history: History) -> Array:
+        return values[0]
+
+    def backward(self, gradient: Array, values: Sequence[Array], result: Array,
+                 history: History) -> list[Array]:
+        return [gradient]
+
+    def lower(self, step: Step) -> list[Fixed]:
+        if not isinstance(operand := self.operands[0], Constant):
+            return step.values[operand]
+        scale = (step.limits.of(operand) or 1) / 2**40
+        return [step.rounded(part, scale)
+                for part in [operand.value.real, operand.value.imag][:1 + self.is_complex]]
+
+
+def in_rows(node: Node) -> Node:
+    """The same, such that it will be in memory with the elements of each row side by side."""
+    is_scattered = isinstance(node, View) and node.shape[-1] > 1 and (
+        node.addresses.strides[-1] != 1)
+    return Copy(node) if is_scattered or isinstance(node, Constant) else node
+
+
+class Joined(Node):
+    """Pieces side by side along an axis, which are all real or all complex. Each piece's kernel
+    stores it in its place."""
+
+    gap = 0  # before the first
+
+    def __init__(self, pieces: Sequence[Node], axis: int) -> None:
+        self.axis = axis
+        self.ends = list(itertools.accumulate((each.shape[axis] for each in pieces),
+                                              initial=self.gap))
+        shape = pieces[0].shape
+        super().__init__((*shape[:axis], self.ends[-1], *shape[axis + 1:]), *pieces)
+        self.is_complex = pieces[0].is_complex
+        self.is_bool = all(each.is_bool for each in pieces)
+
+    def has_one_source(self) -> bool:
+        """But for zeros."""
+        return sum(not isinstance(each, Constant) or bool(each.value.any())
+                   for each in self.operands) == 1
+
+    def split(self, whole: Array) -> list[Array]:
+        return np.split(whole, self.ends, self.axis)[1:-1]
+
+    def places(self) -> list[Addresses]:
+        return [Addresses(each) for each in self.split(flat_offsets(self.shape))]
+
+    def forward(self, values: Sequence[Array], history: History) -> Array:
+        return np.concatenate(values, self.axis)
+
+    def backward(self, gradient: Array, values: Sequence[Array], result: Array,
+                 history: History) -> list[Array]:
+        return self.split(gradient)
+
+
+class Delayed(Joined):
+    """Real rows, each after the last `keep` samples of the calls before. `margin` is how far past
+    its end a reader's dead lanes may load."""
+
+    is_stateful = True
+
+    def __init__(self, signal: Node, keep: int, margin: int = 0) -> None:
+        self.gap = self.keep = keep
+        self.margin = margin
+        super().__init__([Copy(signal) if isinstance(signal, Constant) else signal],
+                         len(signal.shape) - 1)
+
+    def forward(self, values: Sequence[Array], history: History) -> Array:
+        past = history.get(self, np.zeros((*self.shape[:-1], self.keep)))
+        both = np.concatenate([past, values[0]], -1)
+        history[self] = both[..., -self.keep:].copy()
+        return both
+
+    def backward(self, gradient: Array, values: Sequence[Array], result: Array,
+                 history: History) -> list[Array]:
+        # The next call's gradient is not known yet. The last one's is as good, on average.
+        total = gradient.copy()
+        total[..., -self.keep:] += history.get(self, 0)
+        history[self] = total[..., :self.keep]
+        return self.split(total)

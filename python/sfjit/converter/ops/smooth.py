@@ -1,0 +1,123 @@
+"""Any other smooth function of one value, as polynomials over the range of its operand."""
+from __future__ import annotations
+
+import math
+from collections.abc import Callable, Iterator, Sequence
+from dataclasses import dataclass
+from typing import TYPE_CHECKING
+
+import numpy as np
+
+from ... import _language as sf
+from ..._modules import kernels
+from ..fixed import Fixed, count_saturation, settled
+from ..graph import Array, History, Node, Refusal
+from .arithmetic import Values
+from .functions import Function
+
+if TYPE_CHECKING:
+    from ..limits import Limits
+    from ..step import Step
+
+# By precision: the bits of the operand and of the result, and the polynomials' degree.
+BITS, DEGREES = (17, 30), (2, 3)
+FEWEST_PIECES, MOST_PIECES = 16, 4096
+WORST_FIT = 2**-12  # of the function's peak
+
+
+@dataclass
+class Fit:
+    coefficients: Array  # by power, and then by piece
+    peak: float
+    error: float
+
+
+class Smooth(Function):
+    def __init__(self, operand: Node, function: Callable[[Array], Array]) -> None:
+        super().__init__(operand)
+        self.function = function
+
+    def forward(self, values: Values, history: History) -> Array:
+        return np.asarray(self.function(values[0]))
+
+    def slope(self, x: Array) -> Array:
+        step = 1e-6 * (np.abs(x) + np.abs(x).mean()) + 1e-100
+        return np.asarray((self.function(x + step) - self.function(x - step)) / (2 * step))
+
+    def backward(self, gradient: Array, values: Values, result: Array, history: History) -> Values:
+        return [gradient * self.slope(values[0])]
+
+    def degree(self, degrees: Sequence[float]) -> float:
+        return min(degrees[0], 1)
+
+    def variance(self, precision: int, values: Values, result: Array, limits: Limits) -> Array:
+        reach = min(limits.of(self.operands[0]), self.flat_from(limits.of(self.operands[0])))
+        return np.asarray(((self.slope(values[0]) * reach)**2 + limits.worst[self]**2)
+                          * 4.0**(1 - BITS[precision]))
+
+    def flat_from(self, reach: float) -> float:
+        """The magnitude beyond which the function no longer changes, as tanh does not."""
+        edges = reach * 2.0**-np.arange(0, 40, 0.5)
+        with np.errstate(all="ignore"):
+            values = self.function(np.array([-edges, edges]))
+            ends = self.function(np.array([[-1e30], [1e30]]))
+            flat = (np.abs(values - ends) <= 2**-32 * np.abs(values).max()).all(0)
+        count = int(np.argmin(np.append(flat & np.isfinite(values).all(), False)))
+        return float(edges[count - 1]) if count else math.inf
+
+    def fit(self, start: float, width: float, precision: int) -> Fit:
+        """With the fewest pieces that leave the error within a unit of the result."""
+        degree, pieces = DEGREES[precision], FEWEST_PIECES
+        nodes = np.cos(np.pi * (np.arange(degree + 1) + 0.5) / (degree + 1))
+        checks = np.linspace(-1, 1, 4 * degree + 3)
+
+        def at(u: Array) -> Array:
+            return self.function(start + (np.arange(pieces) + (u[:, None] + 1) / 2) * width / pieces)
+
+        with np.errstate(all="ignore"):
+            while True:
+                coefficients = np.linalg.inv(np.vander(nodes, increasing=True)) @ at(nodes)
+                exact = at(checks)
+                error = np.abs(np.vander(checks, degree + 1, True) @ coefficients - exact).max()
+                fit = Fit(coefficients, float(np.abs(coefficients).sum(0).max()) or 1, float(error))
+                if error <= fit.peak * 2.0**-BITS[precision] or pieces == MOST_PIECES:
+                    return fit
+                pieces *= 2
+
+    def ranges(self, limits: Limits, reach: float) -> Iterator[tuple[float, float]]:
+        """The widest first. The others are for a function that has a pole or an end within it."""
+        yield -reach, reach
+        seen = limits.statistics[self.operands[0]]
+        for margin in (1 / 2, 1 / 8, 1 / 64, 0):
+            extra = (seen.high - seen.low or reach) * margin
+            yield seen.low - extra, seen.high + extra
+
+    def lower(self, step: Step) -> Fixed:
+        precision, operand = step.precision(self), self.operands[0]
+        bits, value = BITS[precision], step.value(operand)
+        flat = self.flat_from(value.worst or 1)
+        reach = min(step.limits.of(operand, value.worst), flat)
+        # A function that grows fast would leave few bits for the values that it mostly has.
+        highest = 256 * step.limits.of(self, math.inf)
+        value = settled(value, math.ldexp(reach, -bits - 1))
+        for low, high in self.ranges(step.limits, reach):
+            first, last = (int(np.clip(round(end / value.scale), -value.bound, value.bound))
+                           for end in (low, high))
+            length = max((last - first).bit_length(), 1)
+            fit = self.fit(first * value.scale, math.ldexp(value.scale, length), precision)
+            if fit.error <= fit.peak * WORST_FIT and fit.peak <= highest:
+                break
+        else:
+            raise Refusal(f"{self.op.name} is not smooth enough between {low:g} and {high:g}, "
+                          "where its operand lies, for polynomials to follow it")
+
+        if flat > reach or (low, high) != (-reach, reach):
+            count_saturation((value.ints < first) | (value.ints > last))
+        # Half of what the shift drops is put back, as a last bit.
+        position = sf.clamp(value.ints, first, last) - first
+        position = (position << bits - length if length <= bits
+                    else (position >> length - bits + 1 << 1) + 1)
+        scale, pieces = math.ldexp(fit.peak, -bits - 1), fit.coefficients.shape[1]
+        tables = [step.table(np.rint(each / scale)) for each in fit.coefficients]
+        ints = kernels.piecewise(tables, position, bits - pieces.bit_length() + 1)
+        return Fixed(ints, scale, 2**(bits + 1) + 2 * len(tables))

@@ -1,0 +1,111 @@
+"""Tries the budget's plans on the samples, until one meets the SNR."""
+from __future__ import annotations
+
+import math
+from dataclasses import dataclass
+
+from .._errors import SFAccuracyError, SFCompileError
+from .._pipelines import Pipeline
+from .._settings import errstate
+from .budget import Budget, Plan
+from .calibration import calibrate, energy
+from .fusion import Fusion
+from .graph import Graph, History, Input, Op
+from .limits import Limits
+from .lowering import Lowering
+from .measuring import decibels, measure
+from .progress import Progress
+from .samples import Samples
+
+# The budget errs on the safe side, so the first plan may foresee this much more noise.
+OPTIMISM_DB = 6
+MARGIN_DB = 1  # for data that are new, once any tensor has had to grow
+MOST_TRIES = 6
+
+
+@dataclass
+class Attempt:
+    plan: Plan
+    pipeline: Pipeline
+    snr_db: float  # of its worst output
+    events: int
+
+
+class Search:
+    def __init__(self, graph: Graph, samples: Samples, ranges: dict[Input, float],
+                 progress: Progress) -> None:
+        self.graph, self.fusion = graph, Fusion(graph)
+        self._samples, self._progress = samples, progress
+        self.limits = Limits(graph, calibrate(graph, samples, self.fusion.groups,
+                                              progress.stage("calibrating")), ranges)
+
+    def _lower(self, plan: Plan) -> Lowering:
+        return Lowering(self.graph, self.fusion, self.limits, plan, self._progress.stage("tracing"))
+
+    def _attempt(self, plan: Plan, lowering: Lowering | None = None) -> Attempt:
+        show, outputs = self._progress.stage("measuring"), self.graph.outputs
+        show(0)
+        pipeline, history, events = (lowering or self._lower(plan)).record(), History(), 0
+        noises = dict.fromkeys(outputs, 0.0)
+        for number, call in enumerate(self._samples):
+            exact = self.graph.run(call, history)
+            with errstate(all="ignore"):
+                results, counters, _ = pipeline.run(*call)
+            events += counters.saturated + counters.div0 + counters.invalid
+            results = results.values() if self.graph.form is dict else (
+                results if self.graph.form else [results])
+            for (name, node), result in zip(outputs.items(), results):
+                noises[name] += energy(result - exact[node])
+            show((number + 1) / len(self._samples))
+        pipeline.reset()
+        return Attempt(plan, pipeline, min(decibels(self.limits.statistics[node].energy, noises[name])
+                                           for name, node in outputs.items()), events)
+
+    def run(self, snr_db: float) -> Attempt:
+        plain = self._lower(Plan({}, {}))
+        self.limits.worst = plain.worst
+        budget = Budget(self.graph, self.fusion, self.limits, self._samples,
+                        self._progress.stage("weighing"))
+        attempts: list[Attempt] = []
+        allowed = 10**((OPTIMISM_DB - snr_db) / 10)
+        for tries in range(1, MOST_TRIES):
+            plan = budget.plan(allowed)
+            if any(plan.is_like(each.plan) for each in attempts):
+                break
+            is_plain = plan.is_like(plain.plan)
+            attempts.append(attempt := self._attempt(plan, plain if is_plain else None))
+            short_db = snr_db + (0 if is_plain else MARGIN_DB) - attempt.snr_db
+            if short_db <= 0 and not attempt.events:
+                return attempt
+            allowed = plan.noise * 10**(-(min(max(short_db, 0), 60) + tries**2 / 2) / 10)
+
+        def is_good(attempt: Attempt) -> bool:
+            return attempt.snr_db >= snr_db and not attempt.events
+
+        if not any(map(is_good, attempts)):
+            attempts.append(self._attempt(budget.most_precise()))
+        return next(filter(is_good, attempts), None) or self._refuse(
+            snr_db, max(attempts, key=lambda each: each.snr_db))
+
+    def _refuse(self, wanted: float, best: Attempt) -> Attempt:
+        """Blames the op that has an event, or else that loses most against its operands."""
+        measured = measure(self.graph, self.fusion, self.limits, best.plan, best.pipeline.inputs,
+                           self._samples, self._progress)
+        # An error that is far below the goal is not the cause.
+        snrs = {node: min(snr, wanted + 20) for node, snr in measured.snrs.items()}
+
+        def blame(op: Op) -> tuple[bool, float]:
+            before = min((snrs[each] for each in self.graph.sources[op]), default=wanted + 20)
+            loss = before - snrs[op.result]
+            return measured.events[op] > 0, 0 if math.isnan(loss) else loss
+
+        op = max(self.graph.ops, key=blame)
+        problem = ("every choice of formats saturates or divides by 0 on the samples"
+                   if best.snr_db >= wanted else f"{wanted:g} dB is out of reach")
+        try:
+            op.fail(f"{problem}. The best is {best.snr_db:.1f} dB, and {op.name} limits it, with "
+                    f"{measured.snrs[op.result]:.1f} dB")
+        except SFCompileError as error:
+            refusal = SFAccuracyError(str(error), **vars(error))
+        refusal.best_snr_db = best.snr_db
+        raise refusal
