@@ -166,7 +166,11 @@ class Graph:
         for node in self.nodes:
             for operand in dict.fromkeys(node.operands):
                 self.users[operand].append(node)
-        self.ops = [op for op in ops if op.result in self.users]
+        # Of a complex result, only one part may be in use.
+        latest = {node.op: node for node in self.nodes}
+        self.ops = [op for op in ops if op in latest]
+        for op in self.ops:
+            op.result = latest[op]
         # For each op, the tensors of other ops that it starts from.
         self.sources: dict[Op, list[Node]] = collections.defaultdict(list)
         for node in self.nodes:

@@ -9,7 +9,7 @@ from .graph import Constant, Graph, Input, Node
 HEADROOM = 2  # over the samples' peak, for an input and for what is linear in it
 MOST_HEADROOM = 16
 # A tensor of 32 bits has some to spare, and so does one with an exponent.
-SPARE = 16
+SPARE = 4
 # With known ranges, a tensor takes its worst case, unless that is more than this over its limit.
 PROOF_REACH = 256
 

@@ -12,7 +12,7 @@ import numpy as np
 
 from .. import _language as sf
 from .._buffers import Buffer, alloc, upload
-from .._control import label, predicate
+from .._control import label
 from .._dtypes import DType, int16, int32, int64, sf16
 from .._kernels import Kernel, jit
 from .._pipelines import Pipeline
@@ -26,7 +26,7 @@ from .formats import NARROW, input_scale
 from .fusion import Fusion, Group
 from .graph import Array, Constant, Graph, Input, Node, Op, Refusal, Shape
 from .limits import Limits
-from .memory import Slot, Source, Stored
+from .memory import Slot, Source, Stored, live
 from .ops.shapes import Delayed, Joined, View
 from .step import Step
 
@@ -194,6 +194,10 @@ class Lowering:
 
         if group.opener:
             lower(group.opener)
+            # No clamp is ever reached. They tell the compiler that the values fit narrow lanes.
+            step.values[group.opener] = [
+                replace(each, ints=sf.clamp(each.ints, -each.bound, each.bound))
+                if each.bits < 32 else each for each in step.values[group.opener]]
         else:
             step.tile(group.result.shape)
         # Under the mask, a row's exponent would become one for each lane.
@@ -201,7 +205,7 @@ class Lowering:
         for node in [group.result, *(each for user in group.nodes for each in user.operands)]:
             if not (node in members or node in step.values or isinstance(node, Constant)):
                 step.values[node] = self.source(node).load(step)
-        with predicate(step.mask):
+        with live(step.mask):
             for node in group.nodes:
                 lower(node)
             parts = step.values[group.result]

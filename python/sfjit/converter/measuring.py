@@ -44,8 +44,8 @@ def run_launch(launch: Launch, buffers: dict[Slot, Buffer], nodes: dict[str, Nod
     if not any(launcher(*(buffers[slot] for slot in launch.slots)).status[:3]):
         return
     for line in launcher.events(*before).lines:
-        op = nodes[line.label.rpartition("/")[2]].op
         for kind, occurrence in line.events.items():
+            op = nodes[line.label.rpartition("/")[2]].op
             measurement.events[op] += occurrence.count * (kind != "underflow")
             measurement.saturations[op] += occurrence.count * (kind == "saturated")
 

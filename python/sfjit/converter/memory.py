@@ -1,7 +1,9 @@
 """A tensor in memory, and how a kernel loads and stores it."""
 from __future__ import annotations
 
+import contextlib
 import math
+from collections.abc import Iterator
 from dataclasses import dataclass, replace
 from typing import TYPE_CHECKING, Any, Literal
 
@@ -20,6 +22,14 @@ from .ops.shapes import View
 
 if TYPE_CHECKING:
     from .step import Step
+
+
+@contextlib.contextmanager
+def live(mask: Any) -> Iterator[None]:
+    """As a predicate, but that it may turn out to mask no op, for which a user would be warned."""
+    with contextlib.nullcontext() if mask is True else predicate(mask):
+        sf.arange(0, 1)
+        yield
 
 
 @dataclass(eq=False)
@@ -48,7 +58,7 @@ class Source:
     def ints(self, step: Step, index: tuple[Any, ...]) -> list[Any]:
         """Of each part."""
         parts, (offset, mask) = self.stored.parts, step.locate(self.addresses, index)
-        with predicate(mask):
+        with live(mask):
             return [kernels.read(step.pointer(self.stored.slot), offset * parts + part)
                     for part in range(parts)]
 
@@ -95,7 +105,7 @@ class Stored:
     def store(self, step: Step, parts: list[Fixed], addresses: Addresses) -> None:
         """The parts have one scale and one exponent."""
         bits, limit = self.format.bits, step.limits.of(self.node, parts[0].worst, self.format.spare)
-        with predicate(step.mask):
+        with live(step.mask):
             if self.format.by_rows and not parts[0].has_row_exponent:
                 parts = [settled(each, math.ldexp(limit, -SUM_BITS[1])) for each in parts]
             elif not self.format.by_rows:
@@ -111,7 +121,7 @@ class Stored:
             parts = self._normalized(step, parts)
 
         offset, _ = step.locate(addresses, step.index)
-        with predicate(step.mask):
+        with live(step.mask):
             for at, part in enumerate(parts):
                 part = commensurate(part, self.scale, bits > 15)
                 if self.format.shifts is not None:

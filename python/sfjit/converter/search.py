@@ -42,10 +42,9 @@ class Search:
     def _lower(self, plan: Plan) -> Lowering:
         return Lowering(self.graph, self.fusion, self.limits, plan, self._progress.stage("tracing"))
 
-    def _attempt(self, plan: Plan, lowering: Lowering | None = None) -> Attempt:
+    def _attempt(self, plan: Plan) -> Attempt:
         show, outputs = self._progress.stage("measuring"), self.graph.outputs
-        show(0)
-        pipeline, history, events = (lowering or self._lower(plan)).record(), History(), 0
+        pipeline, history, events = self._lower(plan).record(), History(), 0
         noises = dict.fromkeys(outputs, 0.0)
         for number, call in enumerate(self._samples):
             exact = self.graph.run(call, history)
@@ -62,8 +61,8 @@ class Search:
                                            for name, node in outputs.items()), events)
 
     def run(self, snr_db: float) -> Attempt:
-        plain = self._lower(Plan({}, {}))
-        self.limits.worst = plain.worst
+        plain = Plan({}, {})
+        self.limits.worst = self._lower(plain).worst
         budget = Budget(self.graph, self.fusion, self.limits, self._samples,
                         self._progress.stage("weighing"))
         attempts: list[Attempt] = []
@@ -72,9 +71,8 @@ class Search:
             plan = budget.plan(allowed)
             if any(plan.is_like(each.plan) for each in attempts):
                 break
-            is_plain = plan.is_like(plain.plan)
-            attempts.append(attempt := self._attempt(plan, plain if is_plain else None))
-            short_db = snr_db + (0 if is_plain else MARGIN_DB) - attempt.snr_db
+            attempts.append(attempt := self._attempt(plan))
+            short_db = snr_db + (0 if plan.is_like(plain) else MARGIN_DB) - attempt.snr_db
             if short_db <= 0 and not attempt.events:
                 return attempt
             allowed = plan.noise * 10**(-(min(max(short_db, 0), 60) + tries**2 / 2) / 10)

@@ -28,6 +28,7 @@ WORST_FIT = 2**-12  # of the function's peak
 @dataclass
 class Fit:
     coefficients: Array  # by power, and then by piece
+    pieces: int  # of the whole width
     peak: float
     error: float
 
@@ -65,21 +66,24 @@ class Smooth(Function):
         count = int(np.argmin(np.append(flat & np.isfinite(values).all(), False)))
         return float(edges[count - 1]) if count else math.inf
 
-    def fit(self, start: float, width: float, precision: int) -> Fit:
-        """With the fewest pieces that leave the error within a unit of the result."""
+    def fit(self, start: float, width: float, used: float, precision: int) -> Fit:
+        """With the fewest pieces that leave the error within a unit of the result. Only those in
+        the share `used` of the width are kept."""
         degree, pieces = DEGREES[precision], FEWEST_PIECES
         nodes = np.cos(np.pi * (np.arange(degree + 1) + 0.5) / (degree + 1))
         checks = np.linspace(-1, 1, 4 * degree + 3)
 
         def at(u: Array) -> Array:
-            return self.function(start + (np.arange(pieces) + (u[:, None] + 1) / 2) * width / pieces)
+            kept = np.arange(int(used * pieces) + 1)
+            return self.function(start + (kept + (u[:, None] + 1) / 2) * width / pieces)
 
         with np.errstate(all="ignore"):
             while True:
                 coefficients = np.linalg.inv(np.vander(nodes, increasing=True)) @ at(nodes)
                 exact = at(checks)
                 error = np.abs(np.vander(checks, degree + 1, True) @ coefficients - exact).max()
-                fit = Fit(coefficients, float(np.abs(coefficients).sum(0).max()) or 1, float(error))
+                peak = float(np.abs(coefficients).sum(0).max()) or 1
+                fit = Fit(coefficients, pieces, peak, float(error))
                 if error <= fit.peak * 2.0**-BITS[precision] or pieces == MOST_PIECES:
                     return fit
                 pieces *= 2
@@ -104,7 +108,8 @@ class Smooth(Function):
             first, last = (int(np.clip(round(end / value.scale), -value.bound, value.bound))
                            for end in (low, high))
             length = max((last - first).bit_length(), 1)
-            fit = self.fit(first * value.scale, math.ldexp(value.scale, length), precision)
+            fit = self.fit(first * value.scale, math.ldexp(value.scale, length),
+                           (last - first) / 2**length, precision)
             if fit.error <= fit.peak * WORST_FIT and fit.peak <= highest:
                 break
         else:
@@ -117,7 +122,7 @@ class Smooth(Function):
         position = sf.clamp(value.ints, first, last) - first
         position = (position << bits - length if length <= bits
                     else (position >> length - bits + 1 << 1) + 1)
-        scale, pieces = math.ldexp(fit.peak, -bits - 1), fit.coefficients.shape[1]
+        scale = math.ldexp(fit.peak, -bits - 1)
         tables = [step.table(np.rint(each / scale)) for each in fit.coefficients]
-        ints = kernels.piecewise(tables, position, bits - pieces.bit_length() + 1)
+        ints = kernels.piecewise(tables, position, bits - fit.pieces.bit_length() + 1)
         return Fixed(ints, scale, 2**(bits + 1) + 2 * len(tables))
