@@ -144,7 +144,7 @@ def frames(x: Any, size: int, hop: int) -> Any:
             return np.zeros((*signal.shape[:-1], 0, length))
         both = _delayed(signal, max(length - step, 0))
         windows = np.lib.stride_tricks.sliding_window_view(both, length, -1)[..., ::step, :]
-        return windows.copy()
+        return windows if isinstance(windows, Tensor) else windows.copy()
 
     return _on_signal("frames", x, 1, run)
 

@@ -47,6 +47,16 @@ template <class Real>
       fmt::format("beyond its range of +-{:g}", end));
 }
 
+/// These loops take as long as a small pipeline does, unless they use the processor's widest vectors.
+template <class Loop>
+auto in_wide_vectors(Loop loop) {
+#ifdef __x86_64__
+  const auto with_avx2 = [&]() __attribute__((target("avx2"), flatten)) { return loop(); };
+  if (__builtin_cpu_supports("avx2")) return with_avx2();
+#endif
+  return loop();
+}
+
 /// `Wide` holds every code exactly. The loop has no branch, so that it runs in vectors.
 template <class Code, class Wide, class Real>
 void quantize_as(const sf::Port& port, std::span<const Real> reals, void* codes) {
@@ -55,15 +65,18 @@ void quantize_as(const sf::Port& port, std::span<const Real> reals, void* codes)
   // Adding this rounds to an integer, which is then in the low bits.
   constexpr auto rounder = static_cast<Wide>(3LL << (std::numeric_limits<Wide>::digits - 2));
   const auto per_step = static_cast<Wide>(1 / port.scale->step);
-  Bits has_doubts = 0;
+  const bool has_doubts = in_wide_vectors([=] {
+  Bits changed = 0;
   for (std::size_t at = 0; at < reals.size(); ++at) {
     const Wide steps = static_cast<Wide>(reals[at]) * per_step;
     const Wide above = steps > -largest ? steps : -largest,
                within = above < largest ? above : largest;
-    has_doubts |= std::bit_cast<Bits>(within) ^ std::bit_cast<Bits>(steps);
+    changed |= std::bit_cast<Bits>(within) ^ std::bit_cast<Bits>(steps);
     static_cast<Code*>(codes)[at] = static_cast<Code>(std::bit_cast<Bits>(within + rounder));
   }
-  if (has_doubts == 0) return;
+  return changed != 0;
+  });
+  if (!has_doubts) return;
   for (std::size_t at = 0; at < reals.size(); ++at) {
     if (std::isnan(reals[at])) static_cast<Code*>(codes)[at] = 0;
   }
@@ -88,8 +101,10 @@ void quantize(const sf::Port& port, std::span<const Real> reals, const sf::Outpu
 template <class Code, class Wide, class Real>
 void dequantize_as(const void* codes, double step, std::span<Real> reals) {
   const auto factor = static_cast<Wide>(step);
+  in_wide_vectors([=] {
   for (std::size_t at = 0; at < reals.size(); ++at)
     reals[at] = static_cast<Real>(static_cast<Wide>(static_cast<const Code*>(codes)[at]) * factor);
+  });
 }
 
 template <class Real>

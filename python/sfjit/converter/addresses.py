@@ -24,16 +24,36 @@ def compressed(array: Array) -> Array:
 class Addresses:
     """An offset for each index: `start`, a stride for each axis, and a table of what is left."""
 
-    def __init__(self, offsets: Array) -> None:
+    def __init__(self, offsets: Array, within: Array | None = None) -> None:
+        """If the offsets are a view of `within`, which counts up from 0, they need not be read."""
         self.shape: Shape = offsets.shape
         self.start, self.strides = int(offsets.flat[0]), [0] * offsets.ndim
+        self.table: Array | None = None
+        if within is not None and np.may_share_memory(offsets, within):
+            self.strides = [stride // offsets.itemsize * (length > 1)
+                            for stride, length in zip(offsets.strides, self.shape)]
+            return
         rest = np.asarray(offsets - self.start)
         for axis, length in enumerate(self.shape):
             steps = np.diff(rest, axis=axis)
             if length == 1 or (steps == steps.flat[0]).all():
                 self.strides[axis] = int(steps.flat[0]) if length > 1 else 0
                 rest = rest.take([0], axis)
-        self.table: Array | None = rest if rest.any() else None
+        self.table = rest if rest.any() else None
+
+    @staticmethod
+    def dense(shape: Shape) -> Addresses:
+        offsets = flat_offsets(shape)
+        return Addresses(offsets, offsets)
+
+    def pick(self, whole: Array) -> Array:
+        """The elements at these offsets, as a view where strides can give them."""
+        flat = np.ascontiguousarray(whole).reshape(-1)
+        if self.table is not None:
+            return np.asarray(flat[self.offsets()])
+        return np.lib.stride_tricks.as_strided(
+            flat[self.start:], self.shape, [stride * flat.itemsize for stride in self.strides],
+            writeable=False)
 
     def offsets(self) -> Array:
         total = np.full((1,) * len(self.shape), self.start, np.int32)

@@ -131,7 +131,10 @@ class Budget:
     def most_precise(self) -> Plan:
         """Also where no gradient leads, as to the operands of a comparison."""
         choices = [choice for each in self._choices.values() for choice in each]
-        return self._plan_of(choices, [int(np.argmax(choice.costs)) for choice in choices])
+        return self._plan_of(choices, [
+            min(range(len(choice.options)), key=lambda at: (
+                choice.noises[at], choice.options[at] is formats.VAST, -choice.costs[at]))
+            for choice in choices])
 
     @staticmethod
     def _plan_of(choices: list[Choice], picks: list[int]) -> Plan:

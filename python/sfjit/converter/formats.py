@@ -12,6 +12,7 @@ from .fixed import log2_up
 from .fusion import Fusion
 from .graph import Array, Graph, Input, Node, Tiled
 from .limits import SPARE, Limits
+from .ops.fourier import Stage
 from .ops.shapes import Joined, View
 
 # A scale is some power of two times that of the sum before it, and so this much too coarse.
@@ -46,6 +47,8 @@ class Format:
 
 
 NARROW, WIDE = Format(15), Format(31)
+# For a power spectrum, whose rows span twice the decibels of their bins. It leaves weights 14 bits.
+VAST = Format(43, True)
 
 
 def input_scale(node: Input, form: Format, limits: Limits) -> float:
@@ -71,6 +74,8 @@ def variance(node: Node, form: Format, value: Array, limits: Limits) -> Array | 
     else:
         step = limits.of(node, spare=form.spare) * LIKELY_WASTE / 2**form.bits
         step = step if form.shifts is None else np.ldexp(step, -form.shifts)
+    if form is VAST:
+        return np.asarray(step**2 / 12 + magnitudes(value)**2 * 4.0**-14)
     # What is below half a step loses no more than itself.
     return np.asarray(np.minimum(step**2 / 12, magnitudes(value)**2))
 
@@ -100,7 +105,7 @@ def can_be_summed(graph: Graph, node: Node, form: Format) -> bool:
     offsets = form.exponent_offsets(node.shape)
     assert offsets is not None
     for reader, operand in readers(graph, node):
-        seen = operand.pick(offsets) if isinstance(operand, View) else offsets
+        seen = operand.addresses.pick(offsets) if isinstance(operand, View) else offsets
         is_uniform = math.prod(compressed(seen).shape[-reader.summed_axes:]) == 1
         if not (reader.takes_exponents() if is_uniform else
                 reader.takes_any_scales() and not form.by_rows):
@@ -128,6 +133,8 @@ def candidates(graph: Graph, fusion: Fusion, limits: Limits) -> dict[Node, dict[
         is_row = node.shape and SHORTEST_ROW <= node.shape[-1] <= LONGEST_ROW
         if is_row and (not opener or opener.holds_rows):
             others = {Format(15, True): size / 8, Format(31, True): wide + size / 2}
+            if not any(isinstance(reader, Stage) for reader, _ in readers(graph, node)):
+                others[VAST] = 2 * wide + size
         if not limits.aims_at_proof and (shifts := channel_shifts(node, limits)) is not None:
             others[Format(15, shifts=shifts)] = size / 6
         found[node] |= {form: cost for form, cost in others.items()

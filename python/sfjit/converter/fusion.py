@@ -61,6 +61,8 @@ class Fusion:
                     wanted[operand].append(None if isinstance(node, Tiled) else group)
 
         self.groups = dict(reversed(self.groups.items()))
+        for node in graph.nodes:
+            node.is_in_memory = node in self.groups or isinstance(node, View)
         outputs = set(graph.outputs.values())
         for node in self.groups:
             moves = isinstance(node, Copy) or (isinstance(node, Joined) and node.has_one_source())

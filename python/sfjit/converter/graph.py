@@ -52,6 +52,8 @@ class Node:
     precisions = 1
     # Whether it comes as a mantissa and an exponent for each element.
     is_normalized = False
+    # Whether its users load it. That is known once the graph has been cut into kernels.
+    is_in_memory = False
 
     op: Op
     _numbers = itertools.count()
@@ -164,6 +166,10 @@ class Graph:
                                            "arithmetic; work on whole arrays, and not in a loop")
         self.users: dict[Node, list[Node]] = {node: [] for node in self.nodes}
         for node in self.nodes:
+            try:
+                check_size(node.shape)
+            except Refusal as refusal:
+                node.op.fail(f"{node.op.name}: {refusal}")
             for operand in dict.fromkeys(node.operands):
                 self.users[operand].append(node)
         # Of a complex result, only one part may be in use.

@@ -21,7 +21,7 @@ from .._ports import Scale
 from .._recording import record, state
 from .addresses import Addresses, flat_offsets
 from .budget import Plan
-from .fixed import Fixed, aligned, log2_up
+from .fixed import Fixed, log2_up
 from .formats import NARROW, input_scale
 from .fusion import Fusion, Group
 from .graph import Array, Constant, Graph, Input, Node, Op, Refusal, Shape
@@ -91,14 +91,14 @@ class Lowering:
             stored = self.stored[node] = Stored(node, form, Slot(
                 "input" if isinstance(node, Input) else "temporary",
                 node.shape + parts if is_port else (node.size + margin, *parts),
-                int32 if form.bits > 15 else sf16 if is_port else int16))
+                int64 if form.bits > 31 else int32 if form.bits > 15 else sf16 if is_port else int16))
             if isinstance(node, Input):
                 stored.scale, stored.bound = input_scale(node, form, limits), 2**form.bits - 1
                 self.worst[node] = stored.scale * stored.bound
             elif isinstance(node, Joined):
                 self._join(node, groups)
             else:
-                self._compute(groups[0], Addresses(flat_offsets(node.shape)))
+                self._compute(groups[0], Addresses.dense(node.shape))
             progress((done + 1) / len(fusion.groups))
 
     def constant(self, ints: Array, dtype: DType) -> Slot:
@@ -194,10 +194,6 @@ class Lowering:
 
         if group.opener:
             lower(group.opener)
-            # No clamp is ever reached. They tell the compiler that the values fit narrow lanes.
-            step.values[group.opener] = [
-                replace(each, ints=sf.clamp(each.ints, -each.bound, each.bound))
-                if each.bits < 32 else each for each in step.values[group.opener]]
         else:
             step.tile(group.result.shape)
         # Under the mask, a row's exponent would become one for each lane.
@@ -208,19 +204,14 @@ class Lowering:
         with live(step.mask):
             for node in group.nodes:
                 lower(node)
-            parts = step.values[group.result]
-            if len(parts) == 1 or (parts[0].scale == parts[1].scale
-                                   and parts[0].has_exponent_of(parts[1])):
-                return parts
-            return aligned(parts, self.limits.of(group.result),
-                           self.stored[group.target].format is not NARROW)
+            return step.parts(group.result, self.stored[group.target].format.bits > 15)
 
     def _probe(self, step: Step, node: Node, probes: dict[Node, Probe]) -> None:
         parts = step.values[node]
         slot = probes[node].slot if node in probes else Slot(
             "temporary", (len(parts), 2, *node.shape), int64)
         probes[node] = Probe(slot, [replace(each, ints=None, exponents=()) for each in parts])
-        offset, _ = step.locate(Addresses(flat_offsets(node.shape)), step.index)
+        offset, _ = step.locate(Addresses.dense(node.shape), step.index)
         for at, ints in enumerate(each for part in parts for each in (part.ints, part.exponent)):
             sf.store(step.pointer(slot) + (offset + at * node.size), ints, step.mask)
 
@@ -274,7 +265,7 @@ class Lowering:
     def _keep_history(self, node: Delayed, stored: Stored) -> None:
         """Puts the last call's end before this one's samples, and then keeps the new end."""
         shape = (*node.shape[:-1], node.keep)
-        past = self.state(node, shape, stored.slot.dtype), Addresses(flat_offsets(shape))
+        past = self.state(node, shape, stored.slot.dtype), Addresses.dense(shape)
         offsets = flat_offsets(node.shape)
         start, end = ((stored.slot, Addresses(each))
                       for each in (offsets[..., :node.keep], offsets[..., -node.keep:]))

@@ -13,7 +13,7 @@ from .. import _language as sf
 from .._control import predicate
 from .._dtypes import DType, int16
 from .._modules import kernels
-from .addresses import Addresses, flat_offsets
+from .addresses import Addresses
 from .fixed import (SUM_BITS, Fixed, commensurate, count_saturation, log2_up, saturated, settled,
                     shift_for, shifted_bound)
 from .formats import Format
@@ -53,7 +53,7 @@ class Source:
     def through(self, view: View) -> Source:
         exponents = self.exponent_addresses
         return Source(self.stored, view.addresses,
-                      exponents and Addresses(view.pick(exponents.offsets())))
+                      exponents and Addresses(view.addresses.pick(exponents.offsets())))
 
     def ints(self, step: Step, index: tuple[Any, ...]) -> list[Any]:
         """Of each part."""
@@ -93,7 +93,7 @@ class Stored:
 
     def source(self) -> Source:
         exponents = self.format.exponent_offsets(self.node.shape)
-        return Source(self, Addresses(flat_offsets(self.node.shape)),
+        return Source(self, Addresses.dense(self.node.shape),
                       None if exponents is None else Addresses(exponents))
 
     def reals(self, buffers: dict[Slot, Any]) -> Array:
@@ -103,7 +103,7 @@ class Stored:
         return np.asarray(values / 2.0**buffers[self.exponents].codes if self.exponents else values)
 
     def store(self, step: Step, parts: list[Fixed], addresses: Addresses) -> None:
-        """The parts have one scale and one exponent."""
+        """The parts have one scale, one bound and one exponent."""
         bits, limit = self.format.bits, step.limits.of(self.node, parts[0].worst, self.format.spare)
         with live(step.mask):
             if self.format.by_rows and not parts[0].has_row_exponent:
@@ -112,11 +112,10 @@ class Stored:
                 finer = 0 if self.format.shifts is None else int(self.format.shifts.max())
                 unit = self.scale or math.ldexp(limit, -bits)
                 parts = [settled(each, math.ldexp(unit, -finer - 3)) for each in parts]
-        widest = max(parts, key=lambda each: each.bound)
         if not self.scale:
-            self.scale = math.ldexp(widest.scale, shift_for(widest, limit, bits))
-            if self.format.shifts is not None:
-                self.scale = math.ldexp(widest.scale, log2_up(limit / widest.scale) - bits)
+            self.scale = math.ldexp(parts[0].scale, shift_for(parts[0], limit, bits)
+                                    if self.format.shifts is None else
+                                    log2_up(limit / parts[0].scale) - bits)
         if self.format.by_rows:
             parts = self._normalized(step, parts)
 
@@ -144,18 +143,18 @@ class Stored:
 
     def _normalized(self, step: Step, parts: list[Fixed]) -> list[Fixed]:
         """Shifts each row down only as far as its own peak needs, and stores what that spares."""
-        bits, widest = self.format.bits, max(parts, key=lambda each: each.bound)
+        bits, first = self.format.bits, parts[0]
         sizes = sf.abs(parts[0].ints)
         sizes = sizes if len(parts) == 1 else sf.maximum(sizes, sf.abs(parts[1].ints))
         needed = sf.maximum(sf.bit_length(step.row_peaks(sizes)) - bits, 0)
-        static = round(math.log2(self.scale / widest.scale))
-        allowed = static + widest.exponent
-        if widest.bound > 2**(bits + static):
+        static = round(math.log2(self.scale / first.scale))
+        allowed = static + first.exponent
+        if first.bound > 2**(bits + static):
             count_saturation(needed > allowed)
         shift = sf.minimum(needed, allowed)
 
         assert self.exponents
-        offset, mask = step.locate(Addresses(flat_offsets(self.exponents.shape)), step.index)
+        offset, mask = step.locate(Addresses.dense(self.exponents.shape), step.index)
         sf.store(step.pointer(self.exponents) + offset, allowed - shift, mask)
         # The peak may round up to 2**bits, which is no overflow.
         half, largest = (1 << shift) >> 1, 2**bits - 1

@@ -4,14 +4,15 @@ from __future__ import annotations
 import functools
 import operator
 from collections.abc import Callable, Sequence
+from dataclasses import replace
 from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
 from .. import _language as sf
 from .._dtypes import int16, int32, int64
-from .addresses import Addresses, compressed, flat_offsets
-from .fixed import FACTOR_BITS, Fixed, cut
+from .addresses import Addresses, compressed
+from .fixed import FACTOR_BITS, Fixed, aligned, cut
 from .graph import Array, Constant, Node, Refusal, Shape
 from .limits import SPARE
 from .memory import Slot, Source
@@ -121,7 +122,7 @@ class Step:
         """Its elements at an index, by default the tile's."""
         if (ints := compressed(ints)).size == 1:
             return int(ints.flat[0])
-        offset, mask = self.locate(Addresses(flat_offsets(ints.shape)),
+        offset, mask = self.locate(Addresses.dense(ints.shape),
                                    self.index if index is None else index)
         return sf.load(self.table(ints) + offset, mask)
 
@@ -144,7 +145,9 @@ class Step:
         return self.values[node][0]
 
     def factors(self, node: Node, precision: int) -> list[Fixed]:
-        """An operand's parts, cut so that any two make a product."""
+        """An operand's parts, cut so that any two make a product. One that was worth 32 bits of
+        memory keeps them."""
+        precision = max(precision, node.is_in_memory)
         bits = FACTOR_BITS[precision] - precision
         if isinstance(node, Constant):
             peak = float(np.abs(node.value).max()) or 1
@@ -152,8 +155,13 @@ class Step:
             is_whole = peak < 2**bits and (node.value == np.rint(node.value)).all()
             scale = 1 if is_whole else peak / (2**bits - 1)
             return [self.rounded(node.value, scale)]
+        parts = self.parts(node, precision)
+        limit = self.limits.of(node, parts[0].worst, SPARE if precision else 1)
+        return [cut(each, limit, bits) for each in parts]
+
+    def parts(self, node: Node, precision: int) -> list[Fixed]:
+        """With one scale, one bound and one exponent."""
         parts = self.values[node]
-        widest = max(each.bound for each in parts)
-        limit = self.limits.of(node, widest * parts[0].scale, SPARE if precision else 1)
-        return [cut(Fixed(each.ints, each.scale, widest, each.exponents, each.has_row_exponent),
-                    limit, bits) for each in parts]
+        if parts[0].scale != parts[-1].scale or not parts[0].has_exponent_of(parts[-1]):
+            parts = aligned(parts, self.limits.of(node), precision)
+        return [replace(each, bound=max(parts[0].bound, parts[-1].bound)) for each in parts]

@@ -8,6 +8,7 @@
 #include "analysis/sums.hpp"
 #include "loops/reads.hpp"
 #include "loops/walk.hpp"
+#include "passes/contractions/known_range.hpp"
 #include "passes/lowering/lowering.hpp"
 
 namespace sfjit::passes {
@@ -191,8 +192,8 @@ Expr Lowering::contract(Expr value, const ir::Shape& shape) {
 
   const Expr position = function_.position(shape);
   for (std::size_t at = 0; at < contractions.size(); ++at) {
-    const Expr result = contractions[at].sums[0].result =
-        graph_.new_variable({}, ranges[at], by_lane);
+    const Expr result = contractions[at].sums[0].result = graph_.new_variable(
+        {}, contractions::known_range(function_, contractions[at], shape, ranges[at]), by_lane);
     const MemoryId tile = function_.new_tile(shape.lanes(), result->range);
     out_->emplace_back(
         Nest{ir::Shape(shape.padded()),

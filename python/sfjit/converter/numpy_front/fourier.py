@@ -6,8 +6,8 @@ from typing import Any
 import numpy as np
 
 from ..graph import Refusal
-from ..ops.fourier import SIZES, transform
-from .elementwise import real, real_tensor
+from ..ops.fourier import SIZES, real_transform, transform
+from .elementwise import real, real_node
 from .tensor import FUNCTIONS, Function, Tensor, implements, traced
 
 
@@ -23,15 +23,16 @@ def along_axis(inverse: bool, is_real: bool) -> Function:
         if norm not in powers:
             raise Refusal(f"norm is 'backward', 'ortho' or 'forward', not {norm!r}")
 
-        bins = n // 2 + 1 if is_real else n
-        x = x[..., :bins if inverse else n]
+        y: Any
         if is_real and inverse:
             # Each bin stands for its mirror image too, but for the two at the ends.
+            x = x[..., :n // 2 + 1]
             x = x * np.where(np.arange(x.shape[-1]) % (n // 2), 2, 1)
+            y = real(Tensor(transform(x.node, int(n), True)))
         elif is_real:
-            x = real_tensor(x)
-        y: Any = Tensor(transform(x.node, int(n), inverse, int(n if inverse else bins)))
-        y = real(y) if is_real and inverse else y
+            y = Tensor(real_transform(real_node(x[..., :n]), int(n)))
+        else:
+            y = Tensor(transform(x[..., :n].node, int(n), inverse))
         return np.moveaxis(y / n**powers[norm] if powers[norm] else y, -1, axis)
     return function
 

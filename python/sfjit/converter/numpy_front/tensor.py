@@ -12,8 +12,8 @@ import numpy as np
 from ..._arrays import as_array
 from ..._errors import SFLaunchError
 from ..._places import Sources, users_frame
-from ..addresses import flat_offsets
-from ..graph import Constant, Node, Op, Refusal, Shape
+from ..addresses import Addresses, flat_offsets
+from ..graph import Constant, Node, Op, Refusal, Shape, check_size
 from ..ops.shapes import View
 
 Function = Callable[..., Any]
@@ -113,14 +113,19 @@ def made(node: Node) -> Tensor:
 
 def moved(tensor: Tensor, move: Callable[[Any], Any]) -> Any:
     """Any function that only picks and arranges elements shows how, on their offsets."""
-    whole = flat_offsets(tensor.shape)
+    node = tensor.node
+    base = node.operands[0] if isinstance(node, View) else node
+    whole = flat_offsets(base.shape)
 
     def view(offsets: Any) -> Tensor:
-        if offsets.shape == whole.shape and np.array_equal(offsets, whole):
-            return Tensor(tensor.node)
-        return made(View(tensor.node, np.asarray(offsets)))
+        if offsets.size == 0:
+            check_size(offsets.shape)
+        addresses, dense = Addresses(np.asarray(offsets), whole), Addresses(whole, whole)
+        if addresses.table is None and vars(addresses) == vars(dense):
+            return Tensor(base)
+        return made(View(base, addresses))
 
-    offsets = move(whole)
+    offsets = move(node.addresses.pick(whole) if isinstance(node, View) else whole)
     return [view(each) for each in offsets] if isinstance(offsets, list | tuple) else view(offsets)
 
 

@@ -23,7 +23,7 @@ Values = Sequence[Array]
 def cut_variance(node: Node, value: Array, precision: int, limits: Limits) -> Array | float:
     """Of the error with which an operand becomes a factor."""
     step = 2.0**-FACTOR_BITS[precision]
-    if node.is_bool:
+    if node.is_bool or node.is_in_memory:
         return 0
     if node.is_normalized:
         return np.asarray((value * step)**2)

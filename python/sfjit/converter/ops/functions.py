@@ -10,7 +10,7 @@ import numpy as np
 
 from ... import _language as sf
 from ..._modules import kernels
-from ..fixed import (FACTOR_BITS, Fixed, aligned, at_scale, count_saturation, cut, log2_up, product,
+from ..fixed import (Fixed, aligned, at_scale, count_saturation, cut, log2_up, product,
                      settled)
 from ..graph import Array, Elementwise, History, Node
 from ..limits import SPARE
@@ -130,19 +130,17 @@ class SquaredMagnitude(Function):
     def variance(self, precision: int, values: Values, result: Array, limits: Limits) -> Array:
         return np.asarray(4 * result * cut_variance(self.operands[0], values[0], precision, limits))
 
-    def parts(self, step: Step) -> list[Fixed]:
-        operand, precision = self.operands[0], step.precision(self)
-        re, im = step.values[operand]
-        if re.scale != im.scale or not re.has_exponent_of(im):
-            step.values[operand] = aligned([re, im], step.limits.of(operand), precision)
-        return step.factors(operand, precision)
-
     def lower(self, step: Step) -> Fixed:
-        re, im = (product(each, each) for each in self.parts(step))
+        parts = step.factors(self.operands[0], step.precision(self))
+        re, im = (product(each, each) for each in parts)
         return replace(re, ints=re.ints + im.ints, bound=re.bound + im.bound)
 
 
 class Magnitude(SquaredMagnitude):
+    """Its middle precision cuts each element to 16 bits by a shift of its own."""
+
+    precisions = 3
+
     def forward(self, values: Values, history: History) -> Array:
         return np.asarray(np.abs(values[0]))
 
@@ -152,14 +150,27 @@ class Magnitude(SquaredMagnitude):
     def degree(self, degrees: Sequence[float]) -> float:
         return degrees[0]
 
+    def cost(self, precision: int) -> float:
+        return self.size * (0, 0.5, 3)[precision]
+
     def variance(self, precision: int, values: Values, result: Array, limits: Limits) -> Array:
-        return np.asarray(2 * cut_variance(self.operands[0], values[0], precision, limits))
+        cutting = 2 * cut_variance(self.operands[0], values[0], min(precision, 1), limits)
+        root = math.ldexp(limits.of(self), -15) * (precision == 0) + result * 2.0**-14
+        return np.asarray(cutting + (precision < 2) * root**2 / 12)
 
     def lower(self, step: Step) -> Fixed:
-        re, im = self.parts(step)
+        precision = step.precision(self)
+        re, im = step.factors(self.operands[0], min(precision, 1))
+        if precision < 2 and re.bound > 2**15:
+            most = re.bits - 15
+            shift = sf.maximum(sf.bit_length(sf.maximum(sf.abs(re.ints), sf.abs(im.ints))) - 15, 0)
+            x, y = (sf.clamp(each.ints >> shift, -32767, 32767) for each in (re, im))
+            # In two steps, the compiler can see that it fits 32 bits.
+            ints = (sf.isqrt(x * x + y * y) << most) >> most - shift
+            return replace(re, ints=ints, bound=46340 << most)
         square = Fixed(re.ints * re.ints + im.ints * im.ints, re.scale**2, 2 * re.bound**2)
         # The root of parts that have few bits would have as few.
-        spare = max(0, FACTOR_BITS[step.precision(self)] - 1 - re.bits)
+        spare = max(0, (14, 14, 30)[precision] - re.bits)
         return replace(nearest_root(square.shifted(-2 * spare)), exponents=re.exponents,
                        has_row_exponent=re.has_row_exponent)
 

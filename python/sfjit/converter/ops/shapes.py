@@ -2,6 +2,7 @@
 from __future__ import annotations
 
 import itertools
+import math
 from collections.abc import Sequence
 from typing import TYPE_CHECKING
 
@@ -16,25 +17,16 @@ if TYPE_CHECKING:
 
 
 class View(Node):
-    """Some elements of a tensor in memory, by their flat offsets. It costs no kernel."""
+    """Some elements of a tensor in memory, which is no view itself. It costs no kernel."""
 
-    def __init__(self, base: Node, offsets: Array) -> None:
-        if isinstance(base, View):
-            base, offsets = base.operands[0], base.addresses.offsets().reshape(-1)[offsets]
-        super().__init__(offsets.shape, base)
-        self.addresses = Addresses(np.asarray(offsets))
+    def __init__(self, base: Node, addresses: Addresses) -> None:
+        super().__init__((), base)
+        # It may be only a step to a smaller view, so the graph checks its size.
+        self.shape, self.size, self.addresses = addresses.shape, math.prod(addresses.shape), addresses
         self.is_complex, self.is_bool = base.is_complex, base.is_bool
 
-    def pick(self, whole: Array) -> Array:
-        flat = np.ascontiguousarray(whole).reshape(-1)
-        if self.addresses.table is not None:
-            return np.asarray(flat[self.addresses.offsets()])
-        return np.lib.stride_tricks.as_strided(
-            flat[self.addresses.start:], self.shape,
-            [stride * flat.itemsize for stride in self.addresses.strides], writeable=False)
-
     def forward(self, values: Sequence[Array], history: History) -> Array:
-        return self.pick(values[0])
+        return self.addresses.pick(values[0])
 
     def backward(self, gradient: Array, values: Sequence[Array], result: Array,
                  history: History) -> list[Array]:
