@@ -51,7 +51,7 @@ bool names_an_array(const std::string& path) {
   return format_of(split_member(path).first).has_value();
 }
 
-Array read_array(const std::string& path, sf::ElementType type) {
+Array read_array(const std::string& path, Reading reading) {
   const auto [file, member] = split_member(path);
   const Format format = known_format(file);
   std::error_code unknown_size;
@@ -60,10 +60,10 @@ Array read_array(const std::string& path, sf::ElementType type) {
   if (oversized || bytes.size() > largest_file)
     reject("{}: the file is too large for a buffer of 2^28 elements", file);
   switch (format) {
-    case Format::npy: return {decode_npy(bytes, file, type)};
-    case Format::npz: return {decode_npz(bytes, file, member, type)};
-    case Format::wav: return decode_wav(bytes, file, type);
-    default: return {decode_table(bytes, file, type, member)};
+    case Format::npy: return {decode_npy(bytes, file, reading)};
+    case Format::npz: return {decode_npz(bytes, file, member, reading)};
+    case Format::wav: return decode_wav(bytes, file, reading);
+    default: return {decode_table(bytes, file, reading, member)};
   }
 }
 
@@ -75,10 +75,10 @@ void check_array_writable(const fs::path& path, const sf::Buffer& buffer) {
 void write_array(const fs::path& path, const Array& array) {
   array.buffer.check_host_access();
   const Format format = writable_format(path);
-  replace_file(path, format == Format::npy ? encode_npy(array.buffer)
+  replace_file(path, format == Format::npy ? encode_npy(array.buffer, array.step)
                      : format == Format::wav
                          ? encode_wav(array, path.string())
-                         : encode_table(array.buffer, format == Format::tabs ? '\t' : ','));
+                         : encode_table(array.buffer, format == Format::tabs ? '\t' : ',', array.step));
 }
 
 }  // namespace sfjit::files

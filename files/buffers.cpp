@@ -12,9 +12,10 @@
 namespace sfjit::files {
 namespace {
 
-std::string format_axis(const sf::Buffer& buffer, std::size_t axis, std::int64_t offset) {
+std::string format_axis(const sf::Buffer& buffer, std::optional<double> step, std::size_t axis, std::int64_t offset) {
   if (axis == buffer.shape().size()) {
     const std::int64_t element = get_element(buffer, offset);
+    if (step) return format_real(element, *step);
     return buffer.element_type() == sf::ElementType::sf16
                ? to_string(sf::Scalar::from_code(element))
                : fmt::to_string(element);
@@ -28,7 +29,7 @@ std::string format_axis(const sf::Buffer& buffer, std::size_t axis, std::int64_t
       parts.emplace_back("...");
       at = length - edge;
     }
-    parts.push_back(format_axis(buffer, axis + 1, offset + at * buffer.strides()[axis]));
+    parts.push_back(format_axis(buffer, step, axis + 1, offset + at * buffer.strides()[axis]));
   }
   return fmt::format("[{}]", fmt::join(parts, is_last ? ", " : ",\n" + std::string(axis + 1, ' ')));
 }
@@ -78,9 +79,9 @@ sf::Buffer random_ints(const sf::Shape& shape, std::uint64_t seed, sf::ElementTy
   return buffer;
 }
 
-std::string format_buffer(const sf::Buffer& buffer) {
+std::string format_buffer(const sf::Buffer& buffer, std::optional<double> step) {
   buffer.check_host_access();
-  return format_axis(buffer, 0, 0);
+  return format_axis(buffer, step, 0, 0);
 }
 
 std::string format_time(std::chrono::nanoseconds time) {

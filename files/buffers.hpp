@@ -22,8 +22,9 @@ sf::Buffer random_buffer(const sf::Shape& shape, std::uint64_t seed, int largest
 /// Likewise over all of an int type.
 sf::Buffer random_ints(const sf::Shape& shape, std::uint64_t seed, sf::ElementType type);
 
-/// The values in nested brackets, with the middle of a long axis left out.
-std::string format_buffer(const sf::Buffer& buffer);
+/// The values in nested brackets, with the middle of a long axis left out. With a `step`, each is
+/// its element times that.
+std::string format_buffer(const sf::Buffer& buffer, std::optional<double> step = {});
 std::string format_time(std::chrono::nanoseconds time);
 /// "ok", or the events, as in "81 saturated, 2 div0".
 std::string format_status(const sf::Status& status);

@@ -2,6 +2,7 @@
 
 #include <fmt/format.h>
 
+#include <bit>
 #include <cmath>
 
 #include "files/buffers.hpp"
@@ -36,12 +37,36 @@ void set_element(const sf::Buffer& buffer, std::int64_t offset, std::int64_t ele
   }
 }
 
+Reading Reading::reals() {
+  Reading reading(ElementType::int64);
+  reading.is_reals = true;
+  return reading;
+}
+
+sf::Buffer quantize(const sf::Buffer& reals, sf::Port port) {
+  std::vector<double> values;
+  for (const std::int64_t bits : reals.ints()) values.push_back(std::bit_cast<double>(bits));
+  port.size = reals.size();
+  sf::Buffer codes = sf::Device().alloc(reals.shape(), port.type);
+  port.quantize(values, {codes.address(), values.size() * size_in_bytes(port.type)});
+  return codes;
+}
+
+std::string format_real(std::int64_t element, double step) {
+  // Enough digits for any int32 to come back.
+  const int digits = std::abs(element) > sf::max_code ? 11 : 6;
+  const std::string text = fmt::format("{:.{}g}", static_cast<double>(element) * step, digits);
+  return text.find_first_of(".e") == std::string::npos ? text + ".0" : text;
+}
+
 std::optional<std::int64_t> Converter::from_integer(std::int64_t integer) {
+  if (is_reals_) return from_real(static_cast<double>(integer));
   if (type_ == ElementType::sf16) return quantizer_.clamp(integer);
   return ~highest() <= integer && integer <= highest() ? std::optional(integer) : std::nullopt;
 }
 
 std::optional<std::int64_t> Converter::from_real(double real) {
+  if (is_reals_) return std::bit_cast<std::int64_t>(real);
   if (type_ == ElementType::sf16) return quantizer_.quantize(real);
   // From here on a double may stand for several integers.
   constexpr double inexact = 0x1p53;
@@ -60,7 +85,7 @@ std::optional<std::int64_t> Converter::from_text(std::string_view text) {
 }
 
 std::string Converter::refusal() const {
-  if (type_ == ElementType::sf16) return "no number";
+  if (type_ == ElementType::sf16 || is_reals_) return "no number";
   return fmt::format("no {} (a whole number from {} to {})", to_string(type_), ~highest(),
                      highest());
 }

@@ -149,7 +149,7 @@ void check_are_codes(const sf::Buffer& buffer, const std::string& name) {
 
 }  // namespace
 
-sf::Buffer decode_npy(std::string_view bytes, const std::string& name, sf::ElementType type) {
+sf::Buffer decode_npy(std::string_view bytes, const std::string& name, Reading reading) {
   const auto take = [&](std::uint64_t count) {
     if (count > bytes.size()) reject("{}: the file is cut short, inside its header", name);
     const std::string_view taken = bytes.substr(0, count);
@@ -177,8 +177,8 @@ sf::Buffer decode_npy(std::string_view bytes, const std::string& name, sf::Eleme
            fmt::join(header.shape, ", "));
   }
 
-  sf::Buffer buffer = sf::Device().alloc(header.shape, type);
-  Converter converter(type);
+  sf::Buffer buffer = sf::Device().alloc(header.shape, reading.type);
+  Converter converter(reading);
   for (std::size_t index = 0; index < static_cast<std::size_t>(buffer.size()); ++index) {
     const std::size_t position = header.fortran_order ? column_major(index, header.shape) : index;
     const std::uint64_t bits =
@@ -189,23 +189,29 @@ sf::Buffer decode_npy(std::string_view bytes, const std::string& name, sf::Eleme
              converter.refusal());
     set_element(buffer, static_cast<std::int64_t>(index), *element);
   }
-  if (type == sf::ElementType::sf16 && header.kind != 'f' && header.bytes > 2)
+  if (reading.type == sf::ElementType::sf16 && header.kind != 'f' && header.bytes > 2)
     check_are_codes(buffer, name);
   converter.apply_policy(name);
   return buffer;
 }
 
-std::string encode_npy(const sf::Buffer& buffer) {
+std::string encode_npy(const sf::Buffer& buffer, std::optional<double> step) {
   constexpr std::size_t alignment = 64, prefix = magic.size() + 4;
   const int element_bytes = size_in_bytes(buffer.element_type());
   std::string header =
-      fmt::format("{{'descr': '<i{}', 'fortran_order': False, 'shape': ({}{}), }}", element_bytes,
+      fmt::format("{{'descr': '<{}', 'fortran_order': False, 'shape': ({}{}), }}", step ? "f8" : fmt::format("i{}", element_bytes),
                   fmt::join(buffer.shape(), ", "), buffer.shape().size() == 1 ? "," : "");
   header.append(alignment - 1 - (prefix + header.size()) % alignment, ' ').push_back('\n');
   std::string bytes(magic);
   bytes += {1, 0, static_cast<char>(header.size() & 0xFF), static_cast<char>(header.size() >> 8)};
+  bytes += header;
+  if (step) {
+    for (const std::int64_t element : buffer.ints())
+      bytes.append(std::bit_cast<std::array<char, 8>>(static_cast<double>(element) * *step).data(), 8);
+    return bytes;
+  }
   const sf::Buffer dense = buffer.copy();
-  return bytes.append(header).append(static_cast<const char*>(dense.address()),
+  return bytes.append(static_cast<const char*>(dense.address()),
                                      element_bytes * dense.size());
 }
 

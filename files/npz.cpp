@@ -62,7 +62,7 @@ std::string unpack(zip_t* archive, std::size_t index, const std::string& name) {
 }  // namespace
 
 sf::Buffer decode_npz(std::string_view bytes, const std::string& name, const std::string& member,
-                      sf::ElementType type) {
+                      Reading reading) {
   const Archive archive = open_archive(bytes, name);
   const auto [names, entries] = arrays_in(archive.get());
   if (names.empty()) reject("{}: the archive has no arrays", name);
@@ -72,7 +72,7 @@ sf::Buffer decode_npz(std::string_view bytes, const std::string& name, const std
   if (found == names.end())
     reject("{} has no array '{}', only {}", name, member, fmt::join(names, ", "));
   const std::string whole_name = fmt::format("{}:{}", name, *found);
-  return decode_npy(unpack(archive.get(), entries.at(*found), whole_name), whole_name, type);
+  return decode_npy(unpack(archive.get(), entries.at(*found), whole_name), whole_name, reading);
 }
 
 }  // namespace sfjit::files

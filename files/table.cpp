@@ -76,12 +76,12 @@ void check_thousands(std::string_view bytes, std::span<const Row> rows, const st
   }
 }
 
-std::int64_t element_of(Converter& converter, sf::ElementType type, std::string_view cell,
+std::int64_t element_of(Converter& converter, Reading reading, std::string_view cell,
                         const Row& row, std::size_t column, const std::string& name,
                         std::string_view advice = {}) {
   // Among ints, a comma in a cell would more likely mark thousands than a fraction.
   const auto element =
-      converter.from_text(type == sf::ElementType::sf16 ? with_decimal_point(cell) : cell);
+      converter.from_text(reading.takes_fractions() ? with_decimal_point(cell) : cell);
   if (element) return *element;
   reject("{}: row {}, column {} is {}{}", name, row.number, column + 1,
          cell.empty() ? "empty"
@@ -91,7 +91,7 @@ std::int64_t element_of(Converter& converter, sf::ElementType type, std::string_
 
 }  // namespace
 
-sf::Buffer decode_table(std::string_view bytes, const std::string& name, sf::ElementType type,
+sf::Buffer decode_table(std::string_view bytes, const std::string& name, Reading reading,
                         const std::string& heading) {
   std::string text = plain_text(bytes);
   if (text.find('\0') != std::string::npos) reject("{}: this is no text file", name);
@@ -101,16 +101,16 @@ sf::Buffer decode_table(std::string_view bytes, const std::string& name, sf::Ele
   const std::vector<Row> all_rows = rows_of(text);
   const char separator = separator_of(all_rows);
   const auto [header, rows, only_column, advice] =
-      heading.empty() ? body_of(all_rows, separator, type, name)
+      heading.empty() ? body_of(all_rows, separator, reading, name)
                       : body_under(heading, all_rows, separator, name);
   const auto width = [&](const Row& row) { return cells_of(row.text, separator).size(); };
   // A header that names each column shows that the rows have as many.
   const bool is_named =
       header && !rows.empty() && width(*header) > 1 && width(*header) == width(rows[0]);
-  if (type != sf::ElementType::sf16 && !(is_named && separator == ',') &&
+  if (!reading.takes_fractions() && !(is_named && separator == ',') &&
       !(only_column && is_named))
     check_thousands(bytes, rows, name);
-  if (separator == ',' && type == sf::ElementType::sf16 && !(only_column && is_named))
+  if (separator == ',' && reading.takes_fractions() && !(only_column && is_named))
     check_commas(rows, name);
   // A separator may end every row, unless a header names the column after it.
   const auto ends_with_separator = [&](const Row& row) {
@@ -120,14 +120,14 @@ sf::Buffer decode_table(std::string_view bytes, const std::string& name, sf::Ele
                           !(is_named && !ends_with_separator(*header));
 
   std::vector<std::int64_t> elements;
-  Converter converter(type);
+  Converter converter(reading);
   std::size_t columns = 0;
   for (const Row& row : rows) {
     std::vector<std::string_view> cells = cells_of(row.text, separator);
     if (terminated && cells.size() > 1) cells.pop_back();
     for (std::size_t column = 0; column < cells.size(); ++column) {
       if (only_column.value_or(column) == column)
-        elements.push_back(element_of(converter, type, cells[column], row, column, name, advice));
+        elements.push_back(element_of(converter, reading, cells[column], row, column, name, advice));
     }
     if (only_column && *only_column >= cells.size())
       reject("{}: row {}, column {} is missing", name, row.number, *only_column + 1);
@@ -142,16 +142,18 @@ sf::Buffer decode_table(std::string_view bytes, const std::string& name, sf::Ele
   converter.apply_policy(name);
   const bool is_matrix = rows.size() > 1 && columns > 1 && !only_column;
   return sf::Device().upload_ints(
-      elements, type,
+      elements, reading.type,
       is_matrix ? sf::Shape{std::ssize(rows), static_cast<std::int64_t>(columns)} : sf::Shape());
 }
 
-std::string encode_table(const sf::Buffer& buffer, char separator) {
+std::string encode_table(const sf::Buffer& buffer, char separator, std::optional<double> step) {
   const std::int64_t columns = buffer.shape().size() > 1 ? buffer.shape().back() : 1;
   std::string text;
   std::int64_t written = 0;
   for (const std::int64_t element : buffer.ints()) {
-    if (buffer.element_type() != sf::ElementType::sf16) {
+    if (step) {
+      text += format_real(element, *step);
+    } else if (buffer.element_type() != sf::ElementType::sf16) {
       text += fmt::to_string(element);
     } else {
       // "0,0" would be ambiguous.

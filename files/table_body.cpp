@@ -43,11 +43,11 @@ bool is_heading(const Cells& cells, bool follows_a_heading) {
 }
 
 /// Whether a row with a number, such as "Rate,48000", is no row of values with a slip in it.
-bool is_title(const Cells& cells, std::size_t columns, sf::ElementType type,
+bool is_title(const Cells& cells, std::size_t columns, Reading reading,
               bool is_above_heading) {
   const auto may_be_element = [&](std::string_view cell) {
     const auto number = parse_float(with_decimal_point(cell));
-    return number && (type != sf::ElementType::sf16 || std::abs(*number) <= 1);
+    return number && (reading.type != sf::ElementType::sf16 || std::abs(*number) <= 1);
   };
   if (is_value(cells[0])) return false;
   if (is_above_heading)
@@ -81,7 +81,7 @@ Body body_from(std::optional<Row> header, std::span<const Row> rows, char separa
 
 }  // namespace
 
-Body body_of(std::span<const Row> all, char separator, sf::ElementType type,
+Body body_of(std::span<const Row> all, char separator, Reading reading,
              const std::string& name) {
   all = without_padding(all);
   const auto cells = [&](const Row& row) { return filled_cells(row, separator); };
@@ -99,7 +99,7 @@ Body body_of(std::span<const Row> all, char separator, sf::ElementType type,
   for (const Row& row : all) {
     if (cells(row).empty()) continue;
     if (!is_heading(cells(row), header.has_value()) &&
-        !is_title(cells(row), columns, type, last_heading && &row < last_heading))
+        !is_title(cells(row), columns, reading, last_heading && &row < last_heading))
       break;
     header = row;
     skipped = &row - all.data() + 1;

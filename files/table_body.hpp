@@ -4,6 +4,7 @@
 #include <optional>
 #include <string>
 
+#include "files/elements.hpp"
 #include "files/table_rows.hpp"
 #include "sfjit/number.hpp"
 
@@ -17,7 +18,7 @@ struct Body {
 };
 
 /// Only what is plainly a title or a heading is left out.
-Body body_of(std::span<const Row> all, char separator, sf::ElementType type,
+Body body_of(std::span<const Row> all, char separator, Reading reading,
              const std::string& name);
 /// All that stands above the heading is left out.
 Body body_under(const std::string& heading, std::span<const Row> all, char separator,

@@ -64,11 +64,13 @@ class Reader {
     }
   }
 
-  Array read(sf::ElementType type) {
+  Array read(Reading reading) {
     const sf::Buffer samples = sf::Device().alloc(
         info_.channels == 1 ? sf::Shape{info_.frames} : sf::Shape{info_.frames, info_.channels},
-        type);
-    if (type != sf::ElementType::sf16) {
+        reading.type);
+    if (reading.is_reals) {
+      std::ranges::transform(values(), static_cast<std::int64_t*>(samples.address()), [](double real) { return std::bit_cast<std::int64_t>(real); });
+    } else if (reading.type != sf::ElementType::sf16) {
       read_ints(samples);
     } else if (const std::span codes(samples.data(), count());
                encoding_.subtype == SF_FORMAT_PCM_16) {
@@ -77,7 +79,7 @@ class Reader {
       read_values(codes);
     }
     return {samples, info_.samplerate,
-            type == sf::ElementType::sf16 ? std::nullopt : std::optional(8 * encoding_.bytes)};
+reading.takes_fractions() ? std::nullopt : std::optional(8 * encoding_.bytes)};
   }
 
  private:
@@ -183,9 +185,15 @@ class Reader {
     }
   }
 
+  /// Full scale is 1.
+  std::vector<double> values() const {
+    std::vector<double> all(count());
+    if (sf_read_double(file_.get(), all.data(), count()) != count()) cut_short();
+    return all;
+  }
+
   void read_values(std::span<std::int16_t> codes) const {
-    std::vector<double> values(codes.size());
-    if (sf_read_double(file_.get(), values.data(), count()) != count()) cut_short();
+    const std::vector<double> values = this->values();
     sf::Quantizer quantizer;
     std::size_t rounded = 0;
     for (std::size_t at = 0; at < codes.size(); ++at) {
@@ -209,10 +217,26 @@ class Reader {
   Encoding encoding_{};
 };
 
+template <class Write, class Sample>
+std::string encoded(const Array& sound, const std::string& name, int subtype, Write write,
+                    const std::vector<Sample>& samples) {
+  const sf::Shape& shape = sound.buffer.shape();
+  const auto channels = static_cast<int>(shape.size() == 2 ? shape[1] : 1);
+  SF_INFO info{0, sound.rate.value_or(48000), channels, SF_FORMAT_WAV | subtype, 0, 0};
+  MemoryFile memory;
+  SoundFile file = memory.open(SFM_WRITE, info);
+  // That chunk would hold the time of writing.
+  if (file) sf_command(file.get(), SFC_SET_ADD_PEAK_CHUNK, nullptr, SF_FALSE);
+  if (!file || write(file.get(), samples.data(), std::ssize(samples)) != std::ssize(samples))
+    reject("cannot write {}: {}", name, sf_strerror(file.get()));
+  file.reset();  // closing completes the header
+  return std::move(memory.bytes);
+}
+
 }  // namespace
 
-Array decode_wav(std::string_view bytes, const std::string& name, sf::ElementType type) {
-  return Reader(bytes, name).read(type);
+Array decode_wav(std::string_view bytes, const std::string& name, Reading reading) {
+  return Reader(bytes, name).read(reading);
 }
 
 void check_sound(const sf::Buffer& buffer, const std::string& name) {
@@ -238,6 +262,12 @@ std::string encode_wav(const Array& sound, const std::string& name) {
   const sf::Buffer& buffer = sound.buffer;
   check_sound(buffer, name);
   const std::vector<std::int64_t> samples = buffer.ints();
+  // Floats neither clip what exceeds 1, nor drop the bits of what is quiet.
+  if (sound.step) {
+    std::vector<double> reals(samples.size());
+    std::ranges::transform(samples, reals.begin(), [&](std::int64_t each) { return static_cast<double>(each) * *sound.step; });
+    return encoded(sound, name, SF_FORMAT_FLOAT, sf_write_double, reals);
+  }
   const int type_bits = 8 * size_in_bytes(buffer.element_type());
   int bits = std::min(sound.bits.value_or(type_bits), type_bits);
   if (std::ranges::any_of(samples, [&](std::int64_t each) {
@@ -253,16 +283,7 @@ std::string encode_wav(const Array& sound, const std::string& name) {
   std::ranges::transform(samples, left_aligned.begin(),
                          [&](std::int64_t each) { return static_cast<int>(each << (32 - bits)); });
 
-  const auto channels = static_cast<int>(buffer.shape().size() == 2 ? buffer.shape()[1] : 1);
-  SF_INFO info{0,        sound.rate.value_or(48000),
-               channels, SF_FORMAT_WAV | encodings.at(bits / 8 - 1).subtype,
-               0,        0};
-  MemoryFile memory;
-  SoundFile file = memory.open(SFM_WRITE, info);
-  if (!file || sf_write_int(file.get(), left_aligned.data(), buffer.size()) != buffer.size())
-    reject("cannot write {}: {}", name, sf_strerror(file.get()));
-  file.reset();  // closing completes the header
-  return std::move(memory.bytes);
+  return encoded(sound, name, encodings.at(bits / 8 - 1).subtype, sf_write_int, left_aligned);
 }
 
 }  // namespace sfjit::files

@@ -38,16 +38,17 @@ std::string subject(const ir::Kernel& kernel, const ir::Op& op) {
 using loops::Note;
 using loops::Path;
 
-/// These would be said of nearly every access.
-bool is_general(Path path) {
-  return path == Path::guarded || path == Path::assumed_apart || path == Path::split_function;
+/// One that is about no op, or that would be said of nearly every access.
+bool is_general(const Note& note) {
+  const auto& [op, path] = note;
+  return op == ir::no_value || path == Path::guarded || path == Path::assumed_apart;
 }
 
 std::map<ir::ValueId, std::string> remarks_by_op(const ir::Kernel& kernel,
                                                  const std::set<Note>& notes) {
   std::map<ir::ValueId, std::string> remarks;
   for (const auto& [id, path] : notes) {
-    if (is_general(path)) continue;
+    if (is_general({id, path})) continue;
     std::string& remark = remarks[id];
     remark += remark.empty() ? subject(kernel, kernel[id]) + ": " : "; ";
     remark += info(path).description;
@@ -56,12 +57,12 @@ std::map<ir::ValueId, std::string> remarks_by_op(const ir::Kernel& kernel,
 }
 
 std::string general_notes(const std::set<Note>& notes) {
-  std::set<Path> paths;
-  for (const Note& note : notes) paths.insert(note.path);
+  std::map<Path, bool> paths;  // with whether no line tells of it
+  for (const Note& note : notes) paths[note.path] |= is_general(note);
   std::string facts, advice;
-  for (const Path path : paths) {
+  for (const auto& [path, is_untold] : paths) {
     const loops::PathInfo& about = info(path);
-    if (is_general(path)) facts += fmt::format("Note: {}.\n", about.description);
+    if (is_untold) facts += fmt::format("Note: {}.\n", about.description);
     if (*about.advice != 0)
       advice += fmt::format("Advice, for \"{}\": {}.\n", about.description, about.advice);
   }

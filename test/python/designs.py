@@ -6,6 +6,12 @@ import sfjit as sf
 HOP = 8
 
 
+def snr_db(got, exact):
+    exact = np.asarray(exact)
+    signal, noise = np.sum(abs(exact)**2), np.sum(abs(np.asarray(got) * 1.0 - exact)**2)
+    return 10 * np.log10(signal / noise) if signal and noise else -np.inf if noise else np.inf
+
+
 def stable_section(rng):
     radius, angle = 1 - 10**rng.uniform(-3, -0.2), 10**rng.uniform(-2, 0.49)
     return [*rng.normal(size=3) * (1 - radius)**0.5, 1, -2 * radius * np.cos(angle), radius**2]

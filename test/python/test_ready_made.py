@@ -3,15 +3,11 @@ import pickle
 
 import numpy as np
 import pytest
-
 import sfjit as sf
+from designs import snr_db
 
 rng = np.random.default_rng(24)
 ready = sf.kernels
-
-
-def snr_db(got, exact):
-    return 10 * np.log10(np.sum(abs(exact) ** 2) / np.sum(abs(got - exact) ** 2))
 
 
 def noise(*shape, peak=16000):

@@ -26,6 +26,43 @@ sf::Pipeline running_sum() {
 
 BOOST_AUTO_TEST_SUITE(runtime_pipeline)
 
+BOOST_AUTO_TEST_CASE(ports_with_scales_take_and_give_reals) {
+  const sf::Pipeline scaled = running_sum().with_scales({{"x", {0.25}}, {"out", {0.5, true}}});
+  const sf::Pipeline pipeline = sf::Pipeline::from_bytes(scaled.to_bytes());
+  const sf::Port &x = pipeline.inputs()[0], &out = pipeline.outputs()[0];
+  BOOST_TEST((x.scale && !x.scale->is_complex && out.scale && out.scale->is_complex));
+
+  std::array<std::int16_t, 2> in{};
+  std::array<double, 2> reals{};
+  x.quantize(std::array{-8192.0F, 0.375F}, in);  // the range includes its ends, and ties go to even
+  BOOST_TEST((in == std::array<std::int16_t, 2>{-32767, 2}));
+  out.dequantize(in, reals);
+  BOOST_TEST((reals == std::array{-16383.5, 1.0}));
+  CHECK_FAILS(x.quantize(std::array{0.0, 8193.0}, in),
+              "'x' has 1 value beyond its range of +-8192, first 8193 at index 1");
+  CHECK_FAILS(x.quantize(std::array<double, 2>{NAN, 1e300}, in), "1 value with no code");
+  BOOST_TEST((in == std::array<std::int16_t, 2>{0, 32767}));
+  CHECK_FAILS(x.quantize(std::array{0.0}, in), "'x' has 2 elements, not 1");
+  CHECK_FAILS(running_sum().inputs()[0].quantize(reals, in), "has no scale");
+  CHECK_FAILS(scaled.with_scales({{"x", {0}}}), "the scale of 'x' is 0");
+  CHECK_FAILS(scaled.with_scales({{"y", {1}}}), "has no input or output 'y'");
+  BOOST_TEST(scaled.compile({"sums", "native"}).header.find("#define sums_x_SCALE 0.25\n") !=
+             std::string::npos);
+
+  const std::string bytes = scaled.to_bytes();
+  sfjit_pipeline* handle = nullptr;
+  sfjit_port port{};
+  std::array<float, 2> floats{1, -2};
+  BOOST_REQUIRE(sfjit_pipeline_from_bytes(bytes.data(), bytes.size(), &handle) == SFJIT_OK);
+  BOOST_TEST(sfjit_pipeline_output(handle, 0, &port) == SFJIT_OK);
+  BOOST_TEST((port.scale == 0.5 && port.is_complex == 1));
+  BOOST_TEST(sfjit_pipeline_quantize(handle, 0, floats.data(), 2, {in.data(), 4}) == SFJIT_OK);
+  BOOST_TEST(sfjit_pipeline_dequantize(handle, 0, {in.data(), 4}, floats.data(), 2) == SFJIT_OK);
+  BOOST_TEST((floats == std::array{2.0F, -4.0F}));
+  BOOST_TEST(sfjit_pipeline_quantize(handle, 1, floats.data(), 2, {in.data(), 4}) != SFJIT_OK);
+  sfjit_pipeline_free(handle);
+}
+
 TEST_ON_EACH_BACKEND(a_call_keeps_its_state_and_names_a_step_that_fails) {
   const sf::Pipeline pipeline = running_sum();
   const sf::Buffer x = codes({1, 6000});

@@ -55,7 +55,7 @@ PipelineJob::PipelineJob(const Options& options)
       how{options.backend, options.threads},
       file(file_of(options)),
       pipeline(pipeline_of(file, options)),
-      values(typed_assignments(options, pipeline), options.rates, {}) {}
+      values(typed_assignments(options, pipeline), options.rates, {}, pipeline.inputs()) {}
 
 const sf::Buffer& PipelineJob::input(const sf::Port& port) const {
   const auto found = values.buffers().find(port.name);

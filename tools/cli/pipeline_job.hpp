@@ -24,6 +24,12 @@ struct PipelineJob {
   Values values;
 };
 
+/// So that a port with a scale is shown and saved as its reals.
+inline files::Array with_scale_of(const sf::Port& port, files::Array array) {
+  if (port.scale) array.step = port.scale->step;
+  return array;
+}
+
 /// They point into the buffers.
 inline std::vector<sf::Argument> arguments_of(const std::vector<sf::Buffer>& blocks) {
   return {blocks.begin(), blocks.end()};

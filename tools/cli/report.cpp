@@ -93,9 +93,10 @@ void print_launch(const Report& report, const sf::LaunchInfo& launch) {
                                        (launch.cache == sf::CacheOutcome::none ? "" : compile);
   row("time", fmt::format("{}, launch {}{}", before, files::format_time(launch.time.launch),
                           launch.threads > 1 ? fmt::format(" on {} threads", launch.threads) : ""));
-  for (const auto& [name, buffer] : report.written) {
+  for (const auto& [name, array] : report.written) {
+    const sf::Buffer& buffer = array.buffer;
     fmt::print("{} ({}) ={}{}\n", name, fmt::join(buffer.shape(), "x"),
-               buffer.shape().size() > 1 ? '\n' : ' ', files::format_buffer(buffer));
+               buffer.shape().size() > 1 ? '\n' : ' ', files::format_buffer(buffer, array.step));
   }
 }
 

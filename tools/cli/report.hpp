@@ -6,6 +6,7 @@
 #include <utility>
 #include <vector>
 
+#include "files/array_files.hpp"
 #include "sfjit/sfjit.hpp"
 
 namespace sfjit::cli {
@@ -28,7 +29,7 @@ struct Report {
   std::optional<sf::Fault> fault;
   std::optional<Failure> failure;
   std::optional<std::string> events;
-  std::vector<std::pair<std::string, sf::Buffer>> written;
+  std::vector<std::pair<std::string, files::Array>> written;
   /// Each --save that was written, and where, if that is not where it was asked for.
   struct Saved {
     std::string name, path;

@@ -39,13 +39,13 @@ sf::Buffer generated(const std::string& name, std::string_view text, sf::Element
                                        : files::random_ints(shape, seed, type);
 }
 
-sf::Buffer listed(const std::string& name, std::string_view text, sf::ElementType type) {
+sf::Buffer listed(const std::string& name, std::string_view text, files::Reading reading) {
   if (!text.ends_with(']'))
     reject("{}={} has no closing ']'; put a list with spaces in quotes", name, text);
   std::vector<std::string> items = split(text.substr(1, text.size() - 2), ",");
   if (trim(items.back()).empty()) items.pop_back();
   std::vector<std::int64_t> elements;
-  files::Converter converter(type);
+  files::Converter converter(reading);
   for (const std::string& item : items) {
     const auto element = converter.from_text(trim(item));
     if (!element)
@@ -54,7 +54,7 @@ sf::Buffer listed(const std::string& name, std::string_view text, sf::ElementTyp
     elements.push_back(*element);
   }
   converter.apply_policy(name);
-  return sf::Device().upload_ints(elements, type);
+  return sf::Device().upload_ints(elements, reading.type);
 }
 
 /// A constexpr that is no number is a string, which needs quotes only if it looks like one.
@@ -88,7 +88,10 @@ auto as_option(Body body) {
 }  // namespace
 
 Values::Values(std::span<const std::string> assignments, std::span<const std::string> rates,
-               std::span<const std::string> constexprs) {
+               std::span<const std::string> constexprs, std::span<const sf::Port> ports) {
+  for (const sf::Port& port : ports) {
+    if (port.scale) scaled_[port.name] = port;
+  }
   for (const std::string& assignment : assignments) {
     const std::size_t equals = assignment.find('=');
     const std::string name = assignment.substr(0, equals);
@@ -132,15 +135,21 @@ sf::Buffer Values::parse_buffer(const std::string& name, std::string_view text,
     aliases_[name] = text.substr(1);
     return {};
   }
-  if (text.starts_with('[')) return listed(name, text, type);
   if (text.starts_with("zeros:") || text.starts_with("random:")) return generated(name, text, type);
+  const auto port = scaled_.find(name);
+  if (port == scaled_.end()) return read(name, text, type);
+  return files::quantize(read(name, text, files::Reading::reals()), port->second);
+}
+
+sf::Buffer Values::read(const std::string& name, std::string_view text, files::Reading reading) {
+  if (text.starts_with('[')) return listed(name, text, reading);
   if (!files::names_an_array(std::string(text))) {
     reject(
         "{}={} is no value; give a number, code:K, [V, ...], zeros:N, random:N, @NAME, or a .npy, "
         ".npz, .csv, .txt or .wav file. A buffer of ints starts with int16:, int32: or int64:",
         name, texts_.at(name));
   }
-  const files::Array array = files::read_array(std::string(text), type);
+  const files::Array array = files::read_array(std::string(text), reading);
   sounds_[name] = files::Sound(array);
   return array.buffer;
 }

@@ -13,9 +13,10 @@ namespace sfjit::cli {
 
 class Values {
  public:
-  /// Reads the files among them. Each of `rates` is "HZ" or "NAME=HZ".
+  /// Reads the files among them. Each of `rates` is "HZ" or "NAME=HZ". What is named as a port
+  /// with a scale is read as reals.
   Values(std::span<const std::string> assignments, std::span<const std::string> rates,
-         std::span<const std::string> constexprs);
+         std::span<const std::string> constexprs, std::span<const sf::Port> ports = {});
   Values(const Values&) = delete;
   Values& operator=(const Values&) = delete;
 
@@ -30,10 +31,12 @@ class Values {
  private:
   sf::Argument parse(const std::string& name, std::string_view text);
   sf::Buffer parse_buffer(const std::string& name, std::string_view text, sf::ElementType type);
+  sf::Buffer read(const std::string& name, std::string_view text, files::Reading reading);
   /// The argument that an alias stands for, or else itself.
   std::string original(const std::string& name) const;
   void set_rate(const std::string& request);
 
+  std::map<std::string, sf::Port> scaled_;
   std::map<std::string, std::string> texts_;
   std::map<std::string, std::string> aliases_;  // the name after each one's "@"
   std::map<std::string, sf::ElementType> stated_types_;

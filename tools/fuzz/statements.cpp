@@ -118,7 +118,7 @@ class Statements {
   void table_load() {
     const bool holds_codes = random_.percent(50), is_whole = holds_codes && random_.percent(40);
     const std::int64_t size =
-        is_whole ? 2 * sf::max_code + 1 : random_.pick({1, 2, 7, 64, 100, 300, 1024, 1100});
+        is_whole ? 2 * sf::max_code + 1 : random_.pick({1, 2, 7, 20, 64, 100, 300, 1024, 1100});
     const int bits = holds_codes ? random_.pick({8, 16}) : random_.pick({3, 16, 17, 32, 64});
     std::vector<std::int64_t> entries(size);
     for (std::int64_t& entry : entries)

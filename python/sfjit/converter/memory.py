@@ -100,7 +100,10 @@ class Stored:
         """What it holds after a call."""
         ints = buffers[self.slot].codes.reshape(-1)[:self.node.size * self.parts] * self.scale
         values = (ints.view(complex) if self.node.is_complex else ints).reshape(self.node.shape)
-        return np.asarray(values / 2.0**buffers[self.exponents].codes if self.exponents else values)
+        if self.exponents is None:
+            return np.asarray(values)
+        shifts = self.exponents.contents
+        return np.asarray(values / 2.0**(buffers[self.exponents].codes if shifts is None else shifts))
 
     def store(self, step: Step, parts: list[Fixed], addresses: Addresses) -> None:
         """The parts have one scale, one bound and one exponent."""

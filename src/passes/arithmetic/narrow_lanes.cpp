@@ -83,6 +83,10 @@ class Narrower {
     if (takes_codes(node->op)) return Element::i16;
     Element widest = is_wide(node) ? natural(node) : Element::i16;
     if (is_wide(node) && info(node->op).is_ring) return std::min(widest, demands_.at(node));
+    // A shift by less than its lanes have is a ring op too.
+    if (is_wide(node) && node->op == Op::shl_by && widest == Element::i64 &&
+        node->inputs[1]->range.high < bits(Element::i32))
+      return std::max(demands_.at(node), Element::i32);
     if (node->op == Op::convert && is_integer(node->type.element)) {
       const Element wanted = is_wide(node) ? demands_.at(node) : node->type.element;
       return is_integer(node->inputs[0]->type.element) ? std::min(wanted, natural(node->inputs[0]))

@@ -66,6 +66,7 @@ class VectorBody {
   Expr clamped(const loops::Load& load, const analysis::Progression& steps);
   Expr wrapped(const loops::Load& load, const analysis::Progression& steps);
   Expr windowed(const loops::Load& load, loops::Path path);
+  Expr pick_known(const loops::Memory& memory, std::int64_t first, std::int64_t count, Expr index);
   Expr pick_by_index(std::span<const Expr> chunks, Expr index);
   void clip(loops::Load& load, Expr low, Expr high);
   Expr emit(loops::Load load);

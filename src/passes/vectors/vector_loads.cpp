@@ -203,19 +203,13 @@ Expr VectorBody::wrapped(const Load& load, const Progression& steps) {
 
 Expr VectorBody::windowed(const Load& load, Path path) {
   const Memory& memory = function_.memories[load.memory];
-  if (memory.element != Element::i16) return nullptr;
+  const bool is_in_halves = memory.element == Element::i32 && memory.contents;
+  if (memory.element != Element::i16 && !is_in_halves) return nullptr;
   const auto window = analysis::window_of(function_, load.offset, varying_, strip_.lanes);
   if (!window || !(window->condition->is(1) || facts_.contains(window->condition))) return nullptr;
-  function_.note(load.origin, path);
   const Expr first = rewrite_(substitute(graph_, window->first, varying_.index(), strip_.start));
-  std::vector<Expr> chunks;
-  for (std::int64_t done = 0; done < window->size; done += strip_.lanes) {
-    Load chunk{{load.memory, graph_.add(first, done), graph_.truth(true)}};
-    const bool is_in_margin =
-        memory.is_in_scratch() && chunk.offset->range.within({0, memory.size->immediate - 1});
-    if (!is_in_margin) clip(chunk, graph_.constant(0), memory.size);
-    chunks.push_back(emit(chunk));
-  }
+  if (is_in_halves && !first->constant()) return nullptr;
+  function_.note(load.origin, path);
   // Offsets that differ by a constant, or by a row, share their indices.
   const auto varying_part = [&](Expr offset) {
     analysis::Affine form = analysis::decompose(graph_, offset, std::cref(varying_));
@@ -226,9 +220,38 @@ Expr VectorBody::windowed(const Load& load, Path path) {
   const auto [first_base, first_own] = varying_part(window->first);
   const Expr start = graph_.add(substitute(graph_, first_own, varying_.index(), strip_.start),
                                 *analysis::constant_difference(graph_, first_base, base));
-  const Expr index = graph_.sub(vector(own), vector(start));
-  return pick_by_index(chunks,
-                       graph_.bounded(graph_.convert(index, Element::i16), {0, window->size - 1}));
+  const Expr index = graph_.bounded(
+      graph_.convert(graph_.sub(vector(own), vector(start)), Element::i16), {0, window->size - 1});
+  if (is_in_halves) return pick_known(memory, first->immediate, window->size, index);
+
+  std::vector<Expr> chunks;
+  for (std::int64_t done = 0; done < window->size; done += strip_.lanes) {
+    Load chunk{{load.memory, graph_.add(first, done), graph_.truth(true)}};
+    const bool is_in_margin =
+        memory.is_in_scratch() && chunk.offset->range.within({0, memory.size->immediate - 1});
+    if (!is_in_margin) clip(chunk, graph_.constant(0), memory.size);
+    chunks.push_back(emit(chunk));
+  }
+  return pick_by_index(chunks, index);
+}
+
+/// Ints of 32 bits that are known while compiling are picked as two halves of 16.
+Expr VectorBody::pick_known(const Memory& memory, std::int64_t first, std::int64_t count,
+                            Expr index) {
+  const ir::Table& contents = *memory.contents;
+  const auto half = [&](int shift) {
+    std::vector<Expr> chunks;
+    for (std::int64_t done = 0; done < count; done += strip_.lanes) {
+      Graph::Pattern codes;
+      for (std::int64_t at = first + done; std::ssize(codes) < strip_.lanes; ++at)
+        codes.push_back(static_cast<std::int16_t>(
+            contents[std::clamp<std::int64_t>(at, 0, contents.size() - 1)] >> shift));
+      chunks.push_back(graph_.numbers(codes, Element::i16));
+    }
+    return graph_.convert(pick_by_index(chunks, index), Element::i32);
+  };
+  const Expr low = graph_.make(Op::bit_and, half(0), 0xFFFF);
+  return graph_.bounded(graph_.add(graph_.make(Op::shl, half(16), 16), low), memory.range);
 }
 
 /// One instruction picks from two vectors with AVX-512, and otherwise from eight codes.
@@ -250,7 +273,9 @@ Expr VectorBody::pick_by_index(std::span<const Expr> chunks, Expr index) {
         picked ? graph_.select(graph_.lt(index, graph_.constant(first, index->type)), picked, part)
                : part;
   }
-  return graph_.bounded(picked, chunks[0]->range);
+  Interval range = chunks[0]->range;
+  for (const Expr chunk : chunks) range = range.hull(chunk->range);
+  return graph_.bounded(picked, range);
 }
 
 Expr VectorBody::phase(const Progression& steps) {

@@ -69,15 +69,18 @@ def trace(function: Design, samples: Samples) -> Graph:
     outputs: dict[str, Node] = {}
     for name, result in results.items():
         try:
-            node = node_of(result)
+            outputs[name] = Copy(node := node_of(result))
         except Refusal as refusal:
             place.builder().fail(f"the function's result: {refusal}")
-        outputs[name] = Copy(node)
         ops.append(Op(f"output {name}", node.op.place if hasattr(node, "op") else place,
                       outputs[name]))
         adopt(ops[-1])
     if all(isinstance(each.operands[0], Constant) for each in outputs.values()):
         place.builder().fail("the function returns nothing that depends on its inputs")
+
+    for given in inputs:
+        while given.name in outputs:
+            given.name += "_"
 
     title = getattr(function, "__name__", "")
     return Graph(title if title.isidentifier() else "design", inputs, outputs, form, ops)

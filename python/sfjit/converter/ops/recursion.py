@@ -26,7 +26,9 @@ CHUNK = 1000  # those that a program takes
 NEAREST_POLE = 1 - 4e-6  # any nearer to the unit circle rings for millions of samples
 # By precision, the bits of a coefficient that the section's own resonance must leave.
 COEFFICIENT_BITS = 17, 26
-SHORT_SHIFT, LONGEST_SHIFT, SIGNAL_BITS = 30, 54, 30
+SIGNAL_BITS = 30, 40
+SIGNAL_CREST = 6  # the bits by which a signal is usually below its worst case
+SHORT_SHIFT, LONGEST_SHIFT = 30, 54  # at the first, a coefficient fits an instruction
 
 
 @functools.lru_cache(maxsize=256)
@@ -87,26 +89,35 @@ class Section:
     bound: int
 
 
-def rounded_section(row: Array, scale: float, bound: int, worst: float, precision: int) -> Section:
-    """For an input of that scale and bound, and an output that is never beyond `worst`."""
+def at_shift(row: Array, shift: int, scale: float, bound: int, worst: float, bits: int) -> Section:
+    """With the finest output, of up to so many bits, for which no sum can wrap."""
     b, a = row[:3], row[4:]
-    poles = np.roots(row[3:])
-    resonance = 1 / np.abs(np.polyval(row[3:], np.exp(1j * np.angle(poles)))).min()
-    shift = int(np.clip(log2_up(resonance) + COEFFICIENT_BITS[precision], SHORT_SHIFT,
-                        LONGEST_SHIFT))
     # A scale that makes b0 a power of two spares its product, and in most designs that of b2 too.
     lead = scale * (abs(b[0]) or np.abs(b).max())
-    for bits in range(SIGNAL_BITS + 8 * precision, 0, -1):
-        own = math.ldexp(lead, log2_up(worst / lead) - bits)
-        reals = np.array([*(b * scale / own), *a])
+    own = math.ldexp(lead, log2_up(worst / lead) - bits)
+    while True:
+        reals, top = np.array([*(b * scale / own), *a]), math.ceil(worst / own)
         # Near z = 1 the coefficients are nearly whole, and the rest of them leaves room for bits.
-        wholes = np.rint(reals) * (shift > SHORT_SHIFT)
-        top = math.ceil(worst / own)
-        sizes = np.array([bound] * 3 + [top] * 2, float)
+        wholes, sizes = np.rint(reals) * (shift > SHORT_SHIFT), np.array([bound] * 3 + [top] * 2)
         if max(np.abs(reals - wholes) @ sizes * 2.0**shift, np.abs(wholes) @ sizes) < 2**62:
-            break
-    return Section([round(math.ldexp(each, shift)) for each in reals - wholes],
-                   [int(each) for each in wholes], shift, own, top)
+            return Section([round(math.ldexp(each, shift)) for each in reals - wholes],
+                           [int(each) for each in wholes], shift, own, top)
+        own *= 2
+
+
+def rounded_section(row: Array, scale: float, bound: int, worst: float, precision: int) -> Section:
+    """For an input of that scale and bound, and an output that is never beyond `worst`.
+
+    The coefficients and the output share 62 bits. The section's resonance multiplies the error of
+    the first, and about its fourth root that of the second.
+    """
+    poles = np.roots(row[3:])
+    resonance = log2_up(1 / np.abs(np.polyval(row[3:], np.exp(1j * np.angle(poles)))).min())
+    wanted = int(np.clip(resonance + COEFFICIENT_BITS[precision], SHORT_SHIFT, LONGEST_SHIFT))
+    return max((at_shift(row, shift, scale, bound, worst, SIGNAL_BITS[precision])
+                for shift in range(SHORT_SHIFT, wanted + 1)),
+               key=lambda each: min(each.shift - resonance,
+                                    each.bound.bit_length() - resonance / 4 - SIGNAL_CREST))
 
 
 class Sections(Tiled):

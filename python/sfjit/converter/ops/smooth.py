@@ -19,9 +19,10 @@ if TYPE_CHECKING:
     from ..limits import Limits
     from ..step import Step
 
-# By precision: the bits of the operand and of the result, and the polynomials' degree.
-BITS, DEGREES = (17, 30), (2, 3)
-FEWEST_PIECES, MOST_PIECES = 16, 4096
+BITS = 17, 30  # by precision, of the operand and of the result
+# The degrees and the pieces to try. Short tables stay in registers, and long ones take gathers.
+SHAPES = [*((degree, pieces) for degree in range(2, 8) for pieces in (16, 32)),
+          *((4, 64 << k) for k in range(7))]
 WORST_FIT = 2**-12  # of the function's peak
 
 
@@ -67,26 +68,20 @@ class Smooth(Function):
         return float(edges[count - 1]) if count else math.inf
 
     def fit(self, start: float, width: float, used: float, precision: int) -> Fit:
-        """With the fewest pieces that leave the error within a unit of the result. Only those in
-        the share `used` of the width are kept."""
-        degree, pieces = DEGREES[precision], FEWEST_PIECES
-        nodes = np.cos(np.pi * (np.arange(degree + 1) + 0.5) / (degree + 1))
-        checks = np.linspace(-1, 1, 4 * degree + 3)
-
-        def at(u: Array) -> Array:
-            kept = np.arange(int(used * pieces) + 1)
-            return self.function(start + (kept + (u[:, None] + 1) / 2) * width / pieces)
-
-        with np.errstate(all="ignore"):
-            while True:
-                coefficients = np.linalg.inv(np.vander(nodes, increasing=True)) @ at(nodes)
-                exact = at(checks)
+        """The first shape that leaves the error within a unit of the result, or else the last.
+        Only the pieces in the share `used` of the width are kept."""
+        for degree, pieces in SHAPES:
+            nodes = np.cos(np.pi * (np.arange(degree + 1) + 0.5) / (degree + 1))
+            checks, kept = np.linspace(-1, 1, 4 * degree + 3), np.arange(int(used * pieces) + 1)
+            with np.errstate(all="ignore"):
+                known, exact = (self.function(start + (kept + (u[:, None] + 1) / 2) * width / pieces)
+                                for u in (nodes, checks))
+                coefficients = np.linalg.inv(np.vander(nodes, increasing=True)) @ known
                 error = np.abs(np.vander(checks, degree + 1, True) @ coefficients - exact).max()
                 peak = float(np.abs(coefficients).sum(0).max()) or 1
-                fit = Fit(coefficients, pieces, peak, float(error))
-                if error <= fit.peak * 2.0**-BITS[precision] or pieces == MOST_PIECES:
-                    return fit
-                pieces *= 2
+            if error <= peak * 2.0**-BITS[precision]:
+                break
+        return Fit(coefficients, pieces, peak, float(error))
 
     def ranges(self, limits: Limits, reach: float) -> Iterator[tuple[float, float]]:
         """The widest first. The others are for a function that has a pole or an end within it."""
