@@ -75,10 +75,11 @@ void check_array_writable(const fs::path& path, const sf::Buffer& buffer) {
 void write_array(const fs::path& path, const Array& array) {
   array.buffer.check_host_access();
   const Format format = writable_format(path);
-  replace_file(path, format == Format::npy ? encode_npy(array.buffer, array.step)
-                     : format == Format::wav
-                         ? encode_wav(array, path.string())
-                         : encode_table(array.buffer, format == Format::tabs ? '\t' : ',', array.step));
+  replace_file(path,
+               format == Format::npy ? encode_npy(array.buffer, array.step)
+               : format == Format::wav
+                   ? encode_wav(array, path.string())
+                   : encode_table(array.buffer, format == Format::tabs ? '\t' : ',', array.step));
 }
 
 }  // namespace sfjit::files

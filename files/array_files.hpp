@@ -16,8 +16,8 @@ inline constexpr std::size_t largest_file = 8 * sf::max_buffer_size + (1 << 20);
 
 struct Array {
   sf::Buffer buffer;
-  std::optional<int> rate{};  // if it is sound, in samples a second
-  std::optional<int> bits{};  // of each sample, if they are ints
+  std::optional<int> rate{};     // if it is sound, in samples a second
+  std::optional<int> bits{};     // of each sample, if they are ints
   std::optional<double> step{};  // if it is written as reals: each element times this
 };
 
@@ -31,9 +31,9 @@ sf::Buffer decode_npz(std::string_view bytes, const std::string& name, const std
 
 /// With a `heading`, it is the one column under that.
 sf::Buffer decode_table(std::string_view bytes, const std::string& name,
-                        Reading reading = sf::ElementType::sf16,
-                        const std::string& heading = {});
-std::string encode_table(const sf::Buffer& buffer, char separator = ',', std::optional<double> step = {});
+                        Reading reading = sf::ElementType::sf16, const std::string& heading = {});
+std::string encode_table(const sf::Buffer& buffer, char separator = ',',
+                         std::optional<double> step = {});
 
 /// Sound has the shape (frames,) or (frames, channels).
 Array decode_wav(std::string_view bytes, const std::string& name,

@@ -12,7 +12,8 @@
 namespace sfjit::files {
 namespace {
 
-std::string format_axis(const sf::Buffer& buffer, std::optional<double> step, std::size_t axis, std::int64_t offset) {
+std::string format_axis(const sf::Buffer& buffer, std::optional<double> step, std::size_t axis,
+                        std::int64_t offset) {
   if (axis == buffer.shape().size()) {
     const std::int64_t element = get_element(buffer, offset);
     if (step) return format_real(element, *step);

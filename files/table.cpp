@@ -107,8 +107,7 @@ sf::Buffer decode_table(std::string_view bytes, const std::string& name, Reading
   // A header that names each column shows that the rows have as many.
   const bool is_named =
       header && !rows.empty() && width(*header) > 1 && width(*header) == width(rows[0]);
-  if (!reading.takes_fractions() && !(is_named && separator == ',') &&
-      !(only_column && is_named))
+  if (!reading.takes_fractions() && !(is_named && separator == ',') && !(only_column && is_named))
     check_thousands(bytes, rows, name);
   if (separator == ',' && reading.takes_fractions() && !(only_column && is_named))
     check_commas(rows, name);
@@ -127,7 +126,8 @@ sf::Buffer decode_table(std::string_view bytes, const std::string& name, Reading
     if (terminated && cells.size() > 1) cells.pop_back();
     for (std::size_t column = 0; column < cells.size(); ++column) {
       if (only_column.value_or(column) == column)
-        elements.push_back(element_of(converter, reading, cells[column], row, column, name, advice));
+        elements.push_back(
+            element_of(converter, reading, cells[column], row, column, name, advice));
     }
     if (only_column && *only_column >= cells.size())
       reject("{}: row {}, column {} is missing", name, row.number, *only_column + 1);

@@ -43,8 +43,7 @@ bool is_heading(const Cells& cells, bool follows_a_heading) {
 }
 
 /// Whether a row with a number, such as "Rate,48000", is no row of values with a slip in it.
-bool is_title(const Cells& cells, std::size_t columns, Reading reading,
-              bool is_above_heading) {
+bool is_title(const Cells& cells, std::size_t columns, Reading reading, bool is_above_heading) {
   const auto may_be_element = [&](std::string_view cell) {
     const auto number = parse_float(with_decimal_point(cell));
     return number && (reading.type != sf::ElementType::sf16 || std::abs(*number) <= 1);
@@ -81,8 +80,7 @@ Body body_from(std::optional<Row> header, std::span<const Row> rows, char separa
 
 }  // namespace
 
-Body body_of(std::span<const Row> all, char separator, Reading reading,
-             const std::string& name) {
+Body body_of(std::span<const Row> all, char separator, Reading reading, const std::string& name) {
   all = without_padding(all);
   const auto cells = [&](const Row& row) { return filled_cells(row, separator); };
   const auto first_numbers = std::ranges::find_if(all, [&](const Row& row) {

@@ -18,8 +18,7 @@ struct Body {
 };
 
 /// Only what is plainly a title or a heading is left out.
-Body body_of(std::span<const Row> all, char separator, Reading reading,
-             const std::string& name);
+Body body_of(std::span<const Row> all, char separator, Reading reading, const std::string& name);
 /// All that stands above the heading is left out.
 Body body_under(const std::string& heading, std::span<const Row> all, char separator,
                 const std::string& name);

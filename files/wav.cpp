@@ -69,7 +69,8 @@ class Reader {
         info_.channels == 1 ? sf::Shape{info_.frames} : sf::Shape{info_.frames, info_.channels},
         reading.type);
     if (reading.is_reals) {
-      std::ranges::transform(values(), static_cast<std::int64_t*>(samples.address()), [](double real) { return std::bit_cast<std::int64_t>(real); });
+      std::ranges::transform(values(), static_cast<std::int64_t*>(samples.address()),
+                             [](double real) { return std::bit_cast<std::int64_t>(real); });
     } else if (reading.type != sf::ElementType::sf16) {
       read_ints(samples);
     } else if (const std::span codes(samples.data(), count());
@@ -79,7 +80,7 @@ class Reader {
       read_values(codes);
     }
     return {samples, info_.samplerate,
-reading.takes_fractions() ? std::nullopt : std::optional(8 * encoding_.bytes)};
+            reading.takes_fractions() ? std::nullopt : std::optional(8 * encoding_.bytes)};
   }
 
  private:
@@ -265,7 +266,9 @@ std::string encode_wav(const Array& sound, const std::string& name) {
   // Floats neither clip what exceeds 1, nor drop the bits of what is quiet.
   if (sound.step) {
     std::vector<double> reals(samples.size());
-    std::ranges::transform(samples, reals.begin(), [&](std::int64_t each) { return static_cast<double>(each) * *sound.step; });
+    std::ranges::transform(samples, reals.begin(), [&](std::int64_t each) {
+      return static_cast<double>(each) * *sound.step;
+    });
     return encoded(sound, name, SF_FORMAT_FLOAT, sf_write_double, reals);
   }
   const int type_bits = 8 * size_in_bytes(buffer.element_type());

@@ -14,7 +14,8 @@ docs/python.md is the manual.
 """
 import typing as _typing
 
-from . import _core, _values, converter, signal
+from . import _core, _values
+from . import signal as signal  # not in __all__, where it would hide Python's own
 from ._accuracy import AccuracyReport, accuracy
 from ._buffers import Buffer, alloc, from_dlpack, upload, wrap
 from ._control import fori_loop, label, predicate
@@ -68,7 +69,7 @@ __all__ = [
     "Pipeline", "PipelineAccuracy", "PipelineEvents", "PipelineProof", "Port", "Scale", "record",
     "state",
     # From floats.
-    "ConversionReport", "Converted", "SFAccuracyError", "convert", "converter", "signal",
+    "ConversionReport", "Converted", "SFAccuracyError", "convert",
     # Ahead of time.
     "Library",
     # Accuracy and proof.

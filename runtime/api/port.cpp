@@ -47,7 +47,8 @@ template <class Real>
       fmt::format("beyond its range of +-{:g}", end));
 }
 
-/// These loops take as long as a small pipeline does, unless they use the processor's widest vectors.
+/// These loops take as long as a small pipeline does, unless they use the processor's widest
+/// vectors.
 template <class Loop>
 auto in_wide_vectors(Loop loop) {
 #ifdef __x86_64__
@@ -66,15 +67,15 @@ void quantize_as(const sf::Port& port, std::span<const Real> reals, void* codes)
   constexpr auto rounder = static_cast<Wide>(3LL << (std::numeric_limits<Wide>::digits - 2));
   const auto per_step = static_cast<Wide>(1 / port.scale->step);
   const bool has_doubts = in_wide_vectors([=] {
-  Bits changed = 0;
-  for (std::size_t at = 0; at < reals.size(); ++at) {
-    const Wide steps = static_cast<Wide>(reals[at]) * per_step;
-    const Wide above = steps > -largest ? steps : -largest,
-               within = above < largest ? above : largest;
-    changed |= std::bit_cast<Bits>(within) ^ std::bit_cast<Bits>(steps);
-    static_cast<Code*>(codes)[at] = static_cast<Code>(std::bit_cast<Bits>(within + rounder));
-  }
-  return changed != 0;
+    Bits changed = 0;
+    for (std::size_t at = 0; at < reals.size(); ++at) {
+      const Wide steps = static_cast<Wide>(reals[at]) * per_step;
+      const Wide above = steps > -largest ? steps : -largest,
+                 within = above < largest ? above : largest;
+      changed |= std::bit_cast<Bits>(within) ^ std::bit_cast<Bits>(steps);
+      static_cast<Code*>(codes)[at] = static_cast<Code>(std::bit_cast<Bits>(within + rounder));
+    }
+    return changed != 0;
   });
   if (!has_doubts) return;
   for (std::size_t at = 0; at < reals.size(); ++at) {
@@ -102,8 +103,9 @@ template <class Code, class Wide, class Real>
 void dequantize_as(const void* codes, double step, std::span<Real> reals) {
   const auto factor = static_cast<Wide>(step);
   in_wide_vectors([=] {
-  for (std::size_t at = 0; at < reals.size(); ++at)
-    reals[at] = static_cast<Real>(static_cast<Wide>(static_cast<const Code*>(codes)[at]) * factor);
+    for (std::size_t at = 0; at < reals.size(); ++at)
+      reals[at] =
+          static_cast<Real>(static_cast<Wide>(static_cast<const Code*>(codes)[at]) * factor);
   });
 }
 

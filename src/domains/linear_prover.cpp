@@ -20,6 +20,19 @@ bool is_watched(Opcode opcode, DType type) {
                              : opcode == Opcode::shr || opcode == Opcode::floordiv;
 }
 
+/// In `2 * y1 - y2 + (rest >> k)`, part of the feedback goes around the rounding. It comes together
+/// again in a sum of something rounded and something carried.
+bool closes_feedback(const ir::Kernel& kernel, const ir::Op& op) {
+  const auto is = [&](int at, auto... opcodes) {
+    return ((kernel[op.inputs[at]].opcode == opcodes) || ...);
+  };
+  const auto joins = [&](int rounded, int other) {
+    return is(rounded, Opcode::shr, Opcode::floordiv) &&
+           is(other, Opcode::carry, Opcode::add, Opcode::sub, Opcode::mul, Opcode::shl);
+  };
+  return (op.opcode == Opcode::add || op.opcode == Opcode::sub) && (joins(0, 1) || joins(1, 0));
+}
+
 double value_of(const Bounds& known) { return static_cast<double>(known.range.low); }
 
 /// What the op divides by, rounding down, or takes the remainder of. 0 for any other.
@@ -212,10 +225,9 @@ Interval LinearProver::bound_of_leak(Opcode opcode, const Bounds& a, const Bound
 
 Bounds LinearProver::step(Opcode opcode, const Bounds& a, const Bounds& b, const Bounds& c) {
   if (type_ == DType::boolean) return Prover::step(opcode, a, b, c);
-  const bool watches = is_watched(opcode, type_);
-  const Interval bound = watches        ? known_bound()
-                         : may_record() ? bound_of_leak(opcode, a, b)
-                                        : any_value;
+  const bool watches = is_watched(opcode, type_) || closes_feedback(kernel_, kernel_[id_]);
+  const Interval leak = may_record() ? bound_of_leak(opcode, a, b) : any_value;
+  const Interval bound = watches ? known_bound().meet(leak) : leak;
   Bounds result = watches || bound != any_value ? tallied_step(opcode, a, b, c, bound)
                                                 : Prover::step(opcode, a, b, c);
 

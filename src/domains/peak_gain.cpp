@@ -22,6 +22,18 @@ struct PeakGain::Sum {
   Gaps gaps;
   std::int64_t calls = 0;
   double low = 0, high = 0, dropped = 0;
+  std::int64_t cuts = 0, tiny_in_a_row = 0;
+
+  /// A loop may be stable only through its smallest weights, and without them ring for ever. So a
+  /// tail that outlasts many cuts is followed until all of it is far below the threshold.
+  bool drops(double weight) {
+    constexpr std::int64_t many = 1024;
+    constexpr double tiny = negligible * 0x1p-20;
+    const double size = std::abs(weight);
+    if (size == 0 || (size < negligible && (tiny_in_a_row > many || ++cuts <= many))) return true;
+    tiny_in_a_row = size < tiny ? tiny_in_a_row + 1 : 0;
+    return false;
+  }
 };
 
 PeakGain::PeakGain(const LinearGraph& graph, const sf::Cancellation* cancellation)
@@ -59,7 +71,7 @@ std::vector<PeakGain::Weighted> PeakGain::sweep(const std::vector<Weighted>& sta
       const Node node = word * 64 + std::bit_width(pending_[word]) - 1;
       pending_[word] ^= std::uint64_t{1} << node % 64;
       const double weight = std::exchange(weights_[node], 0);
-      if (std::abs(weight) < negligible || is_unknown(node, sum.gaps)) {
+      if (sum.drops(weight) || is_unknown(node, sum.gaps)) {
         sum.dropped += std::abs(weight);
         continue;
       }

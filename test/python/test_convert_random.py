@@ -39,7 +39,7 @@ def converts(seed):
 @pytest.mark.parametrize("batch", range(BATCHES))
 def test_random_designs(batch, monkeypatch):
     if batch == 0:  # so that small tensors have ragged tiles, and many programs
-        for name in "step.LANES", "formats.LONGEST_ROW", "ops.resampling.OUTPUTS":
+        for name in "step.LANES", "formats.LONGEST_ROW", "ops.sums.WIDEST_TILE", "ops.resampling.OUTPUTS":
             monkeypatch.setattr(f"sfjit.converter.{name}", 48)
         monkeypatch.setattr("sfjit.converter.ops.recursion.CHUNK", 48)
     with warnings.catch_warnings():

@@ -155,5 +155,6 @@ def test_a_driver_that_returns_no_counters(hardware):
 
 
 def test_all_that_is_public_is_listed_and_documented():
-    assert {name for name in dir(sf) if not name.startswith("_")} == set(sf.__all__)
+    assert {name for name in dir(sf) if not name.startswith("_")} == {*sf.__all__, "converter",
+                                                                      "signal"}
     assert [name for name in sf.__all__ if not inspect.getdoc(getattr(sf, name))] == []

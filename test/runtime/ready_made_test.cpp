@@ -26,7 +26,8 @@ TEST_ON_EACH_BACKEND(a_helper_adds_its_ops_to_a_kernel_in_cpp) {
 
 BOOST_AUTO_TEST_CASE(a_wrong_use_of_a_helper_is_an_error) {
   const sf::Module ready = sf::kernels();
-  CHECK_FAILS(ready.helper("log2of"), "sf.kernels has no function 'log2of'; did you mean 'log2_of'");
+  CHECK_FAILS(ready.helper("log2of"),
+              "sf.kernels has no function 'log2of'; did you mean 'log2_of'");
   const sf::Helper::Object radices = ready.helper("fft_radices")({64});
   BOOST_TEST(std::get<std::int64_t>(radices[1].held) == 8);
   CHECK_FAILS(radices[2], "no item at index 2");

@@ -29,7 +29,7 @@ PATH = f"{BUILD}/bin:{Path(sys.executable).parent}:{os.environ['PATH']}"
 CLEAR_LINE = "\x15"  # of the indentation that the REPL offers
 BLOCK = re.compile(r"^```([\w ]+)\n(.*?)^```$", re.S | re.M)
 VARYING = re.compile(r"compiled in [\d.]+ m?s|(memory|disk) cache hit|cache: \w+|\d+ runs?\b"
-                     r"|\b[\d.]+ [num]?s\b|/\S*sfjit-\w{6}\.sfk")
+                     r"|\b[\d.]+ [num]?s\b| +\d+%(?= \|)|/\S*sfjit-\w{6}\.sfk")
 
 
 def matches(shown, actual):

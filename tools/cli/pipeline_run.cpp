@@ -15,9 +15,11 @@ std::vector<Save> saves_of(const Options& options, const PipelineJob& job, const
   return checked_saves(options, "output", [&](const std::string& name, const std::string& path) {
     const std::vector<sf::Port>& ports = job.pipeline.outputs();
     const std::size_t port = std::ranges::find(ports, name, &sf::Port::name) - ports.begin();
-    return port == ports.size() ? std::nullopt
-                                : std::optional(with_scale_of(ports[port], stream.sound_of(port).to_save(
-                                      stream.output(port, calls), path, "--rate HZ")));
+    return port == ports.size()
+               ? std::nullopt
+               : std::optional(with_scale_of(
+                     ports[port],
+                     stream.sound_of(port).to_save(stream.output(port, calls), path, "--rate HZ")));
   });
 }
 
@@ -115,7 +117,8 @@ int run_pipeline(const Options& options) {
 
     if (done > 0) save_all(saves_of(options, job, stream, done), report);
     for (std::size_t at = 0; const sf::Port& port : job.pipeline.outputs()) {
-      if (!report.failure) report.written.emplace_back(port.name, with_scale_of(port, {stream.output(at++, done)}));
+      if (!report.failure)
+        report.written.emplace_back(port.name, with_scale_of(port, {stream.output(at++, done)}));
     }
   } catch (const std::exception&) {
     report.failure = Failure::current();

@@ -70,8 +70,8 @@ Json save(const Counterexample& found, std::span<const Save> saves) {
   Json saved = Json::object();
   for (const auto& [name, path, array] : saves) {
     if (!found.arguments.contains(name)) continue;
-    files::write_array(path,
-                       {std::get<sf::Buffer>(found.arguments.at(name)), array.rate, array.bits, array.step});
+    files::write_array(
+        path, {std::get<sf::Buffer>(found.arguments.at(name)), array.rate, array.bits, array.step});
     saved[name] = path;
   }
   return saved;
@@ -134,8 +134,9 @@ int prove_pipeline(const Options& options, const sf::DataRanges& ranges) {
       checked_saves(options, "input", [&](const std::string& name, const std::string& path) {
         const auto port = std::ranges::find(job.pipeline.inputs(), name, &sf::Port::name);
         if (port == job.pipeline.inputs().end()) return std::optional<files::Array>();
-        return std::optional(with_scale_of(*port, job.values.sound_of(name).to_save(
-            sf::Device().alloc(port->shape, port->type), path, "--rate HZ")));
+        return std::optional(with_scale_of(
+            *port, job.values.sound_of(name).to_save(sf::Device().alloc(port->shape, port->type),
+                                                     path, "--rate HZ")));
       });
   sf::PipelineProof report;
   try {

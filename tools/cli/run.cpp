@@ -106,7 +106,8 @@ int run(const Options& options) {
       save_all(saves, report);
       for (const sf::Signature::Parameter& parameter : report.launch->signature->parameters) {
         if (parameter.is_stored && !report.fault)
-          report.written.emplace_back(parameter.name, files::Array{job.values.buffers().at(parameter.name)});
+          report.written.emplace_back(parameter.name,
+                                      files::Array{job.values.buffers().at(parameter.name)});
       }
     }
   } catch (const std::exception&) {

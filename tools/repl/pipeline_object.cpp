@@ -23,7 +23,8 @@ std::string describe(const std::vector<sf::Port>& ports) {
   parts.reserve(ports.size());
   for (const sf::Port& port : ports)
     parts.push_back(
-        fmt::format("{}: {}[{}]{}", port.name, to_string(port.type), fmt::join(port.shape, ", "), port.scale ? fmt::format(" in steps of {:g}", port.scale->step) : ""));
+        fmt::format("{}: {}[{}]{}", port.name, to_string(port.type), fmt::join(port.shape, ", "),
+                    port.scale ? fmt::format(" in steps of {:g}", port.scale->step) : ""));
   return fmt::format("{}", fmt::join(parts, ", "));
 }
 

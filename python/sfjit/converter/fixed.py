@@ -155,6 +155,10 @@ def aligned(values: Sequence[Fixed], limit: float, precision: int, constant: flo
     """
     resolution = max(min(math.ldexp(limit, -SUM_BITS[precision]), finest / 256),
                      math.ldexp(limit, -SUM_BITS[1]))
+    # A little coarser is better than a test for saturation.
+    fitting = math.ldexp(sum(each.worst for each in values) + constant, 2 - WIDE_LANES)
+    if precision and resolution < fitting <= min(resolution * 2**16, finest / 256):
+        resolution = fitting
     if constant or not all(each.has_exponent_of(values[0]) for each in values):
         values = [settled(each, resolution) for each in values]
 

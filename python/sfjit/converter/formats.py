@@ -37,7 +37,8 @@ class Format:
 
     @property
     def spare(self) -> float:
-        return SPARE if self.by_rows or self.bits > 15 else 1
+        """How far beyond its limit it can reach, at little cost."""
+        return 2**16 if self.by_rows else SPARE if self.bits > 15 else 1
 
     def exponent_offsets(self, shape: tuple[int, ...]) -> Array | None:
         """Which exponent each element has."""

@@ -75,6 +75,10 @@ class Node:
         """It grows about as this power of the inputs' size, given the same of its operands."""
         return max(degrees, default=0)
 
+    def term_size(self, peaks: Sequence[float]) -> float:
+        """Of the terms that may cancel in it, given its operands' peaks."""
+        return 0
+
     def variance(self, precision: int, values: Sequence[Array], result: Array,
                  limits: Limits) -> Array | float:
         """Of the error that its own arithmetic adds to each element."""

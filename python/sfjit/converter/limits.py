@@ -8,8 +8,8 @@ from .graph import Constant, Graph, Input, Node
 
 HEADROOM = 2  # over the samples' peak, for an input and for what is linear in it
 MOST_HEADROOM = 16
-# A tensor of 32 bits has some to spare, and so does one with an exponent.
-SPARE = 4
+CANCELLED = 2**-10  # where terms cancel, their roundings may still leave this much of them
+SPARE = 4  # on top of that, for a tensor of 32 bits
 # With known ranges, a tensor takes its worst case, unless that is more than this over its limit.
 PROOF_REACH = 256
 
@@ -44,8 +44,9 @@ class Limits:
                 headroom = 1
             elif not isinstance(node, Input):
                 headroom *= max(stretch, 1)**degrees[node]
+            terms = node.term_size([statistics[each].peak for each in node.operands])
             # What the samples left at zero may grow as large as its operands.
-            self._expected[node] = tidy(seen.peak * headroom) or max(
+            self._expected[node] = tidy(max(seen.peak * headroom, terms * CANCELLED)) or max(
                 [self._expected[each] for each in node.operands],
                 default=0 if isinstance(node, Constant) else 1)
         for given, magnitude in ranges.items():
@@ -55,7 +56,7 @@ class Limits:
         """`worst` is the most that any input can make it."""
         worst = self.worst.get(node, math.inf) if worst is None else worst
         limit = self._expected[node] * spare
-        reach = self._expected[node] * PROOF_REACH if self.aims_at_proof else limit
+        reach = max(limit, self._expected[node] * PROOF_REACH * self.aims_at_proof)
         return worst if 0 < worst <= reach else limit
 
     def around(self, node: Node) -> float:

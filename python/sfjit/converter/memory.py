@@ -110,7 +110,8 @@ class Stored:
         bits, limit = self.format.bits, step.limits.of(self.node, parts[0].worst, self.format.spare)
         with live(step.mask):
             if self.format.by_rows and not parts[0].has_row_exponent:
-                parts = [settled(each, math.ldexp(limit, -SUM_BITS[1])) for each in parts]
+                resolution = math.ldexp(step.limits.of(self.node), -SUM_BITS[1])
+                parts = [settled(each, resolution) for each in parts]
             elif not self.format.by_rows:
                 finer = 0 if self.format.shifts is None else int(self.format.shifts.max())
                 unit = self.scale or math.ldexp(limit, -bits)

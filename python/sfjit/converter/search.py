@@ -3,6 +3,7 @@ from __future__ import annotations
 
 import math
 from dataclasses import dataclass
+from typing import NoReturn
 
 from .._errors import SFAccuracyError, SFCompileError
 from .._pipelines import Pipeline
@@ -65,27 +66,28 @@ class Search:
         self.limits.worst = self._lower(plain).worst
         budget = Budget(self.graph, self.fusion, self.limits, self._samples,
                         self._progress.stage("weighing"))
-        attempts: list[Attempt] = []
-        allowed = 10**((OPTIMISM_DB - snr_db) / 10)
+
+        def rank(attempt: Attempt) -> tuple[bool, float]:
+            return attempt.snr_db >= snr_db and not attempt.events, attempt.snr_db
+
+        plan = budget.plan(10**((OPTIMISM_DB - snr_db) / 10))
+        best = latest = self._attempt(plan)
         for tries in range(1, MOST_TRIES):
-            plan = budget.plan(allowed)
-            if any(plan.is_like(each.plan) for each in attempts):
+            short_db = snr_db + (0 if plan.is_like(plain) else MARGIN_DB) - latest.snr_db
+            if short_db <= 0 and not latest.events:
+                return latest
+            # Each miss makes the next step down a longer one.
+            plan = budget.plan(plan.noise * 10**(-(min(max(short_db, 0), 60) + tries**2 / 2) / 10))
+            if plan.is_like(latest.plan):
                 break
-            attempts.append(attempt := self._attempt(plan))
-            short_db = snr_db + (0 if plan.is_like(plain) else MARGIN_DB) - attempt.snr_db
-            if short_db <= 0 and not attempt.events:
-                return attempt
-            allowed = plan.noise * 10**(-(min(max(short_db, 0), 60) + tries**2 / 2) / 10)
+            best = max(best, latest := self._attempt(plan), key=rank)
+        if not rank(best)[0]:
+            best = max(best, self._attempt(budget.most_precise()), key=rank)
+        if not rank(best)[0]:
+            self._refuse(snr_db, best)
+        return best
 
-        def is_good(attempt: Attempt) -> bool:
-            return attempt.snr_db >= snr_db and not attempt.events
-
-        if not any(map(is_good, attempts)):
-            attempts.append(self._attempt(budget.most_precise()))
-        return next(filter(is_good, attempts), None) or self._refuse(
-            snr_db, max(attempts, key=lambda each: each.snr_db))
-
-    def _refuse(self, wanted: float, best: Attempt) -> Attempt:
+    def _refuse(self, wanted: float, best: Attempt) -> NoReturn:
         """Blames the op that has an event, or else that loses most against its operands."""
         measured = measure(self.graph, self.fusion, self.limits, best.plan, best.pipeline.inputs,
                            self._samples, self._progress)

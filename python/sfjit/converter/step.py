@@ -42,7 +42,6 @@ class Step:
     def __init__(self, lowering: Lowering, pointer: Callable[[Slot], Any]) -> None:
         self._lowering, self.pointer, self.limits = lowering, pointer, lowering.limits
         self.grid: Shape = (1,)
-        self.program: list[Any] = []  # which tile it is, along each axis
         self.index: tuple[Any, ...] = ()  # into its result
         self.values: dict[Node, list[Fixed]] = {}
         self._masks: dict[int, Any] = {}  # by axis
@@ -71,18 +70,14 @@ class Step:
         self.grid = tuple(grid) or (1,)
         return indices
 
-    def tile(self, shape: Shape, widest: int = LANES, is_ragged: bool = False) -> None:
-        """Covers the shape with tiles of its last axes. The very last takes up to `widest`, or
-        with `is_ragged` just so many."""
+    def tile(self, shape: Shape, widest: int = LANES) -> None:
+        """Covers the shape with tiles of its last axes. The very last takes up to `widest`."""
         sizes, room = [1] * len(shape), LANES
         axes = [axis for axis in reversed(range(len(shape))) if shape[axis] > 1][:RANK]
         for axis in axes:
             sizes[axis] = even_piece(shape[axis], min(room, widest) if axis == axes[0] else room)
-            if is_ragged and axis == axes[0]:
-                sizes[axis] = widest
             room //= sizes[axis]
-        self.program = self.programs([-(-length // size) for length, size in zip(shape, sizes)])
-        index = list(self.program)
+        index = self.programs([-(-length // size) for length, size in zip(shape, sizes)])
         for depth, axis in enumerate(axes):
             if sizes[axis] > 1:
                 lanes = sf.arange(0, sizes[axis]).reshape(-1, *[1] * depth)

@@ -37,10 +37,12 @@ Interval known_range(Function& function, const Contraction& contraction, const i
   const Space space(graph, std::move(axes), outputs);
 
   Wide bound = 0;
-  for (const analysis::Term& term : analysis::terms_of(rename(sum.term), [](Expr) { return true; })) {
+  for (const analysis::Term& term :
+       analysis::terms_of(rename(sum.term), [](Expr) { return true; })) {
     Wide least = term.value->range.magnitude() * depth;
     for (const int side : {0, 1}) {
-      if (term.value->op != Op::mul || !term.value->inputs[1 - side]->range.within(narrow)) continue;
+      if (term.value->op != Op::mul || !term.value->inputs[1 - side]->range.within(narrow))
+        continue;
       if (const auto weights = KnownOperand::of(function, space, term.value->inputs[side]))
         least = std::min(least, weights->total() * term.value->inputs[1 - side]->range.magnitude());
     }

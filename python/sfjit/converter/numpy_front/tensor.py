@@ -77,7 +77,7 @@ def as_one_op(name: str, function: Function, /, *arguments: Any, **named: Any) -
 
 
 def lacking(name: str) -> NoReturn:
-    fail(f"sf.convert has no {name}; docs/convert.md lists its ops")
+    fail(f"sf.convert has no {name}; docs/designs.md lists its ops")
 
 
 def node_of(value: Any) -> Node:

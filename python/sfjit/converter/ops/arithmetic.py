@@ -73,6 +73,9 @@ class Add(AtOneScale):
     def backward(self, gradient: Array, values: Values, result: Array, history: History) -> Values:
         return gradient, gradient * self.sign
 
+    def term_size(self, peaks: Sequence[float]) -> float:
+        return max(peaks)
+
     def lower(self, step: Step) -> Fixed:
         a, b = self.align(step, self.operands)
         return replace(a, ints=a.ints + b.ints if self.sign > 0 else a.ints - b.ints,
@@ -222,6 +225,9 @@ class Part(Elementwise):
 
     def backward(self, gradient: Array, values: Values, result: Array, history: History) -> Values:
         return [gradient * 1j if self.is_imaginary else gradient]
+
+    def term_size(self, peaks: Sequence[float]) -> float:
+        return peaks[0]
 
     def lower(self, step: Step) -> Fixed:
         return step.values[self.operands[0]][self.is_imaginary]

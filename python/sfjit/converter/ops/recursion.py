@@ -185,5 +185,5 @@ class Sections(Tiled):
                                             tuple(past[at] for at in range(kept)))):
             past[at] = each
         lanes = sf.arange(0, size)
-        step.tile_in_row(row, chunk * size + lanes, [lanes < count] * (size * chunks > length))
+        step.tile_in_row(row, chunk * size + lanes, [lanes < count] if size * chunks > length else [])
         return Fixed(outputs[lanes], scale, bound)

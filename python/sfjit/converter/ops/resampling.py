@@ -85,7 +85,7 @@ class Resample(Tiled):
             design.taps.size, design.up, design.down, self.each)
         index = index + block * (self.each * design.up)
         is_ragged = self.programs * self.each > self.periods
-        step.tile_in_row(row, index, [is_output] + [index < self.shape[-1]] * is_ragged)
+        step.tile_in_row(row, index, [is_output, index < self.shape[-1] if is_ragged else True])
 
         value = source.as_fixed(step, total, (*row, 0))
         gain = int(np.abs(np.rint(design.rows * unit)).sum(1).max())

@@ -10,7 +10,7 @@ import numpy as np
 
 from ... import _language as sf
 from ..._control import fori_loop
-from ..._dtypes import int64
+from ..._dtypes import DType, int32, int64
 from ..addresses import compressed
 from ..fixed import Fixed, log2_up, product
 from ..graph import Array, Constant, History, Node, Shape, Tiled
@@ -22,7 +22,7 @@ if TYPE_CHECKING:
     from ..step import Step
 
 WIDEST_TILE = 256  # which leaves room for rows that share their weights
-BAND_COLUMNS = 8
+BAND_COLUMNS, MOST_BANDS = 4, 16
 MOST_COLUMN_SHIFT = 14
 
 
@@ -49,8 +49,7 @@ class Reduction(Tiled):
     def spread(self, value: Array) -> Array:
         return np.expand_dims(value, self.axes)
 
-    def fold(self, step: Step, start: int, add: Callable[[Any, tuple[Any, ...]], Any],
-             lengths: Sequence[Any] | None = None) -> Any:
+    def fold(self, step: Step, start: int, add: Callable[[Any, tuple[Any, ...]], Any]) -> Any:
         """`add` takes the result so far, and an index into the operands."""
         def along(index: tuple[Any, ...], rest: Sequence[Any], total: Any) -> Any:
             if not rest:
@@ -59,7 +58,7 @@ class Reduction(Tiled):
                              total)
 
         shape = np.broadcast_shapes(*(np.shape(each) for each in step.index))
-        return along(step.index, lengths or self.lengths, sf.full(shape, start, int64))
+        return along(step.index, self.lengths, sf.full(shape, start, int64))
 
     def operand(self, step: Step, at: int, ints: Any) -> Fixed:
         """With that operand's scale, exponent and bound."""
@@ -76,6 +75,9 @@ class Sum(Reduction):
 
     def backward(self, gradient: Array, values: Values, result: Array, history: History) -> Values:
         return [self.spread(gradient)]
+
+    def term_size(self, peaks: Sequence[float]) -> float:
+        return peaks[0]
 
     def lower(self, step: Step) -> Fixed:
         step.tile(self.shape)
@@ -122,6 +124,9 @@ class Dot(Reduction):
     def degree(self, degrees: Sequence[float]) -> float:
         return sum(degrees)
 
+    def term_size(self, peaks: Sequence[float]) -> float:
+        return peaks[0] * peaks[1]
+
     def lower(self, step: Step) -> Fixed:
         step.tile(self.shape, WIDEST_TILE)
         a, b = (self.operand(step, at, 0) for at in (0, 1))
@@ -147,24 +152,29 @@ class Weighted(Dot):
         super().__init__(summed_axes, operand, weights)
         self.weights = weights.value
         self.bands = self.find_bands()
-        if self.bands is not None:
-            self.products = self.products * int(self.bands[1].mean()) // self.depth
+        if self.bands:
+            self.products = self.size // self.shape[-1] * sum(len(a) * len(b) for a, b in self.bands)
+
+    def term_size(self, peaks: Sequence[float]) -> float:
+        return 0  # its greatest weights may well be for the least of its operand
 
     def takes_any_scales(self) -> bool:
         return True
 
-    def find_bands(self) -> Array | None:
-        """For each few columns, the first weight that is not 0 and the count from there, if that
-        leaves out most."""
+    def find_bands(self) -> list[tuple[range, range]]:
+        """Each few columns, with the terms outside which their weights are 0. It gives none unless
+        that leaves out half of the products."""
         columns = self.shape[-1] if self.shape else 1
-        if self.summed_axes > 1 or columns <= BAND_COLUMNS or (
-                self.weights.size != columns * self.depth or self.weights.shape[-2] != columns):
-            return None
-        used = np.logical_or.reduceat(self.weights.reshape(columns, -1) != 0,
-                                      np.arange(0, columns, BAND_COLUMNS))
-        firsts = used.argmax(1)
-        counts = np.where(used.any(1), self.depth - used[:, ::-1].argmax(1) - firsts, 1)
-        return np.array([firsts, counts]) if counts.mean() < self.depth / 3 else None
+        is_matrix = self.weights.size == columns * self.depth and self.weights.shape[-2:] == (
+            columns, self.depth) and self.operands[0].shape[-2] == 1
+        if self.summed_axes > 1 or not is_matrix or not BAND_COLUMNS < columns <= WIDEST_TILE:
+            return []
+        width, bands = BAND_COLUMNS * math.ceil(columns / BAND_COLUMNS / MOST_BANDS), []
+        for first in range(0, columns, width):
+            used = np.flatnonzero(self.weights.reshape(columns, -1)[first:first + width].any(0))
+            bands.append((range(columns)[first:first + width],
+                          range(used[0], used[-1] + 1) if used.size else range(1)))
+        return bands if 2 * sum(len(a) * len(b) for a, b in bands) < self.weights.size else []
 
     def rounded(self, weights: Array, operand: int, precision: int) -> tuple[Array, float, Array]:
         """The ints, their unit, and for each column the power of two that it has on top."""
@@ -181,8 +191,7 @@ class Weighted(Dot):
         return self.forward([values[0], errors], {})**2
 
     def lower(self, step: Step) -> Fixed:
-        step.tile(self.shape, WIDEST_TILE if self.bands is None else BAND_COLUMNS,
-                  is_ragged=self.bands is not None)
+        step.tile(self.shape, WIDEST_TILE)
         source, weights = step.source(self.operands[0]), self.weights
         addresses, channel_shifts = source.exponent_addresses, source.stored.format.shifts
         if addresses and channel_shifts is not None and any(map(addresses.varies_along, self.axes)):
@@ -192,16 +201,29 @@ class Weighted(Dot):
             value = self.operand(step, 0, 0)
         ints, unit, shifts = self.rounded(weights, value.bound, step.precision(self))
 
-        first: Any = 0
-        lengths = None
-        if self.bands is not None:
-            first, *lengths = (step.table(each)[step.program[-1]] for each in self.bands)
-
-        def add(total: Any, index: tuple[Any, ...]) -> Any:
-            index = (*index[:-1], first + index[-1])
-            return total + self.term(step, 0, index) * step.constant(ints, index)
-
-        total = self.fold(step, 0, add, lengths)
+        sums = np.abs(ints).sum(self.axes)
+        if self.bands:
+            total = self.by_bands(step, ints, int32 if value.bound * sums.max() < 2**31 else int64)
+        else:
+            total = self.fold(step, 0, lambda total, index: total + self.term(step, 0, index)
+                              * step.constant(ints, index))
         return replace(value, ints=total >> step.constant(shifts) if shifts.any() else total,
-                       scale=value.scale / unit, bound=value.bound * math.ceil(
-                           np.ldexp(np.abs(ints).sum(self.axes), -shifts).max()))
+                       scale=value.scale / unit,
+                       bound=value.bound * math.ceil(np.ldexp(sums, -shifts).max()))
+
+    def by_bands(self, step: Step, ints: Array, dtype: DType) -> Any:
+        """A sum for each band, which come together as one tile of whole rows."""
+        shape = np.broadcast_shapes(*map(np.shape, step.index))
+        rows = sf.arange(0, math.prod(shape[:-1])).reshape(*shape[:-1], 1) * shape[-1]
+        totals = sf.shared(math.prod(shape), dtype)
+        for columns, terms in self.bands:
+            own = ints[..., columns.start:columns.stop, terms.start:terms.stop]
+            lanes = sf.arange(0, len(columns))
+
+            def add(k: Any, total: Any) -> Any:
+                term = self.term(step, 0, (*step.index[:-1], 0, terms.start + k))
+                return total + term * step.constant(own, (*step.index[:-1], lanes, k))
+
+            totals[rows + columns.start + lanes] = fori_loop(
+                0, len(terms), add, sf.zeros((*shape[:-1], len(columns)), int64))
+        return totals[rows + step.index[-1]]
