@@ -15,7 +15,7 @@ docs/python.md is the manual.
 import typing as _typing
 
 from . import _core, _values
-from . import signal as signal  # not in __all__, where it would hide Python's own
+from . import signal as signal  # noqa: F401 (in __all__ it would hide Python's own)
 from ._accuracy import AccuracyReport, accuracy
 from ._buffers import Buffer, alloc, from_dlpack, upload, wrap
 from ._control import fori_loop, label, predicate

@@ -17,7 +17,7 @@ from ._errors import SFLaunchError
 from ._fixed import reals_in
 from ._places import here, this_thread
 from ._values import DTYPES, Shape, sizes
-from ._values import DTYPES, wrap as wrap_item
+from ._values import wrap as wrap_item
 
 DLPACK_CPU = (1, 0)
 

@@ -97,7 +97,7 @@ def transforms(rng, x):
 
 
 def filters(rng, x):
-    """Each takes time along the last axis, so that the whole signal in one call is its reference."""
+    """Each has time along its last axis, so that a whole signal in one call is its reference."""
     sos = np.array([stable_section(rng) for _ in range(rng.integers(1, 5))])
     b, a = np.convolve(sos[0, :3], sos[-1, :3]), np.convolve(sos[0, 3:], stable_section(rng)[3:])
     h, size = rng.normal(size=rng.integers(1, 120)), int(rng.integers(4, 40))
@@ -155,8 +155,9 @@ class Design:
 
     def add_step(self, values):
         x, other = values[-1], int(self.rng.integers(len(values)))
-        families = [of_complex if x.dtype.kind == "c" else of_one_value] * 3 + [with_constants, None]
-        family = self.pick(families + [moves, sums, transforms] * (x.ndim > 0))
+        families = [of_complex if x.dtype.kind == "c" else of_one_value] * 3
+        families += [with_constants, None] + [moves, sums, transforms] * (x.ndim > 0)
+        family = self.pick(families)
         function = self.pick(family(self.rng, x) if family else of_two(self.rng, x, values[other]))
         operands = [-1] if family else [-1, other]
         result = np.asarray(function(*(values[at] for at in operands)))

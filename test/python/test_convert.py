@@ -272,6 +272,7 @@ def test_memory_does_not_grow_with_the_samples():
 
 def test_a_front_end_with_a_low_cutoff_is_proved():
     def design(x):
-        return front_end(sf.signal.lfilter([1, -2, 1], np.poly(0.998 + np.array([2e-3j, -2e-3j])), x))
+        poles = 0.998 + np.array([2e-3j, -2e-3j])
+        return front_end(sf.signal.lfilter([1, -2, 1], np.poly(poles), x))
 
     assert sf.convert(design, bursts(0).reshape(-1, 80) / 5, 50, ranges=(-1, 1)).pipeline.prove()

@@ -1,4 +1,6 @@
 """Each op that sf.convert takes, against NumPy's own, in 16 bits and in more."""
+import math
+
 import numpy as np
 import pytest
 import sfjit as sf
@@ -7,6 +9,7 @@ from designs import snr_db
 rng = np.random.default_rng(24)
 X, Y = rng.normal(size=(2, 4, 3, 5, 16))
 W, MASK = rng.normal(size=(16, 7)), rng.random(16) < 0.5
+ERF = np.frompyfunc(math.erf, 1, 1)
 
 
 def assigned(x, y):
@@ -34,18 +37,18 @@ DESIGNS = [
     lambda x, y: [f(x) for f in (np.sin, np.cos, np.tanh, np.sinh, np.cosh, np.sinc, np.i0)],
     lambda x, y: [f(np.tanh(x) * 0.9) for f in (np.tan, np.arcsin, np.arccos, np.arctanh)],
     lambda x, y: (np.arctan(x * 50), np.arctan2(x, y), np.arcsinh(x), np.arccosh(x * x + 1.1)),
-    lambda x, y: (np.tanh(x * 1000 + y), np.sin(x * 30), np.polyval([1, -2, 0.5], x), np.degrees(x)),
+    lambda x, y: (np.tanh(x * 1000 + y), np.sin(x * 30), np.polyval([1, -2, 5], x), np.degrees(x)),
     lambda x, y: (np.maximum(x, y), np.fmin(x, 0.3), x.clip(-1, W[:, 0]), np.clip(x, 0, np.inf)),
     lambda x, y: (np.where(x > y, x, y), np.where(MASK, x, 1), np.where(x >= 0, x, 0.01 * x)),
     lambda x, y: (x * ((x > 0) | (x <= -9)), abs(x) * np.sign(x), np.copysign(x, x)),
     lambda x, y: (x > 99, (x < 99) ^ (y != 77), np.logical_not(x < -99), (x > 99).any(0)),
-    lambda x, y: (x @ W, W.T @ x[0, 0], x[0, 0] @ y[0, 0], x @ y.swapaxes(1, 2), x[0].T @ y[:, :, :2]),
+    lambda x, y: (x @ W, W.T @ x[0, 0], x[0, 0] @ y[0, 0], x @ y.swapaxes(1, 2), x[0].T @ y),
     lambda x, y: (np.dot(x, W), np.inner(x, y[0]), np.outer(x[0, 0], y[0, 0]), np.vdot(x, y)),
     lambda x, y: (np.tensordot(x, y, ([0, 2], [0, 2])), np.einsum("abc,abd,ce->ed", x, y, W)),
     lambda x, y: (np.einsum("...i,ij", x, W), np.einsum("ijk->ki", x), np.tensordot(x, y[0])),
     lambda x, y: (x.sum(), x.sum((0, 2), keepdims=True), (x * y).mean(-1), (x * W[:, 0]).sum(1)),
     lambda x, y: (x.var(1, ddof=1), np.std(x), x.max(-1), np.amin(x, (0, 1)), np.ptp(x, 0)),
-    lambda x, y: (x.prod(1), x.cumsum(-1), np.diff(x, 2), np.add.reduce(x), np.maximum.reduce(x, 1)),
+    lambda x, y: (x.prod(1), x.cumsum(-1), np.diff(x, 2), np.add.reduce(x), np.maximum.reduce(x)),
     lambda x, y: [np.linalg.norm(x, order, -1) for order in (None, 1, 3, np.inf)],
     lambda x, y: [np.convolve(x[0, 0], W[:4, 0], mode) for mode in ("full", "same", "valid")],
     lambda x, y: (x[1, ::-2, 3:], x[..., None], x[:, [4, 0, 0]], x[..., MASK], x[0, 1, 2], x.T),
@@ -59,6 +62,7 @@ DESIGNS = [
     lambda x, y: (np.fft.fft(x), np.fft.ifft(x + 1j * y, 32), np.fft.rfft(x, norm="ortho")),
     lambda x, y: (np.fft.irfft(x + 1j * y, 16), np.fft.irfft(x, 64), np.fft.rfft(x, 32, axis=1)),
     lambda x, y: (np.fft.rfft(x, 4096), np.fft.ifft2(x[0, :1] * y[0, 0, :, None] * 1j)),
+    lambda x, y: (np.fft.fft(np.ones_like(x) * W[:, 0]) * y, ERF(x).astype(float)),
     assigned, accumulated,
 ]
 
@@ -70,7 +74,7 @@ def test_op(design, wanted):
 
     def outputs(function):
         calls = [function(x.copy(), y.copy()) for x, y in zip(X, Y)]
-        return [np.array(each) * 1 for each in zip(*calls)] if fixed.outputs[1:] else [np.array(calls)]
+        return [np.array(each) * 1 for each in (zip(*calls) if fixed.outputs[1:] else [calls])]
 
     for at, (got, exact) in enumerate(zip(outputs(fixed), outputs(design), strict=True)):
         assert got.shape == exact.shape and snr_db(got, exact) >= wanted, at

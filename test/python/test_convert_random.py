@@ -39,9 +39,9 @@ def converts(seed):
 @pytest.mark.parametrize("batch", range(BATCHES))
 def test_random_designs(batch, monkeypatch):
     if batch == 0:  # so that small tensors have ragged tiles, and many programs
-        for name in "step.LANES", "formats.LONGEST_ROW", "ops.sums.WIDEST_TILE", "ops.resampling.OUTPUTS":
+        for name in ("step.LANES", "formats.LONGEST_ROW", "ops.sums.WIDEST_TILE",
+                     "ops.resampling.OUTPUTS", "ops.recursion.CHUNK"):
             monkeypatch.setattr(f"sfjit.converter.{name}", 48)
-        monkeypatch.setattr("sfjit.converter.ops.recursion.CHUNK", 48)
     with warnings.catch_warnings():
         warnings.simplefilter("error", sf.SFWarning)
         assert sum(map(converts, range(batch * EACH, (batch + 1) * EACH))) >= 0.85 * EACH

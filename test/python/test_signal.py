@@ -50,7 +50,8 @@ def recursive(b, a):
 
 def resampled(count, up, down):
     h = rng.normal(size=count)
-    return lambda x: signal.upfirdn(h, x, up, down), lambda x: stuffed_and_filtered(h, x, up, down), -1
+    return (lambda x: signal.upfirdn(h, x, up, down),
+            lambda x: stuffed_and_filtered(h, x, up, down), -1)
 
 
 def framed(size, hop):
@@ -67,7 +68,7 @@ CASES = {
     "pre-emphasis": recursive([1, -0.97], [1]),
     "one pole": recursive([0.1], [2, -1.9]),
     "delayed": recursive([0, 0, 1, 2], [1, -0.5, 0.2, 0.1]),
-    "repeated roots": recursive(np.poly([-1] * 5), np.poly([0.6 + 0.3j, 0.6 - 0.3j, 0.7, 0.7, 0.2])),
+    "double root": recursive(np.poly([-1] * 5), np.poly([0.6 + 0.3j, 0.6 - 0.3j, 0.7, 0.7, 0.2])),
     "long numerator": recursive(rng.normal(size=40), [1, -1.2, 0.5, 0]),
     "comb": recursive([1], [1, *[0] * 47, -0.6]),
     "longer than a block": resampled(500, 1, 1),
@@ -106,11 +107,11 @@ def test_a_cutoff_of_one_hertz_at_48_khz():
     sos = [[1, -2, 1, 1 + 2**0.5 * w + w * w, 2 * w * w - 2, 1 - 2**0.5 * w + w * w]]
     blocks = rng.normal(size=(5, 20000)) + 3
     fixed = sf.convert(lambda x: signal.sosfilt(sos, x), blocks, snr_db=90)
-    assert snr_db([fixed(x) for x in blocks], signal.sosfilt(sos, blocks.ravel()).reshape(5, -1)) > 90
+    assert snr_db(np.ravel([fixed(x) for x in blocks]), signal.sosfilt(sos, blocks.ravel())) > 90
 
 
 @pytest.mark.parametrize("function, cause", [
-    (lambda x: signal.sosfilt([[1, 0, 0, 1, -2.1, 1.2]], x), "unstable: it has a pole of magnitude"),
+    (lambda x: signal.sosfilt([[1, 0, 0, 1, -2.1, 1.2]], x), "unstable: it has a pole of"),
     (lambda x: signal.lfilter([1], [1, -1], x), "unstable"),
     (lambda x: signal.frames(x, 40, 7), "a block of 120 samples does not divide by the hop of 7"),
     (lambda x: signal.upfirdn([1, 1], x, 2, 7), "does not divide by the resampler's period of 7"),

@@ -1,4 +1,5 @@
 // Pipelines from C++ and C. test/python has what is the same in every language.
+#include <numeric>
 #include <thread>
 
 #include "sfjit/sfjit.h"
@@ -127,6 +128,19 @@ BOOST_AUTO_TEST_CASE(fixed_ints_count_their_rounding_in_cpp) {
   const sf::Buffer x = codes({8000, 8000});
   const sf::PipelineAccuracy report = sf::record("scale", {}, chain, x).accuracy({{x}});
   BOOST_TEST(report.outputs[0].max_error == 400, boost::test_tools::tolerance(1e-9));
+}
+
+BOOST_AUTO_TEST_CASE(a_converted_file_of_version_1_keeps_its_scales) {
+  const sf::Pipeline pipeline =
+      sf::Pipeline::load("test/parsers/seeds/pipeline/version1_scales.sfp");
+  std::array<float, 16> ramp{};
+  std::array<float, 18> bins{};
+  std::iota(ramp.begin(), ramp.end(), 0.0F);
+  const sf::Buffer x = zeros(16);
+  pipeline.inputs()[0].quantize(ramp, std::span(x.data(), 16));
+  pipeline.outputs()[0].dequantize(pipeline(x).codes(), bins);
+  BOOST_TEST(bins[0] == 212.0093F, boost::test_tools::tolerance(1e-6F));
+  BOOST_TEST(bins[3] == 79.26823F, boost::test_tools::tolerance(1e-6F));
 }
 
 BOOST_AUTO_TEST_CASE(a_file_of_version_1_opens_whole) {

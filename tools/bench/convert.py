@@ -113,7 +113,7 @@ def race_ffts(batch: int = 64, size: int = 1024) -> None:
         lambda _: plan.execute()], [z] * 10)
     print(f"\n| {batch} FFTs of {size} points | dB | us each | over SciPy | over FFTW |")
     for name, got, seconds in (("converted, floats to floats", fixed(z), converted),
-                               ("`sf.kernels.fft`, codes to codes", out.values @ [32, 32j], kernel)):
+                               ("`sf.kernels.fft`, on codes", out.values @ [32, 32j], kernel)):
         print(f"| {name} | {snr_db(got, exact):.1f} | {seconds / batch * 1e6:.2f} | "
               + " | ".join(f"{each / seconds:.2f}" for each in rivals) + " |")
 
@@ -124,8 +124,13 @@ def show_growth() -> None:
 
     def seconds(layers: int, calls: int) -> float:
         weights, start = random.normal(size=(layers, 64, 64)) / 8, time.perf_counter()
-        sf.convert(lambda x: functools.reduce(lambda x, w: np.tanh(x @ w) / 4 + x * 0.9, weights, x),
-                   random.normal(size=(calls, 8, 64)), 40)
+
+        def design(x: Any) -> Any:
+            for w in weights:
+                x = np.tanh(x @ w) / 4 + x * 0.9
+            return x
+
+        sf.convert(design, random.normal(size=(calls, 8, 64)), 40)
         return time.perf_counter() - start
 
     print("\n| to convert, s | small | tenfold | growth |")

@@ -62,10 +62,9 @@ class Budget:
         wanted = ENOUGH_ELEMENTS // min(node.size for node in graph.outputs.values())
         count = min(max(wanted, FEWEST_CALLS), MOST_CALLS, len(samples))
         weighed = set(np.linspace(0, len(samples) - 1, count).round().astype(int).tolist())
-        random, history = np.random.default_rng(0), History()
-        backward_history = History()
-        for number, call in enumerate(samples):
-            values = graph.run(call, history)
+        random = np.random.default_rng(0)
+        backward_history: History = {}
+        for number, values in enumerate(graph.runs(samples)):
             if number in weighed:
                 with np.errstate(all="ignore"):
                     self._weigh(values, self._direction(random, len(samples) / count),
@@ -100,7 +99,8 @@ class Budget:
                                     node.backward(gradient, operands, result, history)):
                 if isinstance(operand, Constant):
                     continue
-                own = summed_to(operand.shape, own if operand.is_complex else np.real(own),
+                own = np.asarray(own)
+                own = summed_to(operand.shape, own if operand.is_complex else own.real,
                                 node.shape if isinstance(node, Elementwise) else operand.shape)
                 own = np.where(np.isfinite(own), own, 0)
                 gradients[operand] = gradients.get(operand, 0) + own
@@ -121,7 +121,7 @@ class Budget:
 
         # The last step up may have been a large one, which leaves room for others to come down.
         room = noise - total(picks)
-        for at in sorted(range(len(choices)), key=lambda at: -choices[at].costs[picks[at]]):
+        for at in sorted(range(len(choices)), key=lambda at: -float(choices[at].costs[picks[at]])):
             choice, was = choices[at], choices[at].noises[picks[at]]
             affordable = choice.noises - was <= max(room, 0)
             picks[at] = int(np.argmin(np.where(affordable, choice.costs, np.inf)))

@@ -6,7 +6,7 @@ from collections.abc import Callable, Container
 
 import numpy as np
 
-from .graph import Array, Constant, Graph, History, Input, Node
+from .graph import Array, Constant, Graph, Input, Node
 from .samples import Samples
 
 MOST_CHANNELS = 4096
@@ -59,16 +59,16 @@ class Statistics:
 def calibrate(graph: Graph, samples: Samples, stored: Container[Node],
               progress: Callable[[float], None]) -> dict[Node, Statistics]:
     statistics = {node: Statistics(node, node in stored) for node in graph.nodes}
-    history: History = {}
-    for number, call in enumerate(samples):
-        for node, value in graph.run(call, history).items():
+    for number, values in enumerate(graph.runs(samples)):
+        for node, value in values.items():
             if isinstance(node, Constant):
                 if number == 0:
                     statistics[node].add(np.nan_to_num(value, posinf=0, neginf=0), 0)
             elif not statistics[node].add(value, 2 * number // len(samples)):
-                node.op.fail(f"{node.op.name} gives {'NaN' if np.isnan(value).any() else 'infinity'}"
-                             f" on the sample at index {number}, and no format holds that. Keep "
-                             "its operand in range, as in np.log(x + 1e-6) or np.maximum(x, 0)")
+                bad = "NaN" if np.isnan(value).any() else "infinity"
+                node.op.fail(f"{node.op.name} gives {bad} on the sample at index {number}, and no "
+                             "format holds that. Keep its operand in range, as in "
+                             "np.log(x + 1e-6) or np.maximum(x, 0)")
         progress((number + 1) / len(samples))
     for node, seen in statistics.items():
         if not (seen.peak == 0 or 1e-100 < seen.peak < 1e100):

@@ -10,12 +10,11 @@ from .._pipelines import Pipeline
 from .._places import refuse_at_users_line
 from .._settings import errstate
 from .graph import Graph
-from .measuring import measure
 from .numpy_front.tracing import check_against, trace
 from .progress import Progress
 from .report import ConversionReport, make_report
 from .samples import Samples, checked_ranges
-from .search import Search
+from .search import Attempt, Search
 
 
 class Converted:
@@ -41,11 +40,11 @@ class Converted:
                                          f"{seen.high:g}, beyond its range of {low:g} to {high:g}")
             check()
             found = search.run(float(snr_db))
-        self._graph, self._fusion, self._limits = graph, search.fusion, search.limits
-        self._plan, self._samples = found.plan, samples
+        self._search: Search = search
+        self._found: Attempt = found
         self.pipeline: Pipeline = found.pipeline
-        self.snr_db = found.snr_db
-        self.inputs, self.outputs = self.pipeline.inputs, self.pipeline.outputs
+        self.snr_db: float = found.snr_db
+        self.inputs, self.outputs = found.pipeline.inputs, found.pipeline.outputs
         self.scales = {port.name: port.scale for port in self.inputs + self.outputs}
 
     def __call__(self, /, *inputs: Any, **named: Any) -> Any:
@@ -61,13 +60,13 @@ class Converted:
 
         It counts saturations without raising them, and leaves the state as it is.
         """
-        calls = self._samples if samples is None else Samples(samples, self._graph.inputs)
-        with Progress(f"measuring {self._graph.name}") as progress:
-            measured = measure(self._graph, self._fusion, self._limits, self._plan, self.inputs,
-                               calls, progress)
+        graph = self._search.graph
+        calls = self._search.samples if samples is None else Samples(samples, graph.inputs)
+        with Progress(f"measuring {graph.name}") as progress:
+            measured = self._search.measure(self._found, calls, progress)
         with errstate(all="ignore"):
             times = self.pipeline.time_steps(*calls.first)
-        return make_report(self._graph, measured, times, len(calls))
+        return make_report(graph, measured, times, len(calls))
 
     def __repr__(self) -> str:
         return f"<converted {repr(self.pipeline)[1:-1]}, at {self.snr_db:.1f} dB>"
@@ -78,7 +77,7 @@ def convert(function: Callable[..., Any], samples: Iterable[Any], snr_db: float 
     """Makes a pipeline of ints from a function of NumPy arrays, which meets an SNR on the samples.
 
     `samples` is a sequence of calls in order, each an array or a tuple of them. `ranges`, as in
-    {"x": (-1, 1)}, says how large an input can be. Without it, the limit is twice the samples' peak.
+    {"x": (-1, 1)}, says how large an input can be. By default that is twice the samples' peak.
     """
     calls = Samples(samples)
     graph = trace(function, calls)

@@ -113,7 +113,7 @@ def shift_for(value: Fixed, limit: float, bits: int) -> int:
     # The lowest int of a type is one beyond its highest.
     if shift == 1 and value.bound == 2**bits:
         return 0
-    return shift + (shifted_bound(value.bound, shift) >= 2**bits)
+    return shift + (shifted_bound(value.bound, shift) >= 1 << bits)
 
 
 def cut(value: Fixed, limit: float, bits: int) -> Fixed:
@@ -122,7 +122,8 @@ def cut(value: Fixed, limit: float, bits: int) -> Fixed:
     if shifted_bound(value.bound, shift) <= 2**bits:
         return value.shifted(shift)
     if bits == 15:
-        return Fixed(sf.to_code(sf.narrow(value.ints, shift)), math.ldexp(value.scale, shift), 32767)
+        codes = sf.to_code(sf.narrow(value.ints, shift))
+        return Fixed(codes, math.ldexp(value.scale, shift), 32767)
     return saturated(value.shifted(shift), 2**bits - 1)
 
 
@@ -177,7 +178,8 @@ def aligned(values: Sequence[Fixed], limit: float, precision: int, constant: flo
         enough = round(math.log2(min(each.scale for each in values) / lead.scale))  # to be exact
     else:
         enough = min(0, log2_up(resolution / lead.scale) - 8)
-    return [at_scale(each, math.ldexp(lead.scale, max(shift, enough)), precision) for each in values]
+    scale = math.ldexp(lead.scale, max(shift, enough))
+    return [at_scale(each, scale, precision) for each in values]
 
 
 def product(a: Fixed, b: Fixed) -> Fixed:

@@ -67,7 +67,7 @@ class Fusion:
         for node in self.groups:
             moves = isinstance(node, Copy) or (isinstance(node, Joined) and node.has_one_source())
             if moves and node not in outputs:
-                source = next(each for each in node.operands if not isinstance(each, Constant))
+                source = min(node.operands, key=lambda each: isinstance(each, Constant))
                 source = source.operands[0] if isinstance(source, View) else source
                 if source in self.groups:
                     self.twins[node] = self.twins.get(source, source)

@@ -4,7 +4,7 @@ from __future__ import annotations
 import collections
 import itertools
 import math
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass
 from typing import TYPE_CHECKING, Any, NoReturn
 
@@ -186,13 +186,15 @@ class Graph:
         for node in self.nodes:
             self.sources[node.op] += [each for each in node.operands if each.op is not node.op]
 
-    def run(self, call: Sequence[Array], history: History) -> dict[Node, Array]:
-        """Every node's value in one call."""
-        values: dict[Node, Array] = {node: given.astype(complex if node.is_complex else float)
-                                     for node, given in zip(self.inputs, call)}
-        with np.errstate(all="ignore"):
-            for node in self.nodes:
-                if node not in values:
-                    operands = [values[each] for each in node.operands]
-                    values[node] = np.asarray(node.forward(operands, history))
-        return values
+    def runs(self, calls: Iterable[Sequence[Array]]) -> Iterator[dict[Node, Array]]:
+        """Every node's value in each call, from a reset."""
+        history: History = {}
+        for call in calls:
+            values: dict[Node, Array] = {node: given.astype(complex if node.is_complex else float)
+                                         for node, given in zip(self.inputs, call)}
+            with np.errstate(all="ignore"):
+                for node in self.nodes:
+                    if node not in values:
+                        operands = [values[each] for each in node.operands]
+                        values[node] = np.asarray(node.forward(operands, history))
+            yield values

@@ -91,7 +91,7 @@ class Lowering:
             stored = self.stored[node] = Stored(node, form, Slot(
                 "input" if isinstance(node, Input) else "temporary",
                 node.shape + parts if is_port else (node.size + margin, *parts),
-                int64 if form.bits > 31 else int32 if form.bits > 15 else sf16 if is_port else int16))
+                {15: sf16 if is_port else int16, 31: int32}.get(form.bits, int64)))
             if isinstance(node, Input):
                 stored.scale, stored.bound = input_scale(node, form, limits), 2**form.bits - 1
                 self.worst[node] = stored.scale * stored.bound
@@ -122,8 +122,10 @@ class Lowering:
                 continue
             if slot.contents is not None:
                 buffers[slot] = upload(slot.contents, dtype=slot.dtype)
+            elif slot.role == "state":
+                buffers[slot] = state(slot.shape, slot.dtype)
             else:
-                buffers[slot] = (state if slot.role == "state" else alloc)(slot.shape, slot.dtype)
+                buffers[slot] = alloc(slot.shape, slot.dtype)
         return buffers
 
     def record(self) -> Pipeline:
@@ -135,7 +137,8 @@ class Lowering:
             for launch in self.launches:
                 with label(f"line {launch.op.place.line}"):
                     launch.kernel[launch.grid](*(buffers[slot] for slot in launch.slots))
-            outputs = {name: buffers[self.stored[node].slot] for name, node in graph.outputs.items()}
+            outputs = {name: buffers[self.stored[node].slot]
+                       for name, node in graph.outputs.items()}
             if graph.form is dict:
                 return outputs
             return tuple(outputs.values()) if graph.form else outputs["out"]
@@ -149,8 +152,9 @@ class Lowering:
 
     @contextlib.contextmanager
     def _tracing(self, node: Node) -> Iterator[None]:
-        with placed_at(node.op.place), (contextlib.nullcontext() if self.probes is None
-                                        else label(str(node.number))):
+        with placed_at(node.op.place), contextlib.ExitStack() as scopes:
+            if self.probes is not None:
+                scopes.enter_context(label(str(node.number)))
             try:
                 yield
             except Refusal as refusal:
@@ -224,8 +228,8 @@ class Lowering:
                 stored.store(step, parts, addresses)
 
         # An output's copy is no op of its own.
-        self._launch(group.opener or next((each for each in reversed(group.nodes)
-                                           if each not in self.graph.outputs.values()), group.target), body)
+        own = [each for each in group.nodes if each not in self.graph.outputs.values()]
+        self._launch(group.opener or (own[-1] if own else group.target), body)
 
     def _join(self, node: Joined, groups: list[Group]) -> None:
         stored = self.stored[node]

@@ -3,7 +3,7 @@ from __future__ import annotations
 
 import collections
 import math
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 
 import numpy as np
@@ -11,14 +11,10 @@ import numpy as np
 from .._buffers import Buffer, alloc
 from .._ports import Port
 from .._settings import errstate
-from .budget import Plan
 from .calibration import energy
-from .fusion import Fusion
-from .graph import Array, Graph, History, Node, Op
-from .limits import Limits
-from .lowering import Launch, Lowering
-from .memory import Slot
-from .progress import Progress
+from .graph import Array, Node, Op
+from .lowering import Launch, Lowering, Probe
+from .memory import Slot, Stored
 from .samples import Samples
 
 
@@ -50,35 +46,34 @@ def run_launch(launch: Launch, buffers: dict[Slot, Buffer], nodes: dict[str, Nod
             measurement.saturations[op] += occurrence.count * (kind == "saturated")
 
 
-def measure(graph: Graph, fusion: Fusion, limits: Limits, plan: Plan, ports: Sequence[Port],
-            samples: Samples, progress: Progress) -> Measurement:
-    """From a reset."""
-    lowering = Lowering(graph, fusion, limits, plan, progress.stage("tracing"), probes=True)
+def measure(lowering: Lowering, ports: Sequence[Port], samples: Samples,
+            progress: Callable[[float], None]) -> Measurement:
+    """From a reset. The lowering has probes, and the ports are its pipeline's inputs."""
+    graph = lowering.graph
     measurement = Measurement(lowering, {}, collections.Counter(), collections.Counter())
-    inputs = {node: lowering.stored[node] for node in graph.inputs}
-    buffers = lowering.allocate({each.slot: alloc(each.slot.shape, each.slot.dtype)
-                                 for each in inputs.values()})
-    seen = {**(lowering.probes or {}), **lowering.stored}
+    inputs = [lowering.stored[node] for node in graph.inputs]
+    buffers = lowering.allocate({each.slot: alloc(1) for each in inputs})
+    seen: dict[Node, Probe | Stored] = dict([*(lowering.probes or {}).items(),
+                                             *lowering.stored.items()])
     nodes = {str(node.number): node for node in graph.nodes}
-    show = progress.stage("measuring")
-    energies, history = {node: np.zeros(2) for node in graph.nodes}, History()
+    energies = {node: np.zeros(2) for node in graph.nodes}
 
-    for number, call in enumerate(samples):
-        exact = graph.run(call, history)
+    for number, (call, exact) in enumerate(zip(samples, graph.runs(samples))):
         with errstate(all="ignore"):
-            for (node, stored), port, given in zip(inputs.items(), ports, call):
+            for stored, port, given in zip(inputs, ports, call):
                 buffers[stored.slot] = port.quantize(given)
-                beyond = np.abs(np.ascontiguousarray(exact[node]).view(float)) > (
-                    stored.scale * (stored.bound + 1) * (1 + 2**-23))
-                measurement.saturations[node.op] += int(beyond.sum())
+                # Only what saturates is more than a step from its code.
+                errors = np.ravel(stored.reals(buffers) - exact[stored.node]).view(float)
+                measurement.saturations[stored.node.op] += int(
+                    (np.abs(errors) > stored.scale * (1 + stored.bound * 2**-23)).sum())
             for launch in lowering.launches:
                 run_launch(launch, buffers, nodes, measurement)
         got: dict[Node, Array] = {}
-        for node in graph.nodes:
-            got[node] = (seen[node].reals(buffers) if node in seen else
-                         node.forward([got[each] for each in node.operands], {}))
-            with np.errstate(all="ignore"):
+        with np.errstate(all="ignore"):
+            for node in graph.nodes:
+                got[node] = (seen[node].reals(buffers) if node in seen else
+                             node.forward([got[each] for each in node.operands], {}))
                 energies[node] += energy(exact[node]), energy(got[node] - exact[node])
-        show((number + 1) / len(samples))
+        progress((number + 1) / len(samples))
     measurement.snrs = {node: decibels(*each) for node, each in energies.items()}
     return measurement

@@ -27,7 +27,10 @@ if TYPE_CHECKING:
 @contextlib.contextmanager
 def live(mask: Any) -> Iterator[None]:
     """As a predicate, but that it may turn out to mask no op, for which a user would be warned."""
-    with contextlib.nullcontext() if mask is True else predicate(mask):
+    if mask is True:
+        yield
+        return
+    with predicate(mask):
         sf.arange(0, 1)
         yield
 
@@ -64,7 +67,8 @@ class Source:
 
     def as_fixed(self, step: Step, ints: Any, index: tuple[Any, ...]) -> Fixed:
         """With the scale and the exponent of the element at `index`."""
-        value, addresses = Fixed(ints, self.stored.scale, self.stored.bound), self.exponent_addresses
+        value = Fixed(ints, self.stored.scale, self.stored.bound)
+        addresses = self.exponent_addresses
         if addresses is None or self.stored.exponents is None:
             return value
         offset, mask = step.locate(addresses, index)
@@ -102,8 +106,8 @@ class Stored:
         values = (ints.view(complex) if self.node.is_complex else ints).reshape(self.node.shape)
         if self.exponents is None:
             return np.asarray(values)
-        shifts = self.exponents.contents
-        return np.asarray(values / 2.0**(buffers[self.exponents].codes if shifts is None else shifts))
+        shifts = buffers[self.exponents].codes if self.format.by_rows else self.format.shifts
+        return np.asarray(values * np.exp2(-np.asarray(shifts, float)))
 
     def store(self, step: Step, parts: list[Fixed], addresses: Addresses) -> None:
         """The parts have one scale, one bound and one exponent."""

@@ -73,10 +73,10 @@ class ConversionReport:
 
     def _repr_html_(self) -> str:
         def row(tag: str, cells: list[str], text: str) -> str:
+            shown = [escape(each) for each in cells] + [f"<code>{escape(text)}</code>"]
             return "<tr>" + "".join(
-                f'<{tag} style="text-align: {"left" if is_text else "right"}">{escape(cell)}</{tag}>'
-                for cell, is_text in zip(cells, IS_TEXT)) + (
-                f'<{tag} style="text-align: left"><code>{escape(text)}</code></{tag}></tr>\n')
+                f'<{tag} style="text-align: {"left" if is_text else "right"}">{cell}</{tag}>'
+                for cell, is_text in zip(shown, [*IS_TEXT, True])) + "</tr>\n"
 
         body = "".join(row("td", cells, text) for cells, text in self._table())
         return (f'<div class="tex2jax_ignore mathjax_ignore"><p>{escape(self._summary())}</p>\n'

@@ -46,7 +46,7 @@ class Samples:
     def _check(self, number: int, call: tuple[Array, ...]) -> None:
         sample = f"the sample at index {number}"
         if len(call) != len(self.shapes) or not call:
-            refuse(f"{sample} has {len(call)} arrays, and a call takes {len(self.shapes) or 'some'}")
+            refuse(f"{sample} has {len(call)} arrays, and a call takes {len(self.shapes) or 1}")
         for at, (array, shape) in enumerate(zip(call, self.shapes)):
             which = f"array {at} of {sample}" if len(call) > 1 else sample
             if array.dtype.kind not in "biufc":
@@ -71,7 +71,7 @@ def checked_ranges(ranges: Any, inputs: Sequence[Input]) -> dict[Input, tuple[fl
         given = list(ranges) if np.iterable(ranges) else []
         given = [given] if len(inputs) == 1 and len(given) == 2 else given
         if len(given) != len(inputs):
-            refuse(f"ranges has a (low, high) for each input, as in {{{inputs[0].name!r}: (-1, 1)}}")
+            refuse(f"ranges has a pair for each input, as in {{{inputs[0].name!r}: (-1, 1)}}")
         ranges = {name: pair for name, pair in zip(by_name, given) if pair is not None}
     checked = {}
     for name, pair in ranges.items():

@@ -11,10 +11,10 @@ from .._settings import errstate
 from .budget import Budget, Plan
 from .calibration import calibrate, energy
 from .fusion import Fusion
-from .graph import Graph, History, Input, Op
+from .graph import Graph, Input, Op
 from .limits import Limits
 from .lowering import Lowering
-from .measuring import decibels, measure
+from .measuring import Measurement, decibels, measure
 from .progress import Progress
 from .samples import Samples
 
@@ -36,7 +36,7 @@ class Search:
     def __init__(self, graph: Graph, samples: Samples, ranges: dict[Input, float],
                  progress: Progress) -> None:
         self.graph, self.fusion = graph, Fusion(graph)
-        self._samples, self._progress = samples, progress
+        self.samples, self._progress = samples, progress
         self.limits = Limits(graph, calibrate(graph, samples, self.fusion.groups,
                                               progress.stage("calibrating")), ranges)
 
@@ -45,10 +45,9 @@ class Search:
 
     def _attempt(self, plan: Plan) -> Attempt:
         show, outputs = self._progress.stage("measuring"), self.graph.outputs
-        pipeline, history, events = self._lower(plan).record(), History(), 0
+        pipeline, events = self._lower(plan).record(), 0
         noises = dict.fromkeys(outputs, 0.0)
-        for number, call in enumerate(self._samples):
-            exact = self.graph.run(call, history)
+        for number, (call, exact) in enumerate(zip(self.samples, self.graph.runs(self.samples))):
             with errstate(all="ignore"):
                 results, counters, _ = pipeline.run(*call)
             events += counters.saturated + counters.div0 + counters.invalid
@@ -56,15 +55,21 @@ class Search:
                 results if self.graph.form else [results])
             for (name, node), result in zip(outputs.items(), results):
                 noises[name] += energy(result - exact[node])
-            show((number + 1) / len(self._samples))
+            show((number + 1) / len(self.samples))
         pipeline.reset()
-        return Attempt(plan, pipeline, min(decibels(self.limits.statistics[node].energy, noises[name])
-                                           for name, node in outputs.items()), events)
+        snr_db = min(decibels(self.limits.statistics[node].energy, noises[name])
+                     for name, node in outputs.items())
+        return Attempt(plan, pipeline, snr_db, events)
+
+    def measure(self, attempt: Attempt, samples: Samples, progress: Progress) -> Measurement:
+        lowering = Lowering(self.graph, self.fusion, self.limits, attempt.plan,
+                            progress.stage("tracing"), probes=True)
+        return measure(lowering, attempt.pipeline.inputs, samples, progress.stage("measuring"))
 
     def run(self, snr_db: float) -> Attempt:
         plain = Plan({}, {})
         self.limits.worst = self._lower(plain).worst
-        budget = Budget(self.graph, self.fusion, self.limits, self._samples,
+        budget = Budget(self.graph, self.fusion, self.limits, self.samples,
                         self._progress.stage("weighing"))
 
         def rank(attempt: Attempt) -> tuple[bool, float]:
@@ -89,8 +94,7 @@ class Search:
 
     def _refuse(self, wanted: float, best: Attempt) -> NoReturn:
         """Blames the op that has an event, or else that loses most against its operands."""
-        measured = measure(self.graph, self.fusion, self.limits, best.plan, best.pipeline.inputs,
-                           self._samples, self._progress)
+        measured = self.measure(best, self.samples, self._progress)
         # An error that is far below the goal is not the cause.
         snrs = {node: min(snr, wanted + 20) for node, snr in measured.snrs.items()}
 

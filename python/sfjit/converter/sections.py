@@ -13,7 +13,7 @@ def quadratics(coefficients: Array, count: int) -> list[Array]:
     factors = [np.array([1, -2 * each.real, abs(each)**2]) for each in roots[roots.imag > 0]]
     linear = [[1, -each] for each in np.sort(roots[roots.imag == 0].real)] + [[0, 1]] * delay
     linear += [[1, 0]] * (2 * (count - len(factors)) - len(linear))
-    return factors + [np.convolve(*linear[at:at + 2]) for at in range(0, len(linear), 2)]
+    return factors + [np.convolve(a, b) for a, b in zip(linear[::2], linear[1::2])]
 
 
 def sections_of(b: Array, a: Array) -> Array:
@@ -27,7 +27,7 @@ def sections_of(b: Array, a: Array) -> Array:
         return np.asarray(np.log(np.abs(np.polyval(factor[::-1], grid)) + 1e-12))
 
     rows = []
-    for pole in sorted(poles, key=lambda each: -each[2]):  # the sharpest chooses its zeros first
+    for pole in sorted(poles, key=lambda each: -float(each[2])):  # the sharpest chooses first
         nearest = np.argmin([(levels(each) - levels(pole)).max() for each in zeros])
         rows.append(np.concatenate([zeros.pop(nearest), pole]))
 

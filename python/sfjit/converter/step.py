@@ -14,7 +14,7 @@ from .._dtypes import int16, int32, int64
 from .addresses import Addresses, compressed
 from .fixed import FACTOR_BITS, Fixed, aligned, cut
 from .graph import Array, Constant, Node, Refusal, Shape
-from .limits import SPARE
+from .limits import SPARE, Limits
 from .memory import Slot, Source
 
 if TYPE_CHECKING:
@@ -40,7 +40,8 @@ class Step:
     """`pointer` gives a slot's memory, and so tells the lowering what the kernel takes."""
 
     def __init__(self, lowering: Lowering, pointer: Callable[[Slot], Any]) -> None:
-        self._lowering, self.pointer, self.limits = lowering, pointer, lowering.limits
+        self._lowering, self.pointer = lowering, pointer
+        self.limits: Limits = lowering.limits
         self.grid: Shape = (1,)
         self.index: tuple[Any, ...] = ()  # into its result
         self.values: dict[Node, list[Fixed]] = {}
@@ -65,8 +66,8 @@ class Step:
                 indices[axes[at - 1]], indices[axis] = rest % inner, rest // inner
                 grid[-1] *= counts[axis]
         if max(grid, default=1) > LONGEST_GRID_AXIS:
-            raise Refusal(f"this takes {max(grid):,} rows or tiles along one axis, and the limit is "
-                          f"{LONGEST_GRID_AXIS:,}; convert it for shorter blocks")
+            raise Refusal(f"this takes {max(grid):,} rows or tiles along one axis, and the limit "
+                          f"is {LONGEST_GRID_AXIS:,}; convert it for shorter blocks")
         self.grid = tuple(grid) or (1,)
         return indices
 

@@ -189,9 +189,8 @@ def where(condition: Any, a: Any = None, b: Any = None) -> Tensor:
 
 @implements(FUNCTIONS, "clip")
 def clip(a: Any, a_min: Any = None, a_max: Any = None, min: Any = None, max: Any = None) -> Any:
-    for limit, function in ((a_min, np.maximum), (min, np.maximum), (a_max, np.minimum),
-                            (max, np.minimum)):
-        a = traced(a) if limit is None else function(traced(a), limit)
+    for limit, sign in (a_min, 1), (min, 1), (a_max, -1), (max, -1):
+        a = traced(a) if limit is None else extreme(sign)(a, limit)
     return a
 
 
@@ -217,6 +216,10 @@ def of_bools(function: Function) -> Function:
     return checked
 
 
+def extreme(sign: int) -> Function:
+    return lambda a, b: made(Extreme(real_node(a), real_node(b), sign))
+
+
 def comparison(relation: str) -> Function:
     return lambda a, b: made(Compare(real_node(a), real_node(b), relation))
 
@@ -225,6 +228,14 @@ def smooth(function: Function) -> Function | None:
     if function.__name__ in STEPPED:
         return None
     return lambda x: made(Smooth(real_node(x), function))
+
+
+@implements(FUNCTIONS, "polyval")
+def polyval(p: Any, x: Any) -> Any:
+    total: Any = 0
+    for coefficient in p:
+        total = total * traced(x) + coefficient
+    return total
 
 
 def arcsin(x: Any) -> Any:
@@ -270,8 +281,8 @@ UFUNCS.update({
     "equal": comparison("eq"),
     "not_equal": comparison("ne"),
     **dict.fromkeys(["divide", "true_divide"], lambda a, b: multiply(a, reciprocal(b))),
-    **dict.fromkeys(["maximum", "fmax"], lambda a, b: made(Extreme(real_node(a), real_node(b), 1))),
-    **dict.fromkeys(["minimum", "fmin"], lambda a, b: made(Extreme(real_node(a), real_node(b), -1))),
+    **dict.fromkeys(["maximum", "fmax"], extreme(1)),
+    **dict.fromkeys(["minimum", "fmin"], extreme(-1)),
     **dict.fromkeys(["deg2rad", "radians"], lambda x: x * (math.pi / 180)),
     **dict.fromkeys(["rad2deg", "degrees"], lambda x: x * (180 / math.pi)),
 })
@@ -279,7 +290,6 @@ FUNCTIONS.update({
     "angle": lambda z, deg=False: arctan2(imag(z), real(z)) * (180 / math.pi if deg else 1),
     "sinc": lambda x: made(Smooth(real_node(x), np.sinc)),
     "i0": lambda x: made(Smooth(real_node(x), np.i0)),
-    "polyval": lambda p, x: functools.reduce(lambda total, each: total * traced(x) + each, p, 0),
     "iscomplexobj": is_complex,
     "isrealobj": lambda x: not is_complex(x),
 })

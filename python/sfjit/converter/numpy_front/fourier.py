@@ -8,12 +8,12 @@ import numpy as np
 from ..graph import Refusal
 from ..ops.fourier import SIZES, real_transform, transform
 from .elementwise import real, real_node
-from .tensor import FUNCTIONS, Function, Tensor, implements, traced
+from .tensor import FUNCTIONS, Function, Tensor, implements
 
 
 def along_axis(inverse: bool, is_real: bool) -> Function:
     def function(a: Any, n: int | None = None, axis: int = -1, norm: str | None = None) -> Any:
-        x = np.moveaxis(traced(a), axis, -1)
+        x: Any = np.moveaxis(a, axis, -1)
         if n is None:
             n = 2 * (x.shape[-1] - 1) if inverse and is_real else x.shape[-1]
         if n not in SIZES:
@@ -38,12 +38,12 @@ def along_axis(inverse: bool, is_real: bool) -> Function:
 
 
 @implements(FUNCTIONS, "fft2")
-def fft2(a: Any, norm: str | None = None) -> Any:
+def fft2(a: Any, norm: Any = None) -> Any:
     return np.fft.fft(np.fft.fft(a, norm=norm), axis=-2, norm=norm)
 
 
 @implements(FUNCTIONS, "ifft2")
-def ifft2(a: Any, norm: str | None = None) -> Any:
+def ifft2(a: Any, norm: Any = None) -> Any:
     return np.fft.ifft(np.fft.ifft(a, norm=norm), axis=-2, norm=norm)
 
 

@@ -55,7 +55,8 @@ def pad(array: Tensor, pad_width: Any, mode: str = "constant", constant_values: 
         return mover(np.pad)(array, pad_width, mode)
     if mode != "constant":
         raise Refusal(f"the mode is 'constant', or one of {COPYING_PADS}")
-    widths, fills = (np.broadcast_to(each, (array.ndim, 2)) for each in (pad_width, constant_values))
+    widths = np.broadcast_to(pad_width, (array.ndim, 2))
+    fills = np.broadcast_to(constant_values, (array.ndim, 2))
     for axis in range(array.ndim):
         before, after = (np.full((*array.shape[:axis], width, *array.shape[axis + 1:]), fill)
                          for width, fill in zip(widths[axis], fills[axis]))
@@ -90,7 +91,7 @@ def stack(arrays: Any, axis: int = 0) -> Tensor:
 
 
 def hstack(tup: Any) -> Tensor:
-    pieces = [np.atleast_1d(traced(each)) for each in tup]
+    pieces = [traced(np.atleast_1d(each)) for each in tup]
     return concatenate(pieces, min(pieces[0].ndim - 1, 1))
 
 
@@ -99,7 +100,7 @@ FUNCTIONS.update({
     "stack": stack,
     "hstack": hstack,
     "vstack": lambda tup: concatenate([np.atleast_2d(traced(each)) for each in tup]),
-    "column_stack": lambda tup: concatenate([traced(each).reshape(len(each), -1) for each in tup], 1),
+    "column_stack": lambda tup: hstack([traced(each).reshape(len(each), -1) for each in tup]),
     "append": lambda arr, values, axis=None: concatenate([arr, values], axis),
     "zeros_like": lambda a, dtype=None, shape=None: full_like(a, 0, dtype, shape),
     "empty_like": lambda a, dtype=None, shape=None: full_like(a, 0, dtype, shape),

@@ -13,7 +13,7 @@ from ..graph import Constant, Node, Refusal
 from ..ops.arithmetic import Multiply
 from ..ops.sums import Dot, Peak, Sum, Weighted
 from .elementwise import bilinear, by_parts, is_complex, real_node, truth
-from .shapes import axis_of
+from .shapes import axis_of, pad
 from .tensor import FUNCTIONS, UFUNCS, Function, Tensor, implements, made, node_of, traced
 
 LONGEST_RUNNING_SUM = 4096
@@ -61,17 +61,17 @@ def matmul(a: Any, b: Any) -> Any:
     a, b = traced(a), traced(b)
     check_lengths(a, -1, b, -min(b.ndim, 2))
     rows, columns = ["row"] * (a.ndim > 1), ["column"] * (b.ndim > 1)
-    return contract(a, [*range(2 - a.ndim, 0), *rows, "k"], b, [*range(2 - b.ndim, 0), "k", *columns],
+    return contract(a, [*range(2 - a.ndim, 0), *rows, "k"],
+                    b, [*range(2 - b.ndim, 0), "k", *columns],
                     [*range(2 - max(a.ndim, b.ndim), 0), *rows, *columns])
 
 
 @implements(FUNCTIONS, "tensordot")
 def tensordot(a: Any, b: Any, axes: Any = 2) -> Any:
     a, b = traced(a), traced(b)
-    pairs = zip(*(map(np.atleast_1d, axes) if np.iterable(axes) else (range(-axes, 0), range(axes))),
-                strict=True)
+    lefts, rights = axes if np.iterable(axes) else (range(-axes, 0), range(axes))
     a_axes, b_axes = list(range(a.ndim)), list(range(a.ndim, a.ndim + b.ndim))
-    for left, right in pairs:
+    for left, right in zip(np.atleast_1d(lefts), np.atleast_1d(rights), strict=True):
         check_lengths(a, left, b, right)
         b_axes[right] = a_axes[left]
     return contract(a, a_axes, b, b_axes, sorted(set(a_axes) ^ set(b_axes)))
@@ -94,7 +94,8 @@ def einsum(subscripts: Any, *operands: Any, optimize: object = False) -> Any:
         return [*before, *range(len(before + after) - rank, 0), *after] if dots else [*before]
 
     values = [traced(each) for each in operands]
-    axes = [axes_in(letters, each.ndim) for letters, each in zip(given.split(","), values, strict=True)]
+    axes = [axes_in(letters, each.ndim)
+            for letters, each in zip(given.split(","), values, strict=True)]
     if not arrow:
         result = "..." + "".join(sorted(x for x in string.ascii_letters if given.count(x) == 1))
     unnamed = max(sum(isinstance(axis, int) for axis in each) for each in axes)
@@ -197,12 +198,13 @@ def diff(a: Any, n: int = 1, axis: int = -1) -> Any:
 
 @implements(FUNCTIONS, "convolve")
 def convolve(a: Any, v: Any, mode: str = "full") -> Any:
-    long, short = sorted((np.atleast_1d(traced(a)), np.atleast_1d(traced(v))), key=len)[::-1]
+    short, long = sorted((traced(np.atleast_1d(each)) for each in (a, v)), key=len)
     edges = {"full": [len(short) - 1] * 2, "same": [len(short) // 2, (len(short) - 1) // 2],
              "valid": [0, 0]}
     if long.ndim > 1 or short.ndim > 1 or mode not in edges:
         raise Refusal(f"it takes two arrays of rank 1, and a mode among {tuple(edges)}")
-    return np.lib.stride_tricks.sliding_window_view(np.pad(long, edges[mode]), len(short)) @ short[::-1]
+    padded = pad(long, edges[mode])
+    return np.lib.stride_tricks.sliding_window_view(padded, len(short)) @ short[::-1]
 
 
 def by_ufunc(function: Function) -> Function:

@@ -5,7 +5,7 @@ from __future__ import annotations
 import math
 import threading
 from collections.abc import Callable, Iterator
-from typing import Any, NoReturn
+from typing import Any, NoReturn, TypeVar
 
 import numpy as np
 
@@ -17,6 +17,7 @@ from ..graph import Constant, Node, Op, Refusal, Shape, check_size
 from ..ops.shapes import View
 
 Function = Callable[..., Any]
+Entry = TypeVar("Entry", bound=Function)
 UFUNCS: dict[str, Function] = {}  # by name, as in "add" and "add.reduce"
 FUNCTIONS: dict[str, Function] = {}
 
@@ -33,8 +34,8 @@ class Trace(threading.local):
 this_trace = Trace()
 
 
-def implements(table: dict[str, Function], *names: str) -> Callable[[Function], Function]:
-    def enter(function: Function) -> Function:
+def implements(table: dict[str, Function], *names: str) -> Callable[[Entry], Entry]:
+    def enter(function: Entry) -> Entry:
         table.update(dict.fromkeys(names, function))
         return function
     return enter
@@ -84,7 +85,7 @@ def node_of(value: Any) -> Node:
     if isinstance(value, Tensor):
         return value.node
     if isinstance(value, list | tuple) and holds_tensor(value):
-        return node_of(np.stack([Tensor(node_of(each)) for each in value]))  # type: ignore
+        return node_of(np.stack([Tensor(node_of(each)) for each in value]))
     array = as_array(value)
     if array.dtype.kind not in "biufc":
         raise Refusal(f"expected numbers, not {type(value).__name__}")
@@ -135,10 +136,10 @@ def operator(ufunc: np.ufunc) -> tuple[Function, Function, Function]:
         self.node = ufunc(self, other).node
         return self
 
-    return (lambda self, other: ufunc(self, other)), (lambda self, other: ufunc(other, self)), in_place
+    return method(ufunc), lambda self, other: ufunc(other, self), in_place
 
 
-def method(function: Function) -> Function:
+def method(function: Any) -> Function:
     return lambda self, *arguments, **named: function(self, *arguments, **named)
 
 

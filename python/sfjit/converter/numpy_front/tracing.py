@@ -88,7 +88,7 @@ def trace(function: Design, samples: Samples) -> Graph:
 
 def check_against(function: Design, graph: Graph, samples: Samples) -> None:
     """A trace cannot see an array change under another name, nor state that Python keeps."""
-    values = graph.run(samples.first, {})
+    values = next(graph.runs(samples))
     with np.errstate(all="ignore"):
         results, _ = named_results(function(*(values[node].copy() for node in graph.inputs)))
     for name, node in graph.outputs.items():

@@ -90,7 +90,7 @@ class Extreme(AtOneScale):
         self.sign, self.is_bool = sign, a.is_bool and b.is_bool
 
     def forward(self, values: Values, history: History) -> Array:
-        return np.asarray((np.maximum if self.sign > 0 else np.minimum)(*values))
+        return np.asarray(np.maximum(*values) if self.sign > 0 else np.minimum(*values))
 
     def backward(self, gradient: Array, values: Values, result: Array, history: History) -> Values:
         return [gradient * (value == result) for value in values]

@@ -76,7 +76,7 @@ class Butterflies(Stage):
         return np.asarray(np.exp((2j if self.inverse else -2j) * np.pi * turns))
 
     def mixed(self, value: Array, inverse: bool) -> Array:
-        return np.fft.ifft(value, axis=-3, norm="forward") if inverse else np.fft.fft(value, axis=-3)
+        return np.fft.ifft(value, None, -3, "forward") if inverse else np.fft.fft(value, None, -3)
 
     def by_term(self, value: Array) -> Array:
         whole = np.zeros((*value.shape[:-1], self.length), float if self.in_pairs else complex)
@@ -99,8 +99,9 @@ class Butterflies(Stage):
 
     def tiles(self, x: Any, start: Any, unit: int) -> Any:
         operand = self.operands[0]
-        return kernels.fft_stage(x, start, self.shape[-1], self.done, self.radix, unit, self.inverse,
-                                 self.is_real, operand.shape[-1] * (1 + operand.is_complex))
+        count = operand.shape[-1] * (1 + operand.is_complex)
+        return kernels.fft_stage(x, start, self.shape[-1], self.done, self.radix, unit,
+                                 self.inverse, self.is_real, count)
 
 
 class Unpack(Stage):

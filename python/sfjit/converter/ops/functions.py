@@ -66,7 +66,7 @@ def exp2(value: Fixed, step: Step, node: Node) -> Fixed:
     ends = [int(np.clip(end / value.scale, -value.bound, value.bound)) for end in (top - 128, top)]
     if ends[1] < value.bound:
         count_saturation(value.ints > ends[1])
-    value = Fixed(sf.clamp(value.ints, *ends), value.scale, max(map(abs, ends)))
+    value = Fixed(sf.clamp(value.ints, *ends), value.scale, max(-ends[0], ends[1]))
     mantissa, whole = kernels.exp2_of(at_scale(value, 2.0**(-bits - 3), 1).ints, bits + 3, bits)
     return Fixed(mantissa, 2.0**(top - bits), 2**(bits + 1), (sf.maximum(top - whole, 0),), False)
 

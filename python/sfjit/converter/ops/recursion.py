@@ -55,7 +55,7 @@ def run_section(row: Array, x: Array, past: Array) -> Array:
         last = blocks[..., at, -2:]
     y = np.concatenate([past[..., 2:], blocks.reshape(driven.shape)[..., :length]], -1)
     past[..., :2], past[..., 2:] = both[..., -2:], y[..., -2:]
-    return y[..., 2:]
+    return np.asarray(y[..., 2:])
 
 
 def run_sections(sos: Array, x: Array, past: Array | None = None) -> Array:
@@ -130,8 +130,8 @@ class Sections(Tiled):
         super().__init__(signal.shape, in_rows(signal))
         radii = [np.abs(np.roots(row[3:])).max() for row in sos]
         if (radius := max(radii)) > NEAREST_POLE:
-            raise Refusal(f"the filter is unstable{'' if radius >= 1 else ', or as good as'}: it has"
-                          f" a pole of magnitude {radius:.8g}, and all must lie within "
+            raise Refusal(f"the filter is {'unstable' if radius >= 1 else 'all but unstable'}: it "
+                          f"has a pole of magnitude {radius:.8g}, and all must lie within "
                           f"{NEAREST_POLE}")
         self.sos, self.gains = sos, peak_gains(sos, radius)
 
@@ -185,5 +185,5 @@ class Sections(Tiled):
                                             tuple(past[at] for at in range(kept)))):
             past[at] = each
         lanes = sf.arange(0, size)
-        step.tile_in_row(row, chunk * size + lanes, [lanes < count] if size * chunks > length else [])
+        step.tile_in_row(row, chunk * size + lanes, [size * chunks == length or lanes < count])
         return Fixed(outputs[lanes], scale, bound)

@@ -49,7 +49,8 @@ class Resample(Tiled):
         self.design, self.periods = design, signal.shape[-1] // design.down
         self.programs = -(-self.periods // max(1, OUTPUTS // design.up))
         self.each = -(-self.periods // self.programs)
-        both = Delayed(signal, design.keep, (self.programs * self.each - self.periods) * design.down)
+        dead_periods = self.programs * self.each - self.periods
+        both = Delayed(signal, design.keep, dead_periods * design.down)
         super().__init__((*signal.shape[:-1], self.periods * design.up), both)
         self.products = self.size * design.keep
 
@@ -85,7 +86,7 @@ class Resample(Tiled):
             design.taps.size, design.up, design.down, self.each)
         index = index + block * (self.each * design.up)
         is_ragged = self.programs * self.each > self.periods
-        step.tile_in_row(row, index, [is_output, index < self.shape[-1] if is_ragged else True])
+        step.tile_in_row(row, index, [is_output, not is_ragged or index < self.shape[-1]])
 
         value = source.as_fixed(step, total, (*row, 0))
         gain = int(np.abs(np.rint(design.rows * unit)).sum(1).max())

@@ -22,7 +22,8 @@ class View(Node):
     def __init__(self, base: Node, addresses: Addresses) -> None:
         super().__init__((), base)
         # It may be only a step to a smaller view, so the graph checks its size.
-        self.shape, self.size, self.addresses = addresses.shape, math.prod(addresses.shape), addresses
+        self.shape, self.size = addresses.shape, math.prod(addresses.shape)
+        self.addresses = addresses
         self.is_complex, self.is_bool = base.is_complex, base.is_bool
 
     def forward(self, values: Sequence[Array], history: History) -> Array:
@@ -116,7 +117,7 @@ class Delayed(Joined):
 
     def forward(self, values: Sequence[Array], history: History) -> Array:
         past = history.get(self, np.zeros((*self.shape[:-1], self.keep)))
-        both = np.concatenate([past, values[0]], -1)
+        both: Array = np.concatenate([past, values[0]], -1)
         history[self] = both[..., -self.keep:].copy()
         return both
 

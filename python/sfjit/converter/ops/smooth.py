@@ -37,10 +37,13 @@ class Fit:
 class Smooth(Function):
     def __init__(self, operand: Node, function: Callable[[Array], Array]) -> None:
         super().__init__(operand)
-        self.function = function
+        self._function = function
+
+    def function(self, x: Array) -> Array:
+        return np.asarray(self._function(x), float)
 
     def forward(self, values: Values, history: History) -> Array:
-        return np.asarray(self.function(values[0]))
+        return self.function(values[0])
 
     def slope(self, x: Array) -> Array:
         step = 1e-6 * (np.abs(x) + np.abs(x).mean()) + 1e-100
@@ -74,8 +77,9 @@ class Smooth(Function):
             nodes = np.cos(np.pi * (np.arange(degree + 1) + 0.5) / (degree + 1))
             checks, kept = np.linspace(-1, 1, 4 * degree + 3), np.arange(int(used * pieces) + 1)
             with np.errstate(all="ignore"):
-                known, exact = (self.function(start + (kept + (u[:, None] + 1) / 2) * width / pieces)
-                                for u in (nodes, checks))
+                known, exact = (
+                    self.function(start + (kept + (u[:, None] + 1) / 2) * width / pieces)
+                    for u in (nodes, checks))
                 coefficients = np.linalg.inv(np.vander(nodes, increasing=True)) @ known
                 error = np.abs(np.vander(checks, degree + 1, True) @ coefficients - exact).max()
                 peak = float(np.abs(coefficients).sum(0).max()) or 1

@@ -153,7 +153,8 @@ class Weighted(Dot):
         self.weights = weights.value
         self.bands = self.find_bands()
         if self.bands:
-            self.products = self.size // self.shape[-1] * sum(len(a) * len(b) for a, b in self.bands)
+            rows = self.size // self.shape[-1]
+            self.products = rows * sum(len(columns) * len(terms) for columns, terms in self.bands)
 
     def term_size(self, peaks: Sequence[float]) -> float:
         return 0  # its greatest weights may well be for the least of its operand
