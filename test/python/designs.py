@@ -103,13 +103,20 @@ def filters(rng, x):
     h, size = rng.normal(size=rng.integers(1, 120)), int(rng.integers(4, 40))
     up, down = int(rng.choice([1, 1, 2, 3, 20])), int(np.gcd(x.shape[-1], rng.integers(1, 9)))
     window, hop = np.hanning(size + 2)[1:-1], int(np.gcd(x.shape[-1], HOP))
-    mask, signal = rng.random(33), sf.signal
+    mask, floor, signal = rng.random(33), size_of(x) * 10**rng.uniform(-2, 1), sf.signal
+
+    def gated(bins):
+        power = abs(bins)**2
+        return bins * (power / (power + floor**2))
+
     return [lambda x: signal.sosfilt(sos, x), lambda x: signal.lfilter(b, a, x),
             lambda x: signal.lfilter(h, 1, x), lambda x: signal.lfilter(h, sos[0, 3:], x),
             lambda x: signal.upfirdn(h, x, up, down),
             lambda x: signal.overlap_add(signal.frames(x, size, hop) * window, hop),
             lambda x: signal.overlap_add(np.fft.irfft(mask * np.fft.rfft(
                 signal.frames(x, size, hop) * window, 64)), hop),
+            lambda x: signal.overlap_add(np.fft.irfft(gated(np.fft.rfft(
+                signal.frames(x, size, hop) * window, 64))), hop),
             lambda x: signal.frames(x, size, hop)]
 
 
@@ -143,7 +150,7 @@ class Design:
 
         self.filters, x = [], self.samples[0]
         while rng.random() < 0.4 and x.ndim == self.samples.ndim - 1 and x.size < 2000:
-            self.filters.append(self.pick(filters(rng, x)[:6 if x.dtype.kind == "c" else 8]))
+            self.filters.append(self.pick(filters(rng, x)[:6 if x.dtype.kind == "c" else 9]))
             x = self.filters[-1](x)
         self.steps, values = [], [x]
         for _ in range(rng.integers(0 if self.filters else 1, 7)):

@@ -82,6 +82,17 @@ def test_only_what_needs_it_grows(converted):
     assert precise.snr_db >= 75 and precise.inputs[0].dtype is sf.int32
 
 
+@pytest.mark.parametrize("wanted", [50, 95])
+def test_a_product_of_quiet_bins_and_their_gains_keeps_its_bits(wanted):
+    def gate(x):
+        bins = np.fft.rfft(sf.signal.frames(x, 200, 80) * WINDOW, 256)
+        power = abs(bins)**2
+        return sf.signal.overlap_add(np.fft.irfft(bins * (power / (power + 0.01))), 80)
+
+    fixed = sf.convert(gate, bursts(0), wanted)
+    assert snr_db(np.ravel([fixed(x) for x in bursts(1)]), gate(bursts(1).ravel())) > wanted - 3
+
+
 def test_channels_of_unlike_sizes_get_scales_of_their_own():
     sizes, mix = 10.0**-np.linspace(0, 3.5, 32), rng.normal(size=(2, 32, 32))
     fixed = sf.convert(lambda x: x @ (mix[0] * sizes) @ (mix[1] / sizes[:, None]),

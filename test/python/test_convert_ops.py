@@ -1,5 +1,6 @@
 """Each op that sf.convert takes, against NumPy's own, in 16 bits and in more."""
 import math
+import site
 
 import numpy as np
 import pytest
@@ -80,6 +81,12 @@ def test_op(design, wanted):
         assert got.shape == exact.shape and snr_db(got, exact) >= wanted, at
 
 
+def installed(source):
+    """A function, as one of SciPy's would be."""
+    file = f"{site.getsitepackages()[0]}/library.py"
+    return eval(compile(source, file, "eval"), {"__name__": "library", "__file__": file, "np": np})
+
+
 def view_changed_in_place(x):
     part = x[:2]
     part += 1
@@ -100,6 +107,7 @@ def view_changed_in_place(x):
     (lambda x: x * float(x[0, 0]), "no Python number"),
     (lambda x: x[x > 0], "an index cannot depend on the data"),
     (lambda x: np.array([x, x]), "join arrays with np.stack"),
+    (lambda x: installed("lambda x: np.asarray(x)")(x), "cannot become a NumPy array"),
     (lambda x: np.where(x > 0), "no fixed shape"),
     (lambda x: x + np.ones(3), "shape mismatch"),
     (lambda x: x @ W.T, r"the shapes \(5, 16\) and \(7, 16\) do not match"),

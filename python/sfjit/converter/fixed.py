@@ -35,6 +35,8 @@ class Fixed:
     bound: int
     exponents: tuple[Any, ...] = ()
     has_row_exponent: bool = True  # whether they are the same along the last axis
+    # Whether the exponents keep the ints, or each row's peak, within a few bits of the bound.
+    is_normalized: bool = False
 
     @property
     def bits(self) -> int:
@@ -94,7 +96,7 @@ def settled(value: Fixed, resolution: float) -> Fixed:
         return value
     room = max(0, log2_up(value.scale / resolution))
     scale = math.ldexp(value.scale, -room)
-    if value.bits + room <= WIDE_LANES:
+    if room == 0 or value.bits + room <= WIDE_LANES:
         return Fixed((value.ints << room) >> value.exponent, scale, value.bound << room)
     # The worst case is far beyond any real one, and does not fit beside that resolution.
     left = room - value.exponent
@@ -117,7 +119,9 @@ def shift_for(value: Fixed, limit: float, bits: int) -> int:
 
 
 def cut(value: Fixed, limit: float, bits: int) -> Fixed:
-    """To so many bits and a sign. Without an exponent, they go to what lies within the limit."""
+    """To so many bits and a sign: the top ones if it is normalized, and else those of the limit."""
+    if value.bound > 2**bits and not value.is_normalized:
+        value = settled(value, math.ldexp(limit, -bits - 2))
     shift = shift_for(value, math.inf if value.exponents else limit, bits)
     if shifted_bound(value.bound, shift) <= 2**bits:
         return value.shifted(shift)

@@ -12,8 +12,8 @@ from .fixed import log2_up
 from .fusion import Fusion
 from .graph import Array, Graph, Input, Node, Tiled
 from .limits import SPARE, Limits
-from .ops.fourier import Stage
 from .ops.shapes import Joined, View
+from .ops.sums import Reduction
 
 # A scale is some power of two times that of the sum before it, and so this much too coarse.
 LIKELY_WASTE = 1.5
@@ -134,7 +134,8 @@ def candidates(graph: Graph, fusion: Fusion, limits: Limits) -> dict[Node, dict[
         is_row = node.shape and SHORTEST_ROW <= node.shape[-1] <= LONGEST_ROW
         if is_row and (not opener or opener.holds_rows):
             others = {Format(15, True): size / 8, Format(31, True): wide + size / 2}
-            if not any(isinstance(reader, Stage) for reader, _ in readers(graph, node)):
+            if all(isinstance(reader, Reduction) and reader.depth <= LONGEST_ROW
+                   for reader, _ in readers(graph, node)):
                 others[VAST] = 2 * wide + size
         if not limits.aims_at_proof and (shifts := channel_shifts(node, limits)) is not None:
             others[Format(15, shifts=shifts)] = size / 6

@@ -74,7 +74,7 @@ class Source:
         offset, mask = step.locate(addresses, index)
         exponent = sf.maximum(sf.load(step.pointer(self.stored.exponents) + offset, mask), 0)
         last = len(step.index) - 1 - (len(index) - len(addresses.shape))
-        return replace(value, exponents=(exponent,),
+        return replace(value, exponents=(exponent,), is_normalized=True,
                        has_row_exponent=last < 0 or not addresses.varies_along(last))
 
     def load(self, step: Step) -> list[Fixed]:

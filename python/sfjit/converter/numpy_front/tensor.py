@@ -11,7 +11,8 @@ import numpy as np
 
 from ..._arrays import as_array
 from ..._errors import SFLaunchError
-from ..._places import Sources, users_frame
+from ..._origins import Origin, origin_of
+from ..._places import Place, Sources, users_frame
 from ..addresses import Addresses, flat_offsets
 from ..graph import Constant, Node, Op, Refusal, Shape, check_size
 from ..ops.shapes import View
@@ -41,8 +42,18 @@ def implements(table: dict[str, Function], *names: str) -> Callable[[Entry], Ent
     return enter
 
 
+def users_place() -> Place:
+    """An installed library that the design calls, such as SciPy, is not the user's code."""
+    frame = innermost = users_frame()
+    while origin_of(frame.f_globals) is not Origin.USER and frame.f_back:
+        if frame is this_trace.sources.entry:
+            return this_trace.sources.place_of(innermost)
+        frame = frame.f_back
+    return this_trace.sources.place_of(frame)
+
+
 def fail(cause: str) -> NoReturn:
-    this_trace.sources.place_of(users_frame()).builder().fail(cause)
+    users_place().builder().fail(cause)
 
 
 def adopt(op: Op) -> None:
@@ -68,7 +79,7 @@ def as_one_op(name: str, function: Function, /, *arguments: Any, **named: Any) -
     else:
         for each in result if isinstance(result, list | tuple) else [result]:
             if isinstance(each, Tensor) and not hasattr(each.node, "op"):
-                op = Op(name, this_trace.sources.place_of(users_frame()), each.node)
+                op = Op(name, users_place(), each.node)
                 this_trace.ops.append(op)
                 adopt(op)
         return result

@@ -60,7 +60,7 @@ def trace(function: Design, samples: Samples) -> Graph:
         adopt(op)
 
     outer = this_trace.ops, this_trace.sources
-    this_trace.ops, this_trace.sources = ops, Sources()
+    this_trace.ops, this_trace.sources = ops, Sources(inspect.currentframe())
     try:
         results, form = named_results(function(*map(Tensor, inputs)))
     finally:

@@ -79,7 +79,7 @@ class Add(AtOneScale):
     def lower(self, step: Step) -> Fixed:
         a, b = self.align(step, self.operands)
         return replace(a, ints=a.ints + b.ints if self.sign > 0 else a.ints - b.ints,
-                       bound=a.bound + b.bound)
+                       bound=a.bound + b.bound, is_normalized=False)
 
 
 class Extreme(AtOneScale):

@@ -4,7 +4,7 @@ from __future__ import annotations
 import math
 from collections.abc import Sequence
 from dataclasses import replace
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
@@ -25,6 +25,10 @@ RESULT_BITS = 15, 30  # by precision
 ROUNDING = 2**-12
 
 
+def floating(mantissa: Any, scale: float, bound: int, exponent: Any) -> Fixed:
+    return Fixed(mantissa, scale, bound, (exponent,), has_row_exponent=False, is_normalized=True)
+
+
 def not_negative(value: Fixed, limit: float) -> Fixed:
     """One that is negative by more than a rounding is invalid."""
     slack = min(math.ceil(limit * ROUNDING / value.scale), value.bound)
@@ -32,7 +36,7 @@ def not_negative(value: Fixed, limit: float) -> Fixed:
     return replace(value, ints=sf.maximum(value.ints, 0))
 
 
-def with_even_exponent(value: Fixed) -> tuple[Fixed, tuple[object, ...]]:
+def with_even_exponent(value: Fixed) -> tuple[Fixed, tuple[Any, ...]]:
     """Gives the value without its exponent, and half of that. It may lose its last bit."""
     if not value.exponents:
         return value, ()
@@ -68,7 +72,7 @@ def exp2(value: Fixed, step: Step, node: Node) -> Fixed:
         count_saturation(value.ints > ends[1])
     value = Fixed(sf.clamp(value.ints, *ends), value.scale, max(-ends[0], ends[1]))
     mantissa, whole = kernels.exp2_of(at_scale(value, 2.0**(-bits - 3), 1).ints, bits + 3, bits)
-    return Fixed(mantissa, 2.0**(top - bits), 2**(bits + 1), (sf.maximum(top - whole, 0),), False)
+    return floating(mantissa, 2.0**(top - bits), 2**(bits + 1), sf.maximum(top - whole, 0))
 
 
 def reciprocal_root(value: Fixed, bits: int) -> Fixed:
@@ -78,8 +82,8 @@ def reciprocal_root(value: Fixed, bits: int) -> Fixed:
     # The operand's exponent would count against this one, which must not become negative.
     lift = 128 if halves else 0
     if halves:
-        shift = shift + (lift - sf.minimum(halves[0], lift))  # type: ignore[arg-type]
-    return Fixed(mantissa, math.ldexp(value.scale**-0.5, lift - bits), 2**bits, (shift,), False)
+        shift = shift + (lift - sf.minimum(halves[0], lift))
+    return floating(mantissa, math.ldexp(value.scale**-0.5, lift - bits), 2**bits, shift)
 
 
 class Function(Elementwise):
@@ -238,7 +242,8 @@ class Power(Normalized):
             value = step.value(self.operands[0])
             root = reciprocal_root(replace(value, ints=sf.abs(value.ints)), bits)
             square = product(root, root)
-            return replace(square, ints=sf.where(value.ints < 0, -square.ints, square.ints))
+            return replace(square, ints=sf.where(value.ints < 0, -square.ints, square.ints),
+                           is_normalized=True)
         value = self.operand(step)
         result = exp2(log2(value, min(bits + 3, 30)).times(self.power), step, self)
         if self.power < 0:

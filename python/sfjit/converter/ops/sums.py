@@ -62,8 +62,9 @@ class Reduction(Tiled):
 
     def operand(self, step: Step, at: int, ints: Any) -> Fixed:
         """With that operand's scale, exponent and bound."""
-        return step.source(self.operands[at]).as_fixed(step, ints,
-                                                       (*step.index, *[0] * self.summed_axes))
+        index = (*step.index, *[0] * self.summed_axes)
+        return replace(step.source(self.operands[at]).as_fixed(step, ints, index),
+                       is_normalized=False)
 
     def term(self, step: Step, at: int, index: tuple[Any, ...]) -> Any:
         return step.source(self.operands[at]).ints(step, index)[0]
