@@ -93,6 +93,15 @@ def test_a_product_of_quiet_bins_and_their_gains_keeps_its_bits(wanted):
     assert snr_db(np.ravel([fixed(x) for x in bursts(1)]), gate(bursts(1).ravel())) > wanted - 3
 
 
+@pytest.mark.parametrize("wanted", [50, 100])
+@pytest.mark.parametrize("gain", [1, 10, 30])
+@pytest.mark.parametrize("design", [lambda x: 1 / (1 + np.exp(-x)), lambda x: np.log1p(np.exp(x))])
+def test_an_exponential_that_is_tamed_again_may_be_huge(design, gain, wanted):
+    x = NOISE * gain
+    assert snr_db(sf.convert(design, x, wanted)(x[0] * 1.9), design(x[0] * 1.9)) > wanted - 3
+    assert sf.convert(design, x, wanted, ranges=(-4 * gain, 4 * gain)).pipeline.prove()
+
+
 def test_channels_of_unlike_sizes_get_scales_of_their_own():
     sizes, mix = 10.0**-np.linspace(0, 3.5, 32), rng.normal(size=(2, 32, 32))
     fixed = sf.convert(lambda x: x @ (mix[0] * sizes) @ (mix[1] / sizes[:, None]),

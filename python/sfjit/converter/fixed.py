@@ -37,6 +37,7 @@ class Fixed:
     has_row_exponent: bool = True  # whether they are the same along the last axis
     # Whether the exponents keep the ints, or each row's peak, within a few bits of the bound.
     is_normalized: bool = False
+    floor: float = 0  # the real's magnitude is never less
 
     @property
     def bits(self) -> int:
@@ -56,7 +57,7 @@ class Fixed:
     def times(self, factor: float) -> Fixed:
         """By a number other than 0, which costs at most a negation."""
         return replace(self, ints=self.ints if factor > 0 else -self.ints,
-                       scale=self.scale * abs(factor))
+                       scale=self.scale * abs(factor), floor=self.floor * abs(factor))
 
     def shifted(self, shift: int) -> Fixed:
         """At a scale that is 2**shift times as coarse."""
@@ -183,7 +184,7 @@ def aligned(values: Sequence[Fixed], limit: float, precision: int, constant: flo
     else:
         enough = min(0, log2_up(resolution / lead.scale) - 8)
     scale = math.ldexp(lead.scale, max(shift, enough))
-    return [at_scale(each, scale, precision) for each in values]
+    return [replace(at_scale(each, scale, precision), floor=0) for each in values]
 
 
 def product(a: Fixed, b: Fixed) -> Fixed:

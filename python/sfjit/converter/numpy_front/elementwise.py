@@ -9,7 +9,8 @@ import numpy as np
 
 from ..graph import Constant, Node, Refusal
 from ..ops.arithmetic import Absolute, Add, Compare, Complex, Extreme, Gain, Multiply, Part, Select
-from ..ops.functions import Exp2, Log2, Magnitude, Power, Ratio, SquaredMagnitude, SquareRoot
+from ..ops.functions import (Exp2, Log2, Magnitude, Power, Raised, Ratio, SquaredMagnitude,
+                             SquareRoot)
 from ..ops.shapes import Copy
 from ..ops.smooth import Smooth
 from .tensor import FUNCTIONS, UFUNCS, Function, Tensor, implements, made, node_of, traced
@@ -86,6 +87,9 @@ def add(a: Any, b: Any, sign: int = 1) -> Any:
         return spread(multiply(b, sign), a)
     if sign > 0 and node_of(a).is_bool and node_of(b).is_bool:
         return np.maximum(a, b)
+    for node, constant in (node_of(a), number_in(b)), (node_of(b), number_in(a)):
+        if isinstance(node, Exp2) and constant and 0 < constant < math.inf and sign > 0:
+            return spread(made(Raised(node, constant)), a, b)
     return made(Add(node_of(a), node_of(b), sign))
 
 

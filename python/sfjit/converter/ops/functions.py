@@ -23,10 +23,16 @@ if TYPE_CHECKING:
 RESULT_BITS = 15, 30  # by precision
 # An operand that is negative by no more than this share of its limit is a rounded 0.
 ROUNDING = 2**-12
+HIGHEST_POWER = 380  # of two, which is beyond any tensor's peak
 
 
 def floating(mantissa: Any, scale: float, bound: int, exponent: Any) -> Fixed:
     return Fixed(mantissa, scale, bound, (exponent,), has_row_exponent=False, is_normalized=True)
+
+
+def deepest(value: Fixed) -> int:
+    """An exponent beyond which the value is as good as 0."""
+    return 256 + max(0, log2_up(value.worst))
 
 
 def not_negative(value: Fixed, limit: float) -> Fixed:
@@ -54,20 +60,23 @@ def log2(value: Fixed, bits: int) -> Fixed:
     """What has rounded to 0 counts as one unit."""
     logarithm = kernels.log2_of(sf.maximum(value.ints, 1), bits)
     start = round(math.log2(value.scale) * 2**bits)
-    deepest = 512 if value.exponents else 0
+    most = deepest(value) if value.exponents else 0
     if value.exponents:
-        logarithm = logarithm - (sf.minimum(value.exponent, deepest) << bits)
+        logarithm = logarithm - (sf.minimum(value.exponent, most) << bits)
     return Fixed(logarithm + start, 2.0**-bits,
-                 max(abs(start - (deepest << bits)), abs(start + (value.bits << bits))))
+                 max(abs(start - (most << bits)), abs(start + (value.bits << bits))))
 
 
-def exp2(value: Fixed, step: Step, node: Node) -> Fixed:
-    """With an exponent for each element. It saturates beyond the node's limit."""
+def exp2(value: Fixed, step: Step, node: Node, is_unlimited: bool = False) -> Fixed:
+    """With an exponent for each element. It saturates beyond the node's limit, if it has one."""
     precision = step.precision(node)
     bits = RESULT_BITS[precision] - 1 + precision
     value = settled(value, 2.0**(-bits - 3))
     top = log2_up(step.limits.of(node, 2**min(value.worst, 1000), SPARE))
-    ends = [int(np.clip(end / value.scale, -value.bound, value.bound)) for end in (top - 128, top)]
+    bottom = min(top, 0) - 128
+    if is_unlimited:
+        top = min(math.ceil(value.worst), HIGHEST_POWER)
+    ends = [int(np.clip(end / value.scale, -value.bound, value.bound)) for end in (bottom, top)]
     if ends[1] < value.bound:
         count_saturation(value.ints > ends[1])
     value = Fixed(sf.clamp(value.ints, *ends), value.scale, max(-ends[0], ends[1]))
@@ -77,12 +86,14 @@ def exp2(value: Fixed, step: Step, node: Node) -> Fixed:
 
 def reciprocal_root(value: Fixed, bits: int) -> Fixed:
     """Of ints that are not negative. It has an exponent for each element."""
+    # The operand's exponent counts against this one, which must not become negative.
+    lift = 0
+    if value.exponents:
+        lift = (log2_up(value.scale / value.floor) + 5 if value.floor else deepest(value)) // 2
     value, halves = with_even_exponent(value)
     mantissa, shift = kernels.rsqrt_of(value.ints, bits)
-    # The operand's exponent would count against this one, which must not become negative.
-    lift = 128 if halves else 0
     if halves:
-        shift = shift + (lift - sf.minimum(halves[0], lift))
+        shift = sf.maximum(shift + lift - halves[0], 0)
     return floating(mantissa, math.ldexp(value.scale**-0.5, lift - bits), 2**bits, shift)
 
 
@@ -204,6 +215,8 @@ class Normalized(Function):
 
 
 class Exp2(Normalized):
+    is_unlimited = False  # whether a user takes it at any size
+
     def forward(self, values: Values, history: History) -> Array:
         return np.asarray(np.exp2(values[0]))
 
@@ -214,7 +227,34 @@ class Exp2(Normalized):
         return 2
 
     def lower(self, step: Step) -> Fixed:
-        return exp2(step.value(self.operands[0]), step, self)
+        return exp2(step.value(self.operands[0]), step, self, self.is_unlimited)
+
+
+class Raised(Normalized):
+    """An exponential plus a constant above 0, which keeps an exponent for each element. So in a
+    logistic function or a softplus, the exponential may be far beyond any fixed range."""
+
+    def __init__(self, operand: Exp2, constant: float) -> None:
+        super().__init__(operand)
+        self.constant, operand.is_unlimited = constant, True
+
+    def forward(self, values: Values, history: History) -> Array:
+        return np.asarray(values[0] + self.constant)
+
+    def backward(self, gradient: Array, values: Values, result: Array, history: History) -> Values:
+        return [gradient]
+
+    def lower(self, step: Step) -> Fixed:
+        value, bits = step.value(self.operands[0]), RESULT_BITS[step.precision(self)]
+        value = value.shifted(value.bits - bits - 2)
+        # The constant is ints * 2**-own too. Where it is the larger, the scale grows to hold it.
+        own = bits - log2_up(self.constant / value.scale)
+        ints, lift = round(math.ldexp(self.constant / value.scale, own)), max(-own, 0)
+        exponent = sf.minimum(value.exponent, own)
+        total = (value.ints >> value.exponent - exponent) + (ints >> own - exponent)
+        # A proof cannot see that one of the two keeps all its bits.
+        return replace(floating(sf.maximum(total, 2), math.ldexp(value.scale, lift),
+                                value.bound + ints, exponent + lift), floor=self.constant)
 
 
 class Power(Normalized):
