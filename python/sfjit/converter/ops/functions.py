@@ -20,7 +20,7 @@ if TYPE_CHECKING:
     from ..limits import Limits
     from ..step import Step
 
-RESULT_BITS = 15, 30  # by precision
+RESULT_BITS = 15, 28  # by precision; beyond that a proof cannot rule out a wrap in the helpers
 # An operand that is negative by no more than this share of its limit is a rounded 0.
 ROUNDING = 2**-12
 HIGHEST_POWER = 380  # of two, which is beyond any tensor's peak
@@ -285,7 +285,7 @@ class Power(Normalized):
             return replace(square, ints=sf.where(value.ints < 0, -square.ints, square.ints),
                            is_normalized=True)
         value = self.operand(step)
-        result = exp2(log2(value, min(bits + 3, 30)).times(self.power), step, self)
+        result = exp2(log2(value, min(bits + 3, RESULT_BITS[1])).times(self.power), step, self)
         if self.power < 0:
             count_saturation(value.ints == 0)
             return result
