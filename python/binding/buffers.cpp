@@ -143,7 +143,7 @@ void add_buffers(py::module_& core) {
       .def("with_reals", with_reals)
       .def("first_element", first_element)
       .def("to_dlpack", to_capsule)
-      .def("__str__", files::format_buffer);
+      .def("__str__", [](const Buffer& buffer) { return files::format_buffer(buffer); });
   py::class_<Device>(core, "Device")
       .def(py::init<>())
       .def(py::init<std::string_view>())

@@ -54,7 +54,8 @@ class Buffer:
 
     @property
     def dtype(self) -> DType:
-        return DTYPES[self._handle.element_type]
+        dtype: DType = DTYPES[self._handle.element_type]
+        return dtype
 
     @property
     def device(self) -> Device:

@@ -3,7 +3,7 @@ from __future__ import annotations
 
 import operator
 from collections.abc import Callable, Iterable
-from typing import TYPE_CHECKING, Any, NoReturn, SupportsIndex, Union
+from typing import Any, NoReturn, SupportsIndex, Union
 
 import numpy as np
 
@@ -14,13 +14,10 @@ from ._numbers import Exact, Fixed, Real, fits_an_int, literal
 from ._numpy_habits import refuse_numpy
 from ._places import here, refuse
 
-if TYPE_CHECKING:
-    from ._dtypes import DType
-
 Number = Union[Real, "Scalar"]
 Operand = Union[Number, "Value"]
 Shape = SupportsIndex | Iterable[SupportsIndex]
-DTYPES: dict[_core.ElementType, DType] = {}  # each DType enters itself
+DTYPES: dict[_core.ElementType, Any] = {}  # each DType, which builds on this, enters itself
 
 
 # By NumPy's names for them.
@@ -189,7 +186,7 @@ class Memory(Symbolic):
         here().set_element(self._handle, items(parts(index)), item(value))
 
     @property
-    def dtype(self) -> DType:
+    def dtype(self) -> Any:
         """What it holds: `sf16`, or a type of int."""
         return DTYPES[here().element_type(self._handle)]
 

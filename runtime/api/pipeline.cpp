@@ -238,6 +238,7 @@ Pipeline Pipeline::with_scales(const std::map<std::string, Scale>& scales) const
       refuse("'{}' has no input or output '{}'", name(), wanted);
   }
   const DefaultFloatMode float_mode;
+  pipeline::verify(definition);
   return PipelineState::wrap(std::move(definition));
 }
 

@@ -7,6 +7,8 @@ import sfjit as sf
 from designs import Design, snr_db
 
 BATCHES, EACH = 6, 50
+# Chance also makes the sign of a difference that is only a rounding, and the cosine of 1e15.
+ILL_CONDITIONED = "another result than its trace", "not smooth enough", "peaks at", "infinity"
 
 
 def converts(seed):
@@ -14,10 +16,11 @@ def converts(seed):
     try:
         fixed = sf.convert(design, design.samples, design.snr_db)
     except sf.SFAccuracyError as error:
-        assert error.best_snr_db < design.snr_db and "limits it" in str(error) and error.line
+        assert error.line and (error.best_snr_db < design.snr_db and "limits it" in str(error)
+                               or "every choice of formats saturates" in str(error)), seed
         return False
-    except sf.SFCompileError as error:  # as for the sign of a difference that is only a rounding
-        assert "another result than its trace" in str(error)
+    except sf.SFCompileError as error:
+        assert any(cause in str(error) for cause in ILL_CONDITIONED), seed
         return False
 
     got, exact, report = [fixed(x) for x in design.samples], design.reference(), fixed.report()
