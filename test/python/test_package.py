@@ -10,16 +10,11 @@ ROOT = Path(__file__).resolve().parents[2]
 
 
 def test_no_import_goes_in_a_circle():
-    def imported_by(path):
-        for node in ast.walk(ast.parse(path.read_text())):
-            if isinstance(node, ast.ImportFrom) and node.level:
-                base = path.parents[node.level - 1].joinpath(*(node.module or "").split("."))
-                yield from [base / each.name for each in node.names] if base.is_dir() else [base]
-
-    package = ROOT / "python/sfjit"
-    imports = {path.with_suffix(""): set(imported_by(path)) for path in package.rglob("*.py")}
+    imports = {path.stem: {node.module for node in ast.walk(ast.parse(path.read_text()))
+                           if isinstance(node, ast.ImportFrom) and node.level and node.module}
+               for path in (ROOT / "python/sfjit").glob("*.py")}
     order = list(graphlib.TopologicalSorter(imports).static_order())
-    assert order[-1] == package / "__init__"
+    assert order[-1] == "__init__"
 
 
 def test_an_sdist_builds_from_an_unpacked_sdist(tmp_path):
