@@ -199,9 +199,8 @@ std::string encode_npy(const sf::Buffer& buffer, std::optional<double> step) {
   constexpr std::size_t alignment = 64, prefix = magic.size() + 4;
   const int element_bytes = size_in_bytes(buffer.element_type());
   std::string header =
-      fmt::format("{{'descr': '<{}', 'fortran_order': False, 'shape': ({}{}), }}",
-                  step ? "f8" : fmt::format("i{}", element_bytes), fmt::join(buffer.shape(), ", "),
-                  buffer.shape().size() == 1 ? "," : "");
+      fmt::format("{{'descr': '<{}', 'fortran_order': False, 'shape': {}, }}",
+                  step ? "f8" : fmt::format("i{}", element_bytes), shape_text(buffer.shape()));
   header.append(alignment - 1 - (prefix + header.size()) % alignment, ' ').push_back('\n');
   std::string bytes(magic);
   bytes += {1, 0, static_cast<char>(header.size() & 0xFF), static_cast<char>(header.size() >> 8)};

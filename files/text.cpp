@@ -1,6 +1,6 @@
 #include "files/text.hpp"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <algorithm>
 #include <boost/locale/encoding_utf.hpp>
@@ -97,6 +97,10 @@ std::string listed(std::span<const std::string> names) {
   for (std::size_t at = 0; at < names.size(); ++at)
     text += (at == 0 ? "" : at + 1 == names.size() ? " and " : ", ") + names[at];
   return text;
+}
+
+std::string shape_text(std::span<const std::int64_t> shape) {
+  return fmt::format("({}{})", fmt::join(shape, ", "), shape.size() == 1 ? "," : "");
 }
 
 std::string read_file(const std::filesystem::path& path, std::size_t max_bytes) {

@@ -27,6 +27,8 @@ std::optional<double> parse_float(std::string_view text);
 std::string counted(std::uint64_t count, std::string_view noun);
 /// "a", "a and b", "a, b and c".
 std::string listed(std::span<const std::string> names);
+/// "(4,)", "(2, 3)": as NumPy writes it.
+std::string shape_text(std::span<const std::int64_t> shape);
 
 /// The file's bytes, up to one more than `max_bytes`. Throws std::system_error.
 std::string read_file(const std::filesystem::path& path, std::size_t max_bytes);

@@ -121,10 +121,6 @@ void dequantize(const sf::Port& port, const sf::InputMemory& codes, std::span<Re
 
 }  // namespace
 
-std::string shape_text(const sf::Shape& shape) {
-  return fmt::format("({}{})", fmt::join(shape, ", "), shape.size() == 1 ? "," : "");
-}
-
 void check_port_memory(const pipeline::Definition& pipeline,
                        std::span<const sf::InputMemory> inputs,
                        std::span<const sf::OutputMemory> outputs) {

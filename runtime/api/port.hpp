@@ -4,9 +4,6 @@
 
 namespace sfjit::runtime {
 
-/// As Python writes a tuple.
-std::string shape_text(const sf::Shape& shape);
-
 /// Refuses memory of the host's that does not fit the ports. Only that allocates.
 void check_port_memory(const pipeline::Definition& pipeline,
                        std::span<const sf::InputMemory> inputs,

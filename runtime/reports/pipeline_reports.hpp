@@ -20,12 +20,12 @@ sf::PipelineAccuracy measure(const pipeline::Replay& replay, const sf::CallOptio
 /// So that no report says that they were taken as exact.
 void give_zeros_their_twins(const pipeline::Replay& replay, const sf::Twins& twins);
 
-/// It times calls on the inputs, each from a copy of the state.
 /// The best of some calls for each step, up to one that faults.
 std::vector<std::chrono::nanoseconds> time_steps(const pipeline::Engine& engine,
                                                  std::span<const sf::Buffer> inputs,
                                                  std::span<const sf::Buffer> state,
                                                  const sf::CallOptions& how);
+/// It times calls on the inputs, each from a copy of the state.
 std::string explain(const pipeline::Engine& engine, const pipeline::Replay& replay,
                     std::span<const sf::Buffer> inputs, std::span<const sf::Buffer> state,
                     const sf::CallOptions& how);

@@ -58,6 +58,7 @@ class Budget:
             if node.precisions > 1:
                 self._choices[node].append(Choice(node, {
                     precision: node.cost(precision) for precision in range(node.precisions)}))
+        self._all = [choice for each in self._choices.values() for choice in each]
 
         wanted = ENOUGH_ELEMENTS // min(node.size for node in graph.outputs.values())
         count = min(max(wanted, FEWEST_CALLS), MOST_CALLS, len(samples))
@@ -107,7 +108,7 @@ class Budget:
 
     def plan(self, noise: float) -> Plan:
         """The cheapest that is foreseen to add no more, or else the most precise."""
-        choices = [choice for each in self._choices.values() for choice in each]
+        choices = self._all
 
         def total(picks: list[int]) -> float:
             return float(sum(choice.noises[at] for choice, at in zip(choices, picks)))
@@ -126,20 +127,18 @@ class Budget:
             affordable = choice.noises - was <= max(room, 0)
             picks[at] = int(np.argmin(np.where(affordable, choice.costs, np.inf)))
             room -= choice.noises[picks[at]] - was
-        return self._plan_of(choices, picks)
+        return self._plan_of(picks)
 
     def most_precise(self) -> Plan:
         """Also where no gradient leads, as to the operands of a comparison."""
-        choices = [choice for each in self._choices.values() for choice in each]
-        return self._plan_of(choices, [
+        return self._plan_of([
             min(range(len(choice.options)), key=lambda at: (
                 choice.noises[at], choice.options[at] is formats.VAST, -choice.costs[at]))
-            for choice in choices])
+            for choice in self._all])
 
-    @staticmethod
-    def _plan_of(choices: list[Choice], picks: list[int]) -> Plan:
+    def _plan_of(self, picks: list[int]) -> Plan:
         plan = Plan({}, {})
-        for choice, at in zip(choices, picks):
+        for choice, at in zip(self._all, picks):
             plan.noise += choice.noises[at]
             if isinstance(option := choice.options[at], Format) and option is not NARROW:
                 plan.formats[choice.node] = option
