@@ -174,6 +174,8 @@ class Recorder {
   Pipeline finish(const Buffer& output);
   Pipeline finish(const std::vector<Buffer>& outputs);
   Pipeline finish(const std::vector<std::pair<std::string, Buffer>>& outputs);
+  /// With these names, however a call is to return them.
+  Pipeline finish(const std::vector<std::pair<std::string, Buffer>>& outputs, Returned returned);
 
  private:
   std::shared_ptr<void> state_;

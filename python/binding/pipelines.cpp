@@ -25,9 +25,9 @@ struct OpenRecorder {
     return *recorder;
   }
 
-  template <class Outputs>
-  Pipeline finish(const Outputs& outputs) {
-    return get().finish(outputs);
+  template <class... Outputs>
+  Pipeline finish(const Outputs&... outputs) {
+    return get().finish(outputs...);
   }
 
   std::optional<sf::Recorder> recorder;
@@ -116,7 +116,7 @@ void add_recorder(py::module_& core) {
            })
       .def("finish_one", &OpenRecorder::finish<sf::Buffer>, Scoped())
       .def("finish_in_order", &OpenRecorder::finish<std::vector<sf::Buffer>>, Scoped())
-      .def("finish_by_name", &OpenRecorder::finish<Inputs>, Scoped())
+      .def("finish_named", &OpenRecorder::finish<Inputs, sf::Returned>, Scoped())
       .def("close", [](OpenRecorder& self) { self.recorder.reset(); });
   core.def("state", sf::state);
 }

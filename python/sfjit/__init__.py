@@ -46,6 +46,7 @@ from ._settings import backend, errstate
 from ._traces import Library, Trace
 from ._values import Pointer, Scalar, Shared, Table, Value, code
 from .converter.converted import Converted, convert
+from .converter.networks import from_onnx
 from .converter.report import ConversionReport
 
 __version__ = _core.version
@@ -69,7 +70,7 @@ __all__ = [
     "Pipeline", "PipelineAccuracy", "PipelineEvents", "PipelineProof", "Port", "Scale", "record",
     "state",
     # From floats.
-    "ConversionReport", "Converted", "SFAccuracyError", "convert",
+    "ConversionReport", "Converted", "SFAccuracyError", "convert", "from_onnx",
     # Ahead of time.
     "Library",
     # Accuracy and proof.

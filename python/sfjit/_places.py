@@ -22,11 +22,15 @@ Position = tuple[int | None, int | None, int | None, int | None]
 
 
 class File:
-    """The text of a file, if Python has it."""
+    """The text of a file, or as much of it as Python has."""
 
-    def __init__(self, name: str, module: dict[str, Any]) -> None:
+    @staticmethod
+    def of_module(name: str, module: dict[str, Any]) -> File:
         linecache.checkcache(name)
-        self.name, self.lines = name, linecache.getlines(name, module)
+        return File(name, linecache.getlines(name, module))
+
+    def __init__(self, name: str, lines: list[str]) -> None:
+        self.name, self.lines = name, lines
         self.text = "".join(self.lines)
         self._source = SourceFile(os.fsencode(name), self.text.encode(errors="replace"))
 
@@ -66,7 +70,7 @@ class Sources:
 
     def file(self, code: CodeType, module: dict[str, Any]) -> File:
         if code.co_filename not in self._files:
-            self._files[code.co_filename] = File(code.co_filename, module)
+            self._files[code.co_filename] = File.of_module(code.co_filename, module)
         return self._files[code.co_filename]
 
     def builder(self, frame: FrameType) -> Builder:

@@ -3,6 +3,7 @@ from __future__ import annotations
 
 import inspect
 from collections.abc import Callable, Mapping
+from dataclasses import dataclass
 from typing import Any, NoReturn
 
 from . import _core
@@ -39,10 +40,22 @@ def handle_of(value: object, what: str) -> _core.Buffer:
     return value._handle
 
 
+@dataclass
+class NamedInOrder:
+    """Outputs that have names, but that a call returns as a tuple, or as its one buffer."""
+
+    outputs: Mapping[str, Buffer]
+    is_one: bool
+
+
 def finish(recorder: _core.Recorder, result: object) -> _core.Pipeline:
+    returned = _core.Returned.by_name
+    if isinstance(result, NamedInOrder):
+        returned = _core.Returned.one if result.is_one else _core.Returned.in_order
+        result = result.outputs
     if isinstance(result, Mapping):
-        return recorder.finish_by_name([(str(name), handle_of(each, f"the output {name!r}"))
-                                        for name, each in result.items()])
+        return recorder.finish_named([(str(name), handle_of(each, f"the output {name!r}"))
+                                      for name, each in result.items()], returned)
     if isinstance(result, tuple | list):
         return recorder.finish_in_order([handle_of(each, "each output") for each in result])
     return recorder.finish_one(handle_of(result, "what a recorded function returns"))

@@ -149,6 +149,11 @@ Pipeline Recorder::finish(const std::vector<std::pair<std::string, Buffer>>& out
   return finished(state_, outputs, Returned::by_name);
 }
 
+Pipeline Recorder::finish(const std::vector<std::pair<std::string, Buffer>>& outputs,
+                          Returned returned) {
+  return finished(state_, outputs, returned);
+}
+
 Pipeline Pipeline::load(const std::filesystem::path& path) {
   std::error_code has_no_size;
   if (const auto size = std::filesystem::file_size(path, has_no_size); !has_no_size)

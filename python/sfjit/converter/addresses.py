@@ -27,7 +27,7 @@ class Addresses:
     def __init__(self, offsets: Array, within: Array | None = None) -> None:
         """If the offsets are a view of `within`, which counts up from 0, they need not be read."""
         self.shape: Shape = offsets.shape
-        self.start, self.strides = int(offsets.flat[0]), [0] * offsets.ndim
+        self.start, self.strides = int(offsets[(0,) * offsets.ndim]), [0] * offsets.ndim
         self.table: Array | None = None
         if within is not None and np.may_share_memory(offsets, within):
             self.strides = [stride // offsets.itemsize * (length > 1)
@@ -45,6 +45,17 @@ class Addresses:
     def dense(shape: Shape) -> Addresses:
         offsets = flat_offsets(shape)
         return Addresses(offsets, offsets)
+
+    @property
+    def is_dense(self) -> bool:
+        """Whether they count up from 0."""
+        return self.start == 0 and self.table is None and self.strides == [
+            math.prod(self.shape[axis + 1:]) * (size > 1) for axis, size in enumerate(self.shape)]
+
+    def distance_along(self, axis: int) -> float:
+        """Between neighbours, on average."""
+        spread = 0 if self.table is None else int(np.ptp(self.table, axis).max())
+        return abs(self.strides[axis]) + spread / max(self.shape[axis] - 1, 1)
 
     def pick(self, whole: Array) -> Array:
         """The elements at these offsets, as a view where strides can give them."""

@@ -65,6 +65,9 @@ class Budget:
         weighed = set(np.linspace(0, len(samples) - 1, count).round().astype(int).tolist())
         random = np.random.default_rng(0)
         backward_history: History = {}
+        # A later call's gradient, or a later trip's, is not known yet. The last one's is as good,
+        # on average.
+        self._fed_back = {node.fed_by: np.zeros(node.shape) for node in graph.nodes if node.fed_by}
         for number, values in enumerate(graph.runs(samples)):
             if number in weighed:
                 with np.errstate(all="ignore"):
@@ -73,7 +76,7 @@ class Budget:
             progress((number + 1) / len(samples))
 
     def _direction(self, random: np.random.Generator, share: float) -> dict[Node, Array]:
-        gradients = {}
+        gradients = dict(self._fed_back)
         for node in self._graph.outputs.values():
             signs = random.integers(0, 2, (2, *node.shape)) * 2.0 - 1
             weight = np.sqrt(share / (self._limits.statistics[node].energy or 1))
@@ -87,7 +90,9 @@ class Budget:
                 continue
             gradient, result = gradients.pop(node), values[node]
             operands = [values[each] for each in node.operands]
-            weights = np.abs(gradient)**2
+            if node.fed_by:
+                self._fed_back[node.fed_by] = gradient
+            weights = np.abs(gradient)**2 if self._choices[node] else 0
             for choice in self._choices[node]:
                 for at, option in enumerate(choice.options):
                     variance = (formats.variance(node, option, result, self._limits)

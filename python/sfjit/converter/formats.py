@@ -12,7 +12,7 @@ from .fixed import log2_up
 from .fusion import Fusion
 from .graph import Array, Graph, Input, Node, Tiled
 from .limits import SPARE, Limits
-from .ops.shapes import Joined, View
+from .ops.shapes import Assembled, View
 from .ops.sums import Reduction
 
 # A scale is some power of two times that of the sum before it, and so this much too coarse.
@@ -128,7 +128,7 @@ def candidates(graph: Graph, fusion: Fusion, limits: Limits) -> dict[Node, dict[
             continue
         wide = size / 4 + products[node] / 6
         found[node] = {NARROW: 0.0} if node.is_bool else {NARROW: 0.0, WIDE: wide}
-        if node in plain or node.is_bool or isinstance(node, Joined):
+        if node in plain or node.is_bool or isinstance(node, Assembled):
             continue
         opener, others = fusion.groups[node][0].opener, {}
         is_row = node.shape and SHORTEST_ROW <= node.shape[-1] <= LONGEST_ROW

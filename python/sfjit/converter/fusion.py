@@ -4,7 +4,7 @@ from __future__ import annotations
 from dataclasses import dataclass, field
 
 from .graph import Constant, Elementwise, Graph, Input, Node, Tiled
-from .ops.shapes import Copy, Joined, View
+from .ops.shapes import Assembled, Copy, View
 
 MOST_FUSED = 48  # nodes in a kernel
 
@@ -19,7 +19,8 @@ class Group:
     nodes: list[Node] = field(default_factory=list)  # its elementwise ones, in order
 
     def takes(self, node: Node) -> bool:
-        if node.shape != self.result.shape or len(self.nodes) >= MOST_FUSED:
+        if (node.shape, node.loop) != (self.result.shape, self.target.loop) or (
+                len(self.nodes) >= MOST_FUSED):
             return False
         return isinstance(node, Elementwise) or (isinstance(node, Tiled) and not self.opener)
 
@@ -33,8 +34,6 @@ class Group:
 class Fusion:
     def __init__(self, graph: Graph) -> None:
         self.groups: dict[Node, list[Group]] = {}  # by stored node
-        # A stored node that only moves another's elements has that one's format.
-        self.twins: dict[Node, Node] = {}
         # For each use of a node, the kernel that could compute it, or None if it must be in memory.
         wanted: dict[Node, list[Group | None]] = {node: [] for node in graph.nodes}
         for output in graph.outputs.values():
@@ -47,8 +46,10 @@ class Fusion:
                 wanted[node.operands[0]].append(None)
             elif isinstance(node, Input):
                 self.groups[node] = []
-            elif isinstance(node, Joined):
-                self.groups[node] = [Group(node, piece) for piece in node.operands]
+            elif isinstance(node, Assembled):
+                self.groups[node] = [Group(node, piece) for piece in node.pieces]
+                for other in node.operands[len(node.pieces):]:
+                    wanted[other].append(None)
                 for piece in self.groups[node]:
                     wanted[piece.result].append(piece)
             else:
@@ -63,10 +64,12 @@ class Fusion:
         self.groups = dict(reversed(self.groups.items()))
         for node in graph.nodes:
             node.is_in_memory = node in self.groups or isinstance(node, View)
-        outputs = set(graph.outputs.values())
+        # A stored node that only moves another's elements has that one's format.
+        self.twins: dict[Node, Node] = {node: node.fed_by for node in self.groups if node.fed_by}
+        unlike = {*graph.outputs.values(), *self.twins, *self.twins.values()}
         for node in self.groups:
-            moves = isinstance(node, Copy) or (isinstance(node, Joined) and node.has_one_source())
-            if moves and node not in outputs:
+            moves = isinstance(node, Copy) or isinstance(node, Assembled) and node.has_one_source()
+            if moves and node not in unlike:
                 source = min(node.operands, key=lambda each: isinstance(each, Constant))
                 source = source.operands[0] if isinstance(source, View) else source
                 if source in self.groups:

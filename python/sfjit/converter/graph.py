@@ -23,6 +23,7 @@ Shape = tuple[int, ...]
 History = dict["Node", Any]  # what each node keeps from one call to the next
 
 MOST_ELEMENTS = 1 << 24  # of a tensor
+MOST_VIEWED = 1 << 26  # of a view, whose windows may overlap
 MOST_NODES = 50_000
 
 
@@ -37,9 +38,17 @@ class Op:
     name: str
     place: Place
     result: Node
+    label: str = ""  # for its steps, in place of its line
 
     def fail(self, cause: str) -> NoReturn:
         self.place.builder().fail(cause)
+
+
+@dataclass(eq=False)
+class Loop:
+    """Its nodes have a first axis for the trips. Their kernels take turns, one trip at a time."""
+
+    trips: int
 
 
 class Node:
@@ -54,6 +63,11 @@ class Node:
     is_normalized = False
     # Whether its users load it. That is known once the graph has been cut into kernels.
     is_in_memory = False
+    # A magnitude that no input can take it beyond, and that its format always has room for.
+    ceiling = math.inf
+    most_elements = MOST_ELEMENTS
+    loop: Loop | None = None
+    fed_by: Node | None = None  # a later node, whose value comes round to be this one's
 
     op: Op
     _numbers = itertools.count()
@@ -62,6 +76,14 @@ class Node:
         self.shape, self.operands, self.number = tuple(shape), operands, next(Node._numbers)
         self.size = math.prod(self.shape)
         check_size(self.shape)
+
+    @property
+    def port_shape(self) -> Shape:
+        """As the user sees it, if it is an input or an output."""
+        return self.shape
+
+    def needs(self) -> list[Node]:
+        return [*self.operands, *filter(None, [self.fed_by])]
 
     def forward(self, values: Sequence[Array], history: History) -> Array:
         raise NotImplementedError
@@ -105,6 +127,10 @@ class Constant(Node):
         self.is_complex, self.is_bool = value.dtype.kind == "c", value.dtype.kind == "b"
         self.value: Array = value.astype(complex if self.is_complex else float)
 
+    @property
+    def peak(self) -> float:
+        return float(np.abs(self.value).max())
+
     def forward(self, values: Sequence[Array], history: History) -> Array:
         return self.value
 
@@ -135,19 +161,19 @@ class Tiled(Node):
         return False
 
 
-def check_size(shape: Shape) -> None:
-    if not 0 < math.prod(shape) <= MOST_ELEMENTS:
-        raise Refusal(f"this makes a tensor of shape {shape}, and one has from 1 to "
-                      f"{MOST_ELEMENTS:,} elements")
+def check_size(shape: Shape, most: int = MOST_ELEMENTS) -> None:
+    if not 0 < math.prod(shape) <= most:
+        raise Refusal(f"this makes a tensor of shape {shape}, and one has from 1 to {most:,} "
+                      "elements")
 
 
-def ancestors(roots: Iterable[Node]) -> list[Node]:
-    """With the roots, each after its operands."""
+def ancestors(roots: Iterable[Node], after: Node | None = None) -> list[Node]:
+    """With the roots, each after its operands. Only those that are newer than `after`."""
     found, pending = set(), list(roots)
     while pending:
-        if (node := pending.pop()) not in found:
+        if (node := pending.pop()) not in found and not (after and node.number <= after.number):
             found.add(node)
-            pending.extend(node.operands)
+            pending += node.needs()
     return sorted(found, key=lambda node: node.number)
 
 
@@ -171,7 +197,7 @@ class Graph:
         self.users: dict[Node, list[Node]] = {node: [] for node in self.nodes}
         for node in self.nodes:
             try:
-                check_size(node.shape)
+                check_size(node.shape, node.most_elements)
             except Refusal as refusal:
                 node.op.fail(f"{node.op.name}: {refusal}")
             for operand in dict.fromkeys(node.operands):

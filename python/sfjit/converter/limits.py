@@ -9,6 +9,7 @@ from .graph import Constant, Graph, Input, Node
 HEADROOM = 2  # over the samples' peak, for an input and for what is linear in it
 MOST_HEADROOM = 16
 CANCELLED = 2**-10  # where terms cancel, their roundings may still leave this much of them
+OVERSHOOT = 1 + 2**-8  # of a ceiling, for roundings
 SPARE = 4  # on top of that, for a tensor of 32 bits
 # With known ranges, a tensor takes its worst case, unless that is more than this over its limit.
 PROOF_REACH = 256
@@ -49,6 +50,9 @@ class Limits:
             self._expected[node] = tidy(max(seen.peak * headroom, terms * CANCELLED)) or max(
                 [self._expected[each] for each in node.operands],
                 default=0 if isinstance(node, Constant) else 1)
+            if 0 < node.ceiling < math.inf:
+                self._expected[node], degrees[node] = node.ceiling * OVERSHOOT, 0
+        self._expected |= {node: self._expected[node.fed_by] for node in graph.nodes if node.fed_by}
         for given, magnitude in ranges.items():
             self._expected[given] = magnitude
 

@@ -1,8 +1,8 @@
-"""From a graph and a plan to kernels, and from those to a pipeline."""
+"""From a graph and a plan to kernels."""
 from __future__ import annotations
 
 import contextlib
-import inspect
+import itertools
 import math
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass, replace
@@ -11,34 +11,24 @@ from typing import Any
 import numpy as np
 
 from .. import _language as sf
-from .._buffers import Buffer, alloc, upload
+from .._buffers import Buffer, alloc
 from .._control import label
 from .._dtypes import DType, int16, int32, int64, sf16
-from .._kernels import Kernel, jit
-from .._pipelines import Pipeline
 from .._places import placed_at
-from .._ports import Scale
-from .._recording import record, state
 from .addresses import Addresses, flat_offsets
 from .budget import Plan
 from .fixed import Fixed, log2_up
-from .formats import NARROW, input_scale
+from .formats import NARROW, Format, input_scale
 from .fusion import Fusion, Group
-from .graph import Array, Constant, Graph, Input, Node, Op, Refusal, Shape
+from .graph import Array, Constant, Graph, Input, Loop, Node, Refusal, Shape
+from .launches import Launch, make_kernel
 from .limits import Limits
 from .memory import Slot, Source, Stored, live
-from .ops.shapes import Delayed, Joined, View
+from .ops.feedback import Advanced, Kept, Recalled
+from .ops.shapes import Assembled, Delayed, Output, View
 from .step import Step
 
 Body = Callable[[Step], None]
-
-
-@dataclass
-class Launch:
-    op: Op  # which its time goes to
-    kernel: Kernel
-    grid: Shape
-    slots: list[Slot]
 
 
 @dataclass
@@ -53,17 +43,6 @@ class Probe:
         parts = [np.ldexp(ints * part.scale, -np.minimum(exponents, 2000))
                  for part, (ints, exponents) in zip(self.parts, buffers[self.slot].codes)]
         return np.asarray(parts[0] if len(parts) == 1 else parts[0] + 1j * parts[1])
-
-
-def make_kernel(name: str, count: int, body: Callable[..., None]) -> Kernel:
-    def function(*pointers: Any) -> None:
-        body(*pointers)
-
-    function.__name__ = name.partition(" ")[0].replace(".", "_")
-    setattr(function, "__signature__", inspect.Signature([
-        inspect.Parameter(f"p{at}", inspect.Parameter.POSITIONAL_OR_KEYWORD)
-        for at in range(count)]))
-    return jit(function)
 
 
 class Lowering:
@@ -82,24 +61,40 @@ class Lowering:
         self._states: dict[Node, Slot] = {}
         self._sources: dict[Node, Source] = {}
 
-        outputs = set(graph.outputs.values())
-        for done, (node, groups) in enumerate(fusion.groups.items()):
-            form = plan.formats.get(fusion.twins.get(node, node), NARROW)
-            is_port = isinstance(node, Input) or node in outputs
-            parts = (2,) if node.is_complex else ()
-            margin = node.margin if isinstance(node, Delayed) else 0
-            stored = self.stored[node] = Stored(node, form, Slot(
-                "input" if isinstance(node, Input) else "temporary",
-                node.shape + parts if is_port else (node.size + margin, *parts),
-                {15: sf16 if is_port else int16, 31: int32}.get(form.bits, int64)))
-            if isinstance(node, Input):
-                stored.scale, stored.bound = input_scale(node, form, limits), 2**form.bits - 1
-                self.worst[node] = stored.scale * stored.bound
-            elif isinstance(node, Joined):
-                self._join(node, groups)
-            else:
-                self._compute(groups[0], Addresses.dense(node.shape))
-            progress((done + 1) / len(fusion.groups))
+        self._loop: Loop | None = None  # of the node at hand
+
+        numbered = enumerate(fusion.groups.items(), 1)
+        for self._loop, stretch in itertools.groupby(numbered, lambda each: each[1][0].loop):
+            first = len(self.launches)
+            for done, (node, groups) in stretch:
+                self._store(node, plan.formats.get(fusion.twins.get(node, node), NARROW), groups)
+                progress(done / len(fusion.groups))
+            if self._loop:
+                self.launches[first:] = [replace(launch, trip=(trip,))
+                                         for trip in range(self._loop.trips)
+                                         for launch in self.launches[first:]]
+
+    def _slot(self, node: Node, form: Format) -> Slot:
+        if isinstance(node, Advanced):
+            return self.stored[node.start].slot
+        if isinstance(node, Kept):
+            return self._states[node.start]
+        is_port = isinstance(node, Input | Output)
+        parts = (2,) if node.is_complex else ()
+        margin = node.margin if isinstance(node, Delayed) else 0
+        return Slot("input" if isinstance(node, Input) else "temporary",
+                    node.port_shape + parts if is_port else (node.size + margin, *parts),
+                    {15: sf16 if is_port else int16, 31: int32}.get(form.bits, int64))
+
+    def _store(self, node: Node, form: Format, groups: list[Group]) -> None:
+        stored = self.stored[node] = Stored(node, form, self._slot(node, form))
+        if isinstance(node, Input):
+            stored.scale, stored.bound = input_scale(node, form, self.limits), 2**form.bits - 1
+            self.worst[node] = stored.scale * stored.bound
+        elif isinstance(node, Assembled):
+            self._assemble(node, groups)
+        else:
+            self._compute(groups[0], Addresses.dense(node.shape))
 
     def constant(self, ints: Array, dtype: DType) -> Slot:
         return self._constants.setdefault((dtype.name, ints.tobytes()),
@@ -113,42 +108,6 @@ class Lowering:
             self._sources[node] = (self.source(node.operands[0]).through(node)
                                    if isinstance(node, View) else self.stored[node].source())
         return self._sources[node]
-
-    def allocate(self, inputs: dict[Slot, Buffer]) -> dict[Slot, Buffer]:
-        buffers = dict(inputs)
-        used = [slot for launch in self.launches for slot in launch.slots]
-        for slot in [*used, *(each.slot for each in self.stored.values())]:
-            if slot in buffers:
-                continue
-            if slot.contents is not None:
-                buffers[slot] = upload(slot.contents, dtype=slot.dtype)
-            elif slot.role == "state":
-                buffers[slot] = state(slot.shape, slot.dtype)
-            else:
-                buffers[slot] = alloc(slot.shape, slot.dtype)
-        return buffers
-
-    def record(self) -> Pipeline:
-        graph = self.graph
-        slots = {node.name: self.stored[node].slot for node in graph.inputs}
-
-        def function(**inputs: Buffer) -> Any:
-            buffers = self.allocate({slots[name]: each for name, each in inputs.items()})
-            for launch in self.launches:
-                with label(f"line {launch.op.place.line}"):
-                    launch.kernel[launch.grid](*(buffers[slot] for slot in launch.slots))
-            outputs = {name: buffers[self.stored[node].slot]
-                       for name, node in graph.outputs.items()}
-            if graph.form is dict:
-                return outputs
-            return tuple(outputs.values()) if graph.form else outputs["out"]
-
-        function.__name__ = graph.name
-        ports: dict[str, Node] = {node.name: node for node in graph.inputs}
-        pipeline = record(function, **{name: alloc(slot.shape, slot.dtype)
-                                       for name, slot in slots.items()})
-        return pipeline.with_scales({name: Scale(self.stored[node].scale, node.is_complex)
-                                     for name, node in (ports | graph.outputs).items()})
 
     @contextlib.contextmanager
     def _tracing(self, node: Node) -> Iterator[None]:
@@ -164,7 +123,8 @@ class Lowering:
         """Traces the body on stand-ins, to learn its grid and the memory that it takes."""
         stand_ins: dict[Slot, Any] = {}
         kinds: dict[DType, Any] = {}
-        step = Step(self, lambda slot: stand_ins.setdefault(slot, kinds[slot.dtype]))
+        step = Step(self, lambda slot: stand_ins.setdefault(slot, kinds[slot.dtype]),
+                    [0] * bool(self._loop))
 
         def rehearsal(*pointers: Any) -> None:
             kinds.update({each.dtype: each for each in pointers})
@@ -178,12 +138,12 @@ class Lowering:
     def _launch(self, node: Node, body: Body) -> None:
         grid, slots = self._rehearse(node, body)
 
-        def traced(*pointers: Any) -> None:
+        def traced(*arguments: Any) -> None:
             with self._tracing(node):
-                body(Step(self, dict(zip(slots, pointers)).__getitem__))
+                body(Step(self, dict(zip(slots, arguments)).__getitem__, arguments[len(slots):]))
 
-        self.launches.append(Launch(node.op, make_kernel(node.op.name, len(slots), traced), grid,
-                                    slots))
+        kernel = make_kernel(node.op.name, len(slots) + bool(self._loop), traced)
+        self.launches.append(Launch(node.op, kernel, grid, slots))
 
     def _evaluate(self, step: Step, group: Group) -> list[Fixed]:
         """Gives the parts of the group's result, at one scale."""
@@ -228,14 +188,19 @@ class Lowering:
                 stored.store(step, parts, addresses)
 
         # An output's copy is no op of its own.
-        own = [each for each in group.nodes if each not in self.graph.outputs.values()]
+        own = [each for each in group.nodes if not isinstance(each, Output)]
         self._launch(group.opener or (own[-1] if own else group.target), body)
 
-    def _join(self, node: Joined, groups: list[Group]) -> None:
+    def _assemble(self, node: Assembled, groups: list[Group]) -> None:
         stored = self.stored[node]
         pieces = list(zip(groups, node.places()))
         variables = [piece for piece in pieces if not isinstance(piece[0].result, Constant)]
-        if not node.has_one_source():
+        if node.fed_by:  # its readers are traced before its value is
+            stored.bound = 2**stored.format.bits
+            stored.scale = self.limits.of(node, math.inf, stored.format.spare) / (stored.bound - 1)
+        elif isinstance(node, Kept | Advanced):
+            stored.scale, stored.bound = self.stored[node.start].scale, 2**stored.format.bits
+        elif not node.has_one_source():
             self._share_scale(node, [group for group, _ in variables])
         for group, addresses in variables:
             self._compute(group, addresses)
@@ -245,9 +210,13 @@ class Lowering:
                 self._fill(stored, group.result.value, addresses)
         if isinstance(node, Delayed):
             self._keep_history(node, stored)
+        if isinstance(node, Recalled):
+            whole = Addresses.dense(node.shape)
+            self._copy(node, (self.state(node, node.shape, stored.slot.dtype), whole),
+                       (stored.slot, whole))
         self.worst[node] = stored.scale * stored.bound
 
-    def _share_scale(self, node: Joined, groups: list[Group]) -> None:
+    def _share_scale(self, node: Assembled, groups: list[Group]) -> None:
         """Chooses one that suits all the pieces, and is only a shift away for the first."""
         values: list[Fixed] = []
         for group in groups:
@@ -273,14 +242,15 @@ class Lowering:
         offsets = flat_offsets(node.shape)
         start, end = ((stored.slot, Addresses(each))
                       for each in (offsets[..., :node.keep], offsets[..., -node.keep:]))
+        self._copy(node, past, start)
+        self._copy(node, end, past)
 
-        def copy(source: tuple[Slot, Addresses], target: tuple[Slot, Addresses]) -> Body:
-            def body(step: Step) -> None:
-                step.tile(shape)
-                at = [step.pointer(slot) + step.locate(addresses, step.index)[0]
-                      for slot, addresses in (source, target)]
-                sf.store(at[1], sf.load(at[0], step.mask), step.mask)
-            return body
+    def _copy(self, node: Node, source: tuple[Slot, Addresses],
+              target: tuple[Slot, Addresses]) -> None:
+        def body(step: Step) -> None:
+            step.tile(source[1].shape)
+            at = [step.pointer(slot) + step.locate(addresses, step.index)[0]
+                  for slot, addresses in (source, target)]
+            sf.store(at[1], sf.load(at[0], step.mask), step.mask)
 
-        self._launch(node, copy(past, start))
-        self._launch(node, copy(end, past))
+        self._launch(node, body)

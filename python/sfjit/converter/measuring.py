@@ -13,7 +13,8 @@ from .._ports import Port
 from .._settings import errstate
 from .calibration import energy
 from .graph import Array, Node, Op
-from .lowering import Launch, Lowering, Probe
+from .launches import Launch, allocate
+from .lowering import Lowering, Probe
 from .memory import Slot, Stored
 from .samples import Samples
 
@@ -34,10 +35,10 @@ class Measurement:
 
 def run_launch(launch: Launch, buffers: dict[Slot, Buffer], nodes: dict[str, Node],
                measurement: Measurement) -> None:
-    before = [buffers[slot].copy() if slot.role == "state" else buffers[slot]
-              for slot in launch.slots]
+    before = launch.arguments({slot: buffers[slot].copy() if slot.role == "state" else buffers[slot]
+                               for slot in launch.slots})
     launcher = launch.kernel[launch.grid]
-    if not any(launcher(*(buffers[slot] for slot in launch.slots)).status[:3]):
+    if not any(launcher(*launch.arguments(buffers)).status[:3]):
         return
     for line in launcher.events(*before).lines:
         for kind, occurrence in line.events.items():
@@ -52,7 +53,8 @@ def measure(lowering: Lowering, ports: Sequence[Port], samples: Samples,
     graph = lowering.graph
     measurement = Measurement(lowering, {}, collections.Counter(), collections.Counter())
     inputs = [lowering.stored[node] for node in graph.inputs]
-    buffers = lowering.allocate({each.slot: alloc(1) for each in inputs})
+    buffers = allocate(lowering.launches, lowering.stored.values(),
+                       {each.slot: alloc(1) for each in inputs})
     seen: dict[Node, Probe | Stored] = dict([*(lowering.probes or {}).items(),
                                              *lowering.stored.items()])
     nodes = {str(node.number): node for node in graph.nodes}

@@ -16,7 +16,10 @@ from .graph import Array, Input
 class Samples:
     """Calls, each a tuple of arrays. They are looked at one at a time, and never copied whole."""
 
-    def __init__(self, calls: Any, like: Sequence[Input] | None = None) -> None:
+    def __init__(self, calls: Any, like: Sequence[Input] | None = None,
+                 names: Sequence[str] = ()) -> None:
+        """If the inputs have names, a call may be a dict."""
+        self._names = [each.name for each in like] if like else names
         if isinstance(calls, str | bytes | Mapping) or not np.iterable(calls):
             refuse("samples is a sequence of calls, each an array or a tuple of arrays, and not "
                    f"{type(calls).__name__}")
@@ -38,6 +41,11 @@ class Samples:
 
     def _arrays(self, number: int) -> tuple[Array, ...]:
         call = self._calls[number]
+        if isinstance(call, Mapping) and self._names:
+            if set(call) != set(self._names):
+                refuse(f"the sample at index {number} has {', '.join(map(repr, call))}, and a call "
+                       f"takes {', '.join(map(repr, self._names))}")
+            call = tuple(call[name] for name in self._names)
         try:
             return tuple(map(as_array, call if isinstance(call, tuple) else (call,)))
         except SFLaunchError as error:

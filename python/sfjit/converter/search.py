@@ -12,6 +12,7 @@ from .budget import Budget, Plan
 from .calibration import calibrate, energy
 from .fusion import Fusion
 from .graph import Graph, Input, Op
+from .launches import pipeline_of
 from .limits import Limits
 from .lowering import Lowering
 from .measuring import Measurement, decibels, measure
@@ -45,7 +46,8 @@ class Search:
 
     def _attempt(self, plan: Plan) -> Attempt:
         show, outputs = self._progress.stage("measuring"), self.graph.outputs
-        pipeline, events = self._lower(plan).record(), 0
+        lowering = self._lower(plan)
+        pipeline, events = pipeline_of(self.graph, lowering.launches, lowering.stored), 0
         noises = dict.fromkeys(outputs, 0.0)
         for number, (call, exact) in enumerate(zip(self.samples, self.graph.runs(self.samples))):
             with errstate(all="ignore"):
@@ -54,7 +56,7 @@ class Search:
             results = results.values() if self.graph.form is dict else (
                 results if self.graph.form else [results])
             for (name, node), result in zip(outputs.items(), results):
-                noises[name] += energy(result - exact[node])
+                noises[name] += energy(result.reshape(node.shape) - exact[node])
             show((number + 1) / len(self.samples))
         pipeline.reset()
         snr_db = min(decibels(self.limits.statistics[node].energy, noises[name])

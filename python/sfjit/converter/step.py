@@ -37,10 +37,12 @@ def all_of(masks: Sequence[Any]) -> Any:
 
 
 class Step:
-    """`pointer` gives a slot's memory, and so tells the lowering what the kernel takes."""
+    """`pointer` gives a slot's memory, and so tells the lowering what the kernel takes. In a loop,
+    `trip` has the one index of the first axis that the kernel works on."""
 
-    def __init__(self, lowering: Lowering, pointer: Callable[[Slot], Any]) -> None:
-        self._lowering, self.pointer = lowering, pointer
+    def __init__(self, lowering: Lowering, pointer: Callable[[Slot], Any],
+                 trip: Sequence[Any]) -> None:
+        self._lowering, self.pointer, self._trip = lowering, pointer, trip
         self.limits: Limits = lowering.limits
         self.grid: Shape = (1,)
         self.index: tuple[Any, ...] = ()  # into its result
@@ -73,6 +75,7 @@ class Step:
 
     def tile(self, shape: Shape, widest: int = LANES) -> None:
         """Covers the shape with tiles of its last axes. The very last takes up to `widest`."""
+        shape = (1, *shape[1:]) if self._trip else shape
         sizes, room = [1] * len(shape), LANES
         axes = [axis for axis in reversed(range(len(shape))) if shape[axis] > 1][:RANK]
         for axis in axes:
@@ -85,7 +88,7 @@ class Step:
                 index[axis] = index[axis] * sizes[axis] + lanes
             if shape[axis] % sizes[axis]:
                 self._masks[axis] = index[axis] < shape[axis]
-        self.index = tuple(index)
+        self.index = (*self._trip, *index[len(self._trip):])
 
     def tile_in_row(self, row: Sequence[Any], index: Any, masks: Sequence[Any]) -> None:
         """For a node that has laid out its own tile, within one row."""

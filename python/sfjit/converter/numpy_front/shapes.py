@@ -7,7 +7,7 @@ import numpy as np
 
 from ..addresses import flat_offsets
 from ..graph import Refusal, check_size
-from ..ops.shapes import Joined
+from ..ops.shapes import Joined, Padded
 from .elementwise import astype, is_complex
 from .tensor import FUNCTIONS, Function, Tensor, holds_tensor, implements, made, moved, traced
 
@@ -57,6 +57,10 @@ def pad(array: Tensor, pad_width: Any, mode: str = "constant", constant_values: 
         raise Refusal(f"the mode is 'constant', or one of {COPYING_PADS}")
     widths = np.broadcast_to(pad_width, (array.ndim, 2))
     fills = np.broadcast_to(constant_values, (array.ndim, 2))
+    if (widths < 0).any():
+        raise Refusal("a width is negative")
+    if not (widths.any() and fills.any()):
+        return made(Padded(array.node, widths.tolist())) if widths.any() else Tensor(array.node)
     for axis in range(array.ndim):
         before, after = (np.full((*array.shape[:axis], width, *array.shape[axis + 1:]), fill)
                          for width, fill in zip(widths[axis], fills[axis]))

@@ -9,14 +9,22 @@ from typing import Any
 
 import numpy as np
 
-from ..graph import Constant, Node, Refusal
+from ..graph import Constant, Node, Refusal, Shape
 from ..ops.arithmetic import Multiply
+from ..ops.shapes import Copy, View
 from ..ops.sums import Dot, Peak, Sum, Weighted
 from .elementwise import bilinear, by_parts, is_complex, real_node, truth
 from .shapes import axis_of, pad
 from .tensor import FUNCTIONS, UFUNCS, Function, Tensor, implements, made, node_of, traced
 
 LONGEST_RUNNING_SUM = 4096
+WORTH_A_COPY = 4
+
+
+def regular(node: Node, whole: Shape) -> Node:
+    """A copy, if it is gathered through a table and each element is in several products."""
+    gathers = isinstance(node, View) and node.addresses.table is not None
+    return Copy(node) if gathers and math.prod(whole) >= WORTH_A_COPY * node.size else node
 
 
 def dot_last(a: Any, b: Any, count: int = 1) -> Tensor:
@@ -26,13 +34,19 @@ def dot_last(a: Any, b: Any, count: int = 1) -> Tensor:
     x, y = sorted((node_of(a), node_of(b)), key=lambda node: isinstance(node, Constant))
     whole = np.broadcast_shapes(x.shape, y.shape)
     if not isinstance(y, Constant):
-        return made(Dot(count, x, y))
+        return made(Dot(count, *(regular(each, whole) for each in (x, y))))
     if not np.isfinite(y.value).all():
         raise Refusal("a weight is infinite")
     if not y.value.any():
         return traced(np.zeros(whole[:-count]))
-    return made(Weighted(count, x, Constant(np.broadcast_to(y.value, y.shape[:-count]
-                                                            + whole[-count:]))))
+    weights = np.broadcast_to(y.value, y.shape[:-count] + whole[-count:])
+    if isinstance(x, View) and x.addresses.table is not None and count == 1:
+        # Terms may come in any order, and that of memory may need no table, as after a flatten.
+        order = np.argsort(x.addresses.offsets()[(0,) * (len(whole) - 1)], kind="stable")
+        if len(order) == whole[-1] and (ordered := node_of(Tensor(x)[..., order])) is regular(
+                ordered, whole):
+            x, weights = ordered, weights[..., order]
+    return made(Weighted(count, regular(x, whole), Constant(weights)))
 
 
 def contract(a: Any, a_axes: Sequence[Hashable], b: Any, b_axes: Sequence[Hashable],

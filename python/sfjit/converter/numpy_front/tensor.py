@@ -62,7 +62,7 @@ def adopt(op: Op) -> None:
     while pending:
         if not hasattr(node := pending.pop(), "op"):
             node.op = op
-            pending.extend(node.operands)
+            pending += node.needs()
 
 
 def as_one_op(name: str, function: Function, /, *arguments: Any, **named: Any) -> Any:
@@ -132,8 +132,8 @@ def moved(tensor: Tensor, move: Callable[[Any], Any]) -> Any:
     def view(offsets: Any) -> Tensor:
         if offsets.size == 0:
             check_size(offsets.shape)
-        addresses, dense = Addresses(np.asarray(offsets), whole), Addresses(whole, whole)
-        if addresses.table is None and vars(addresses) == vars(dense):
+        addresses = Addresses(np.asarray(offsets), whole)
+        if addresses.shape == base.shape and addresses.is_dense:
             return Tensor(base)
         return made(View(base, addresses))
 

@@ -10,7 +10,7 @@ import numpy as np
 from ..._places import File, Place, Sources, refuse_at_users_line, users_frame
 from ..calibration import energy
 from ..graph import Constant, Graph, Input, Node, Op, Refusal
-from ..ops.shapes import Copy
+from ..ops.shapes import Output
 from ..samples import Samples
 from . import elementwise, fourier, shapes, sums  # noqa: F401 (they fill the tables)
 from .tensor import Tensor, adopt, node_of, this_trace
@@ -24,7 +24,7 @@ def place_of(function: Design) -> Place:
     code = getattr(function, "__code__", None)
     if code is None or function.__module__.partition(".")[0] in ("numpy", "sfjit"):
         return Sources().place_of(users_frame())
-    return Place(File(code.co_filename, function.__globals__), code.co_firstlineno, 0)
+    return Place(File.of_module(code.co_filename, function.__globals__), code.co_firstlineno, 0)
 
 
 def input_names(function: Design, count: int) -> list[str]:
@@ -69,7 +69,7 @@ def trace(function: Design, samples: Samples) -> Graph:
     outputs: dict[str, Node] = {}
     for name, result in results.items():
         try:
-            outputs[name] = Copy(node := node_of(result))
+            outputs[name] = Output(node := node_of(result))
         except Refusal as refusal:
             place.builder().fail(f"the function's result: {refusal}")
         ops.append(Op(f"output {name}", node.op.place if hasattr(node, "op") else place,
@@ -93,8 +93,9 @@ def check_against(function: Design, graph: Graph, samples: Samples) -> None:
         results, _ = named_results(function(*(values[node].copy() for node in graph.inputs)))
     for name, node in graph.outputs.items():
         plain = np.asarray(results.get(name, np.nan))
-        if plain.shape != node.shape or not energy(plain - values[node]) <= AGREEMENT * max(
-                energy(values[node]), 1e-12 * max(energy(values[each]) for each in graph.inputs)):
+        own = values[node].reshape(node.port_shape)
+        if plain.shape != own.shape or not energy(plain - own) <= AGREEMENT * max(
+                energy(own), 1e-12 * max(energy(values[each]) for each in graph.inputs)):
             node.op.fail("on plain arrays the function gives another result than its trace does. "
                          "It must not change an array through a view of it, draw random numbers, "
                          "or keep state of its own; sf.signal's functions keep theirs")

@@ -153,7 +153,7 @@ class Gain(Elementwise):
     def __init__(self, operand: Node, factor: float) -> None:
         super().__init__(operand)
         self.factor, self.is_normalized = factor, operand.is_normalized
-        self.is_complex = operand.is_complex
+        self.is_complex, self.ceiling = operand.is_complex, operand.ceiling * abs(factor)
 
     def forward(self, values: Values, history: History) -> Array:
         return np.asarray(values[0] * self.factor)

@@ -35,9 +35,11 @@ class Fit:
 
 
 class Smooth(Function):
-    def __init__(self, operand: Node, function: Callable[[Array], Array]) -> None:
+    def __init__(self, operand: Node, function: Callable[[Array], Array],
+                 ceiling: float = math.inf) -> None:
+        """A function with a ceiling levels off at both ends, and so takes any operand."""
         super().__init__(operand)
-        self._function = function
+        self._function, self.ceiling = function, ceiling
 
     def function(self, x: Array) -> Array:
         return np.asarray(self._function(x), float)
@@ -56,17 +58,24 @@ class Smooth(Function):
         return min(degrees[0], 1)
 
     def variance(self, precision: int, values: Values, result: Array, limits: Limits) -> Array:
-        reach = min(limits.of(self.operands[0]), self.flat_from(limits.of(self.operands[0])))
+        reach, _ = self.reach(limits, limits.worst.get(self.operands[0], 1e9), precision)
         return np.asarray(((self.slope(values[0]) * reach)**2 + limits.worst[self]**2)
                           * 4.0**(1 - BITS[precision]))
 
-    def flat_from(self, reach: float) -> float:
+    def reach(self, limits: Limits, worst: float, precision: int) -> tuple[float, bool]:
+        """The magnitude of the operands that it takes, and whether it is flat beyond that."""
+        flat = self.flat_from(worst or 1, precision)
+        wanted = worst or 1 if self.ceiling < math.inf else limits.of(self.operands[0], worst)
+        return min(wanted, flat), flat <= wanted
+
+    def flat_from(self, reach: float, precision: int) -> float:
         """The magnitude beyond which the function no longer changes, as tanh does not."""
-        edges = reach * 2.0**-np.arange(0, 40, 0.5)
+        edges = reach * 2.0**-np.arange(0, 48, 0.25)
         with np.errstate(all="ignore"):
             values = self.function(np.array([-edges, edges]))
             ends = self.function(np.array([[-1e30], [1e30]]))
-            flat = (np.abs(values - ends) <= 2**-32 * np.abs(values).max()).all(0)
+            unit = math.ldexp(np.abs(values).max(), -BITS[precision] - 2)
+            flat = (np.abs(values - ends) <= unit).all(0)
         count = int(np.argmin(np.append(flat & np.isfinite(values).all(), False)))
         return float(edges[count - 1]) if count else math.inf
 
@@ -98,8 +107,7 @@ class Smooth(Function):
     def lower(self, step: Step) -> Fixed:
         precision, operand = step.precision(self), self.operands[0]
         bits, value = BITS[precision], step.value(operand)
-        flat = self.flat_from(value.worst or 1)
-        reach = min(step.limits.of(operand, value.worst), flat)
+        reach, is_flat = self.reach(step.limits, value.worst, precision)
         # A function that grows fast would leave few bits for the values that it mostly has.
         highest = 256 * step.limits.of(self, math.inf)
         value = settled(value, math.ldexp(reach, -bits - 1))
@@ -115,7 +123,7 @@ class Smooth(Function):
             raise Refusal(f"{self.op.name} is not smooth enough between {low:g} and {high:g}, "
                           "where its operand lies, for polynomials to follow it")
 
-        if flat > reach or (low, high) != (-reach, reach):
+        if not is_flat or (low, high) != (-reach, reach):
             count_saturation((value.ints < first) | (value.ints > last))
         # Half of what the shift drops is put back, as a last bit.
         position = sf.clamp(value.ints, first, last) - first

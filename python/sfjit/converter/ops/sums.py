@@ -151,7 +151,10 @@ class Weighted(Dot):
 
     def __init__(self, summed_axes: int, operand: Node, weights: Constant) -> None:
         super().__init__(summed_axes, operand, weights)
-        self.weights = weights.value
+        self.reweigh(weights)
+
+    def reweigh(self, weights: Constant) -> None:
+        self.operands, self.weights = (self.operands[0], weights), weights.value
         self.bands = self.find_bands()
         if self.bands:
             rows = self.size // self.shape[-1]
