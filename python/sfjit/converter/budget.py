@@ -6,6 +6,7 @@ once, in time that grows only with the graph.
 """
 from __future__ import annotations
 
+import math
 from collections.abc import Callable
 from dataclasses import dataclass
 from typing import Any
@@ -15,12 +16,13 @@ import numpy as np
 from . import formats
 from .formats import NARROW, Format
 from .fusion import Fusion
-from .graph import Array, Constant, Elementwise, Graph, History, Node, summed_to
+from .graph import Array, Constant, Elementwise, Graph, History, Node, Tiled, summed_to
 from .limits import Limits
 from .samples import Samples
 
 # The backward pass takes enough calls for this many elements, within these bounds.
 ENOUGH_ELEMENTS, FEWEST_CALLS, MOST_CALLS = 1 << 16, 32, 256
+MOST_DIRECTIONS, AFFORDABLE = 4, 1 << 31  # for each call; and products in all
 
 
 @dataclass
@@ -30,6 +32,10 @@ class Plan:
     formats: dict[Node, Format]
     precisions: dict[Node, int]
     noise: float = 0  # as foreseen, over the outputs' energy
+
+    @property
+    def snr_db(self) -> float:
+        return -10 * math.log10(self.noise) if self.noise else math.inf
 
     def is_like(self, other: Plan) -> bool:
         return (self.formats, self.precisions) == (other.formats, other.precisions)
@@ -62,6 +68,9 @@ class Budget:
 
         wanted = ENOUGH_ELEMENTS // min(node.size for node in graph.outputs.values())
         count = min(max(wanted, FEWEST_CALLS), MOST_CALLS, len(samples))
+        # With few calls and few outputs, one direction for each would leave too much to chance.
+        work = count * sum(node.products for node in graph.nodes if isinstance(node, Tiled))
+        directions = max(min(wanted // count, AFFORDABLE // (work + 1), MOST_DIRECTIONS), 1)
         weighed = set(np.linspace(0, len(samples) - 1, count).round().astype(int).tolist())
         random = np.random.default_rng(0)
         backward_history: History = {}
@@ -69,9 +78,9 @@ class Budget:
         # on average.
         self._fed_back = {node.fed_by: np.zeros(node.shape) for node in graph.nodes if node.fed_by}
         for number, values in enumerate(graph.runs(samples)):
-            if number in weighed:
+            for _ in range(directions * (number in weighed)):
                 with np.errstate(all="ignore"):
-                    self._weigh(values, self._direction(random, len(samples) / count),
+                    self._weigh(values, self._direction(random, len(samples) / count / directions),
                                 backward_history)
             progress((number + 1) / len(samples))
 

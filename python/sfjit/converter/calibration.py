@@ -7,6 +7,7 @@ from collections.abc import Callable, Container
 import numpy as np
 
 from .graph import Array, Constant, Graph, Input, Node
+from .ops.shapes import View
 from .samples import Samples
 
 MOST_CHANNELS = 4096
@@ -61,7 +62,10 @@ def calibrate(graph: Graph, samples: Samples, stored: Container[Node],
     statistics = {node: Statistics(node, node in stored) for node in graph.nodes}
     for number, values in enumerate(graph.runs(samples)):
         for node, value in values.items():
-            if isinstance(node, Constant):
+            node.observe([values[each] for each in node.operands])
+            if isinstance(node, View) and node.size > node.operands[0].size:
+                statistics[node] = statistics[node.operands[0]]  # its elements again, as in windows
+            elif isinstance(node, Constant):
                 if number == 0:
                     statistics[node].add(np.nan_to_num(value, posinf=0, neginf=0), 0)
             elif not statistics[node].add(value, 2 * number // len(samples)):

@@ -25,20 +25,30 @@ LEAST_INPUT_HEADROOM = 1.5
 @dataclass(frozen=True, eq=False)
 class Format:
     """Ints of `bits` bits and a sign. They share one scale, but for a power of two in each row,
-    which follows the data, or in each channel, which `shifts` fixes."""
+    which follows the data, or in each channel, which `shifts` fixes. With `low_bits` each is a
+    pair of 16-bit ints: all but so many bits, and then those."""
 
     bits: int
     by_rows: bool = False
     shifts: Array | None = None
+    low_bits: int = 0
 
     def __str__(self) -> str:
         return f"{self.bits + 1} bits" + (", exponent by row" if self.by_rows else
                                           "" if self.shifts is None else ", scale by channel")
 
     @property
+    def is_uniform(self) -> bool:
+        return not self.by_rows and self.shifts is None
+
+    @property
     def spare(self) -> float:
         """How far beyond its limit it can reach, at little cost."""
-        return 2**16 if self.by_rows else SPARE if self.bits > 15 else 1
+        return 2**16 if self.by_rows else SPARE if self.bits >= 31 else 1
+
+    def finest_scale(self, limits: Limits, node: Node) -> float:
+        """That holds its limit. Those of two formats differ by a power of two."""
+        return math.ldexp(limits.of(node, math.inf, self.spare) / 32767, 15 - self.bits)
 
     def exponent_offsets(self, shape: tuple[int, ...]) -> Array | None:
         """Which exponent each element has."""
@@ -48,6 +58,9 @@ class Format:
 
 
 NARROW, WIDE = Format(15), Format(31)
+# A layer takes twice the time on it, where on 32 bits it takes seven times. The weights of the low
+# parts lose as many bits as those have, so more would gain nothing.
+PAIRED = Format(21, low_bits=6)
 # For a power spectrum, whose rows span twice the decibels of their bins. It leaves weights 14 bits.
 VAST = Format(43, True)
 
@@ -73,7 +86,8 @@ def variance(node: Node, form: Format, value: Array, limits: Limits) -> Array | 
     elif form.by_rows:
         step = magnitudes(value).max(-1, keepdims=True) * (LIKELY_WASTE / 2**form.bits)
     else:
-        step = limits.of(node, spare=form.spare) * LIKELY_WASTE / 2**form.bits
+        waste = 1 if node.fills_its_bits else LIKELY_WASTE
+        step = limits.of(node, spare=form.spare) * waste / 2**form.bits
         step = step if form.shifts is None else np.ldexp(step, -form.shifts)
     if form is VAST:
         return np.asarray(step**2 / 12 + magnitudes(value)**2 * 4.0**-14)
@@ -117,17 +131,23 @@ def can_be_summed(graph: Graph, node: Node, form: Format) -> bool:
 def candidates(graph: Graph, fusion: Fusion, limits: Limits) -> dict[Node, dict[Format, float]]:
     """For each tensor that has a format of its own, roughly the cycles that each would add."""
     costs = {node: float(node.size * (1 + node.is_complex)) for node in fusion.groups}
-    products = {node: sum(reader.products for reader, _ in readers(graph, node)) for node in costs}
+    sums = {node: [reader for reader, _ in readers(graph, node)] for node in costs}
+    unpaired = {*graph.inputs, *graph.outputs.values()}
     for node, twin in fusion.twins.items():
-        products[twin] += products[node]
+        sums[twin] += sums[node]
+        unpaired |= {twin} if node.is_stateful else set()
     plain = {*graph.inputs, *graph.outputs.values(), *fusion.twins.values()}
 
     found = {}
     for node, size in costs.items():
         if node in fusion.twins:
             continue
-        wide = size / 4 + products[node] / 6
+        products = sum(reader.products for reader in sums[node])
+        wide = size / 4 + products / 6
         found[node] = {NARROW: 0.0} if node.is_bool else {NARROW: 0.0, WIDE: wide}
+        if sums[node] and all(each.takes_pairs() for each in sums[node]) and not (
+                node in unpaired or node.is_bool or node.is_stateful):
+            found[node][PAIRED] = size / 4 + products / 50
         if node in plain or node.is_bool or isinstance(node, Assembled):
             continue
         opener, others = fusion.groups[node][0].opener, {}

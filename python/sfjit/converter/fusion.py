@@ -4,6 +4,7 @@ from __future__ import annotations
 from dataclasses import dataclass, field
 
 from .graph import Constant, Elementwise, Graph, Input, Node, Tiled
+from .ops.arithmetic import Extreme
 from .ops.shapes import Assembled, Copy, View
 
 MOST_FUSED = 48  # nodes in a kernel
@@ -23,6 +24,10 @@ class Group:
                 len(self.nodes) >= MOST_FUSED):
             return False
         return isinstance(node, Elementwise) or (isinstance(node, Tiled) and not self.opener)
+
+    def only_clamps(self) -> bool:
+        return all(isinstance(node, Copy) or isinstance(node, Extreme) and any(
+            isinstance(each, Constant) for each in node.operands) for node in self.nodes)
 
     def add(self, node: Node) -> None:
         if isinstance(node, Tiled):
@@ -64,6 +69,8 @@ class Fusion:
         self.groups = dict(reversed(self.groups.items()))
         for node in graph.nodes:
             node.is_in_memory = node in self.groups or isinstance(node, View)
+            node.fills_its_bits = any(group.opener and group.opener.aims_at_goal()
+                                      for group in self.groups.get(node, ()))
         # A stored node that only moves another's elements has that one's format.
         self.twins: dict[Node, Node] = {node: node.fed_by for node in self.groups if node.fed_by}
         unlike = {*graph.outputs.values(), *self.twins, *self.twins.values()}

@@ -25,6 +25,7 @@ History = dict["Node", Any]  # what each node keeps from one call to the next
 MOST_ELEMENTS = 1 << 24  # of a tensor
 MOST_VIEWED = 1 << 26  # of a view, whose windows may overlap
 MOST_NODES = 50_000
+WIDEST_TILE = 256  # of a sum of products, which leaves room for rows that share their weights
 
 
 class Refusal(Exception):
@@ -63,6 +64,7 @@ class Node:
     is_normalized = False
     # Whether its users load it. That is known once the graph has been cut into kernels.
     is_in_memory = False
+    fills_its_bits = False  # and so is this: whether its scale will be as fine as its limit allows
     # A magnitude that no input can take it beyond, and that its format always has room for.
     ceiling = math.inf
     most_elements = MOST_ELEMENTS
@@ -92,6 +94,9 @@ class Node:
                  history: History) -> Sequence[Array | float]:
         """The gradient by each operand. It may still have to be summed over a broadcast."""
         raise NotImplementedError
+
+    def observe(self, values: Sequence[Array]) -> None:
+        """It is shown its operands on each sample, once."""
 
     def degree(self, degrees: Sequence[float]) -> float:
         """It grows about as this power of the inputs' size, given the same of its operands."""
@@ -158,6 +163,14 @@ class Tiled(Node):
 
     def takes_any_scales(self) -> bool:
         """Whether the terms of one sum may differ in a scale that is known beforehand."""
+        return False
+
+    def aims_at_goal(self) -> bool:
+        """Whether it can give any scale, and so one that wastes none of its result's bits."""
+        return False
+
+    def takes_pairs(self) -> bool:
+        """Whether it multiplies the two parts of a pair in 16 bits each."""
         return False
 
 

@@ -80,11 +80,12 @@ class Lowering:
         if isinstance(node, Kept):
             return self._states[node.start]
         is_port = isinstance(node, Input | Output)
-        parts = (2,) if node.is_complex else ()
+        parts = (2,) if node.is_complex or form.low_bits else ()
         margin = node.margin if isinstance(node, Delayed) else 0
         return Slot("input" if isinstance(node, Input) else "temporary",
                     node.port_shape + parts if is_port else (node.size + margin, *parts),
-                    {15: sf16 if is_port else int16, 31: int32}.get(form.bits, int64))
+                    {15: sf16 if is_port else int16, 31: int32}.get(
+                        form.bits - form.low_bits, int64))
 
     def _store(self, node: Node, form: Format, groups: list[Group]) -> None:
         stored = self.stored[node] = Stored(node, form, self._slot(node, form))
@@ -157,6 +158,9 @@ class Lowering:
                 self._probe(step, node, self.probes)
 
         if group.opener:
+            form = self.stored[group.target].format
+            step.goal = form.finest_scale(self.limits, group.target)
+            step.only_clamps = form.is_uniform and group.only_clamps()
             lower(group.opener)
         else:
             step.tile(group.result.shape)
@@ -197,7 +201,7 @@ class Lowering:
         variables = [piece for piece in pieces if not isinstance(piece[0].result, Constant)]
         if node.fed_by:  # its readers are traced before its value is
             stored.bound = 2**stored.format.bits
-            stored.scale = self.limits.of(node, math.inf, stored.format.spare) / (stored.bound - 1)
+            stored.scale = stored.format.finest_scale(self.limits, node)
         elif isinstance(node, Kept | Advanced):
             stored.scale, stored.bound = self.stored[node.start].scale, 2**stored.format.bits
         elif not node.has_one_source():

@@ -3,7 +3,7 @@ from __future__ import annotations
 
 import contextlib
 import math
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
 from typing import TYPE_CHECKING, Any, Literal
 
@@ -58,12 +58,21 @@ class Source:
         return Source(self.stored, view.addresses,
                       exponents and Addresses(view.addresses.pick(exponents.offsets())))
 
+    def _read(self, step: Step, index: tuple[Any, ...], parts: Sequence[Any]) -> list[Any]:
+        (offset, mask), pointer = step.locate(self.addresses, index), step.pointer(self.stored.slot)
+        with live(mask):
+            return [kernels.read(pointer, offset * self.stored.pitch + part) for part in parts]
+
     def ints(self, step: Step, index: tuple[Any, ...]) -> list[Any]:
         """Of each part."""
-        parts, (offset, mask) = self.stored.parts, step.locate(self.addresses, index)
-        with live(mask):
-            return [kernels.read(step.pointer(self.stored.slot), offset * parts + part)
-                    for part in range(parts)]
+        both, low_bits = self._read(step, index, range(self.stored.pitch)), self.stored.format.low_bits
+        return [(both[0] << low_bits) + (both[1] & 2**low_bits - 1)] if low_bits else both
+
+    def stored_ints(self, step: Step, index: tuple[Any, ...]) -> Any:
+        """Of a real tensor. For one of pairs, the index has a last axis that picks from each."""
+        if self.stored.format.low_bits:
+            return self._read(step, index[:-1], index[-1:])[0]
+        return self._read(step, index, [0])[0]
 
     def as_fixed(self, step: Step, ints: Any, index: tuple[Any, ...]) -> Fixed:
         """With the scale and the exponent of the element at `index`."""
@@ -88,6 +97,7 @@ class Stored:
 
     def __init__(self, node: Node, form: Format, slot: Slot) -> None:
         self.node, self.format, self.slot, self.parts = node, form, slot, 1 + node.is_complex
+        self.pitch = 2 if form.low_bits else self.parts  # the ints of an element
         self.scale, self.bound = 0.0, 0
         self.exponents: Slot | None = None
         if form.by_rows:
@@ -102,7 +112,8 @@ class Stored:
 
     def reals(self, buffers: dict[Slot, Any]) -> Array:
         """What it holds after a call."""
-        ints = buffers[self.slot].codes.reshape(-1)[:self.node.size * self.parts] * self.scale
+        ints = buffers[self.slot].codes.reshape(-1)[:self.node.size * self.pitch] * self.scale
+        ints = ints[::2] * 2**self.format.low_bits + ints[1::2] if self.format.low_bits else ints
         values = (ints.view(complex) if self.node.is_complex else ints).reshape(self.node.shape)
         if self.exponents is None:
             return np.asarray(values)
@@ -137,9 +148,16 @@ class Stored:
                 if shift < 0:  # what is far beyond the range must not wrap on its way up
                     part = saturated(part, (2**(bits + 1) >> -shift) + 1)
                     shift = max(shift, -bits - 1)
-                kernels.write(step.pointer(self.slot), offset * self.parts + at, part.ints, shift)
+                self._write(step, offset * self.pitch + at, part.ints, shift)
                 largest = 2**bits - (self.slot.dtype.name == "sf16")
                 self.bound = max(self.bound, min(shifted_bound(part.bound, shift), largest))
+
+    def _write(self, step: Step, offset: Any, ints: Any, shift: int) -> None:
+        pointer, low_bits = step.pointer(self.slot), self.format.low_bits
+        if low_bits:
+            ints, shift = kernels.rounded(ints, shift), 0
+            kernels.write(pointer, offset + 1, ints & 2**low_bits - 1)
+        kernels.write(pointer, offset, ints >> low_bits if low_bits else ints, shift)
 
     def _by_channel(self, step: Step, value: Fixed, shifts: Array) -> Fixed:
         """Each channel times its power of two, with one bit left to round."""

@@ -5,13 +5,15 @@ import math
 from dataclasses import dataclass
 from typing import NoReturn
 
+import numpy as np
+
 from .._errors import SFAccuracyError, SFCompileError
 from .._pipelines import Pipeline
 from .._settings import errstate
 from .budget import Budget, Plan
 from .calibration import calibrate, energy
 from .fusion import Fusion
-from .graph import Graph, Input, Op
+from .graph import Array, Graph, Input, Op
 from .launches import pipeline_of
 from .limits import Limits
 from .lowering import Lowering
@@ -22,7 +24,8 @@ from .samples import Samples
 # The budget errs on the safe side, so the first plan may foresee this much more noise.
 OPTIMISM_DB = 6
 MARGIN_DB = 1  # for data that are new, once any tensor has had to grow
-MOST_TRIES = 6
+MOST_DOUBT_DB = 4
+MOST_TRIES, MOST_HALVINGS, SHORTEST_STEP_DB = 6, 3, 1.5
 
 
 @dataclass
@@ -31,6 +34,25 @@ class Attempt:
     pipeline: Pipeline
     snr_db: float  # of its worst output
     events: int
+    assured_db: float  # the same, less what may be luck
+
+
+class Noise:
+    """An output's errors."""
+
+    def __init__(self) -> None:
+        self.energy, self._fourth_powers = 0.0, 0.0
+
+    def add(self, errors: Array) -> None:
+        self.energy += energy(errors)
+        self._fourth_powers += energy(np.abs(errors)**2)
+
+    @property
+    def doubt_db(self) -> float:
+        """Two standard errors of the energy. That is much where a few errors make up most of it,
+        as with the scores of a classifier."""
+        spread = math.sqrt(self._fourth_powers) / (self.energy or 1)
+        return min(2 * spread * 10 / math.log(10), MOST_DOUBT_DB)
 
 
 class Search:
@@ -48,7 +70,7 @@ class Search:
         show, outputs = self._progress.stage("measuring"), self.graph.outputs
         lowering = self._lower(plan)
         pipeline, events = pipeline_of(self.graph, lowering.launches, lowering.stored), 0
-        noises = dict.fromkeys(outputs, 0.0)
+        noises = {name: Noise() for name in outputs}
         for number, (call, exact) in enumerate(zip(self.samples, self.graph.runs(self.samples))):
             with errstate(all="ignore"):
                 results, counters, _ = pipeline.run(*call)
@@ -56,12 +78,13 @@ class Search:
             results = results.values() if self.graph.form is dict else (
                 results if self.graph.form else [results])
             for (name, node), result in zip(outputs.items(), results):
-                noises[name] += energy(result.reshape(node.shape) - exact[node])
+                noises[name].add(result.reshape(node.shape) - exact[node])
             show((number + 1) / len(self.samples))
         pipeline.reset()
-        snr_db = min(decibels(self.limits.statistics[node].energy, noises[name])
-                     for name, node in outputs.items())
-        return Attempt(plan, pipeline, snr_db, events)
+        snrs = {name: decibels(self.limits.statistics[node].energy, noises[name].energy)
+                for name, node in outputs.items()}
+        return Attempt(plan, pipeline, min(snrs.values()), events,
+                       min(snrs[name] - noises[name].doubt_db for name in outputs))
 
     def measure(self, attempt: Attempt, samples: Samples, progress: Progress) -> Measurement:
         lowering = Lowering(self.graph, self.fusion, self.limits, attempt.plan,
@@ -78,21 +101,38 @@ class Search:
             return attempt.snr_db >= snr_db and not attempt.events, attempt.snr_db
 
         plan = budget.plan(10**((OPTIMISM_DB - snr_db) / 10))
-        best = latest = self._attempt(plan)
+        best = latest = missed = self._attempt(plan)
         for tries in range(1, MOST_TRIES):
-            short_db = snr_db + (0 if plan.is_like(plain) else MARGIN_DB) - latest.snr_db
+            short_db = snr_db + (0 if plan.is_like(plain) else MARGIN_DB) - latest.assured_db
             if short_db <= 0 and not latest.events:
-                return latest
+                return self._relax(budget, missed, latest, snr_db + MARGIN_DB)
             # Each miss makes the next step down a longer one.
             plan = budget.plan(plan.noise * 10**(-(min(max(short_db, 0), 60) + tries**2 / 2) / 10))
             if plan.is_like(latest.plan):
                 break
-            best = max(best, latest := self._attempt(plan), key=rank)
+            missed, latest = latest, self._attempt(plan)
+            best = max(best, latest, key=rank)
         if not rank(best)[0]:
             best = max(best, self._attempt(budget.most_precise()), key=rank)
         if not rank(best)[0]:
             self._refuse(snr_db, best)
         return best
+
+    def _relax(self, budget: Budget, missed: Attempt, met: Attempt, wanted_db: float) -> Attempt:
+        """A miss may have been bad luck, and the step after it too long. A plan between the two
+        must be foreseen to do as well as be measured to, or good luck would pick it."""
+        low = max(missed.plan.snr_db, wanted_db + met.snr_db - met.assured_db)
+        high = met.plan.snr_db
+        for _ in range(MOST_HALVINGS):
+            if not low + SHORTEST_STEP_DB < high < math.inf:
+                break
+            plan = budget.plan(10**(-(middle := (low + high) / 2) / 10))
+            attempt = met if plan.is_like(met.plan) else self._attempt(plan)
+            if attempt.assured_db >= wanted_db and not attempt.events:
+                met, high = attempt, middle
+            else:
+                low = middle
+        return met
 
     def _refuse(self, wanted: float, best: Attempt) -> NoReturn:
         """Blames the op that has an event, or else that loses most against its operands."""

@@ -13,7 +13,7 @@ from .. import _language as sf
 from .._dtypes import int16, int32, int64
 from .addresses import Addresses, compressed
 from .fixed import FACTOR_BITS, Fixed, aligned, cut
-from .graph import Array, Constant, Node, Refusal, Shape
+from .graph import WIDEST_TILE, Array, Constant, Node, Refusal, Shape
 from .limits import SPARE, Limits
 from .memory import Slot, Source
 
@@ -47,6 +47,8 @@ class Step:
         self.grid: Shape = (1,)
         self.index: tuple[Any, ...] = ()  # into its result
         self.values: dict[Node, list[Fixed]] = {}
+        # The scale that suits what it stores, and whether its ops after the sum only clamp that.
+        self.goal, self.only_clamps = 1.0, False
         self._masks: dict[int, Any] = {}  # by axis
         self._is_one_row = False
 
@@ -89,6 +91,9 @@ class Step:
             if shape[axis] % sizes[axis]:
                 self._masks[axis] = index[axis] < shape[axis]
         self.index = (*self._trip, *index[len(self._trip):])
+
+    def tile_for_sum(self, shape: Shape) -> None:
+        self.tile(shape, WIDEST_TILE)
 
     def tile_in_row(self, row: Sequence[Any], index: Any, masks: Sequence[Any]) -> None:
         """For a node that has laid out its own tile, within one row."""

@@ -207,6 +207,8 @@ void select_instructions(Function& function) {
       const auto& [a, b, unused] = amount->inputs;
       if (b->is(0) && a->type.element == Element::i16 && a->range.within({0, 1})) {
         count.amount = a;
+      } else if (b->op == Op::min && b->inputs[0] == a) {
+        count.amount = graph.lt(b->inputs[1], a);
       } else if (count.mask->is(1) && !function.target.has(masks)) {
         // There is no test for inequality, so all lanes count and the equal ones are taken away.
         out.emplace_back(

@@ -113,7 +113,7 @@ class Generator {
       totals.push_back(total);
       peaks.push_back(peak ? peak : graph_.constant(static_cast<std::int64_t>(largest)));
     }
-    if (!speculates) return graph_.truth(false);
+    if (!speculates) return graph_.truth(!problem_.may_overflow());
 
     const auto other_of = [&](const Term& term) {
       return weight_of(term) == term.b && term.b != Term::none ? term.a : term.b;

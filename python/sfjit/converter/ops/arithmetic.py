@@ -95,9 +95,19 @@ class Extreme(AtOneScale):
     def backward(self, gradient: Array, values: Values, result: Array, history: History) -> Values:
         return [gradient * (value == result) for value in values]
 
+    def as_they_are(self, step: Step) -> list[Fixed]:
+        """A limit that is many steps large needs no finer scale than the value has."""
+        node, limit = sorted(self.operands, key=lambda each: isinstance(each, Constant))
+        if not isinstance(limit, Constant) or step.precision(self):
+            return []
+        value = step.value(node)
+        steps = np.abs(limit.value) / value.scale
+        is_fine = not value.exponents and ((2**13 <= steps) & (steps <= value.bound)).all()
+        return [replace(value, floor=0), step.rounded(limit.value, value.scale)] if is_fine else []
+
     def lower(self, step: Step) -> Fixed:
-        a, b = self.align(step, self.operands, *((-1, math.inf) if self.sign > 0 else
-                                                 (-math.inf, 1)))
+        a, b = self.as_they_are(step) or self.align(
+            step, self.operands, *((-1, math.inf) if self.sign > 0 else (-math.inf, 1)))
         return replace(a, ints=(sf.maximum if self.sign > 0 else sf.minimum)(a.ints, b.ints),
                        bound=max(a.bound, b.bound))
 

@@ -13,7 +13,7 @@ from ..._control import fori_loop
 from ..._dtypes import DType, int32, int64
 from ..addresses import compressed
 from ..fixed import Fixed, log2_up, product
-from ..graph import Array, Constant, History, Node, Shape, Tiled
+from ..graph import WIDEST_TILE, Array, Constant, History, Node, Shape, Tiled
 from .arithmetic import Values
 from .weights import NARROW_OPERAND, units
 
@@ -21,7 +21,6 @@ if TYPE_CHECKING:
     from ..limits import Limits
     from ..step import Step
 
-WIDEST_TILE = 256  # which leaves room for rows that share their weights
 BAND_COLUMNS, MOST_BANDS = 4, 16
 MOST_COLUMN_SHIFT = 14
 
@@ -49,8 +48,9 @@ class Reduction(Tiled):
     def spread(self, value: Array) -> Array:
         return np.expand_dims(value, self.axes)
 
-    def fold(self, step: Step, start: int, add: Callable[[Any, tuple[Any, ...]], Any]) -> Any:
-        """`add` takes the result so far, and an index into the operands."""
+    def fold(self, step: Step, start: int, add: Callable[[Any, tuple[Any, ...]], Any],
+             more: Sequence[int] = ()) -> Any:
+        """`add` takes the result so far, and an index into the operands and any `more` axes."""
         def along(index: tuple[Any, ...], rest: Sequence[Any], total: Any) -> Any:
             if not rest:
                 return add(total, index)
@@ -58,7 +58,7 @@ class Reduction(Tiled):
                              total)
 
         shape = np.broadcast_shapes(*(np.shape(each) for each in step.index))
-        return along(step.index, self.lengths, sf.full(shape, start, int64))
+        return along(step.index, (*self.lengths, *more), sf.full(shape, start, int64))
 
     def operand(self, step: Step, at: int, ints: Any) -> Fixed:
         """With that operand's scale, exponent and bound."""
@@ -129,7 +129,7 @@ class Dot(Reduction):
         return peaks[0] * peaks[1]
 
     def lower(self, step: Step) -> Fixed:
-        step.tile(self.shape, WIDEST_TILE)
+        step.tile_for_sum(self.shape)
         a, b = (self.operand(step, at, 0) for at in (0, 1))
         shifts = [0, 0]
         while a.bits - shifts[0] + b.bits - shifts[1] + log2_up(self.depth) > 61:
@@ -151,10 +151,7 @@ class Weighted(Dot):
 
     def __init__(self, summed_axes: int, operand: Node, weights: Constant) -> None:
         super().__init__(summed_axes, operand, weights)
-        self.reweigh(weights)
-
-    def reweigh(self, weights: Constant) -> None:
-        self.operands, self.weights = (self.operands[0], weights), weights.value
+        self.weights = weights.value
         self.bands = self.find_bands()
         if self.bands:
             rows = self.size // self.shape[-1]
@@ -196,7 +193,7 @@ class Weighted(Dot):
         return self.forward([values[0], errors], {})**2
 
     def lower(self, step: Step) -> Fixed:
-        step.tile(self.shape, WIDEST_TILE)
+        step.tile_for_sum(self.shape)
         source, weights = step.source(self.operands[0]), self.weights
         addresses, channel_shifts = source.exponent_addresses, source.stored.format.shifts
         if addresses and channel_shifts is not None and any(map(addresses.varies_along, self.axes)):
