@@ -35,6 +35,7 @@ target_include_directories(sfjit PUBLIC
 # The library is never unloaded, since pool threads and thread-local blocks may outlive a dlclose.
 target_link_options(sfjit PRIVATE
   LINKER:--version-script=${PROJECT_SOURCE_DIR}/cmake/exports.map
+  LINKER:--build-id=sha1 # for the shortcuts of jit/jit.hpp
   LINKER:--exclude-libs=ALL LINKER:--gc-sections LINKER:-Bsymbolic-functions LINKER:-z,nodelete)
 
 # What a tool that keeps to the public API compiles with.

@@ -4,6 +4,7 @@
 #include <array>
 #include <cstdint>
 #include <memory>
+#include <optional>
 #include <span>
 #include <string>
 #include <string_view>
@@ -106,5 +107,18 @@ struct Loaded {
 /// From memory, else from disk, else from the compiler. However many jobs ask for a unit, it is
 /// compiled once, and it stays in memory for as long as anyone holds its code.
 Loaded load(const Request& request);
+
+/// A shortcut leads to a unit's code from what its source was made of, so that a later process need
+/// not make the source again. It holds for this build of sfjit only, and so one with no ID has none.
+struct Shortcut {
+  /// `blank` is the unit without its source.
+  static std::optional<Shortcut> from(std::span<const std::string_view> origin, const Unit& blank);
+
+  /// With the note that was left. It ignores the request's unit, and compiles nothing.
+  std::optional<std::pair<Loaded, std::string>> follow(const Request& request) const;
+  void leave(const Unit& unit, std::string_view note) const;
+
+  Key key;
+};
 
 }  // namespace sfjit::jit

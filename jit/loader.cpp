@@ -4,8 +4,10 @@
 #include <set>
 #include <thread>
 
+#include "jit/build_id.hpp"
 #include "jit/compile_job.hpp"
 #include "jit/disk_cache.hpp"
+#include "jit/hash.hpp"
 #include "jit/jit.hpp"
 #include "support/fork_gate.hpp"
 
@@ -26,6 +28,12 @@ class MemoryCache {
       entry.loader = current_job();
       return nullptr;
     }
+  }
+
+  std::shared_ptr<const Code> find(const Key& key) {
+    const ShortLock lock(mutex_);
+    const auto found = entries_.find(key);
+    return found == entries_.end() ? nullptr : found->second.code.lock();
   }
 
   void insert(const Key& key, const std::shared_ptr<const Code>& code) {
@@ -63,10 +71,25 @@ class MemoryCache {
   std::set<std::filesystem::path> warned_;
 };
 
+std::string_view bytes_of(const Key& key) {
+  return {reinterpret_cast<const char*>(key.data()), key.size()};
+}
+
+MemoryCache& memory_cache() {
+  static MemoryCache memory;
+  return memory;
+}
+
+std::shared_ptr<const Code> link(const Key& key, std::string_view object, const Request& request) {
+  auto code = std::make_shared<const Code>(object, request.imports, request.entry, request.label);
+  memory_cache().insert(key, code);
+  return code;
+}
+
 }  // namespace
 
 Loaded load(const Request& request) {
-  static MemoryCache memory;
+  MemoryCache& memory = memory_cache();
   const Key key = key_of(request.unit);
   if (auto code = memory.find_or_claim(key)) return {std::move(code), sf::CacheOutcome::memory, {}};
 
@@ -74,13 +97,42 @@ Loaded load(const Request& request) {
   DiskCache disk(settings);
   const std::optional<std::string> stored = disk.read(key);
   const std::string object = stored ? *stored : compile(request.unit, Output::object);
-  auto code = std::make_shared<const Code>(object, request.imports, request.entry, request.label);
-  memory.insert(key, code);
+  auto code = link(key, object, request);
   if (!stored) disk.write(key, object);
 
   const bool warn = !disk.problem().empty() && memory.is_first_warning_about(settings.folder);
   return {std::move(code), stored ? sf::CacheOutcome::disk : sf::CacheOutcome::miss,
           warn ? disk.problem() : ""};
+}
+
+std::optional<Shortcut> Shortcut::from(std::span<const std::string_view> origin,
+                                       const Unit& blank) {
+  const Key rest = key_of(blank);
+  std::vector parts{build_id(), bytes_of(rest)};
+  if (parts[0].empty()) return std::nullopt;
+  parts.insert(parts.end(), origin.begin(), origin.end());
+  return Shortcut{hash(parts)};
+}
+
+// Its entry holds the unit's key, and then the note.
+void Shortcut::leave(const Unit& unit, std::string_view note) const {
+  DiskCache(CacheSettings::from_environment())
+      .write(key, std::string(bytes_of(key_of(unit))).append(note));
+}
+
+std::optional<std::pair<Loaded, std::string>> Shortcut::follow(const Request& request) const {
+  DiskCache disk(CacheSettings::from_environment());
+  const std::optional<std::string> entry = disk.read(key);
+  Key target;
+  if (!entry || entry->size() < target.size()) return std::nullopt;
+  std::copy_n(entry->begin(), target.size(), target.begin());
+  Loaded loaded{memory_cache().find(target), sf::CacheOutcome::memory, {}};
+  if (!loaded.code) {
+    const std::optional<std::string> object = disk.read(target);
+    if (!object) return std::nullopt;
+    loaded = {link(target, *object, request), sf::CacheOutcome::disk, {}};
+  }
+  return std::pair(loaded, entry->substr(target.size()));
 }
 
 }  // namespace sfjit::jit

@@ -10,6 +10,7 @@
 
 #define SF_PAIR_DOT(lanes, a, b) SF_X86(pmaddwd, lanes)(a, b)
 #define SF_SATURATING_PACK(lanes, a, b) SF_X86(packssdw, lanes)(a, b)
+#define SF_HIGH_MUL(lanes, a, b) SF_X86(pmulhw, lanes)(a, b)
 #define SF_UNSIGNED_HIGH_MUL(lanes, a, b) SF_X86(pmulhuw, lanes)(a, b)
 #define SF_TRANSFER_SIGN(lanes, a, b) SF_X86(psignw, lanes)(a, b)
 #define SF_PERMUTE(lanes, a, b, indices) SF_X86(vpermi2varhi, lanes)(a, indices, b)

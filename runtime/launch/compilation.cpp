@@ -37,6 +37,44 @@ emit::Emitted write_c(const Recipe& recipe, const jit::Target& target) {
                                             : emit::portable_c(*recipe.kernel);
 }
 
+/// A pipeline has many kernels, and their passes take far longer than loading their code.
+std::optional<jit::Shortcut> shortcut_for(const Recipe& recipe) {
+  const std::optional<ir::LaunchFacts>& facts = recipe.kernel->facts;
+  if (!facts || recipe.observer || recipe.backend != sf::Backend::jit) return std::nullopt;
+  std::string text = ir::print(*recipe.kernel, ir::Locations::hidden);
+  const auto add = [&](const Interval& range) {
+    text += fmt::format(" {}..{}", range.low, range.high);
+  };
+  add(Interval::of(static_cast<int>(recipe.version)));
+  std::ranges::for_each(facts->grid, add);
+  std::vector<std::string_view> parts(1);
+  for (const auto& [value, elements, is_alone, contents] : facts->arguments) {
+    std::ranges::for_each(std::array{value, elements, Interval::of(is_alone)}, add);
+    parts.push_back(contents ? contents->bytes() : "");
+  }
+  parts[0] = text;
+  return jit::Shortcut::from(parts, unit_of({}, jit::target()));
+}
+
+Compiled load_code(const Recipe& recipe) {
+  // What a shortcut has to remember of the C.
+  using Note = std::array<std::int64_t, 2>;
+  static const std::vector<jit::Import> helpers = host_helpers();
+  jit::Request request{{}, helpers, emit::entry_name(), recipe.kernel->name};
+  const std::optional<jit::Shortcut> shortcut = shortcut_for(recipe);
+  Note note{};
+  if (const auto found = shortcut ? shortcut->follow(request) : std::nullopt) {
+    found->second.copy(reinterpret_cast<char*>(note.data()), sizeof note);
+    return {found->first, note[0], note[1] != 0};
+  }
+  const emit::Emitted emitted = write_c(recipe, jit::target());
+  request.unit = unit_of(emitted, jit::target());
+  const jit::Loaded loaded = jit::load(request);
+  note = {emitted.scratch_bytes, emitted.has_guards};
+  if (shortcut) shortcut->leave(request.unit, {reinterpret_cast<char*>(note.data()), sizeof note});
+  return {loaded, emitted.scratch_bytes, emitted.has_guards};
+}
+
 }  // namespace
 
 loops::Target loop_target(const jit::Target& target) {
@@ -69,15 +107,7 @@ jit::Unit unit_of(const emit::Emitted& emitted, const jit::Target& target) {
 }
 
 Compiled compile(const Recipe& recipe, const sf::Cancellation* cancellation) {
-  return jit::run_job_for_result(
-      [recipe] {
-        static const std::vector<jit::Import> helpers = host_helpers();
-        const emit::Emitted emitted = write_c(recipe, jit::target());
-        return Compiled{jit::load({unit_of(emitted, jit::target()), helpers, emit::entry_name(),
-                                   recipe.kernel->name}),
-                        emitted.scratch_bytes, emitted.has_guards};
-      },
-      cancellation);
+  return jit::run_job_for_result([recipe] { return load_code(recipe); }, cancellation);
 }
 
 std::string emit_form(const SharedKernel& kernel, sf::Form form, const sf::CodeOptions& options) {

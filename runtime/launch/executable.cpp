@@ -24,6 +24,46 @@ struct Executable::Totals {
   std::string warning{};  // for the caller's thread to give
 };
 
+namespace {
+
+/// Each thread starts on a stretch of its own, so that from step to step of a pipeline it finds its
+/// rows in its own cache. Then it helps with the others'.
+class Shares {
+ public:
+  Shares(std::int64_t programs, int threads) : programs_(programs), left_(threads) {
+    for (int seat = 0; seat < threads; ++seat) left_[seat].stop = start_of(seat + 1);
+  }
+
+  /// Until there are none, or `run` gives false.
+  template <class Run>
+  void take(int seat, Run run) {
+    for (std::size_t turn = 0; turn < left_.size(); ++turn) {
+      const std::size_t at = (seat + turn) % left_.size();
+      const std::int64_t start = start_of(at);
+      // Shares shrink, so that a thread which starts late, or runs slowly, leaves little to wait
+      // for. They go out from the last to the first, so a wrong proof shows even on one thread.
+      for (std::int64_t stop = left_[at].stop; stop > start; stop = left_[at].stop) {
+        const std::int64_t first = stop - std::max<std::int64_t>((stop - start) / 4, 1);
+        if (left_[at].stop.compare_exchange_weak(stop, first) && !run(first, stop)) return;
+      }
+    }
+  }
+
+ private:
+  struct alignas(64) Left {
+    std::atomic<std::int64_t> stop;
+  };
+
+  std::int64_t start_of(std::size_t seat) const {
+    return programs_ * static_cast<std::int64_t>(seat) / std::ssize(left_);
+  }
+
+  std::int64_t programs_;
+  std::vector<Left> left_;
+};
+
+}  // namespace
+
 /// Runs ranges of programs on one thread.
 class Executable::Worker {
  public:
@@ -100,9 +140,12 @@ Schedule Executable::schedule(const ir::Invocation& invocation, const Threading&
   if (work_.at_most(invocation) < threading.least_work) return {1, too_small};
   const int most = thread_count(threading.most);
   if (most == 1) return {1, alone};
-  analysis::Independence proof = analysis::prove_independence(*recipe_.kernel, invocation);
-  if (!proof.obstacle.empty()) return {1, "", std::move(proof.obstacle)};
-  if (proof.work < threading.least_work) return {1, too_small};
+  if (!threading.proved_work || *threading.proved_work == 0) {
+    analysis::Independence proof = analysis::prove_independence(*recipe_.kernel, invocation);
+    if (!proof.obstacle.empty()) return {1, "", std::move(proof.obstacle)};
+    if (proof.work < threading.least_work) return {1, too_small};
+    if (threading.proved_work) *threading.proved_work = proof.work;
+  }
   return {static_cast<int>(std::min<std::int64_t>(most, programs))};
 }
 
@@ -150,24 +193,17 @@ Executable::Totals Executable::run_in_order(const ir::Invocation& invocation,
 
 Executable::Totals Executable::run_in_parallel(const ir::Invocation& invocation,
                                                int threads) const {
-  // Enough shares that a thread which starts late, or runs slowly, leaves little to wait for.
-  constexpr std::int64_t shares_per_thread = 32;
-  const std::int64_t programs = invocation.programs();
-  const std::int64_t share = std::max<std::int64_t>(1, programs / (shares_per_thread * threads));
-  // Shares go out from the last to the first, so a wrong proof shows even if one thread takes all.
-  std::atomic<std::int64_t> left{programs};
+  Shares shares(invocation.programs(), threads);
   std::mutex mutex;
   Totals totals;
   std::exception_ptr failure;
-  const int helpers = run_on_threads(threads - 1, [&] {
+  const int helpers = run_on_threads(threads - 1, [&](int seat) {
     Worker worker(*this, invocation);
     std::exception_ptr own;
     try {
-      for (bool going = true; going;) {
-        const std::int64_t stop = left.fetch_sub(share, std::memory_order_relaxed);
-        going = stop > 0 &&
-                worker.run(std::max<std::int64_t>(stop - share, 0), stop, per_thread<Scratch>());
-      }
+      shares.take(seat, [&](std::int64_t first, std::int64_t stop) {
+        return worker.run(first, stop, per_thread<Scratch>());
+      });
     } catch (...) {
       own = std::current_exception();
     }

@@ -1,6 +1,7 @@
 // A traced kernel, ready to run on one backend.
 #pragma once
 
+#include <atomic>
 #include <string>
 
 #include "analysis/work.hpp"
@@ -15,6 +16,8 @@ struct Threading {
   int most = 0;  // 0 for one for each core
   /// Below this many lane ops and macs, waking another thread costs more than it gains.
   double least_work = 4e6;
+  /// For a launch that is always the same: its work, once it has been proved independent, or 0.
+  std::atomic<double>* proved_work = nullptr;
 };
 
 struct Schedule {
@@ -31,6 +34,7 @@ class Executable {
   explicit Executable(Recipe recipe, const sf::Cancellation* cancellation = nullptr);
 
   sf::CacheOutcome cache_outcome() const { return speculative_.outcome; }
+  double most_work(const ir::Invocation& invocation) const { return work_.at_most(invocation); }
   Schedule schedule(const ir::Invocation& invocation, const Threading& threading) const;
   /// Adds the bits of the helpers' routes to `routes`, if it is given.
   ir::Outcome run(const ir::Invocation& invocation, const Threading& threading = {},

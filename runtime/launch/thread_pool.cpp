@@ -9,9 +9,9 @@
 #include <chrono>
 #include <memory>
 #include <mutex>
-#include <shared_mutex>
 
 #include "support/fork_gate.hpp"
+#include "support/per_thread.hpp"
 #include "support/threads.hpp"
 
 namespace sfjit::runtime {
@@ -60,42 +60,89 @@ class Pool {
   std::atomic<int> size_ = 0;
 };
 
-/// Helpers hold it shared while they work, and the caller takes it to wait for them.
-struct Job {
-  std::shared_mutex mutex;
-  const std::function<void()>* work = nullptr;
-  cpu_set_t affinity{};
+using Clock = std::chrono::steady_clock;
 
-  void help() {
+/// Whether the condition came to hold soon. Falling asleep and waking would take longer than that.
+template <class Condition>
+bool spin_until(Condition holds) {
+  constexpr std::chrono::microseconds busy(5), patience(200);
+  for (const Clock::time_point start = Clock::now(); !holds();) {
+    const Clock::duration waited = Clock::now() - start;
+    if (waited > patience) return false;
+    if (waited > busy) sched_yield();
+  }
+  return true;
+}
+
+/// The helpers of one calling thread. They wait a moment for its next job, so that the steps of a
+/// pipeline need not wake them.
+class Crew : public std::enable_shared_from_this<Crew> {
+ public:
+  /// Gives how many were asked.
+  int recruit(int helpers) {
+    if (members_ >= helpers) return helpers;
+    Pool& pool = Pool::of_this_process();
+    helpers = pool.start_threads(helpers);
+    for (int missing = helpers - members_; missing > 0; --missing) {
+      pool.post([crew = shared_from_this()] { crew->serve(); });
+      ++members_;
+    }
+    return helpers;
+  }
+
+  void run(int helpers, const Work& work) noexcept {
+    work_ = &work;
+    seats_ = helpers;
+    sched_getaffinity(0, sizeof affinity_, &affinity_);
+    gate_ += next_job + is_open;
+    work(0);
+    gate_ -= is_open;
+    const auto is_empty = [&] { return (gate_ & working) == 0; };
+    if (spin_until(is_empty)) return;
+    for (std::uint32_t seen = gate_; (seen & working) != 0; seen = gate_) gate_.wait(seen);
+  }
+
+  const std::uint64_t generation = fork_generation();
+
+ private:
+  // The gate has the number of the job, whether it is open, and how many helpers are at work.
+  static constexpr std::uint32_t is_open = 2 * CPU_SETSIZE, working = is_open - 1,
+                                 next_job = 2 * is_open;
+
+  void serve() noexcept {
+    std::uint32_t done = 0, seen = 0;
+    while (spin_until([&] { return ((seen = gate_) & is_open) != 0 && (seen & ~working) != done; })) {
+      if (!gate_.compare_exchange_strong(seen, seen + 1)) continue;
+      done = seen & ~working;
+      const int seat = seats_--;
+      if (seat > 0) help(seat);
+      --gate_;
+      gate_.notify_one();
+      if (seat <= 0) break;
+    }
+    --members_;
+  }
+
+  void help(int seat) {
     thread_local cpu_set_t own{};
-    if (!CPU_EQUAL(&own, &affinity) && sched_setaffinity(0, sizeof affinity, &affinity) == 0)
-      own = affinity;
-    const std::shared_lock lock(mutex);
-    if (work) (*work)();
+    if (!CPU_EQUAL(&own, &affinity_) && sched_setaffinity(0, sizeof affinity_, &affinity_) == 0)
+      own = affinity_;
+    (*work_)(seat);
   }
 
-  void finish() noexcept {
-    // The last share is usually about to end, and falling asleep would take longer than that.
-    const auto patience = std::chrono::steady_clock::now() + std::chrono::microseconds(300);
-    std::unique_lock lock(mutex, std::defer_lock);
-    while (!lock.try_lock() && std::chrono::steady_clock::now() < patience) sched_yield();
-    if (!lock) lock.lock();
-    work = nullptr;
-  }
+  std::atomic<std::uint32_t> gate_ = 0;
+  std::atomic<int> seats_ = 0, members_ = 0;
+  const Work* work_ = nullptr;
+  cpu_set_t affinity_{};
 };
 
 }  // namespace
 
-int run_on_threads(int helpers, const std::function<void()>& work) {
-  const std::shared_ptr<Job> job = std::make_shared<Job>();
-  job->work = &work;
-  sched_getaffinity(0, sizeof job->affinity, &job->affinity);
-  // However this function ends, no helper may use `work` afterwards.
-  const std::shared_ptr<Job> until_the_end(job.get(), std::mem_fn(&Job::finish));
-  Pool& pool = Pool::of_this_process();
-  helpers = pool.start_threads(helpers);
-  for (int asked = 0; asked < helpers; ++asked) pool.post([job] { job->help(); });
-  work();
+int run_on_threads(int helpers, const Work& work) {
+  std::shared_ptr<Crew>& crew = per_thread<std::shared_ptr<Crew>>();
+  if (!crew || crew->generation != fork_generation()) crew = std::make_shared<Crew>();
+  helpers = crew->recruit(helpers);
+  crew->run(helpers, work);
   return helpers;
 }
 

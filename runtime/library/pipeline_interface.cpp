@@ -141,14 +141,15 @@ std::string PipelineInterface::address_of(const pipeline::View& view) const {
 }
 
 void PipelineInterface::write_starts(emit::CWriter& out, std::size_t step) const {
-  for (const std::size_t at : plan_.starting[step]) {
-    const Storage& storage = pipeline_.storages[at];
-    if (storage.contents) {
-      out.line("__builtin_memcpy({}, {} + {}, {});", address_of({at}), data_name, offsets_[at],
-               storage.bytes());
+  for (const auto& [storage, first, length, count, pitch] : plan_.starting[step]) {
+    out.open("for (int64_t k = 0, byte = {}; k < {}; ++k, byte += {})", first, count, pitch);
+    if (pipeline_.storages[storage].contents) {
+      out.line("__builtin_memcpy({} + byte, {} + {} + byte, {});", address_of({storage}), data_name,
+               offsets_[storage], length);
     } else {
-      out.line("__builtin_memset({}, 0, {});", address_of({at}), storage.bytes());
+      out.line("__builtin_memset({} + byte, 0, {});", address_of({storage}), length);
     }
+    out.close();
   }
 }
 

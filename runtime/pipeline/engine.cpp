@@ -22,7 +22,7 @@ Specialized as_traced(const Definition& pipeline) {
 
 }  // namespace
 
-Engine::Engine(Definition pipeline) : pipeline_(std::move(pipeline)), plan_(make_plan(pipeline_)) {
+Engine::Engine(Definition pipeline) : pipeline_(std::move(pipeline)), plan_(make_plan(pipeline_)), proved_work_(pipeline_.steps.size()) {
   for (const Step& step : pipeline_.steps) {
     step_names_.push_back(pipeline_.step_name(step_names_.size()));
     most_arguments_ = std::max(most_arguments_, step.arguments.size());
@@ -87,12 +87,15 @@ void Engine::place_storages(const Call& call, Workspace& workspace) const {
 }
 
 void Engine::start_temporaries(std::size_t step, const Workspace& workspace) const {
-  for (const std::size_t at : plan_.starting[step]) {
-    const Storage& storage = pipeline_.storages[at];
-    if (storage.contents) {
-      std::memcpy(workspace.addresses[at], storage.contents->address(), storage.bytes());
-    } else {
-      std::memset(workspace.addresses[at], 0, storage.bytes());
+  for (const auto& [storage, first, length, count, pitch] : plan_.starting[step]) {
+    const std::optional<sf::Buffer>& contents = pipeline_.storages[storage].contents;
+    for (std::int64_t at = first, left = count; left > 0; at += pitch, --left) {
+      std::byte* const to = workspace.addresses[storage] + at;
+      if (contents) {
+        std::memcpy(to, static_cast<const std::byte*>(contents->address()) + at, length);
+      } else {
+        std::memset(to, 0, length);
+      }
     }
   }
 }
@@ -102,10 +105,30 @@ std::byte* Engine::address_of(const View& view, const Workspace& workspace) cons
                          view.start);
 }
 
+runtime::Threading Engine::threading_for(const Call& call, const Code& executables) const {
+  if (parallel_work_ < 0) {
+    double work = 0;
+    for (std::size_t at = 0; const Step& step : pipeline_.steps) {
+      const runtime::Executable& executable = *executables[at++];
+      const std::vector<ir::RawArgument> sizes = step.sizes();
+      if (const ir::Invocation invocation{step.grid, sizes}; invocation.programs() > 1)
+        work += executable.most_work(invocation);
+    }
+    parallel_work_ = work;
+  }
+  // The helpers stay awake through a long call, and so even its short steps gain from them.
+  constexpr double long_call = 2e8, short_step = 3e5;
+  runtime::Threading threading{.most = call.how.threads};
+  if (parallel_work_ >= long_call) threading.least_work = short_step;
+  return threading;
+}
+
 Ending Engine::run(const Call& call, Workspace& workspace) const {
   const Code& executables = code(call.how);
   fit(workspace);
   place_storages(call, workspace);
+
+  runtime::Threading threading = call.tiles ? runtime::Threading() : threading_for(call, executables);
 
   Ending ending;
   for (const Step& step : pipeline_.steps) {
@@ -117,8 +140,9 @@ Ending Engine::run(const Call& call, Workspace& workspace) const {
 
     const runtime::Executable& executable = *executables[ending.step];
     const ir::Invocation invocation{step.grid, arguments, call.how.cancellation};
+    threading.proved_work = &proved_work_[ending.step];
     const ir::Outcome outcome = call.tiles ? executable.run_prepared(invocation, *call.tiles)
-                                           : executable.run(invocation, {.most = call.how.threads});
+                                           : executable.run(invocation, threading);
     if (call.times) call.times->push_back(Clock::now() - start);
     if (outcome.trap || outcome.cancelled) {
       ending.trap = outcome.trap;

@@ -59,6 +59,7 @@ class Engine {
  private:
   void place_storages(const Call& call, Workspace& workspace) const;
   void start_temporaries(std::size_t step, const Workspace& workspace) const;
+  runtime::Threading threading_for(const Call& call, const Code& executables) const;
   std::byte* address_of(const View& view, const Workspace& workspace) const;
 
   const Definition pipeline_;
@@ -66,6 +67,8 @@ class Engine {
   std::vector<std::string> step_names_;
   std::size_t most_arguments_ = 0;
   mutable std::array<WriteOnce<Code>, 3> code_;  // by backend
+  mutable std::atomic<double> parallel_work_ = -1;  // of the steps that have several programs
+  mutable std::vector<std::atomic<double>> proved_work_;  // by step
 };
 
 }  // namespace sfjit::pipeline

@@ -21,11 +21,11 @@ Elements::interval_type run_of(const Interval& elements) {
 struct Use {
   Lifetime life{0, INT32_MAX, -1};
   Elements stored{};
-  bool shows_start = false;  // whether what it starts with can be read
+  Elements exposed{};  // which can be read while they are as they started
 
   void touch(int step) { life = {0, std::min(life.first, step), step}; }
   void read(const View& view) {
-    shows_start = shows_start || !contains(stored, run_of(view.elements()));
+    if (view.size > 0) exposed += Elements(run_of(view.elements())) - stored;
   }
 };
 
@@ -60,12 +60,40 @@ std::vector<Use> uses_of(const Definition& pipeline) {
   return uses;
 }
 
+/// A few that cover the elements.
+std::vector<Stripes> stripes_of(const Elements& elements, std::size_t storage, std::int64_t each) {
+  // Filling so many bytes takes no longer than skipping them.
+  constexpr std::int64_t shortest_gap = 256;
+  constexpr std::size_t most_stripes = 16;
+  std::vector<Stripes> runs;
+  for (const auto& run : elements) {
+    const std::int64_t begin = first(run) * each, end = (last(run) + 1) * each;
+    if (runs.empty() || begin - runs.back().first - runs.back().length >= shortest_gap)
+      runs.push_back({storage, begin, 0});
+    runs.back().length = end - runs.back().first;
+  }
+  std::vector<Stripes> all;
+  for (const Stripes& run : runs) {
+    if (!all.empty() && all.back().length == run.length) {
+      Stripes& before = all.back();
+      if (before.count == 1) before.pitch = run.first - before.first;
+      if (run.first == before.first + before.count * before.pitch) {
+        ++before.count;
+        continue;
+      }
+    }
+    all.push_back(run);
+  }
+  if (all.size() <= most_stripes) return all;
+  return {{storage, runs[0].first, runs.back().first + runs.back().length - runs[0].first}};
+}
+
 }  // namespace
 
 Plan make_plan(const Definition& pipeline, std::span<const std::int64_t> scratch_bytes) {
   // The last entry of `starting` is for what only the outputs read.
   Plan plan{.homes = std::vector<Home>(pipeline.storages.size()),
-            .starting = std::vector<std::vector<std::size_t>>(pipeline.steps.size() + 1)};
+            .starting = std::vector<std::vector<Stripes>>(pipeline.steps.size() + 1)};
   for (std::size_t output = 0; output < pipeline.outputs.size(); ++output) {
     const View& view = pipeline.output_views[output];
     const Storage& storage = pipeline.storages[view.storage];
@@ -85,7 +113,8 @@ Plan make_plan(const Definition& pipeline, std::span<const std::int64_t> scratch
   for (std::size_t at = 0; at < uses.size(); ++at) {
     const Lifetime& life = uses[at].life;
     if (pipeline.storages[at].role != Storage::Role::temporary || life.last < 0) continue;
-    if (uses[at].shows_start) plan.starting[life.first].push_back(at);
+    std::ranges::copy(stripes_of(uses[at].exposed, at, size_in_bytes(pipeline.storages[at].type)),
+                      std::back_inserter(plan.starting[life.first]));
     if (!plan.homes[at].output)
       blocks[at] = {aligned(pipeline.storages[at].bytes()), life.first, life.last};
   }

@@ -14,11 +14,17 @@ struct Home {
   std::int64_t offset = 0;  // otherwise, in the arena
 };
 
+/// Some runs of a temporary's bytes, evenly spaced, as the padding of an image's rows is.
+struct Stripes {
+  std::size_t storage;
+  std::int64_t first, length, count = 1, pitch = 0;
+};
+
 struct Plan {
   std::vector<Home> homes;  // by storage
-  /// By step: the temporaries that get their contents, or zeros, before it. One that the steps fill
-  /// before they could tell is not among them.
-  std::vector<std::vector<std::size_t>> starting;
+  /// By step: what gets its contents, or zeros, before it. That leaves out what the steps fill before
+  /// they could tell.
+  std::vector<std::vector<Stripes>> starting;
   std::vector<std::size_t> copied_outputs;    // after the last step, from their views
   std::vector<std::int64_t> scratch_offsets;  // by step
   std::int64_t arena_bytes = 0;

@@ -1,6 +1,7 @@
 // A store's offset is split into terms over different variables, each of which takes every value
 // of its range. If no term's step is more than one past what the smaller ones reach together, as
-// with digits, the offset takes every value of its range too.
+// with digits, the offset takes every value of its range too. The terms with larger steps repeat
+// that run, as for the rows of an image within its padding.
 #include "analysis/coverage.hpp"
 
 #include <optional>
@@ -14,6 +15,8 @@ namespace {
 using ir::Op;
 using ir::Opcode;
 using ir::ValueId;
+
+constexpr int most_runs = 4096;  // of a buffer
 
 /// The range of each term, by the size of its step.
 using Terms = std::multimap<Wide, Interval>;
@@ -32,19 +35,60 @@ std::optional<Interval> dense_range(const Terms& terms) {
   return reached;
 }
 
+/// The values of a sum, as runs. It gives none if they are too many.
+std::vector<Interval> runs_of(const Terms& terms, const Interval& start) {
+  std::vector runs{start};
+  for (const auto& [step, range] : terms) {
+    if (range.is_point() || (runs.size() == 1 && step <= runs[0].width() + 1)) {
+      for (Interval& run : runs) run = run + range;
+      continue;
+    }
+    if ((range.width() / step + 1) * std::ssize(runs) > most_runs) return {};
+    std::vector<Interval> repeated;
+    for (Wide shift = range.low; shift <= range.high; shift += step) {
+      for (const Interval& run : runs) repeated.push_back(run + Interval::of(shift));
+    }
+    runs = std::move(repeated);
+  }
+  return runs;
+}
+
+/// The offsets of some stores: each sum of the terms, plus each value of `start`.
+struct Offsets {
+  Terms terms;
+  Interval start;
+
+  /// Takes in a store to the neighbours of these elements, as for the channels of a pixel.
+  bool absorbs(const Offsets& other) {
+    const bool adjoins = other.start.low == start.high + 1 || other.start.high == start.low - 1;
+    if (!adjoins || terms != other.terms) return false;
+    start = start.hull(other.start);
+    return true;
+  }
+};
+
 class Coverage {
  public:
   Coverage(const ir::Kernel& kernel, const ir::Invocation& invocation)
       : kernel_(kernel), model_(kernel, invocation) {}
 
   std::vector<std::vector<Interval>> run() {
-    std::vector<std::vector<Interval>> stored(kernel_.parameters.size());
+    std::vector<std::vector<Offsets>> stores(kernel_.parameters.size());
     for (ValueId id = 0; id < kernel_.size(); ++id) {
       const Op& op = kernel_[id];
       if (op.opcode == Opcode::loop) loops_.push_back(trips_of(id));
       if (op.opcode == Opcode::end) loops_.pop_back();
       if (op.opcode != Opcode::store || !std::ranges::all_of(loops_, &Trips::are_certain)) continue;
-      if (const auto elements = elements_of(op)) stored[op.immediate].push_back(*elements);
+      std::vector<Offsets>& own = stores[op.immediate];
+      const std::optional<Offsets> offsets = offsets_of(op);
+      if (offsets && (own.empty() || !own.back().absorbs(*offsets))) own.push_back(*offsets);
+    }
+    std::vector<std::vector<Interval>> stored(stores.size());
+    for (std::size_t at = 0; at < stores.size(); ++at) {
+      for (const auto& [terms, start] : stores[at]) {
+        if (stored[at].size() < most_runs)
+          std::ranges::copy(runs_of(terms, start), std::back_inserter(stored[at]));
+      }
     }
     return stored;
   }
@@ -121,7 +165,7 @@ class Coverage {
     return terms;
   }
 
-  std::optional<Interval> elements_of(const Op& store) const {
+  std::optional<Offsets> offsets_of(const Op& store) const {
     auto [left, constant] = model_.value(store.inputs[0]);
     const auto limits = limits_of(store);
     if (!limits || !constant.is_point() ||
@@ -136,8 +180,7 @@ class Coverage {
       add_term(terms, factor, range);
     }
     terms.merge(terms_of(left, store.type.shape));
-    const auto offsets = dense_range(terms);
-    return offsets ? std::optional(*offsets + constant) : std::nullopt;
+    return Offsets{std::move(terms), constant};
   }
 
   const ir::Kernel& kernel_;

@@ -72,6 +72,7 @@ std::string_view pattern(Expr node) {
       return node->type.element == Element::i32 ? "({3})SF_PAIR_DOT({4}, {0}, {1})"
                                                 : "SF_WIDE_PAIR_DOT(({3}){0}, ({3}){1})";
     case Op::saturating_pack: return "({3})SF_SATURATING_PACK({5}, {0}, {1})";
+    case Op::high_mul: return "({3})SF_HIGH_MUL({4}, {0}, {1})";
     case Op::unsigned_high_mul:
       return "({3})SF_UNSIGNED_HIGH_MUL({4}, SF_UNSIGNED({3}, {0}), SF_UNSIGNED({3}, {1}))";
     case Op::doubling_high_mul: return "SF_DOUBLING_HIGH_MUL({0}, {1})";

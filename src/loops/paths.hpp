@@ -59,6 +59,7 @@ namespace sfjit::loops {
   PATH(packed,          "packed ahead, in the order in which a sum takes it", "")                  \
   PATH(packed_once,     "packed once, while compiling", "")                                        \
   PATH(paired_products, "products that are added in pairs", "")                                    \
+  PATH(high_half,       "the high half of a product, in 16-bit lanes", "")                         \
   PATH(bounded_weights, "in 32-bit lanes, if its weights are small enough", "")                    \
   PATH(split_sum,       "a wide sum, in two parts of 32 bits", "")                                 \
   PATH(wide_lanes,      "in 64-bit lanes",                                                         \

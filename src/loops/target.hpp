@@ -27,7 +27,7 @@ enum Feature : unsigned {
   masks = 1 << 0,            // selects and partial stores are one instruction, and so is `permute`
   byte_permutes = 1 << 1,    // `permute_bytes`
   sign_transfers = 1 << 2,   // `transfer_sign`, on up to 16 lanes
-  pair_dots = 1 << 3,        // `pair_dot` and `unsigned_high_mul`
+  pair_dots = 1 << 3,        // `pair_dot`, `high_mul` and `unsigned_high_mul`
   fused_pair_dots = 1 << 4,  // `pair_dot_add`
   widening_muls = 1 << 5,    // `widening_mul` and `doubling_high_mul`
   wide_muls = 1 << 6,        // a product of 64-bit lanes is one instruction

@@ -54,6 +54,7 @@ void bound_sums(loops::Function& function);
 void pair_products(loops::Function& function);
 void split_sums(loops::Function& function);
 void lower_divisions(loops::Function& function);
+void take_high_halves(loops::Function& function);
 void narrow_lanes(loops::Function& function);
 void select_instructions(loops::Function& function);
 void predict_clamps(loops::Function& function);

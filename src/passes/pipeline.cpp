@@ -59,6 +59,7 @@ constexpr std::array after_fusion{
     // The parts of a wide factor are narrow enough to pair.
     PASS(pair_products),
     PASS(lower_divisions),
+    PASS(take_high_halves),
     PASS(narrow_lanes),
     PASS(select_instructions),
     PASS(predict_clamps),

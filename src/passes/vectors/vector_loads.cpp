@@ -222,7 +222,8 @@ Expr VectorBody::windowed(const Load& load, Path path) {
                                 *analysis::constant_difference(graph_, first_base, base));
   const Expr index = graph_.bounded(
       graph_.convert(graph_.sub(vector(own), vector(start)), Element::i16), {0, window->size - 1});
-  if (is_in_halves) return pick_known(memory, first->immediate, window->size, index);
+  if (memory.contents && first->constant())
+    return pick_known(memory, first->immediate, window->size, index);
 
   std::vector<Expr> chunks;
   for (std::int64_t done = 0; done < window->size; done += strip_.lanes) {
@@ -235,7 +236,7 @@ Expr VectorBody::windowed(const Load& load, Path path) {
   return pick_by_index(chunks, index);
 }
 
-/// Ints of 32 bits that are known while compiling are picked as two halves of 16.
+/// Ints that are known while compiling are picked from constants, and those of 32 bits as two halves.
 Expr VectorBody::pick_known(const Memory& memory, std::int64_t first, std::int64_t count,
                             Expr index) {
   const ir::Table& contents = *memory.contents;
@@ -248,8 +249,9 @@ Expr VectorBody::pick_known(const Memory& memory, std::int64_t first, std::int64
             contents[std::clamp<std::int64_t>(at, 0, contents.size() - 1)] >> shift));
       chunks.push_back(graph_.numbers(codes, Element::i16));
     }
-    return graph_.convert(pick_by_index(chunks, index), Element::i32);
+    return graph_.convert(pick_by_index(chunks, index), memory.element);
   };
+  if (memory.element == Element::i16) return half(0);
   const Expr low = graph_.make(Op::bit_and, half(0), 0xFFFF);
   return graph_.bounded(graph_.add(graph_.make(Op::shl, half(16), 16), low), memory.range);
 }

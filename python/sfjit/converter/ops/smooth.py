@@ -19,7 +19,8 @@ if TYPE_CHECKING:
     from ..limits import Limits
     from ..step import Step
 
-BITS = 17, 30  # by precision, of the operand and of the result
+# By precision, of the result and of the operand. The first keeps to 16-bit lanes.
+BITS, OPERAND_BITS = (13, 17, 30), (15, 17, 30)
 # The degrees and the pieces to try. Short tables stay in registers, and long ones take gathers.
 SHAPES = [*((degree, pieces) for degree in range(2, 8) for pieces in (16, 32)),
           *((4, 64 << k) for k in range(7))]
@@ -35,6 +36,8 @@ class Fit:
 
 
 class Smooth(Function):
+    precisions = len(BITS)
+
     def __init__(self, operand: Node, function: Callable[[Array], Array],
                  ceiling: float = math.inf) -> None:
         """A function with a ceiling levels off at both ends, and so takes any operand."""
@@ -59,8 +62,11 @@ class Smooth(Function):
 
     def variance(self, precision: int, values: Values, result: Array, limits: Limits) -> Array:
         reach, _ = self.reach(limits, limits.worst.get(self.operands[0], 1e9), precision)
-        return np.asarray(((self.slope(values[0]) * reach)**2 + limits.worst[self]**2)
-                          * 4.0**(1 - BITS[precision]))
+        moved = self.slope(values[0]) * math.ldexp(reach, 1 - OPERAND_BITS[precision])
+        return np.asarray(moved**2 + math.ldexp(limits.worst[self], 1 - BITS[precision])**2)
+
+    def cost(self, precision: int) -> float:
+        return self.size * (0, 1, 3)[precision]
 
     def reach(self, limits: Limits, worst: float, precision: int) -> tuple[float, bool]:
         """The magnitude of the operands that it takes, and whether it is flat beyond that."""
@@ -106,7 +112,7 @@ class Smooth(Function):
 
     def lower(self, step: Step) -> Fixed:
         precision, operand = step.precision(self), self.operands[0]
-        bits, value = BITS[precision], step.value(operand)
+        bits, value = OPERAND_BITS[precision], step.value(operand)
         reach, is_flat = self.reach(step.limits, value.worst, precision)
         # A function that grows fast would leave few bits for the values that it mostly has.
         highest = 256 * step.limits.of(self, math.inf)
@@ -129,7 +135,7 @@ class Smooth(Function):
         position = sf.clamp(value.ints, first, last) - first
         position = (position << bits - length if length <= bits
                     else (position >> length - bits + 1 << 1) + 1)
-        scale = math.ldexp(fit.peak, -bits - 1)
+        scale = math.ldexp(fit.peak, -BITS[precision] - 1)
         tables = [step.table(np.rint(each / scale)) for each in fit.coefficients]
         ints = kernels.piecewise(tables, position, bits - fit.pieces.bit_length() + 1)
-        return Fixed(ints, scale, 2**(bits + 1) + 2 * len(tables))
+        return Fixed(ints, scale, 2**(BITS[precision] + 1) + 2 * len(tables))
