@@ -109,7 +109,8 @@ struct Loaded {
 Loaded load(const Request& request);
 
 /// A shortcut leads to a unit's code from what its source was made of, so that a later process need
-/// not make the source again. It holds for this build of sfjit only, and so one with no ID has none.
+/// not make the source again. It holds for this build of sfjit only, and so one with no ID has
+/// none.
 struct Shortcut {
   /// `blank` is the unit without its source.
   static std::optional<Shortcut> from(std::span<const std::string_view> origin, const Unit& blank);

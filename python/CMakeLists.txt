@@ -15,6 +15,9 @@ foreach(module IN LISTS modules)
   install(FILES ${module} DESTINATION ${folder} ${in_wheel})
 endforeach()
 
+configure_file(sfjit-convert.in ${PROJECT_BINARY_DIR}/bin/sfjit-convert @ONLY
+  FILE_PERMISSIONS OWNER_READ OWNER_WRITE OWNER_EXECUTE GROUP_READ GROUP_EXECUTE WORLD_READ WORLD_EXECUTE)
+
 file(GLOB sources CONFIGURE_DEPENDS binding/*.cpp)
 list(FILTER sources EXCLUDE REGEX "/(core|files).cpp$")
 add_library(sfjit_binding STATIC ${sources})

@@ -36,6 +36,9 @@ def metadata() -> str:
               f"Summary: {PROJECT['description']}",
               f"Requires-Python: {PROJECT['requires-python']}",
               *(f"Requires-Dist: {each}" for each in PROJECT["dependencies"]),
+              *(line for extra, needs in PROJECT["optional-dependencies"].items()
+                for line in [f"Provides-Extra: {extra}",
+                             *(f'Requires-Dist: {each}; extra == "{extra}"' for each in needs)]),
               "Description-Content-Type: text/markdown"]
     return "\n".join([*fields, "", (ROOT / PROJECT["readme"]).read_text("utf-8")])
 
@@ -55,6 +58,8 @@ def prepare_metadata_for_build_wheel(metadata_directory: str,
     (folder / "METADATA").write_text(metadata(), "utf-8")
     (folder / "WHEEL").write_text(
         f"Wheel-Version: 1.0\nGenerator: sfjit\nRoot-Is-Purelib: false\nTag: {TAG}\n")
+    (folder / "entry_points.txt").write_text("[console_scripts]\n" + "".join(
+        f"{name} = {function}\n" for name, function in PROJECT["scripts"].items()))
     return folder.name
 
 

@@ -6,6 +6,7 @@
 #include "analysis/independence.hpp"
 #include "interp/interpreter.hpp"
 #include "runtime/launch/cores.hpp"
+#include "runtime/launch/shares.hpp"
 #include "runtime/launch/thread_pool.hpp"
 #include "sfjit/policy.hpp"
 #include "support/cancellation.hpp"
@@ -23,46 +24,6 @@ struct Executable::Totals {
   std::uint64_t routes = 0;
   std::string warning{};  // for the caller's thread to give
 };
-
-namespace {
-
-/// Each thread starts on a stretch of its own, so that from step to step of a pipeline it finds its
-/// rows in its own cache. Then it helps with the others'.
-class Shares {
- public:
-  Shares(std::int64_t programs, int threads) : programs_(programs), left_(threads) {
-    for (int seat = 0; seat < threads; ++seat) left_[seat].stop = start_of(seat + 1);
-  }
-
-  /// Until there are none, or `run` gives false.
-  template <class Run>
-  void take(int seat, Run run) {
-    for (std::size_t turn = 0; turn < left_.size(); ++turn) {
-      const std::size_t at = (seat + turn) % left_.size();
-      const std::int64_t start = start_of(at);
-      // Shares shrink, so that a thread which starts late, or runs slowly, leaves little to wait
-      // for. They go out from the last to the first, so a wrong proof shows even on one thread.
-      for (std::int64_t stop = left_[at].stop; stop > start; stop = left_[at].stop) {
-        const std::int64_t first = stop - std::max<std::int64_t>((stop - start) / 4, 1);
-        if (left_[at].stop.compare_exchange_weak(stop, first) && !run(first, stop)) return;
-      }
-    }
-  }
-
- private:
-  struct alignas(64) Left {
-    std::atomic<std::int64_t> stop;
-  };
-
-  std::int64_t start_of(std::size_t seat) const {
-    return programs_ * static_cast<std::int64_t>(seat) / std::ssize(left_);
-  }
-
-  std::int64_t programs_;
-  std::vector<Left> left_;
-};
-
-}  // namespace
 
 /// Runs ranges of programs on one thread.
 class Executable::Worker {

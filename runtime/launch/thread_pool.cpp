@@ -60,12 +60,11 @@ class Pool {
   std::atomic<int> size_ = 0;
 };
 
-using Clock = std::chrono::steady_clock;
-
-/// Whether the condition came to hold soon. Falling asleep and waking would take longer than that.
+/// Whether the condition came to hold soon. Falling asleep and waking would take about as long.
 template <class Condition>
 bool spin_until(Condition holds) {
-  constexpr std::chrono::microseconds busy(5), patience(200);
+  using Clock = std::chrono::steady_clock;
+  constexpr std::chrono::microseconds busy(20), patience(200);
   for (const Clock::time_point start = Clock::now(); !holds();) {
     const Clock::duration waited = Clock::now() - start;
     if (waited > patience) return false;
@@ -111,7 +110,11 @@ class Crew : public std::enable_shared_from_this<Crew> {
 
   void serve() noexcept {
     std::uint32_t done = 0, seen = 0;
-    while (spin_until([&] { return ((seen = gate_) & is_open) != 0 && (seen & ~working) != done; })) {
+    const auto has_new_job = [&] {
+      seen = gate_;
+      return (seen & is_open) != 0 && (seen & ~working) != done;
+    };
+    while (spin_until(has_new_job)) {
       if (!gate_.compare_exchange_strong(seen, seen + 1)) continue;
       done = seen & ~working;
       const int seat = seats_--;
@@ -130,8 +133,8 @@ class Crew : public std::enable_shared_from_this<Crew> {
     (*work_)(seat);
   }
 
-  std::atomic<std::uint32_t> gate_ = 0;
-  std::atomic<int> seats_ = 0, members_ = 0;
+  alignas(64) std::atomic<std::uint32_t> gate_ = 0;
+  alignas(64) std::atomic<int> seats_ = 0, members_ = 0;
   const Work* work_ = nullptr;
   cpu_set_t affinity_{};
 };

@@ -2,6 +2,7 @@
 
 #include <cstring>
 
+#include "runtime/launch/cores.hpp"
 #include "runtime/launch/policy.hpp"
 #include "runtime/pipeline/specialize.hpp"
 #include "support/cancellation.hpp"
@@ -22,7 +23,10 @@ Specialized as_traced(const Definition& pipeline) {
 
 }  // namespace
 
-Engine::Engine(Definition pipeline) : pipeline_(std::move(pipeline)), plan_(make_plan(pipeline_)), proved_work_(pipeline_.steps.size()) {
+Engine::Engine(Definition pipeline)
+    : pipeline_(std::move(pipeline)),
+      plan_(make_plan(pipeline_)),
+      proved_work_(pipeline_.steps.size()) {
   for (const Step& step : pipeline_.steps) {
     step_names_.push_back(pipeline_.step_name(step_names_.size()));
     most_arguments_ = std::max(most_arguments_, step.arguments.size());
@@ -68,13 +72,14 @@ void Engine::fit(Workspace& workspace) const {
   if (workspace.arguments.size() < most_arguments_) workspace.arguments.resize(most_arguments_);
 }
 
-void Engine::place_storages(const Call& call, Workspace& workspace) const {
-  char* const arena = workspace.arena.reserve(plan_.arena_bytes);
+void Engine::place_storages(const Call& call, bool is_shared, Workspace& workspace) const {
+  char* const arena =
+      workspace.arena.reserve(is_shared ? plan_.shared_arena_bytes : plan_.arena_bytes);
   const sf::Buffer* next_state = call.state.data();
   for (std::size_t at = 0; at < pipeline_.storages.size(); ++at) {
     const Storage& storage = pipeline_.storages[at];
     const Home& home = plan_.homes[at];
-    void* address = arena + home.offset;
+    void* address = arena + (is_shared ? home.shared_offset : home.offset);
     if (storage.role == Role::state) address = next_state++->address();
     if (storage.role == Role::constant && storage.contents) address = storage.contents->address();
     if (home.output) address = call.outputs[*home.output];
@@ -105,30 +110,31 @@ std::byte* Engine::address_of(const View& view, const Workspace& workspace) cons
                          view.start);
 }
 
-runtime::Threading Engine::threading_for(const Call& call, const Code& executables) const {
+bool Engine::is_long(const Code& executables) const {
   if (parallel_work_ < 0) {
-    double work = 0;
+    double total = 0;
     for (std::size_t at = 0; const Step& step : pipeline_.steps) {
-      const runtime::Executable& executable = *executables[at++];
       const std::vector<ir::RawArgument> sizes = step.sizes();
-      if (const ir::Invocation invocation{step.grid, sizes}; invocation.programs() > 1)
-        work += executable.most_work(invocation);
+      const ir::Invocation invocation{step.grid, sizes};
+      const double work = executables[at++]->most_work(invocation);
+      if (invocation.programs() > 1 && work >= runtime::Threading().least_work) total += work;
     }
-    parallel_work_ = work;
+    parallel_work_ = total;
   }
-  // The helpers stay awake through a long call, and so even its short steps gain from them.
-  constexpr double long_call = 2e8, short_step = 3e5;
-  runtime::Threading threading{.most = call.how.threads};
-  if (parallel_work_ >= long_call) threading.least_work = short_step;
-  return threading;
+  constexpr double long_call = 1e8;
+  return parallel_work_ >= long_call;
 }
 
 Ending Engine::run(const Call& call, Workspace& workspace) const {
   const Code& executables = code(call.how);
+  runtime::Threading threading{.most = call.how.threads};
+  const bool is_shared =
+      !call.tiles && is_long(executables) && runtime::thread_count(call.how.threads) > 1;
+  // The helpers stay awake through a long call, and so even its short steps gain from them.
+  constexpr double short_step = 1.5e6;
+  if (is_shared) threading.least_work = short_step;
   fit(workspace);
-  place_storages(call, workspace);
-
-  runtime::Threading threading = call.tiles ? runtime::Threading() : threading_for(call, executables);
+  place_storages(call, is_shared, workspace);
 
   Ending ending;
   for (const Step& step : pipeline_.steps) {

@@ -57,17 +57,18 @@ class Engine {
   Ending run(const Call& call, Workspace& workspace) const;
 
  private:
-  void place_storages(const Call& call, Workspace& workspace) const;
+  /// Whether enough of a call can run on threads to keep them busy.
+  bool is_long(const Code& executables) const;
+  void place_storages(const Call& call, bool is_shared, Workspace& workspace) const;
   void start_temporaries(std::size_t step, const Workspace& workspace) const;
-  runtime::Threading threading_for(const Call& call, const Code& executables) const;
   std::byte* address_of(const View& view, const Workspace& workspace) const;
 
   const Definition pipeline_;
   const Plan plan_;
   std::vector<std::string> step_names_;
   std::size_t most_arguments_ = 0;
-  mutable std::array<WriteOnce<Code>, 3> code_;  // by backend
-  mutable std::atomic<double> parallel_work_ = -1;  // of the steps that have several programs
+  mutable std::array<WriteOnce<Code>, 3> code_;           // by backend
+  mutable std::atomic<double> parallel_work_ = -1;        // of the large steps, once it is known
   mutable std::vector<std::atomic<double>> proved_work_;  // by step
 };
 

@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <boost/icl/interval_set.hpp>
+#include <map>
 
 #include "analysis/coverage.hpp"
 #include "support/layout.hpp"
@@ -88,6 +89,23 @@ std::vector<Stripes> stripes_of(const Elements& elements, std::size_t storage, s
   return {{storage, runs[0].first, runs.back().first + runs.back().length - runs[0].first}};
 }
 
+/// Each thread takes the same share of every step. If only blocks of one size reuse a place, it
+/// then writes to lines that no other core's cache holds.
+Layout lay_out_by_size(std::span<const Lifetime> blocks) {
+  std::map<std::int64_t, std::vector<std::size_t>> sizes;
+  for (std::size_t at = 0; at < blocks.size(); ++at) sizes[blocks[at].size].push_back(at);
+  Layout all{std::vector<std::int64_t>(blocks.size())};
+  for (const auto& [size, members] : sizes) {
+    std::vector<Lifetime> alike;
+    for (const std::size_t at : members) alike.push_back(blocks[at]);
+    const Layout own = lay_out_largest_first(alike);
+    for (std::size_t at = 0; at < members.size(); ++at)
+      all.offsets[members[at]] = all.size + own.offsets[at];
+    all.size += own.size;
+  }
+  return all;
+}
+
 }  // namespace
 
 Plan make_plan(const Definition& pipeline, std::span<const std::int64_t> scratch_bytes) {
@@ -126,7 +144,16 @@ Plan make_plan(const Definition& pipeline, std::span<const std::int64_t> scratch
     refuse("the temporaries of '{}' need {} MiB at once, over the limit of {} MiB", pipeline.name,
            layout.size >> 20, limits::pipeline_bytes >> 20);
   }
-  for (std::size_t at = 0; at < uses.size(); ++at) plan.homes[at].offset = layout.offsets[at];
+  constexpr std::int64_t most_growth = 4;
+  const Layout by_size = lay_out_by_size(blocks);
+  const bool is_affordable =
+      by_size.size <= std::min<std::int64_t>(most_growth * layout.size, limits::pipeline_bytes);
+  const Layout& shared = is_affordable ? by_size : layout;
+  for (std::size_t at = 0; at < uses.size(); ++at) {
+    plan.homes[at].offset = layout.offsets[at];
+    plan.homes[at].shared_offset = shared.offsets[at];
+  }
+  plan.shared_arena_bytes = shared.size;
   plan.scratch_offsets.assign(layout.offsets.begin() + std::ssize(uses), layout.offsets.end());
   plan.arena_bytes = layout.size;
   return plan;

@@ -25,7 +25,9 @@ class Table {
   /// A copy of the first entry stands before it, for an index that is -32768 where a code should
   /// be.
   const void* data() const { return bytes_.data() + size_in_bytes(element_); }
-  std::string_view bytes() const { return {reinterpret_cast<const char*>(bytes_.data()), bytes_.size()}; }
+  std::string_view bytes() const {
+    return {reinterpret_cast<const char*>(bytes_.data()), bytes_.size()};
+  }
   std::int64_t operator[](std::int64_t at) const { return read_element(element_, data(), at); }
   std::vector<std::int64_t> entries() const;
 

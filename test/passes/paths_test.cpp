@@ -112,6 +112,7 @@ const std::multimap<Path, std::string>& path_cases() {
       {Path::wide_lanes,
        "out[row * 32 + k] = sf.narrow(sf.dot(code(x[row * n + k]) * n, code(y[row * n + k])), 26)"},
       {Path::paired_products, "out[i] = sf.from_code(code(x[i]) * 30 + code(y[i]) * 20 >> 6)"},
+      {Path::high_half, "out[i] = sf.from_code(code(x[i]) * (code(y[i]) >> 3) >> 14)"},
       {Path::bounded_weights,
        "a, b, c = code(x[i]), code(x[i + n]), code(x[i + 7])\n"
        "out[i] = sf.from_code(code(y[0]) * a + code(y[1]) * b + code(y[2]) * c >> 16)"},

@@ -62,7 +62,7 @@ def test_an_ops_snr_is_that_of_its_own_result():
     def design(x):
         return np.tanh(x * 3) * np.arange(256)
 
-    fixed = sf.convert(design, NOISE, 50)
+    fixed = sf.convert(design, NOISE, 76)
     x = np.array([fixed.inputs[0].quantize(each).codes for each in NOISE]) * fixed.scales["x"]
     rows = {row.op: row for row in fixed.report().rows}
     assert rows["input x"].snr_db == pytest.approx(snr_db(x, NOISE), abs=0.01)

@@ -10,12 +10,13 @@ unset PYTHONPATH
 "$work/venv/bin/pip" install -q --no-index --config-settings build-dir="$SFJIT_BUILD" -e .
 (cd "$work" && venv/bin/python -c "import os, sfjit; assert os.path.realpath(sfjit.__file__).startswith('$OLDPWD')")
 "$work/venv/bin/pip" uninstall -qy sfjit
-cp -r examples/transformer "$work"
+cp -r examples/digits examples/transformer "$work"
 cd "$work"
 venv/bin/pip install -q --no-index sfjit-*.whl
 
 if readelf -d venv/lib/*/site-packages/sfjit/*.so* | grep RUNPATH; then exit 1; fi
 venv/bin/python transformer/demo.py
+venv/bin/sfjit-convert digits/digits.onnx --samples digits/images.npy -o digits.sfp
 venv/bin/python - <<'END'
 import importlib.metadata, pathlib, sys
 import sfjit as sf

@@ -23,7 +23,7 @@ class Idioms {
     (this->*random_.pick({&Idioms::filter, &Idioms::filter, &Idioms::channels, &Idioms::edge,
                           &Idioms::resample, &Idioms::recurrence, &Idioms::cancelling_terms,
                           &Idioms::weighted_sum, &Idioms::normalize, &Idioms::tree,
-                          &Idioms::flat_image, &Idioms::own_rows}))();
+                          &Idioms::flat_image, &Idioms::own_rows, &Idioms::polynomial}))();
   }
 
  private:
@@ -403,6 +403,18 @@ class Idioms {
                     return d_.op(opcode,
                                  {before, d_.op(Opcode::abs, {load(0, add(first, column), live)})});
                   }));
+  }
+
+  /// By Horner's rule, on factors that have more or less room within 16 bits.
+  void polynomial() {
+    const auto shifted = [&](const Term& value, std::int64_t least, std::int64_t most) {
+      return d_.op(Opcode::shr, {value, literal(random_.between(least, most))});
+    };
+    const Term x = shifted(wide(d_.value(DType::sf16)), 0, 7);
+    Term total = shifted(wide(d_.value(DType::sf16)), 0, 4);
+    for (std::int64_t left = random_.between(1, 3); left > 0; --left)
+      total = add(shifted(mul(total, x), 9, 18), literal(random_.between(-999, 999)));
+    finish(d_.clamped(total));
   }
 
   void tree() {

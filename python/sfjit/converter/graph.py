@@ -67,6 +67,7 @@ class Node:
     fills_its_bits = False  # and so is this: whether its scale will be as fine as its limit allows
     # A magnitude that no input can take it beyond, and that its format always has room for.
     ceiling = math.inf
+    drift = 0.0  # a magnitude that it may creep to, over more steps than the samples show
     most_elements = MOST_ELEMENTS
     loop: Loop | None = None
     fed_by: Node | None = None  # a later node, whose value comes round to be this one's

@@ -5,6 +5,7 @@ import math
 
 from .calibration import Statistics
 from .graph import Constant, Graph, Input, Node
+from .ops.shapes import Assembled, Copy, View
 
 HEADROOM = 2  # over the samples' peak, for an input and for what is linear in it
 MOST_HEADROOM = 16
@@ -19,6 +20,16 @@ def tidy(limit: float) -> float:
     """Rounded up to a few bits, so that the last digits of a sum cannot change a pipeline."""
     mantissa, exponent = math.frexp(limit)
     return math.ldexp(math.ceil(mantissa * 64 - 1e-6) / 64, exponent)
+
+
+def drifts(graph: Graph) -> dict[Node, float]:
+    """What moves a value has room for its drift too, also once that has come round again."""
+    found = {node: node.drift for node in graph.nodes}
+    for node in graph.nodes * 2:
+        sources = ([node.fed_by] if node.fed_by else node.pieces if isinstance(node, Assembled) else
+                   node.operands if isinstance(node, View | Copy) else [])
+        found[node] = max([node.drift, *(found[each] for each in sources)])
+    return found
 
 
 class Limits:
@@ -52,6 +63,8 @@ class Limits:
                 default=0 if isinstance(node, Constant) else 1)
             if 0 < node.ceiling < math.inf:
                 self._expected[node], degrees[node] = node.ceiling * OVERSHOOT, 0
+        for node, drift in drifts(graph).items():
+            self._expected[node] = max(self._expected[node], drift)
         self._expected |= {node: self._expected[node.fed_by] for node in graph.nodes if node.fed_by}
         for given, magnitude in ranges.items():
             self._expected[given] = magnitude
@@ -62,6 +75,9 @@ class Limits:
         limit = self._expected[node] * spare
         reach = max(limit, self._expected[node] * PROOF_REACH * self.aims_at_proof)
         return worst if 0 < worst <= reach else limit
+
+    def holds_worst(self, node: Node) -> bool:
+        return self.of(node) >= self.worst[node]
 
     def around(self, node: Node) -> float:
         """The greatest of its own and its variable operands', for a sum and the like."""

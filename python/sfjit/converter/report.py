@@ -12,7 +12,7 @@ from .graph import Graph, Node, Op
 from .measuring import Measurement
 from .ops.shapes import View
 
-HEADINGS = "line", "op", "format", "SNR, dB", "saturated", "time"
+HEADINGS = "op", "format", "SNR, dB", "saturated", "time"
 IS_TEXT = False, True, True, False, False, False
 WIDTH, HEIGHT, MARGIN = 560, 180, 36  # of the plot
 
@@ -30,7 +30,7 @@ class Row(NamedTuple):
     time: float
 
     def cells(self, is_elsewhere: bool) -> list[str]:
-        return [f"{os.path.basename(self.file)}:" * is_elsewhere + str(self.line), self.op,
+        return [f"{os.path.basename(self.file)}:" * is_elsewhere + str(self.line or ""), self.op,
                 self.format, "exact" if self.snr_db == math.inf else f"{self.snr_db:.1f}",
                 str(self.saturated or ""), f"{self.time:.0%}" if self.time else ""]
 
@@ -44,6 +44,7 @@ class ConversionReport:
     rows: list[Row]
     outputs: dict[str, float]
     seconds: float  # of a call, without quantizing
+    numbered: str = "line"  # or "node", in a network
 
     @property
     def snr_db(self) -> float:
@@ -64,8 +65,8 @@ class ConversionReport:
                 for row, place, last in zip(self.rows, places, [None, *places])]
 
     def __repr__(self) -> str:
-        table = [(list(HEADINGS), ""), *self._table()]
-        widths = [max(len(cells[at]) for cells, _ in table) for at in range(len(HEADINGS))]
+        table = [([self.numbered, *HEADINGS], ""), *self._table()]
+        widths = [max(len(cells[at]) for cells, _ in table) for at in range(len(IS_TEXT))]
         return "\n".join([self._summary(), *(("  ".join(
             cell.ljust(width) if is_text else cell.rjust(width)
             for cell, width, is_text in zip(cells, widths, IS_TEXT)) + f" | {text}").rstrip()
@@ -80,7 +81,8 @@ class ConversionReport:
 
         body = "".join(row("td", cells, text) for cells, text in self._table())
         return (f'<div class="tex2jax_ignore mathjax_ignore"><p>{escape(self._summary())}</p>\n'
-                f'<table>\n{row("th", list(HEADINGS), "")}{body}</table>\n{self._plot()}</div>')
+                f'<table>\n{row("th", [self.numbered, *HEADINGS], "")}{body}</table>\n'
+                f'{self._plot()}</div>')
 
     def _plot(self) -> str:
         """The SNR along the graph. An exact op is at the top."""
@@ -97,7 +99,8 @@ class ConversionReport:
             f'y="{y(level) + 4:.1f}" text-anchor="end">{level}</text>'
             for level in range(low, high + 1, 10 * math.ceil((high - low) / 80)))
         dots = "".join(f'<circle cx="{x:.1f}" cy="{own:.1f}" r="3.5" fill="#27b"><title>'
-                       f"{escape(row.op)}, line {row.line}: {row.snr_db:.1f} dB</title></circle>"
+                       f"{escape(row.op)}, {self.numbered} {row.line}: {row.snr_db:.1f} dB</title>"
+                       "</circle>"
                        for (x, own), row in zip(points, self.rows))
         path = " ".join(f"{x:.1f},{own:.1f}" for x, own in points)
         return (f'<svg width="{WIDTH}" height="{HEIGHT}" font-size="11" fill="currentColor" '
@@ -126,4 +129,5 @@ def make_report(graph: Graph, measured: Measurement, times: list[float],
     rows = [Row(op.name, op.place.file.name, op.place.line, op.place.text, format_of(op.result),
                 measured.snrs[op.result], measured.saturations[op], shares[op]) for op in graph.ops]
     return ConversionReport(graph.name, calls, rows, {
-        name: measured.snrs[node] for name, node in graph.outputs.items()}, sum(times))
+        name: measured.snrs[node] for name, node in graph.outputs.items()}, sum(times),
+        "node" if graph.ops[0].label else "line")

@@ -18,13 +18,14 @@ from .launches import pipeline_of
 from .limits import Limits
 from .lowering import Lowering
 from .measuring import Measurement, decibels, measure
+from .ops.layers import Layer
 from .progress import Progress
 from .samples import Samples
 
 # The budget errs on the safe side, so the first plan may foresee this much more noise.
 OPTIMISM_DB = 6
 MARGIN_DB = 1  # for data that are new, once any tensor has had to grow
-MOST_DOUBT_DB = 4
+MOST_DOUBT_DB = 6
 MOST_TRIES, MOST_HALVINGS, SHORTEST_STEP_DB = 6, 3, 1.5
 
 
@@ -37,21 +38,27 @@ class Attempt:
     assured_db: float  # the same, less what may be luck
 
 
-class Noise:
-    """An output's errors."""
+class Comparison:
+    """Of an output with what it should be."""
 
     def __init__(self) -> None:
-        self.energy, self._fourth_powers = 0.0, 0.0
+        self._squares, self._fourth_powers = np.zeros(2), np.zeros(2)  # of the signal and the noise
 
-    def add(self, errors: Array) -> None:
-        self.energy += energy(errors)
-        self._fourth_powers += energy(np.abs(errors)**2)
+    def add(self, result: Array, exact: Array) -> None:
+        both = exact, result - exact
+        self._squares += [energy(each) for each in both]
+        self._fourth_powers += [energy(np.abs(each)**2) for each in both]
+
+    @property
+    def snr_db(self) -> float:
+        return decibels(*self._squares)
 
     @property
     def doubt_db(self) -> float:
-        """Two standard errors of the energy. That is much where a few errors make up most of it,
-        as with the scores of a classifier."""
-        spread = math.sqrt(self._fourth_powers) / (self.energy or 1)
+        """Two standard errors of the SNR. That is much where a few elements make up most of the
+        signal or of the noise, as with the scores of a classifier or a detector."""
+        with np.errstate(all="ignore"):
+            spread = math.sqrt(np.nansum(self._fourth_powers / self._squares**2))
         return min(2 * spread * 10 / math.log(10), MOST_DOUBT_DB)
 
 
@@ -70,21 +77,19 @@ class Search:
         show, outputs = self._progress.stage("measuring"), self.graph.outputs
         lowering = self._lower(plan)
         pipeline, events = pipeline_of(self.graph, lowering.launches, lowering.stored), 0
-        noises = {name: Noise() for name in outputs}
+        compared = [Comparison() for _ in outputs]
         for number, (call, exact) in enumerate(zip(self.samples, self.graph.runs(self.samples))):
             with errstate(all="ignore"):
                 results, counters, _ = pipeline.run(*call)
             events += counters.saturated + counters.div0 + counters.invalid
             results = results.values() if self.graph.form is dict else (
                 results if self.graph.form else [results])
-            for (name, node), result in zip(outputs.items(), results):
-                noises[name].add(result.reshape(node.shape) - exact[node])
+            for comparison, node, result in zip(compared, outputs.values(), results):
+                comparison.add(result.reshape(node.shape), exact[node])
             show((number + 1) / len(self.samples))
         pipeline.reset()
-        snrs = {name: decibels(self.limits.statistics[node].energy, noises[name].energy)
-                for name, node in outputs.items()}
-        return Attempt(plan, pipeline, min(snrs.values()), events,
-                       min(snrs[name] - noises[name].doubt_db for name in outputs))
+        return Attempt(plan, pipeline, min(each.snr_db for each in compared), events,
+                       min(each.snr_db - each.doubt_db for each in compared))
 
     def measure(self, attempt: Attempt, samples: Samples, progress: Progress) -> Measurement:
         lowering = Lowering(self.graph, self.fusion, self.limits, attempt.plan,
@@ -94,6 +99,12 @@ class Search:
     def run(self, snr_db: float) -> Attempt:
         plain = Plan({}, {})
         self.limits.worst = self._lower(plain).worst
+        # A deep network's worst case is out of all reach, and aiming at it would only cost bits.
+        if self.limits.aims_at_proof and not all(
+                self.limits.holds_worst(node) for node in self.graph.nodes
+                if isinstance(node, Layer)):
+            self.limits.aims_at_proof = False
+            self.limits.worst = self._lower(plain).worst
         budget = Budget(self.graph, self.fusion, self.limits, self.samples,
                         self._progress.stage("weighing"))
 

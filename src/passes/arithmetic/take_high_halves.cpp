@@ -45,9 +45,9 @@ Expr high_half(Function& function, Expr a, Expr b, int shift) {
   const Expr codes = graph.convert(a, Element::i16);
   const Expr high = graph.make(doubles ? Op::doubling_high_mul : Op::high_mul, codes,
                                graph.convert(b, Element::i16));
-  return graph.make(Op::shr,
-                    graph.convert(graph.bounded(high, (a->range * b->range) >> dropped), Element::i64),
-                    shift + missing - dropped);
+  return graph.make(
+      Op::shr, graph.convert(graph.bounded(high, (a->range * b->range) >> dropped), Element::i64),
+      shift + missing - dropped);
 }
 
 }  // namespace

@@ -236,7 +236,8 @@ Expr VectorBody::windowed(const Load& load, Path path) {
   return pick_by_index(chunks, index);
 }
 
-/// Ints that are known while compiling are picked from constants, and those of 32 bits as two halves.
+/// Ints that are known while compiling are picked from constants, and those of 32 bits as two
+/// halves.
 Expr VectorBody::pick_known(const Memory& memory, std::int64_t first, std::int64_t count,
                             Expr index) {
   const ir::Table& contents = *memory.contents;

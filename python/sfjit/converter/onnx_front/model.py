@@ -54,11 +54,15 @@ def text(value: str | bytes) -> str:
     return value if isinstance(value, str) else value.decode(errors="replace")
 
 
+def key_of(function_or_node: Any, name: str) -> tuple[str, ...]:
+    return function_or_node.domain, name, getattr(function_or_node, "overload", "")
+
+
 class Model:
     def __init__(self, source: Any) -> None:
         """From a path, or from an `onnx.ModelProto`."""
         try:
-            import onnx
+            import onnx.numpy_helper
             from google.protobuf.message import DecodeError
         except ImportError:
             raise SFLaunchError("reading a model takes the onnx package: pip install onnx, or "
@@ -102,7 +106,9 @@ class Model:
         self.opset: int = max(versions, default=NEWEST_OPSET)
         if self.opset > NEWEST_OPSET:
             raise Refusal(f"its opset is {self.opset}, and sfjit reads up to {NEWEST_OPSET}")
-        self._functions = {(each.domain, each.name): each for each in proto.functions}
+        self._functions = {key_of(each, each.name): each for each in proto.functions}
+        if len(self._functions) < len(proto.functions):
+            raise Refusal("two of its functions have one name, which takes a newer onnx package")
         self.body = self._graph(proto.graph, {}, 0)
         self.inputs = {text(each.name): self._declared(each) for each in proto.graph.input
                        if text(each.name) not in self.body.constants}
@@ -136,13 +142,17 @@ class Model:
                         domain + text(node.op_type), [text(each) for each in node.input], outputs)
             self.calls.append(call)
             for each in node.attribute:
-                if not each.ref_attr_name or each.ref_attr_name in given:
-                    call.attributes[text(each.name)] = (
-                        given[each.ref_attr_name] if each.ref_attr_name else
-                        self._attribute(each, given, depth))
-            if function := self._functions.get((node.domain, node.op_type)):
-                own = {each.name: self._attribute(each, {}, depth)
-                       for each in getattr(function, "attribute_proto", ())} | call.attributes
+                if each.ref_attr_name and each.ref_attr_name not in given:
+                    raise Refusal(f"a function's attribute {text(each.ref_attr_name)!r} has a "
+                                  "default that only a newer onnx package can read")
+                value = (given[each.ref_attr_name] if each.ref_attr_name else
+                         self._attribute(each, given, depth))
+                if value is not None:
+                    call.attributes[text(each.name)] = value
+            if function := self._functions.get(key_of(node, node.op_type)):
+                own = dict.fromkeys(function.attribute) | {
+                    each.name: self._attribute(each, {}, depth)
+                    for each in getattr(function, "attribute_proto", ())} | call.attributes
                 call.operator, call.attributes = "function", {"body": Body(
                     list(function.input), list(function.output), {},
                     list(self._calls(function.node, own, depth + 1)))}

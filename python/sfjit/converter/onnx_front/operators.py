@@ -44,8 +44,10 @@ def choice(what: str, value: Any, *allowed: Any) -> None:
 
 def reserve(shape: Shape | list[int]) -> None:
     """Before an array is made. Unlike a tensor, a constant may be empty."""
-    if min(shape, default=0) < 0 or max(shape, default=0) > MOST_ELEMENTS or 0 not in shape:
-        check_size(tuple(shape) if min(shape, default=0) >= 0 else (0, *shape))
+    if min(shape, default=0) < 0:
+        raise Refusal(f"this makes a tensor of shape {tuple(shape)}, and a size is negative")
+    if 0 not in shape or max(shape) > MOST_ELEMENTS:
+        check_size(tuple(shape))
 
 
 def at_most(ceiling: float, value: Any) -> Any:

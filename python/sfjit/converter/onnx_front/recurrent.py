@@ -19,6 +19,7 @@ ACTIVATIONS = {name.lower(): arithmetic.ACTIVATIONS[name] for name in (
     "Relu", "Tanh", "Sigmoid", "LeakyRelu", "ThresholdedRelu", "HardSigmoid", "Elu", "Softsign",
     "Softplus")}
 MOST_STEPS = 2048
+DRIFT_OF_A_STREAM = 2**13  # and 32 bits have four times as much
 
 
 def scan(cell: Cell, inputs: Any, starts: Sequence[Any]) -> list[Any]:
@@ -59,8 +60,8 @@ def activations_of(names: Sequence[str], alphas: Sequence[float], betas: Sequenc
     return functions
 
 
-class Layer:
-    """One direction's constants. The gates lie side by side along the last axis."""
+class Direction:
+    """Its constants. The gates lie side by side along the last axis."""
 
     def __init__(self, recurrence: Array, bias: Array, functions: Sequence[Function]) -> None:
         self.size, self.weights, self.functions = recurrence.shape[1], recurrence.T, functions
@@ -70,12 +71,12 @@ class Layer:
         return [x[..., at:at + self.size] for at in range(0, x.shape[-1], self.size)]
 
 
-def recurrent(make_cell: Callable[[Layer, int], tuple[Cell, Array]], gates: int,
+def recurrent(make_cell: Callable[[Direction, int], tuple[Cell, Array]], gates: int,
               defaults: list[str], x: Any, weights: Any, recurrence: Any, bias: Any, lengths: Any,
               starts: list[Any], *, activation_alpha: Any = (), activation_beta: Any = (),
               activations: Any = None, clip: float | None = None, direction: str = "forward",
               hidden_size: int | None = None, layout: int = 0) -> Any:
-    """`make_cell` takes a layer and its direction, and gives the bias to add to the inputs too."""
+    """`make_cell` takes a direction and its number, and gives the bias to add to the inputs too."""
     choice("direction", direction, "forward", "reverse", "bidirectional")
     directions = {"forward": [1], "reverse": [-1], "bidirectional": [1, -1]}[direction]
     weights, recurrence = known(weights, "W"), known(recurrence, "R")
@@ -101,8 +102,8 @@ def recurrent(make_cell: Callable[[Layer, int], tuple[Cell, Array]], gates: int,
 
     outputs, lasts = [], []
     for at, sign in enumerate(directions):
-        layer = Layer(recurrence[at], bias[at].reshape(2 * gates * size),
-                      functions[at * len(defaults):])
+        layer = Direction(recurrence[at], bias[at].reshape(2 * gates * size),
+                          functions[at * len(defaults):])
         cell, offset = make_cell(layer, at)
         inputs = traced(x) @ weights[at].T + offset
         carries = scan(cell, inputs[::sign], [each[at:at + 1] for each in starts])
@@ -117,7 +118,7 @@ def recurrent(make_cell: Callable[[Layer, int], tuple[Cell, Array]], gates: int,
 @operator("RNN")
 def rnn(x: Any, weights: Any, recurrence: Any, bias: Any = None, lengths: Any = None,
         initial_h: Any = None, **attributes: Any) -> Any:
-    def make_cell(layer: Layer, direction: int) -> tuple[Cell, Array]:
+    def make_cell(layer: Direction, at: int) -> tuple[Cell, Array]:
         return (lambda inputs, h: [layer.functions[0](h @ layer.weights + inputs)],
                 layer.input_bias + layer.bias)
 
@@ -128,7 +129,7 @@ def rnn(x: Any, weights: Any, recurrence: Any, bias: Any = None, lengths: Any = 
 @operator("GRU")
 def gru(x: Any, weights: Any, recurrence: Any, bias: Any = None, lengths: Any = None,
         initial_h: Any = None, *, linear_before_reset: int = 0, **attributes: Any) -> Any:
-    def make_cell(layer: Layer, direction: int) -> tuple[Cell, Array]:
+    def make_cell(layer: Direction, at: int) -> tuple[Cell, Array]:
         f, g, both = *layer.functions[:2], 2 * layer.size
 
         def cell(inputs: Any, h: Any) -> list[Any]:
@@ -151,16 +152,22 @@ def gru(x: Any, weights: Any, recurrence: Any, bias: Any = None, lengths: Any = 
 def lstm(x: Any, weights: Any, recurrence: Any, bias: Any = None, lengths: Any = None,
          initial_h: Any = None, initial_c: Any = None, peepholes: Any = None, *,
          input_forget: int = 0, **attributes: Any) -> Any:
-    def make_cell(layer: Layer, direction: int) -> tuple[Cell, Array]:
+    def drifting(c: Any) -> Any:
+        """A cell may gain 1 in every step, for as long as the input stays the same."""
+        if isinstance(c, Tensor):
+            c.node.drift = DRIFT_OF_A_STREAM if isinstance(initial_c, Tensor) else len(c)
+        return c
+
+    def make_cell(layer: Direction, at: int) -> tuple[Cell, Array]:
         f, g, squash = layer.functions[:3]
         to_input, to_output, to_forget = (
-            [0] * 3 if peepholes is None else known(peepholes, "P")[direction].reshape(3, -1))
+            [0] * 3 if peepholes is None else known(peepholes, "P")[at].reshape(3, -1))
 
         def cell(inputs: Any, h: Any, c: Any) -> list[Any]:
             admit, emit, keep, fresh = layer.gates(h @ layer.weights + inputs)
             admit = f(admit + to_input * c)
             keep = 1 - admit if input_forget else f(keep + to_forget * c)
-            c = keep * c + admit * g(fresh)
+            c = drifting(drifting(keep * c) + admit * g(fresh))
             return [f(emit + to_output * c) * squash(c, is_gate=False), c]
 
         return cell, layer.input_bias + layer.bias

@@ -7,12 +7,15 @@ from typing import Any
 
 import numpy as np
 
-from ..graph import Refusal
+from ..graph import Array, Constant, Refusal
 from ..numpy_front.shapes import axis_of
 from ..numpy_front.sums import axes_of
-from ..numpy_front.tensor import Function, Tensor, traced
+from ..numpy_front.tensor import Function, Tensor, node_of, traced
+from ..ops.arithmetic import Add, Select
 from .layout import Order, elementwise
 from .operators import OPERATORS, at_most, ints, known, operator
+
+HIDING = -9000  # exporters add -10000, -1e9, the least float or -infinity
 
 
 @operator("MatMul")
@@ -66,8 +69,34 @@ def log_sum_exp(x: Any, axes: tuple[int, ...]) -> Any:
     return peak + total_of(terms, axes, np.log)
 
 
+def unmasked(x: Any, axes: tuple[int, ...]) -> tuple[Any, Array]:
+    """Attention hides a score by making it hugely negative, which no format holds beside the
+    others. This gives the scores without that, and which of them count."""
+    node, nothing = node_of(x), (x, np.ones((), bool))
+    if isinstance(node, Select) and isinstance(node.operands[0], Constant):
+        truth, values = node.operands[0].value != 0, node.operands[1:]
+    elif isinstance(node, Add) and node.sign > 0:
+        truth, values = None, node.operands
+    else:
+        return nothing
+    scores, fill = sorted(values, key=lambda each: isinstance(each, Constant))
+    if not isinstance(fill, Constant) or isinstance(scores, Constant) or scores.shape != x.shape:
+        return nothing
+    offsets = fill.value if truth is None else np.where(truth == (fill is values[0]), fill.value, 0)
+    offsets = offsets[(None,) * (x.ndim - offsets.ndim)]
+    counts = offsets > HIDING
+    if counts.all() or not counts.any(axes).all() or truth is not None and fill.value.max() > HIDING:
+        return nothing
+    return Tensor(scores) + np.where(counts, offsets, 0), counts
+
+
 def softmax(x: Any, axes: tuple[int, ...]) -> Any:
-    _, terms = exponentials(x, axes)
+    x, counts = unmasked(x, axes)
+    if counts.all():
+        _, terms = exponentials(x, axes)
+    else:
+        _, terms = exponentials(np.where(counts, x, reduced(np.min, x, axes)), axes)
+        terms = at_most(1, np.where(counts, terms, 0))
     return at_most(1, terms * total_of(terms, axes, lambda total: at_most(1, 1 / total)))
 
 

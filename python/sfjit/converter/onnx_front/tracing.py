@@ -13,11 +13,11 @@ from typing import Any
 import numpy as np
 
 from ..._places import File, Place
-from ..graph import Constant, Graph, Input, Node, Op, Refusal, Shape
+from ..graph import Constant, Graph, Input, Node, Op, Refusal, Shape, Tiled, ancestors
 from ..numpy_front import tracing  # noqa: F401 (it fills NumPy's tables)
 from ..numpy_front.tensor import Function, Tensor, adopt, node_of, this_trace
 from ..ops.feedback import Kept, Recalled
-from ..ops.shapes import Output
+from ..ops.shapes import Output, View
 from . import arithmetic, recurrent, reductions, resize, shapes, windows  # noqa: F401 (and ONNX's)
 from .folding import fold
 from .layout import base_of
@@ -25,6 +25,7 @@ from .model import Body, Call, Model
 from .operators import MOVERS, OPERATORS, known, reserve
 
 Scope = MutableMapping[str, Any]
+MOST_IN_ALL, MOST_PRODUCTS = 1 << 28, 1 << 35
 LONGEST_NAME, MOST_NAMED = 60, 5
 OF_INTEGERS = re.compile("Quantize|Dequantize|QLinear|Integer|NBits|QGemm|QAttention")
 
@@ -85,6 +86,14 @@ class Tracer:
         self.model, self.ops = model, list[Op]()
         self.file = File(model.path, [f"{shown(call.name)}\n" for call in model.calls])
         self.integers: set[Node] = set()  # inputs, and what only moves them
+        self.elements = self.products = 0
+        self.newest: Node | None = None  # of those that have been counted
+
+    def spend(self, elements: int, products: int = 0) -> None:
+        self.elements, self.products = self.elements + elements, self.products + products
+        if self.elements > MOST_IN_ALL or self.products > MOST_PRODUCTS:
+            raise Refusal(f"it takes the network over the limit of {MOST_IN_ALL:,} elements in all "
+                          f"its tensors, or of {MOST_PRODUCTS:,} products in a call")
 
     def add(self, name: str, node: Node, call: Call | None = None) -> None:
         self.ops.append(Op(name, Place(self.file, call.number if call else 0, 0), node,
@@ -162,8 +171,13 @@ class Tracer:
             result = result.node.value.astype(result.dtype)
         if not isinstance(result, Tensor):
             reserve(np.shape(result))
+            self.spend(result.size * (result.base is None) if isinstance(result, np.ndarray) else 0)
             return np.asarray(result)
         if not hasattr(result.node, "op"):
+            new = ancestors([result.node], after=self.newest)
+            self.newest = new[-1] if new else self.newest
+            self.spend(sum(each.size for each in new if not isinstance(each, View)),
+                       sum(each.products for each in new if isinstance(each, Tiled)))
             if self.ops and self.ops[-1].place.line == call.number:
                 self.ops[-1].result = result.node
                 adopt(self.ops[-1])

@@ -24,6 +24,7 @@ BITS, OPERAND_BITS = (13, 17, 30), (15, 17, 30)
 # The degrees and the pieces to try. Short tables stay in registers, and long ones take gathers.
 SHAPES = [*((degree, pieces) for degree in range(2, 8) for pieces in (16, 32)),
           *((4, 64 << k) for k in range(7))]
+FAR_ENDS = np.array([-1e30, 1e30])
 WORST_FIT = 2**-12  # of the function's peak
 
 
@@ -40,7 +41,7 @@ class Smooth(Function):
 
     def __init__(self, operand: Node, function: Callable[[Array], Array],
                  ceiling: float = math.inf) -> None:
-        """A function with a ceiling levels off at both ends, and so takes any operand."""
+        """A function with a ceiling runs from one level to another, and so takes any operand."""
         super().__init__(operand)
         self._function, self.ceiling = function, ceiling
 
@@ -79,7 +80,7 @@ class Smooth(Function):
         edges = reach * 2.0**-np.arange(0, 48, 0.25)
         with np.errstate(all="ignore"):
             values = self.function(np.array([-edges, edges]))
-            ends = self.function(np.array([[-1e30], [1e30]]))
+            ends = self.function(FAR_ENDS[:, None])
             unit = math.ldexp(np.abs(values).max(), -BITS[precision] - 2)
             flat = (np.abs(values - ends) <= unit).all(0)
         count = int(np.argmin(np.append(flat & np.isfinite(values).all(), False)))
@@ -138,4 +139,6 @@ class Smooth(Function):
         scale = math.ldexp(fit.peak, -BITS[precision] - 1)
         tables = [step.table(np.rint(each / scale)) for each in fit.coefficients]
         ints = kernels.piecewise(tables, position, bits - fit.pieces.bit_length() + 1)
+        if self.ceiling < math.inf:  # a gate above 1 would make its loop grow
+            ints = sf.clamp(ints, *sorted(int(end / scale) for end in self.function(FAR_ENDS)))
         return Fixed(ints, scale, 2**(BITS[precision] + 1) + 2 * len(tables))
