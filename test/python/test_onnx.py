@@ -247,7 +247,8 @@ def test_external_data_lie_beside_the_model(tmp_path, residual):
     onnx.save(residual_network()[0], str(tmp_path / "net.onnx"), save_as_external_data=True,
               location="net.data", size_threshold=0)
     network = sf.from_onnx(tmp_path / "net.onnx", IMAGES)
-    assert network.pipeline.name == "net" and np.array_equal(network(IMAGES[0]), residual(IMAGES[0]))
+    assert network.pipeline.name == "net"
+    assert np.array_equal(network(IMAGES[0]), residual(IMAGES[0]))
 
 
 def test_threads_give_the_same_bits():
@@ -284,7 +285,8 @@ def test_a_library_has_the_jits_bits_and_counters(residual, target, tmp_path):
           {"".join(f'printf("%lld ", (long long)result.counters.{name});' for name in COUNTERS)}
         }}
         """))
-    printed, run = output(*link(target, tmp_path, "main.c", "libnet.a")), residual.pipeline.run(codes)
+    printed = output(*link(target, tmp_path, "main.c", "libnet.a"))
+    run = residual.pipeline.run(codes)
     assert list(map(int, printed.split())) == [*run.outputs.codes.ravel(), *figures(run)]
 
 

@@ -42,7 +42,7 @@ def cause_for(name):
     return next((cause for names, cause in REFUSED.items() if re.fullmatch(names, name)), None)
 
 
-NAMES = [folder.name.removeprefix("test_") for folder in sorted(FOLDER.iterdir()) if applies(folder)]
+NAMES = [each.name.removeprefix("test_") for each in sorted(FOLDER.iterdir()) if applies(each)]
 
 
 @pytest.mark.parametrize("name", NAMES)

@@ -7,7 +7,6 @@ import functools
 import os
 import sys
 import time
-from collections.abc import Callable, Sequence
 from typing import Any
 
 os.environ["OPENBLAS_NUM_THREADS"] = "1"
@@ -16,25 +15,9 @@ import pyfftw  # type: ignore  # noqa: E402
 import scipy.fft  # type: ignore  # noqa: E402
 import scipy.signal  # type: ignore  # noqa: E402
 import sfjit as sf  # noqa: E402
+from racing import Function, race, snr_db  # noqa: E402
 
-Function = Callable[[Any], Any]
-RATE, ROUNDS = 16000, 30
-
-
-def race(functions: Sequence[Function], calls: Sequence[Any]) -> list[float]:
-    """They take turns, and each keeps its best time for a call."""
-    best = [float("inf")] * len(functions)
-    for _ in range(ROUNDS):
-        for at, function in enumerate(functions):
-            start = time.perf_counter()
-            for x in calls:
-                function(x)
-            best[at] = min(best[at], (time.perf_counter() - start) / len(calls))
-    return best
-
-
-def snr_db(got: Any, exact: Any) -> float:
-    return float(10 * np.log10(np.sum(abs(exact)**2) / np.sum(abs(got - exact)**2)))
+RATE = 16000
 
 
 def with_history(keep: int, function: Function) -> Function:

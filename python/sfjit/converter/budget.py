@@ -101,7 +101,7 @@ class Budget:
             operands = [values[each] for each in node.operands]
             if node.fed_by:
                 self._fed_back[node.fed_by] = gradient
-            weights = np.abs(gradient)**2 if self._choices[node] else 0
+            weights = np.abs(gradient if self._choices[node] else 0)**2
             for choice in self._choices[node]:
                 for at, option in enumerate(choice.options):
                     variance = (formats.variance(node, option, result, self._limits)

@@ -65,7 +65,8 @@ class Source:
 
     def ints(self, step: Step, index: tuple[Any, ...]) -> list[Any]:
         """Of each part."""
-        both, low_bits = self._read(step, index, range(self.stored.pitch)), self.stored.format.low_bits
+        both = self._read(step, index, range(self.stored.pitch))
+        low_bits = self.stored.format.low_bits
         return [(both[0] << low_bits) + (both[1] & 2**low_bits - 1)] if low_bits else both
 
     def stored_ints(self, step: Step, index: tuple[Any, ...]) -> Any:

@@ -2,6 +2,7 @@
 from __future__ import annotations
 
 import math
+from collections.abc import Iterator
 from dataclasses import dataclass
 from typing import NoReturn
 
@@ -69,23 +70,34 @@ class Search:
         self.samples, self._progress = samples, progress
         self.limits = Limits(graph, calibrate(graph, samples, self.fusion.groups,
                                               progress.stage("calibrating")), ranges)
+        self._outputs: list[list[Array]] = []
 
     def _lower(self, plan: Plan) -> Lowering:
         return Lowering(self.graph, self.fusion, self.limits, plan, self._progress.stage("tracing"))
+
+    def _exact_outputs(self) -> Iterator[list[Array]]:
+        """For each call. They are kept if they take less room than one call's tensors do."""
+        outputs = self.graph.outputs.values()
+        each = ([values[node] for node in outputs] for values in self.graph.runs(self.samples))
+        if len(self.samples) * sum(node.size for node in outputs) > sum(
+                node.size for node in self.fusion.groups):
+            return each
+        self._outputs = self._outputs or [[np.array(value) for value in call] for call in each]
+        return iter(self._outputs)
 
     def _attempt(self, plan: Plan) -> Attempt:
         show, outputs = self._progress.stage("measuring"), self.graph.outputs
         lowering = self._lower(plan)
         pipeline, events = pipeline_of(self.graph, lowering.launches, lowering.stored), 0
         compared = [Comparison() for _ in outputs]
-        for number, (call, exact) in enumerate(zip(self.samples, self.graph.runs(self.samples))):
+        for number, (call, exact) in enumerate(zip(self.samples, self._exact_outputs())):
             with errstate(all="ignore"):
                 results, counters, _ = pipeline.run(*call)
             events += counters.saturated + counters.div0 + counters.invalid
             results = results.values() if self.graph.form is dict else (
                 results if self.graph.form else [results])
-            for comparison, node, result in zip(compared, outputs.values(), results):
-                comparison.add(result.reshape(node.shape), exact[node])
+            for comparison, result, own in zip(compared, results, exact):
+                comparison.add(result.reshape(own.shape), own)
             show((number + 1) / len(self.samples))
         pipeline.reset()
         return Attempt(plan, pipeline, min(each.snr_db for each in compared), events,

@@ -3,12 +3,11 @@ from __future__ import annotations
 
 import functools
 import math
-from collections.abc import Callable
 from typing import Any
 
 import numpy as np
 
-from ..graph import Array, Refusal
+from ..graph import Refusal
 from ..numpy_front.tensor import Function, Tensor, made
 from ..ops.smooth import Smooth
 from .layout import elementwise
@@ -30,12 +29,12 @@ LARGEST_FLOAT32 = float(np.finfo(np.float32).max)
 erf_of_reals = np.vectorize(math.erf, otypes=[float])
 
 
-def levelled(function: Callable[[Array], Array]) -> Function:
+def levelled(function: Function) -> Function:
     """For a function within -1..1 that levels off at both ends."""
     return lambda x: made(Smooth(x.node, function, 1)) if isinstance(x, Tensor) else function(x)
 
 
-sigmoid = levelled(lambda x: np.asarray(np.exp(-np.logaddexp(0, -x))))
+sigmoid = levelled(lambda x: np.exp(-np.logaddexp(0, -x)))
 tanh, erf = levelled(np.tanh), levelled(erf_of_reals)
 normal_cdf = levelled(lambda x: (1 + erf_of_reals(x / math.sqrt(2))) / 2)
 nearly_normal_cdf = levelled(
@@ -48,9 +47,9 @@ def relu(x: Any) -> Any:
 
 def clip(x: Any, low: Any, high: Any) -> Any:
     # Exporters write the ends of float32 for "no limit".
-    for limit, extreme, sign in (low, np.maximum, -1), (high, np.minimum, 1):
+    for limit, sign in (low, -1), (high, 1):
         if isinstance(limit, Tensor) or (limit is not None and limit * sign < LARGEST_FLOAT32):
-            x = extreme(x, limit)
+            x = np.maximum(x, limit) if sign < 0 else np.minimum(x, limit)
     return x
 
 
@@ -130,7 +129,10 @@ def by_elements(function: Function) -> Function:
 
 
 def of_ufunc(ufunc: Any) -> Function:
-    return by_elements((lambda x: ufunc(x)) if ufunc.nin == 1 else lambda a, b: ufunc(a, b))
+    """It would take one more input, or an attribute, as its `out`."""
+    if ufunc.nin == 1:
+        return by_elements(lambda x: ufunc(x))
+    return by_elements(lambda a, b: ufunc(a, b))
 
 
 def folded(ufunc: Function) -> Function:
@@ -143,8 +145,7 @@ def of_constants(function: Function) -> Function:
 
 @operator("Clip")
 def clip_operator(x: Any, min: Any = None, max: Any = None) -> Any:
-    limits = [each if each is None else each[(0,) * np.ndim(each)] if np.ndim(each) else each
-              for each in (min, max)]
+    limits = [each if each is None else np.reshape(each, ()) for each in (min, max)]
     return elementwise(lambda x: clip(x, *limits), x)
 
 
@@ -155,7 +156,8 @@ def mean(*values: Any) -> Any:
 
 @operator("Mod")
 def mod(a: Any, b: Any, *, fmod: int = 0) -> Any:
-    return elementwise(np.fmod if fmod else np.mod, known(a, "dividend"), known(b, "divisor"))
+    return elementwise(lambda a, b: np.fmod(a, b) if fmod else a % b, known(a, "dividend"),
+                       known(b, "divisor"))
 
 
 @operator("Dropout", moves=True)

@@ -8,7 +8,7 @@ from collections.abc import Iterable
 import numpy as np
 
 from ..addresses import compressed
-from ..graph import Constant, Node, ancestors
+from ..graph import Array, Constant, Node, ancestors
 from ..ops.arithmetic import Add, Gain, Multiply
 from ..ops.layers import Layer
 from ..ops.sums import Weighted
@@ -18,7 +18,7 @@ def as_layer(node: Weighted) -> Layer:
     operand, weights = node.operands
     assert isinstance(weights, Constant)
     layer = Layer(node.summed_axes, operand, weights)
-    layer.number, layer.op, layer.loop, layer.ceiling = node.number, node.op, node.loop, node.ceiling
+    layer.number, layer.op, layer.loop = node.number, node.op, node.loop
     return layer
 
 
@@ -33,7 +33,8 @@ def absorbs(layer: Layer, node: Node) -> bool:
         return False
     if not (layer.takes(constant) and np.isfinite(constant).all() and node.loop is layer.loop):
         return False
-    gain, offset = constant, np.zeros(())
+    gain: Array = constant
+    offset: Array = np.zeros(())
     if isinstance(node, Add):
         signs = 1, node.sign
         own = node.operands.index(layer)

@@ -30,10 +30,9 @@ def scan(cell: Cell, inputs: Any, starts: Sequence[Any]) -> list[Any]:
             steps.append(cell(inputs[at:at + 1], *steps[-1]))
         return [np.concatenate(each) for each in zip(*steps)]
 
-    given = [node_of(each) for each in (*starts, inputs)]
-    carries = [Carried(len(inputs), given, which, lambda *values: unrolled(values[-1], *values[:-1]))
-               for which in range(len(starts))]
-    values = cell(Tensor(given[-1]), *(Tensor(each)[:-1] for each in carries))
+    source, firsts = node_of(inputs), [node_of(each) for each in starts]
+    carries = [Carried(source, firsts, which, unrolled) for which in range(len(starts))]
+    values = cell(Tensor(source), *(Tensor(each)[:-1] for each in carries))
     ends: list[Node] = [Advanced(node_of(value), start) for value, start in zip(values, carries)]
     loop = Loop(len(inputs))
     for node in ancestors(ends, after=carries[-1]):

@@ -85,7 +85,8 @@ def unmasked(x: Any, axes: tuple[int, ...]) -> tuple[Any, Array]:
     offsets = fill.value if truth is None else np.where(truth == (fill is values[0]), fill.value, 0)
     offsets = offsets[(None,) * (x.ndim - offsets.ndim)]
     counts = offsets > HIDING
-    if counts.all() or not counts.any(axes).all() or truth is not None and fill.value.max() > HIDING:
+    only_hides = truth is None or fill.value.max() <= HIDING
+    if counts.all() or not (only_hides and counts.any(axes).all()):
         return nothing
     return Tensor(scores) + np.where(counts, offsets, 0), counts
 

@@ -2,17 +2,17 @@
 from __future__ import annotations
 
 import math
-from collections.abc import Callable
 from typing import Any
 
 import numpy as np
 
 from ..graph import Array, Refusal, check_size
 from ..numpy_front.shapes import axis_of
+from ..numpy_front.tensor import Function
 from .layout import Order
 from .operators import choice, ints, known, operator, reserve
 
-ROUNDINGS: dict[str, Callable[[Array], Array]] = {
+ROUNDINGS: dict[str, Function] = {
     "round_prefer_floor": lambda x: np.ceil(x - 0.5), "floor": np.floor,
     "round_prefer_ceil": lambda x: np.floor(x + 0.5), "ceil": np.ceil}
 MOST_TAPS = 64

@@ -205,7 +205,7 @@ def padded(x: Any, widths: Any, fill: float = 0) -> Any:
 
 
 @operator("Pad", moves=True)
-def pad(x: Any, pads: Any, constant_value: Any = 0, axes: Any = None, *, mode: str = "constant",
+def pad(x: Any, pads: Any, constant_value: Any = 0, axes: Any = None, *, mode: Any = "constant",
         value: float | None = None) -> Any:
     choice("mode", mode, "constant", "edge", "reflect", "wrap")
     own = range(x.ndim) if axes is None else ints(axes, "axes")

@@ -126,7 +126,10 @@ class Tracer:
             own = dict.fromkeys(body.inputs) | dict(zip(body.inputs, values))
             return self.run(body, own, body.outputs)
         if call.operator == "If":
-            body = call.attributes["then_branch" if known(*values, "condition") else "else_branch"]
+            if set(call.attributes) != {"then_branch", "else_branch"}:
+                raise Refusal(f"it takes two branches, and has {', '.join(call.attributes)}")
+            holds = known(values[0], "condition").item()
+            body = call.attributes["then_branch" if holds else "else_branch"]
             return self.run(body, collections.ChainMap({}, scope), body.outputs)
 
         has_integers = any(isinstance(each, Tensor) and base_of(each) in self.integers

@@ -101,7 +101,7 @@ def patches(x: Any, windows: Sequence[Window]) -> Tensor:
              x.shape[1])
     check_size(shape, MOST_VIEWED)
 
-    def view(offsets: Array) -> Array:
+    def view(offsets: Any) -> Array:
         batch, channel, *steps = offsets.strides
         return np.lib.stride_tricks.as_strided(
             offsets[(..., *(slice(max(each.start, 0), None) for each in windows))], shape,
@@ -238,7 +238,8 @@ def max_pool(x: Any, *, kernel_shape: Any, auto_pad: str = "NOTSET", ceil_mode: 
         shape = [1] * (2 * len(windows))
         shape[axis], shape[len(windows) + axis] = taps.shape
         index.append(np.take_along_axis(each.places(), taps, 1).reshape(shape))
-    seen = np.moveaxis(x, 1, -1)[(slice(None), *index)]
+    x = np.moveaxis(x, 1, -1)
+    seen = x[(slice(None), *index)]
     return channels_first(seen.max(tap_axes(windows)))
 
 

@@ -50,11 +50,14 @@ class Carried(Assembled):
     """A loop's carry before each trip and after the last, along a new first axis.
 
     The loop's body is ordinary nodes, which have that axis too, and so in float64 run for all the
-    trips at once. That needs the carries beforehand, which `unrolled` gives from the `given`.
+    trips at once. That needs the carries beforehand, which `unrolled` gives from the trips' inputs
+    and from the first carries.
     """
 
-    def __init__(self, trips: int, given: Sequence[Node], which: int, unrolled: Unrolled) -> None:
-        super().__init__((trips + 1, *given[which].shape[1:]), [given[which]], *given)
+    def __init__(self, inputs: Node, starts: Sequence[Node], which: int,
+                 unrolled: Unrolled) -> None:
+        super().__init__((inputs.shape[0] + 1, *starts[which].shape[1:]), [starts[which]], inputs,
+                         *starts)
         self._which, self._unrolled = which, unrolled
         self.ceiling = np.inf
 

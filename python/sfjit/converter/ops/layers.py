@@ -21,11 +21,14 @@ if TYPE_CHECKING:
 
 class Level(NamedTuple):
     largest: int  # of a weight, unless its sum fits 32 bits with more
-    cycles: float  # for each product, beyond the first level's
+    # Roughly the cycles beyond the first level's.
+    for_a_product: float
+    for_a_sum: float
 
 
 # A sum that outgrows 32-bit lanes empties them as often as its largest product demands.
-LEVELS = Level(0, 0), Level(2**12, 1 / 400), Level(2**15 - 1, 1 / 100), Level(2**31 - 1, 1 / 6)
+LEVELS = (Level(0, 0, 0), Level(2**12, 1 / 400, 0.4), Level(2**15 - 1, 1 / 100, 0.7),
+          Level(2**31 - 1, 1 / 6, 1))
 
 
 @dataclass
@@ -48,7 +51,7 @@ class Layer(Dot):
         self.bias = np.zeros(self.weights.shape[:-summed_axes])
         self._correlations = Correlations(operand.shape, weights.shape, summed_axes)
         self._errors: dict[int, Array] = {}  # by precision
-        # As the last lowering found them, so that the budget weighs the very roundings that it gets.
+        # As the last lowering found them, so that the budget weighs the roundings that it will get.
         self._phase, self._bias_as_weight = 1.0, self.bias
 
     def takes(self, constant: Array) -> bool:
@@ -69,7 +72,8 @@ class Layer(Dot):
         return 0
 
     def cost(self, precision: int) -> float:
-        return self.products * LEVELS[precision].cycles
+        level = LEVELS[precision]
+        return self.products * level.for_a_product + self.size * level.for_a_sum
 
     def takes_exponents(self) -> bool:
         return False
@@ -81,8 +85,9 @@ class Layer(Dot):
         return True
 
     def rounded(self, operand: int, precision: int, extra: Array | float) -> Rounding:
-        """`extra` is what else a sum holds, as a weight. The unit is the phase times a power of two."""
-        sizes, largest = np.abs(self.weights).reshape(*self.bias.shape, -1), LEVELS[precision].largest
+        """`extra` is what else a sum holds, as a weight. The unit is the phase times some 2**k."""
+        sizes = np.abs(self.weights).reshape(*self.bias.shape, -1)
+        largest = LEVELS[precision].largest
         allowed = units(sizes, operand, 2 * (largest > 2**15), extra)
         if 0 < largest < 2**15:
             allowed = np.maximum(allowed, units(sizes, operand, 1, extra) * (largest / 32767))
@@ -121,7 +126,8 @@ class Layer(Dot):
         worst = np.abs(ints).reshape(*self.bias.shape, -1).sum(-1) * float(bound)
 
         # One shift, which rounds, takes each channel to the scale at which it will be stored.
-        down = int(np.clip(round(math.log2(step.goal * own.unit / scale)), 0, 40)) * step.only_clamps
+        to_goal = round(math.log2(step.goal * own.unit / scale))
+        down = min(max(to_goal, 0), 40) if step.only_clamps else 0
         shifts = own.shifts + down
         bias = np.ldexp(self.bias * own.unit / scale, own.shifts) + np.ldexp(0.5, shifts) * (
             shifts > 0)

@@ -2,6 +2,7 @@
 from __future__ import annotations
 
 import math
+from typing import Any
 
 import numpy as np
 
@@ -52,7 +53,7 @@ class Correlations:
     def add(self, operand: Array) -> None:
         if not self._sums.size:
             return
-        terms = operand.transpose(self._order)
+        terms: Any = operand.transpose(self._order)
         places = terms.shape[self._rank:terms.ndim - self._summed_axes]
         if math.prod(places) > ROWS_OF_A_CALL:
             terms = terms[(*[slice(None)] * self._rank,
