@@ -63,9 +63,9 @@ def main(model: str, calls: str, *pairs: str) -> None:
     seconds, rival = time.perf_counter() - start, rival_of(model, state)
     snr = worst_snr_db(network, rival, unseen)
     with sf.backend(threads=1):
-        one, theirs = race([network, rival], unseen[:10])
+        one, theirs = race([network, rival], list(unseen[:10]))
     with sf.backend(threads=2):
-        two, = race([network], unseen[:10])
+        two, = race([network], list(unseen[:10]))
     print(f"{snr:.1f} dB on new data, {seconds:.1f} s to convert, {one * 1e6:.0f} us, "
           f"{theirs / one:.2f}x ONNX Runtime, {one / two:.2f}x on two threads, "
           f"{loading_seconds(network) * 1e3:.0f} ms to load")

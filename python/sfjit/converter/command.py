@@ -3,6 +3,7 @@ from __future__ import annotations
 
 import argparse
 import os
+import signal
 import sys
 import zipfile
 from collections.abc import Sequence
@@ -94,10 +95,11 @@ def convert(options: argparse.Namespace) -> None:
     network = convert_model(model, samples, options.snr_db, state, ranges or None)
     if options.output:
         network.pipeline.save(options.output)
-    print(network.report())
+    sys.stdout.buffer.write(f"{network.report()}\n".encode())
 
 
 def main(words: Sequence[str] | None = None) -> int:
+    signal.signal(signal.SIGPIPE, signal.SIG_DFL)  # as for any command, when its reader has left
     try:
         convert(parser().parse_args(words))
     except SFError as error:

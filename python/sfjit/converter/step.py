@@ -48,7 +48,8 @@ class Step:
         self.index: tuple[Any, ...] = ()  # into its result
         self.values: dict[Node, list[Fixed]] = {}
         # The scale that suits what it stores, and whether its ops after the sum only clamp that.
-        self.goal, self.only_clamps = 1.0, False
+        self.goal: float = 1
+        self.only_clamps: bool = False
         self._masks: dict[int, Any] = {}  # by axis
         self._is_one_row = False
 
