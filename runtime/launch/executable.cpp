@@ -101,11 +101,11 @@ Schedule Executable::schedule(const ir::Invocation& invocation, const Threading&
   if (work_.at_most(invocation) < threading.least_work) return {1, too_small};
   const int most = thread_count(threading.most);
   if (most == 1) return {1, alone};
-  if (!threading.proved_work || *threading.proved_work == 0) {
+  if (!threading.is_proved || !*threading.is_proved) {
     analysis::Independence proof = analysis::prove_independence(*recipe_.kernel, invocation);
     if (!proof.obstacle.empty()) return {1, "", std::move(proof.obstacle)};
     if (proof.work < threading.least_work) return {1, too_small};
-    if (threading.proved_work) *threading.proved_work = proof.work;
+    if (threading.is_proved) *threading.is_proved = true;
   }
   return {static_cast<int>(std::min<std::int64_t>(most, programs))};
 }

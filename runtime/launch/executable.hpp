@@ -16,8 +16,8 @@ struct Threading {
   int most = 0;  // 0 for one for each core
   /// Below this many lane ops and macs, waking another thread costs more than it gains.
   double least_work = 4e6;
-  /// For a launch that is always the same: its work, once it has been proved independent, or 0.
-  std::atomic<double>* proved_work = nullptr;
+  /// For a launch that is always the same: it is set once that has been proved fit for threads.
+  std::atomic<bool>* is_proved = nullptr;
 };
 
 struct Schedule {

@@ -21,12 +21,17 @@ Specialized as_traced(const Definition& pipeline) {
   return steps;
 }
 
+runtime::Threading threading_of(int most, bool are_awake) {
+  constexpr double short_step = 1.5e6;  // which gains only from threads that need no waking
+  return {most, are_awake ? short_step : runtime::Threading().least_work};
+}
+
 }  // namespace
 
 Engine::Engine(Definition pipeline)
     : pipeline_(std::move(pipeline)),
       plan_(make_plan(pipeline_)),
-      proved_work_(pipeline_.steps.size()) {
+      is_proved_(pipeline_.steps.size()) {
   for (const Step& step : pipeline_.steps) {
     step_names_.push_back(pipeline_.step_name(step_names_.size()));
     most_arguments_ = std::max(most_arguments_, step.arguments.size());
@@ -110,8 +115,9 @@ std::byte* Engine::address_of(const View& view, const Workspace& workspace) cons
                          view.start);
 }
 
-bool Engine::is_long(const Code& executables) const {
+bool Engine::keeps_threads_busy(const sf::CallOptions& how) const {
   if (parallel_work_ < 0) {
+    const Code& executables = code(how);
     double total = 0;
     for (std::size_t at = 0; const Step& step : pipeline_.steps) {
       const std::vector<ir::RawArgument> sizes = step.sizes();
@@ -122,17 +128,17 @@ bool Engine::is_long(const Code& executables) const {
     parallel_work_ = total;
   }
   constexpr double long_call = 1e8;
-  return parallel_work_ >= long_call;
+  return parallel_work_ >= long_call && runtime::thread_count(how.threads) > 1;
+}
+
+runtime::Threading Engine::threading(const sf::CallOptions& how) const {
+  return threading_of(how.threads, keeps_threads_busy(how));
 }
 
 Ending Engine::run(const Call& call, Workspace& workspace) const {
   const Code& executables = code(call.how);
-  runtime::Threading threading{.most = call.how.threads};
-  const bool is_shared =
-      !call.tiles && is_long(executables) && runtime::thread_count(call.how.threads) > 1;
-  // The helpers stay awake through a long call, and so even its short steps gain from them.
-  constexpr double short_step = 1.5e6;
-  if (is_shared) threading.least_work = short_step;
+  const bool is_shared = !call.tiles && keeps_threads_busy(call.how);
+  runtime::Threading threads = threading_of(call.how.threads, is_shared);
   fit(workspace);
   place_storages(call, is_shared, workspace);
 
@@ -146,9 +152,9 @@ Ending Engine::run(const Call& call, Workspace& workspace) const {
 
     const runtime::Executable& executable = *executables[ending.step];
     const ir::Invocation invocation{step.grid, arguments, call.how.cancellation};
-    threading.proved_work = &proved_work_[ending.step];
+    threads.is_proved = &is_proved_[ending.step];
     const ir::Outcome outcome = call.tiles ? executable.run_prepared(invocation, *call.tiles)
-                                           : executable.run(invocation, threading);
+                                           : executable.run(invocation, threads);
     if (call.times) call.times->push_back(Clock::now() - start);
     if (outcome.trap || outcome.cancelled) {
       ending.trap = outcome.trap;

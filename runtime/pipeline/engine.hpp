@@ -53,12 +53,14 @@ class Engine {
   /// It allocates only if the workspace is too small.
   void fit(Workspace& workspace) const;
 
+  /// For the steps of a call that is not prepared.
+  runtime::Threading threading(const sf::CallOptions& how) const;
   /// Stops at a fault, a cancellation or an event that the policy raises.
   Ending run(const Call& call, Workspace& workspace) const;
 
  private:
-  /// Whether enough of a call can run on threads to keep them busy.
-  bool is_long(const Code& executables) const;
+  /// Whether a call has threads, and enough for them to do that they stay awake.
+  bool keeps_threads_busy(const sf::CallOptions& how) const;
   void place_storages(const Call& call, bool is_shared, Workspace& workspace) const;
   void start_temporaries(std::size_t step, const Workspace& workspace) const;
   std::byte* address_of(const View& view, const Workspace& workspace) const;
@@ -67,9 +69,9 @@ class Engine {
   const Plan plan_;
   std::vector<std::string> step_names_;
   std::size_t most_arguments_ = 0;
-  mutable std::array<WriteOnce<Code>, 3> code_;           // by backend
-  mutable std::atomic<double> parallel_work_ = -1;        // of the large steps, once it is known
-  mutable std::vector<std::atomic<double>> proved_work_;  // by step
+  mutable std::array<WriteOnce<Code>, 3> code_;       // by backend
+  mutable std::atomic<double> parallel_work_ = -1;    // of the large steps, once it is known
+  mutable std::vector<std::atomic<bool>> is_proved_;  // by step, to be fit for threads
 };
 
 }  // namespace sfjit::pipeline

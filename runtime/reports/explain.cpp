@@ -72,8 +72,8 @@ std::string general_notes(const std::set<Note>& notes) {
 }  // namespace
 
 std::string explain_threads(const Executable& executable, const ir::Invocation& launch,
-                            int threads) {
-  const Schedule schedule = executable.schedule(launch, {.most = threads});
+                            const Threading& threading) {
+  const Schedule schedule = executable.schedule(launch, threading);
   if (schedule.threads > 1) {
     return fmt::format(
         "The launch is parallel, on {} threads: no program can fault or touch what another "
@@ -88,7 +88,7 @@ std::string explain(const ResolvedLaunch& launch, int threads) {
   return explain(launch.specialization->kernel(), launch.invocation()) +
          explain_threads(
              launch.specialization->executable(sf::Backend::jit, launch.cancellation, unused),
-             launch.invocation(), threads);
+             launch.invocation(), {.most = threads});
 }
 
 std::string explain(const SharedKernel& shared, const ir::Invocation& launch) {

@@ -92,7 +92,7 @@ std::string explain(const pipeline::Engine& engine, const pipeline::Replay& repl
         is_first ? explain(kernels[kernel], resolved.invocation())
                  : fmt::format("{}: the code of step {}\n",
                                labelled(step.label, resolved.kernel().name), first->second));
-    text += explain_threads(executable, resolved.invocation(), how.threads);
+    text += explain_threads(executable, resolved.invocation(), engine.threading(how));
   }
   return text;
 }

@@ -12,7 +12,7 @@ std::string explain(const ResolvedLaunch& launch, int threads);
 /// Its two halves.
 std::string explain(const SharedKernel& shared, const ir::Invocation& launch);
 std::string explain_threads(const Executable& executable, const ir::Invocation& launch,
-                            int threads);
+                            const Threading& threading);
 
 /// Each line's events and range of values, and the operands of its first offending lane.
 sf::EventReport gather_events(const ResolvedLaunch& launch);

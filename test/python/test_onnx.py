@@ -158,6 +158,19 @@ def test_a_cell_has_room_to_drift_far_beyond_the_samples():
     assert abs(np.argmax(got < 0) - 600) < 20
 
 
+def test_a_cell_that_forgets_nothing_gathers_no_bias():
+    b, bias = Builder(), np.repeat([30.0, 0], [48, 80])[None]
+    layer = np.eye(64, 16, -48)[None], np.zeros((1, 64, 16)), bias
+    y, h, c = b("LSTM", "x", *layer, "", *(b("Gather", "state", [k]) for k in (0, 1)),
+                hidden_size=16, outputs=3)
+    model = b.model({"x": [1, 1, 16], "state": [2, 1, 16]}, y,
+                    b("Concat", h, c, axis=0, outputs=["next"]))
+    stream = np.random.default_rng(0).normal(size=(1000, 1, 1, 16)) / 100
+    network = sf.from_onnx(model, stream, 64, state={"state": "next"})
+    got = np.array([network(x) for x in stream])
+    assert snr_db(got[:, 0, 0], np.array(list(lstm(stream[:, 0], *layer)))) > 64
+
+
 def test_states_that_swap_see_each_others_old_values():
     b = Builder()
     b("Add", "b", "x", outputs=["a_out"])
@@ -199,6 +212,51 @@ def test_shapes_decide_an_if_and_a_reshape():
     on_new_data(model, lambda x: abs(x).reshape(-1, 2), (3, 6))
 
 
+def by_rate():
+    b, branches = Builder(), {}
+    for name, op in ("then_branch", "Neg"), ("else_branch", "Abs"):
+        inner = Builder()
+        branches[name] = inner.graph({}, [inner(op, "x")])
+    model = b.model({"x": [6]}, b("If", b("Equal", "sr", 16000), **branches))
+    model.graph.input.append(helper.make_tensor_value_info("sr", TensorProto.INT64, [1]))
+    return model
+
+
+def test_an_input_that_never_changes_decides_an_if(tmp_path):
+    on_new_data(by_rate(), np.negative, (6,), constants={"sr": 16000})
+    onnx.save(by_rate(), str(tmp_path / "net.onnx"))
+    np.save(tmp_path / "x.npy", x := rng.normal(size=(9, 6)))
+    output(CONVERT, "net.onnx", "--samples", "x.npy", "--constant", "sr=8000", "-o", "net.sfp",
+           cwd=tmp_path)
+    assert np.allclose(sf.Pipeline.load(tmp_path / "net.sfp")(x[0]), abs(x[0]), atol=1e-3)
+
+
+def test_an_op_that_never_runs_may_be_one_that_sfjit_lacks():
+    b, branches = Builder(), {}
+    for name, op in ("then_branch", "Neg"), ("else_branch", "Det"):
+        inner = Builder()
+        branches[name] = inner.graph({}, [inner(op, "x")])
+    b("TopK", "x", [1])
+    model = b.model({"x": None}, b("If", b("Equal", b("Size", "x"), 4), **branches))
+    on_new_data(model, lambda x: -x, (2, 2))
+    with pytest.raises(sf.SFCompileError, match="lacks 1 of its ops.*\n  Det, in 'Det0'"):
+        sf.from_onnx(model, np.ones((1, 3, 3)))
+
+
+@pytest.mark.parametrize("op, share, size", [("Floor", 0.7, 7), ("Ceil", 0.1, 1)])
+def test_a_size_is_worked_out_in_float32(op, share, size):
+    b = Builder()
+    scaled = b(op, b("Mul", b("Cast", b("Shape", "x"), to=TensorProto.FLOAT), share))
+    y = b("Slice", "x", [0], b("Cast", scaled, to=TensorProto.INT64))
+    on_new_data(b.model({"x": [10]}, y), lambda x: x[:size], (10,))
+
+
+def test_a_long_name_is_whole_in_the_report():
+    b, name = Builder(), "model/" + "block/" * 30 + "Abs"
+    network = sf.from_onnx(b.model({"x": None}, b("Abs", "x", name=name)), IMAGES)
+    assert name in [row.text for row in network.report().rows]
+
+
 def test_a_function_takes_its_callers_attributes():
     b, inner = Builder(), helper.make_node("LeakyRelu", ["u"], ["v"])
     inner.attribute.add(name="alpha", ref_attr_name="slope", type=onnx.AttributeProto.FLOAT)
@@ -233,6 +291,25 @@ def test_a_probability_has_room_for_1_whatever_the_samples_reach(op, formula):
     network = sf.from_onnx(b.model({"x": [100]}, b(op, "x")), samples, 50)
     sure = np.where(np.arange(100) == 7, 6.0, -8.0)
     assert np.allclose(network(sure), formula(sure), atol=1e-3)
+
+
+def test_a_product_that_is_seldom_large_has_more_room():
+    b = Builder()
+    rare = b("Mul", b("Relu", b("Sub", "x", 1.0)), b("Tanh", "x"))
+    samples = np.append(np.linspace(-1.5, 1, 63), 1.1).reshape(16, 4)
+    network = sf.from_onnx(b.model({"x": [4]}, b("Transpose", rare)), samples, 40)
+    assert np.allclose(network(np.full(4, 1.5)), 0.5 * np.tanh(1.5), atol=1e-3)
+
+
+def test_a_power_spectrum_keeps_its_faint_bands_through_a_layer():
+    b = Builder()
+    w, bands = b.weights(16, 32), np.abs(b.weights(16, 4))
+    power = b("Pow", b("Gemm", "x", w, transB=1), 2.0)
+    model = b.model({"x": [5, 32]}, b("Log", b("MatMul", power, bands)))
+    seen, unseen = rng.normal(size=(2, 16, 5, 32)) * 10.0**-np.arange(5)[:, None]
+    network = sf.from_onnx(model, seen)
+    assert "44 bits" in formats(network)
+    assert snr_db(np.array([network(x) for x in unseen]), np.log((unseen @ w.T)**2 @ bands)) > 57
 
 
 def test_pixels_that_come_as_integers_are_cast():

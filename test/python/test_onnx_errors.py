@@ -8,7 +8,7 @@ import sfjit as sf
 from models import Builder, residual_network
 from onnx import TensorProto, helper
 from sfjit.converter.onnx_front.operators import OPERATORS
-from test_onnx import CONVERT, IMAGES, streaming_lstm
+from test_onnx import CONVERT, IMAGES, by_rate, streaming_lstm
 
 WHOLE = residual_network()[0].SerializeToString()
 X = np.random.default_rng(0).normal(size=(2, 1, 2, 4, 4))
@@ -125,6 +125,11 @@ def test_arithmetic_on_integers_is_not_taken_for_that_on_reals():
         sf.from_onnx(model, [np.arange(4)])
 
 
+def test_samples_on_which_a_detector_never_fires():
+    with pytest.raises(sf.SFAccuracyError, match="room for 1, and peaks at 2e-09 on the samples"):
+        sf.from_onnx(one_node("Sigmoid", "x"), X - X.max() - 20)
+
+
 def test_the_limits_on_a_whole_model():
     b, x = Builder(), "x"
     for _ in range(10_001):
@@ -170,6 +175,19 @@ def test_a_wrong_state(state, cause):
         sf.from_onnx(streaming_lstm()[0], np.ones((2, 3, 2, 4)), state=state)
 
 
+@pytest.mark.parametrize("constants, cause", [
+    (None, "the model takes 'x', 'sr'.*`constants` gives any"),
+    ({"rate": 1}, "a constant for 'rate', and the model's inputs are 'x', 'sr'"),
+    ({"sr": 0.5}, "'sr' is 0.5, and the model takes int64"),
+    ({"sr": np.inf}, "'sr' is inf"),
+    ({"sr": [1, 2]}, r"'sr' has the shape \(2,\), and the model takes \(1,\)"),
+    (16000, "constants maps each input"),
+])
+def test_a_wrong_constant(constants, cause):
+    with pytest.raises(sf.SFLaunchError, match=cause):
+        sf.from_onnx(by_rate(), np.ones((2, 6)), constants=constants)
+
+
 def test_a_name_stays_text():
     name = "<b>*/ #error\n" + "\N{SNOWMAN}" * 300
     model = helper.make_model(helper.make_graph(
@@ -188,6 +206,7 @@ def test_a_name_stays_text():
     ("--samples x.npy --samples x.npy", "the model takes 'image', and --samples gives"),
     ("--samples wrong.npy", "the samples of 'image' have the shape (1, 3, 16, 8)"),
     ("--samples x.npy --state h", "--state takes an input's name"),
+    ("--samples x.npy --constant image=wide", "--constant takes a number, not 'wide'"),
     ("--samples x.npy -o net.onnx", "-o would overwrite net.onnx"),
 ])
 def test_the_command_says_what_is_wrong(tmp_path, words, cause):

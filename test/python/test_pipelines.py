@@ -365,3 +365,35 @@ def test_a_file_holds_only_the_lines_that_reports_show(tmp_path):
     sf.record(running_sum, sf.alloc(8)).save(tmp_path / "chain.sfp")
     saved = (tmp_path / "chain.sfp").read_bytes()
     assert b"out[i] = x[i] + y[i]" in saved and b"import threading" not in saved
+
+
+@sf.jit
+def weigh(x, weights, out):
+    i = sf.arange(0, 16)
+    matrix = i[:, None] * 16 + i[None, :]
+    out[matrix] = sf.dot(x[matrix], weights[matrix])
+
+
+def test_the_cache_leads_each_set_of_weights_to_its_own_code(tmp_path, monkeypatch):
+    monkeypatch.setenv("SFJIT_CACHE_DIR", str(tmp_path))
+    x, *all_weights = np.random.default_rng(0).integers(-99, 99, (3, 16, 16), np.int16)
+
+    def run_each():
+        for each in all_weights:
+            def layer(x):
+                weigh[1](x, weights, out := sf.alloc((16, 16), dtype=sf.int32))
+                return out
+
+            weights, given = (sf.upload(values, dtype=sf.int16) for values in (each, x))
+            with sf.backend("interp"):
+                pipeline = sf.record(layer, given)
+            assert np.array_equal(pipeline(given).values, x.astype(int) @ each)
+        return {path: path.stat().st_ino for path in tmp_path.rglob("*.sfo")}
+
+    written = run_each()
+    assert len(written) == 4 and run_each() == written
+    by_size = sorted(written, key=lambda path: path.stat().st_size)
+    for evicted in by_size[:2], by_size[2:]:
+        for path in evicted:
+            path.unlink()
+        assert run_each().keys() == written.keys()

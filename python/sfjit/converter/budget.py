@@ -14,7 +14,7 @@ from typing import Any
 import numpy as np
 
 from . import formats
-from .formats import NARROW, Format
+from .formats import NARROW, VAST, VAST_BY_ROWS, Format
 from .fusion import Fusion
 from .graph import Array, Constant, Elementwise, Graph, History, Node, Tiled, summed_to
 from .limits import Limits
@@ -147,7 +147,7 @@ class Budget:
         """Also where no gradient leads, as to the operands of a comparison."""
         return self._plan_of([
             min(range(len(choice.options)), key=lambda at: (
-                choice.noises[at], choice.options[at] is formats.VAST, -choice.costs[at]))
+                choice.noises[at], choice.options[at] in (VAST, VAST_BY_ROWS), -choice.costs[at]))
             for choice in self._all])
 
     def _plan_of(self, picks: list[int]) -> Plan:

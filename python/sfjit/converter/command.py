@@ -13,7 +13,7 @@ import numpy as np
 
 from .._errors import SFError, SFLaunchError
 from .graph import Array
-from .networks import convert_model, fits
+from .networks import convert_model, fits, fix_inputs
 from .onnx_front.model import Model
 
 FAILED, INTERRUPTED = 1, 130
@@ -31,6 +31,8 @@ def parser() -> argparse.ArgumentParser:
                       help="what each output must reach on the samples (default: 60)")
     made.add_argument("--state", action="append", default=[], metavar="INPUT=OUTPUT",
                       help="feed an output back from call to call")
+    made.add_argument("--constant", action="append", default=[], metavar="INPUT=NUMBER",
+                      help="the value of an input that never changes")
     made.add_argument("--range", action="append", default=[], metavar="INPUT=LOW:HIGH",
                       help="how large an input can be (default: twice the samples' peak)")
     return made
@@ -41,6 +43,13 @@ def pairs(option: str, words: Sequence[str]) -> dict[str, str]:
         if "=" not in word:
             raise SFLaunchError(f"{option} takes an input's name, '=' and a value, not {word!r}")
     return dict(word.split("=", 1) for word in words)
+
+
+def number(word: str) -> float:
+    try:
+        return float(word)
+    except ValueError:
+        raise SFLaunchError(f"--constant takes a number, not {word!r}") from None
 
 
 def arrays_in(path: str) -> Any:
@@ -68,7 +77,8 @@ def read_samples(words: Sequence[str], model: Model, names: Sequence[str]) -> li
     if set(arrays) != set(names):
         raise SFLaunchError(f"the model takes {', '.join(map(repr, names))}, and --samples gives "
                             f"{', '.join(repr(each) if each else 'one more' for each in arrays)}. "
-                            "--state names any input that an output feeds")
+                            "--state names any input that an output feeds, and --constant gives any "
+                            "that never changes")
     counts = {each.shape[:1] for each in arrays.values()}
     if len(counts) != 1 or () in counts:
         raise SFLaunchError("each input's samples have the same calls along their first axis, and "
@@ -89,6 +99,8 @@ def convert(options: argparse.Namespace) -> None:
             if os.path.exists(given) and os.path.samefile(given, options.output):
                 raise SFLaunchError(f"-o would overwrite {given}; give the pipeline its own file")
     model, state = Model(options.model), pairs("--state", options.state)
+    fix_inputs(model, {name: number(word)
+                       for name, word in pairs("--constant", options.constant).items()})
     ranges = {name: ends.split(":") for name, ends in pairs("--range", options.range).items()}
     samples = read_samples(options.samples, model,
                            [name for name in model.inputs if name not in state])

@@ -61,8 +61,8 @@ NARROW, WIDE = Format(15), Format(31)
 # A layer takes twice the time on it, where on 32 bits it takes seven times. The weights of the low
 # parts lose as many bits as those have, so more would gain nothing.
 PAIRED = Format(21, low_bits=6)
-# For a power spectrum, whose rows span twice the decibels of their bins. It leaves weights 14 bits.
-VAST = Format(43, True)
+# For a power spectrum, which spans twice the decibels of its bins. They leave weights 14 bits.
+VAST, VAST_BY_ROWS = Format(43), Format(43, True)
 
 
 def input_scale(node: Input, form: Format, limits: Limits) -> float:
@@ -89,7 +89,7 @@ def variance(node: Node, form: Format, value: Array, limits: Limits) -> Array | 
         waste = 1 if node.fills_its_bits else LIKELY_WASTE
         step = limits.of(node, spare=form.spare) * waste / 2**form.bits
         step = step if form.shifts is None else np.ldexp(step, -form.shifts)
-    if form is VAST:
+    if form.bits == VAST.bits:
         return np.asarray(step**2 / 12 + magnitudes(value)**2 * 4.0**-14)
     # What is below half a step loses no more than itself.
     return np.asarray(np.minimum(step**2 / 12, magnitudes(value)**2))
@@ -154,9 +154,9 @@ def candidates(graph: Graph, fusion: Fusion, limits: Limits) -> dict[Node, dict[
         is_row = node.shape and SHORTEST_ROW <= node.shape[-1] <= LONGEST_ROW
         if is_row and (not opener or opener.holds_rows):
             others = {Format(15, True): size / 8, Format(31, True): wide + size / 2}
-            if all(isinstance(reader, Reduction) and reader.depth <= LONGEST_ROW
-                   for reader, _ in readers(graph, node)):
-                others[VAST] = 2 * wide + size
+        if all(isinstance(each, Reduction) and each.depth <= LONGEST_ROW for each in sums[node]):
+            found[node] |= {VAST: 2 * wide + size / 2} if sums[node] else {}
+            others |= {VAST_BY_ROWS: 2 * wide + size} if others else {}
         if not limits.aims_at_proof and (shifts := channel_shifts(node, limits)) is not None:
             others[Format(15, shifts=shifts)] = size / 6
         found[node] |= {form: cost for form, cost in others.items()

@@ -50,8 +50,9 @@ class Limits:
             degrees[node] = 1 if isinstance(node, Input) else min(
                 node.degree([degrees[each] for each in node.operands]), 8)
             degree = max(degrees[node], 1)
-            # The peak of a few values says little about the next ones.
-            headroom = min(HEADROOM**degree, MOST_HEADROOM) * (1 + 2 / math.sqrt(seen.count))
+            # Where a few values make up the energy, their peak says little about the next ones.
+            headroom = min(HEADROOM**degree, MOST_HEADROOM) * (
+                1 + 3 * seen.peak**2 / (seen.energy or 1))
             if isinstance(node, Constant):
                 headroom = 1
             elif not isinstance(node, Input):

@@ -221,15 +221,15 @@ class Lowering:
         self.worst[node] = stored.scale * stored.bound
 
     def _share_scale(self, node: Assembled, groups: list[Group]) -> None:
-        """Chooses one that suits all the pieces, and is only a shift away for the first."""
+        """Chooses one that suits all the pieces, and is only a shift away for the largest."""
         values: list[Fixed] = []
         for group in groups:
             self._rehearse(node, lambda step: values.extend(self._evaluate(step, group)))
         worst = max([each.worst for each in values] + [
             self.limits.of(each) for each in node.operands if isinstance(each, Constant)])
-        stored, first = self.stored[node], values[0].scale
+        stored, lead = self.stored[node], max(values, key=lambda each: each.worst).scale
         limit = self.limits.of(node, worst, stored.format.spare)
-        stored.scale = math.ldexp(first, log2_up(limit / first / (2**stored.format.bits - 1)))
+        stored.scale = math.ldexp(lead, log2_up(limit / lead / (2**stored.format.bits - 1)))
 
     def _fill(self, stored: Stored, reals: Array, addresses: Addresses) -> None:
         def body(step: Step) -> None:

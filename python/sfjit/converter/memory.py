@@ -131,7 +131,9 @@ class Stored:
             elif not self.format.by_rows:
                 finer = 0 if self.format.shifts is None else int(self.format.shifts.max())
                 unit = self.scale or math.ldexp(limit, -bits)
-                parts = [settled(each, math.ldexp(unit, -finer - 3)) for each in parts]
+                # Settling truncates, and a value that comes round again would drift with that.
+                guard_bits = 3 if bits == 15 else 12
+                parts = [settled(each, math.ldexp(unit, -finer - guard_bits)) for each in parts]
         if not self.scale:
             self.scale = math.ldexp(parts[0].scale, shift_for(parts[0], limit, bits)
                                     if self.format.shifts is None else

@@ -5,6 +5,9 @@ import os
 from collections.abc import Iterable, Mapping
 from typing import Any
 
+import numpy as np
+
+from .._arrays import as_array
 from .._places import refuse_at_users_line as refuse
 from .converted import Converted
 from .graph import Refusal, Shape
@@ -23,6 +26,26 @@ def fits(shape: Shape, declared: Declared) -> bool:
         isinstance(wanted, str) or wanted == size for size, wanted in zip(shape, declared.shape))
 
 
+def fix_inputs(model: Model, constants: Any) -> None:
+    """They become constants of the model, and so may decide its branches and its shapes."""
+    if not isinstance(constants, Mapping):
+        refuse("constants maps each input that never changes to its value, as in {'sr': 16000}")
+    for name, value in constants.items():
+        if name not in model.inputs:
+            refuse(f"there is a constant for {name!r}, and the model's inputs are "
+                   f"{', '.join(map(repr, model.inputs))}")
+        declared, given = model.inputs.pop(name), as_array(value)
+        if given.dtype.kind not in "biuf" or not np.isfinite(given).all() or not (
+                declared.dtype.kind == "f" or np.array_equal(given.astype(declared.dtype), given)):
+            refuse(f"the constant {name!r} is {value!r}, and the model takes {declared.dtype}")
+        if given.ndim == 0:
+            given = given.reshape([1] * len(declared.shape or ()))
+        if not fits(given.shape, declared):
+            refuse(f"the constant {name!r} has the shape {np.shape(value)}, and the model takes "
+                   f"{shape_text(declared)}")
+        model.body.constants[name] = given.astype(declared.dtype)
+
+
 def checked_state(model: Model, state: Any) -> dict[str, str]:
     if not isinstance(state, Mapping):
         refuse("state maps each input that is fed back to its output, as in {'h': 'h_out'}")
@@ -39,7 +62,8 @@ def input_shapes(model: Model, names: list[str], samples: Samples) -> dict[str, 
     if len(samples.shapes) != len(names):
         refuse(f"each sample has {len(samples.shapes)} array{'s' * (len(samples.shapes) != 1)}, "
                f"and the model takes {', '.join(map(repr, names)) or 'none'}. A call of several is "
-               "a tuple, and `state` names any input that an output feeds")
+               "a tuple, `state` names any input that an output feeds, and `constants` gives any "
+               "that never changes")
     for name, shape, is_complex in zip(names, samples.shapes, samples.is_complex):
         declared = model.inputs[name]
         if is_complex:
@@ -63,7 +87,7 @@ def state_shape(model: Model, name: str, inputs: dict[str, Shape]) -> Shape:
 
 def convert_model(model: Model, samples: Iterable[Any], snr_db: float, state: Any,
                   ranges: Any) -> Converted:
-    check_operators(model)
+    check_operators(model, model.body)
     fed = checked_state(model, {} if state is None else state)
     names = [name for name in model.inputs if name not in fed]
     calls = Samples(samples, names=names)
@@ -77,11 +101,14 @@ def convert_model(model: Model, samples: Iterable[Any], snr_db: float, state: An
 
 
 def from_onnx(model: str | os.PathLike[str] | Any, samples: Iterable[Any], snr_db: float = 60, *,
-              state: Mapping[str, str] | None = None, ranges: Any = None) -> Converted:
+              state: Mapping[str, str] | None = None, ranges: Any = None,
+              constants: Mapping[str, Any] | None = None) -> Converted:
     """Makes a pipeline of ints from a trained network, which meets an SNR on the samples.
 
     `model` is the path of an ONNX file, or an `onnx.ModelProto`. `samples` is a sequence of calls
     in order, each an array, or a tuple or a dict of them. `state`, as in {"h": "h_out"}, feeds an
-    output back into an input from call to call, starting from zeros.
+    output back into an input from call to call, starting from zeros. `constants`, as in
+    {"sr": 16000}, gives inputs that never change.
     """
-    return convert_model(Model(model), samples, snr_db, state, ranges)
+    fix_inputs(opened := Model(model), {} if constants is None else constants)
+    return convert_model(opened, samples, snr_db, state, ranges)

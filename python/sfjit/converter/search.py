@@ -27,6 +27,7 @@ from .samples import Samples
 OPTIMISM_DB = 6
 MARGIN_DB = 1  # for data that are new, once any tensor has had to grow
 MOST_DOUBT_DB = 6
+FAINT = 1e-3  # of a tensor's ceiling
 MOST_TRIES, MOST_HALVINGS, SHORTEST_STEP_DB = 6, 3, 1.5
 
 
@@ -171,9 +172,12 @@ class Search:
         op = max(self.graph.ops, key=blame)
         problem = ("every choice of formats saturates or divides by 0 on the samples"
                    if best.snr_db >= wanted else f"{wanted:g} dB is out of reach")
+        peak, ceiling = self.limits.statistics[op.result].peak, op.result.ceiling
+        advice = (f". It must have room for {ceiling:g}, and peaks at {peak:.1g} on the samples; "
+                  "add some on which it is large") * (peak / FAINT < ceiling < math.inf)
         try:
             op.fail(f"{problem}. The best is {best.snr_db:.1f} dB, and {op.name} limits it, with "
-                    f"{measured.snrs[op.result]:.1f} dB")
+                    f"{measured.snrs[op.result]:.1f} dB{advice}")
         except SFCompileError as error:
             refusal = SFAccuracyError(str(error), **vars(error))
         refusal.best_snr_db = best.snr_db

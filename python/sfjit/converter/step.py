@@ -149,11 +149,11 @@ class Step:
         """Of an operand that is real, and no constant."""
         return self.values[node][0]
 
-    def factors(self, node: Node, precision: int) -> list[Fixed]:
+    def factors(self, node: Node, precision: int, is_first: bool = False) -> list[Fixed]:
         """An operand's parts, cut so that any two make a product. One that was worth 32 bits of
-        memory keeps them."""
+        memory keeps them, but for a last one, which only the first of two factors has room for."""
         precision = max(precision, node.is_in_memory)
-        bits = FACTOR_BITS[precision] - precision
+        bits = FACTOR_BITS[precision] - (precision and not is_first)
         if isinstance(node, Constant):
             peak = float(np.abs(node.value).max()) or 1
             # Small integers, as in a mask, stay exact.

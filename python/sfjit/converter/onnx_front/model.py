@@ -31,13 +31,17 @@ class Call:
     outputs: list[str]
     attributes: dict[str, Any] = field(default_factory=dict)
 
+    @property
+    def bodies(self) -> list[Body]:
+        return [each for each in self.attributes.values() if isinstance(each, Body)]
+
 
 @dataclass
 class Declared:
     """An input. A size is a name, or empty, if it is dynamic."""
 
     shape: tuple[int | str, ...] | None
-    is_real: bool
+    dtype: np.dtype[Any]
 
 
 @dataclass
@@ -120,7 +124,7 @@ class Model:
         sizes = tuple(each.dim_value if each.dim_value > 0 else text(each.dim_param)
                       for each in tensor.shape.dim)
         return Declared(sizes if tensor.HasField("shape") else None,
-                        TYPES[tensor.elem_type] in (float, bool))
+                        np.dtype(TYPES[tensor.elem_type]))
 
     def _graph(self, graph: Any, given: dict[str, Any], depth: int) -> Body:
         if graph.sparse_initializer:

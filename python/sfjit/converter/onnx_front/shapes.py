@@ -12,10 +12,10 @@ from ..numpy_front.tensor import Tensor
 from .layout import Order, elementwise
 from .operators import choice, ints, known, operator, reserve
 
-# By ONNX's number for each. Every float is computed in float64.
-TYPES: dict[int, Any] = {1: float, 2: np.uint8, 3: np.int8, 4: np.uint16, 5: np.int16, 6: np.int32,
-                         7: np.int64, 9: bool, 10: float, 11: float, 12: np.uint32, 13: np.uint64,
-                         16: float}
+# By ONNX's number for each. Constants keep float32, in which a size of 10 times 0.7 is 7 and not 6.
+TYPES: dict[int, Any] = {
+    1: np.float32, 2: np.uint8, 3: np.int8, 4: np.uint16, 5: np.int16, 6: np.int32, 7: np.int64,
+    9: bool, 10: np.float32, 11: np.float64, 12: np.uint32, 13: np.uint64, 16: np.float32}
 
 
 def picked(x: Any, index: Any) -> Any:
@@ -32,15 +32,15 @@ def along(axis: int, index: Any) -> tuple[Any, ...]:
 def constant(*, value: Any = None, value_float: Any = None, value_floats: Any = None,
              value_int: Any = None, value_ints: Any = None) -> Array:
     given = [np.asarray(each, dtype) for each, dtype in [
-        (value, None), (value_float, float), (value_floats, float), (value_int, np.int64),
-        (value_ints, np.int64)] if each is not None]
+        (value, None), (value_float, np.float32), (value_floats, np.float32),
+        (value_int, np.int64), (value_ints, np.int64)] if each is not None]
     if len(given) != 1:
         raise Refusal("it must have one value")
     return given[0]
 
 
 @operator("ConstantOfShape")
-def constant_of_shape(shape: Any, *, value: Any = 0.0) -> Array:
+def constant_of_shape(shape: Any, *, value: Any = np.float32(0)) -> Array:
     reserve(sizes := ints(shape, "shape"))
     return np.broadcast_to(np.reshape(value, ()), sizes)
 

@@ -26,24 +26,32 @@ from .operators import MOVERS, OPERATORS, known, reserve
 
 Scope = MutableMapping[str, Any]
 MOST_IN_ALL, MOST_PRODUCTS = 1 << 28, 1 << 35
-LONGEST_NAME, MOST_NAMED = 60, 5
+LONGEST_NAME, LONGEST_LABEL, MOST_NAMED = 300, 60, 5
 OF_INTEGERS = re.compile("Quantize|Dequantize|QLinear|Integer|NBits|QGemm|QAttention")
 
 
-def shown(name: str) -> str:
-    """As one short line."""
-    name = "".join(each if each.isprintable() else "?" for each in name[-LONGEST_NAME:]).strip()
+def shown(name: str, longest: int = LONGEST_NAME) -> str:
+    """As one line. An exporter's names differ most at their ends."""
+    name = "".join(each if each.isprintable() else "?" for each in name[-longest:]).strip()
     return name or "?"
 
 
-def check_operators(model: Model) -> None:
-    """One error lists all that sfjit lacks."""
-    lacking = collections.defaultdict(list)
-    for call in model.calls:
-        if call.operator not in {*OPERATORS, "If", "function"}:
-            lacking[shown(call.operator)].append(repr(shown(call.name)))
-    if not lacking:
+def lacking_calls(body: Body, in_branches: bool) -> Iterator[Call]:
+    for call in needed(body, body.outputs):
+        if call.operator not in OPERATORS and call.operator not in ("If", "function"):
+            yield call
+        if in_branches or call.operator != "If":
+            for inner in call.bodies:
+                yield from lacking_calls(inner, in_branches)
+
+
+def check_operators(model: Model, body: Body) -> None:
+    """One error lists all that sfjit lacks. A branch may never be taken, so it alone gives none."""
+    if not any(lacking_calls(body, in_branches=False)):
         return
+    lacking = collections.defaultdict(list)
+    for call in lacking_calls(body, in_branches=True):
+        lacking[shown(call.operator)].append(repr(shown(call.name)))
     listed = "".join(
         f"\n  {operator}, in {', '.join(names[:MOST_NAMED])}"
         + f" and {len(names) - MOST_NAMED} more" * (len(names) > MOST_NAMED)
@@ -67,11 +75,10 @@ def needed(body: Body, wanted: Sequence[str]) -> list[Call]:
 
 def names_read(call: Call) -> Iterator[str]:
     yield from filter(None, call.inputs)
-    for body in call.attributes.values():
-        if isinstance(body, Body):
-            yield from body.outputs
-            for inner in body.calls:
-                yield from names_read(inner)
+    for body in call.bodies:
+        yield from body.outputs
+        for inner in body.calls:
+            yield from names_read(inner)
 
 
 @functools.cache
@@ -97,7 +104,7 @@ class Tracer:
 
     def add(self, name: str, node: Node, call: Call | None = None) -> None:
         self.ops.append(Op(name, Place(self.file, call.number if call else 0, 0), node,
-                           shown(call.name if call else name)))
+                           shown(call.name if call else name, LONGEST_LABEL)))
         adopt(self.ops[-1])
 
     def run(self, body: Body, scope: Scope, wanted: Sequence[str]) -> list[Any]:
@@ -130,13 +137,15 @@ class Tracer:
                 raise Refusal(f"it takes two branches, and has {', '.join(call.attributes)}")
             holds = known(values[0], "condition").item()
             body = call.attributes["then_branch" if holds else "else_branch"]
+            check_operators(self.model, body)
             return self.run(body, collections.ChainMap({}, scope), body.outputs)
 
         has_integers = any(isinstance(each, Tensor) and base_of(each) in self.integers
                            for each in values)
-        if has_integers and call.operator not in {*MOVERS, "Cast", "CastLike", "Gather"}:
+        if has_integers and call.operator not in {*MOVERS, "Cast", "CastLike"}:
             raise Refusal("it computes on an input of integers, and a network here computes with "
-                          "reals; cast the input to float first")
+                          "reals. Cast the input to float first, or, if it never changes, give it "
+                          "as a constant")
         given = self.operate(call, values)
         results = [self.settled(each, call) for each in (
             given if isinstance(given, tuple) else [given])[:len(call.outputs)]]
@@ -207,7 +216,7 @@ def trace(model: Model, inputs: dict[str, Shape], states: dict[str, tuple[str, S
     for name, node in [*zip(inputs, given), *recalled.items()]:
         tracer.add(f"{'input' if name in inputs else 'state'} {shown(name)}", node)
         scope[name] = Tensor(node)
-        if not model.inputs[name].is_real:
+        if model.inputs[name].dtype.kind in "iu":
             tracer.integers.add(node)
 
     names = list(dict.fromkeys(model.body.outputs))
@@ -231,6 +240,6 @@ def trace(model: Model, inputs: dict[str, Shape], states: dict[str, tuple[str, S
         raise model.error(str(refusal)) from None
 
     fold(outputs.values())
-    title = re.sub(r"\W", "_", pathlib.Path(model.path).stem).strip("_")[:LONGEST_NAME]
+    title = re.sub(r"\W", "_", pathlib.Path(model.path).stem).strip("_")[:LONGEST_LABEL]
     return Graph(title if title.isidentifier() else "network", given, outputs,
                  tuple if len(outputs) > 1 else None, tracer.ops)

@@ -193,9 +193,10 @@ class Multiply(Elementwise):
         return np.asarray(a * values[1]**2 + b * values[0]**2)
 
     def lower(self, step: Step) -> Fixed:
-        factors = {each: step.factors(each, step.precision(self))[0] for each in
-                   dict.fromkeys(self.operands)}
-        return product(*(factors[each] for each in self.operands))
+        # To round off one bit is biased, and a value that comes round again would drift with that.
+        a, b = sorted(self.operands, key=lambda each: not each.is_in_memory)
+        first = step.factors(a, step.precision(self), a.is_in_memory and a is not b)[0]
+        return product(first, first if a is b else step.factors(b, step.precision(self))[0])
 
 
 class Absolute(Elementwise):
