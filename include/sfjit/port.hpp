@@ -49,9 +49,10 @@ struct Port {
   std::optional<Scale> scale{};
 
   /// Rounds to nearest. A real beyond the range, which includes both its ends, saturates and is an
-  /// overflow through the policy. NaN becomes 0 and is invalid. Only such an event allocates.
-  void quantize(std::span<const float> reals, OutputMemory codes) const;
-  void quantize(std::span<const double> reals, OutputMemory codes) const;
+  /// overflow through the policy. NaN becomes 0 and is invalid. On one thread, only such an event
+  /// allocates. `threads` is as for a call, and serves a large port.
+  void quantize(std::span<const float> reals, OutputMemory codes, int threads = 1) const;
+  void quantize(std::span<const double> reals, OutputMemory codes, int threads = 1) const;
   void dequantize(InputMemory codes, std::span<float> reals) const;
   void dequantize(InputMemory codes, std::span<double> reals) const;
 };

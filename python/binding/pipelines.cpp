@@ -75,7 +75,7 @@ sf::OutputMemory memory_of(const sf::Buffer& buffer) {
 sf::Buffer quantize(const sf::Port& port, const py::buffer& array) {
   sf::Buffer codes = sf::Device().alloc(port.shape, port.type);
   with_reals(array.request(), [&]<class Real>(std::span<Real> reals) {
-    port.quantize(std::span<const Real>(reals), memory_of(codes));
+    port.quantize(std::span<const Real>(reals), memory_of(codes), current_settings().threads);
   });
   return codes;
 }

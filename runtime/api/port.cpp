@@ -1,12 +1,16 @@
 // The host's memory for a port, and the way between its reals and its codes.
 #include "runtime/api/port.hpp"
 
+#include <atomic>
 #include <bit>
 #include <cmath>
 
 #include "files/text.hpp"
 #include "runtime/launch/binding.hpp"
+#include "runtime/launch/cores.hpp"
 #include "runtime/launch/policy.hpp"
+#include "runtime/launch/shares.hpp"
+#include "runtime/launch/thread_pool.hpp"
 #include "support/float_mode.hpp"
 
 namespace sfjit::runtime {
@@ -58,26 +62,48 @@ auto in_wide_vectors(Loop loop) {
   return loop();
 }
 
+/// Runs `loop(first, stop)` over the elements, and gives whether any run of it gave true.
+template <class Loop>
+bool in_pieces(std::size_t size, int most_threads, Loop loop) {
+  constexpr std::size_t piece = 4096, least_for_a_thread = 32 * piece;
+  if (most_threads == 1 || size < 2 * least_for_a_thread) return loop(0, size);
+  const int threads = static_cast<int>(
+      std::min<std::size_t>(thread_count(most_threads), size / least_for_a_thread));
+  if (threads == 1) return loop(0, size);
+  Shares shares(static_cast<std::int64_t>((size + piece - 1) / piece), threads);
+  std::atomic<bool> any = false;
+  run_on_threads(threads - 1, [&](int seat) {
+    const DefaultFloatMode float_mode;
+    shares.take(seat, [&](std::size_t first, std::size_t stop) {
+      if (loop(first * piece, std::min(stop * piece, size))) any = true;
+      return true;
+    });
+  });
+  return any;
+}
+
 /// `Wide` holds every code exactly. The loop has no branch, so that it runs in vectors.
 template <class Code, class Wide, class Real>
-void quantize_as(const sf::Port& port, std::span<const Real> reals, void* codes) {
+void quantize_as(const sf::Port& port, std::span<const Real> reals, void* codes, int threads) {
   using Bits = std::conditional_t<sizeof(Wide) == 4, std::int32_t, std::int64_t>;
   constexpr auto largest = static_cast<Wide>(std::numeric_limits<Code>::max());
   // Adding this rounds to an integer, which is then in the low bits.
   constexpr auto rounder = static_cast<Wide>(3LL << (std::numeric_limits<Wide>::digits - 2));
   const auto per_step = static_cast<Wide>(1 / port.scale->step);
-  const bool has_doubts = in_wide_vectors([=] {
-    Bits changed = 0;
-    for (std::size_t at = 0; at < reals.size(); ++at) {
-      const Wide steps = static_cast<Wide>(reals[at]) * per_step;
-      const Wide above = steps > -largest ? steps : -largest,
-                 within = above < largest ? above : largest;
-      changed |= std::bit_cast<Bits>(within) ^ std::bit_cast<Bits>(steps);
-      static_cast<Code*>(codes)[at] = static_cast<Code>(std::bit_cast<Bits>(within + rounder));
-    }
-    return changed != 0;
-  });
-  if (!has_doubts) return;
+  const auto has_doubts = [=](std::size_t first, std::size_t stop) {
+    return in_wide_vectors([=] {
+      Bits changed = 0;
+      for (std::size_t at = first; at < stop; ++at) {
+        const Wide steps = static_cast<Wide>(reals[at]) * per_step;
+        const Wide above = steps > -largest ? steps : -largest,
+                   within = above < largest ? above : largest;
+        changed |= std::bit_cast<Bits>(within) ^ std::bit_cast<Bits>(steps);
+        static_cast<Code*>(codes)[at] = static_cast<Code>(std::bit_cast<Bits>(within + rounder));
+      }
+      return changed != 0;
+    });
+  };
+  if (!in_pieces(reals.size(), threads, has_doubts)) return;
   for (std::size_t at = 0; at < reals.size(); ++at) {
     if (std::isnan(reals[at])) static_cast<Code*>(codes)[at] = 0;
   }
@@ -90,13 +116,15 @@ void quantize_as(const sf::Port& port, std::span<const Real> reals, void* codes)
 bool suits_floats(double step) { return 0x1p-100 < step && step < 0x1p100; }
 
 template <class Real>
-void quantize(const sf::Port& port, std::span<const Real> reals, const sf::OutputMemory& codes) {
+void quantize(const sf::Port& port, std::span<const Real> reals, const sf::OutputMemory& codes,
+              int threads) {
+  if (threads != 1) check_threads(threads);
   const DefaultFloatMode float_mode;
   const double step = checked_step(port, {codes.data, codes.bytes}, reals.size());
   if (port.type == ElementType::int32)
-    return quantize_as<std::int32_t, double>(port, reals, codes.data);
-  if (suits_floats(step)) return quantize_as<std::int16_t, Real>(port, reals, codes.data);
-  quantize_as<std::int16_t, double>(port, reals, codes.data);
+    return quantize_as<std::int32_t, double>(port, reals, codes.data, threads);
+  if (suits_floats(step)) return quantize_as<std::int16_t, Real>(port, reals, codes.data, threads);
+  quantize_as<std::int16_t, double>(port, reals, codes.data, threads);
 }
 
 template <class Code, class Wide, class Real>
@@ -150,11 +178,11 @@ void check_port_memory(const pipeline::Definition& pipeline,
 
 namespace sf {
 
-void Port::quantize(std::span<const float> reals, OutputMemory codes) const {
-  sfjit::runtime::quantize(*this, reals, codes);
+void Port::quantize(std::span<const float> reals, OutputMemory codes, int threads) const {
+  sfjit::runtime::quantize(*this, reals, codes, threads);
 }
-void Port::quantize(std::span<const double> reals, OutputMemory codes) const {
-  sfjit::runtime::quantize(*this, reals, codes);
+void Port::quantize(std::span<const double> reals, OutputMemory codes, int threads) const {
+  sfjit::runtime::quantize(*this, reals, codes, threads);
 }
 void Port::dequantize(InputMemory codes, std::span<float> reals) const {
   sfjit::runtime::dequantize(*this, codes, reals);

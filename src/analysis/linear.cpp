@@ -122,7 +122,10 @@ LinearModel::Facts LinearModel::facts_of(ValueId id, const Op& op) {
   std::array<Interval, 3> operands;
   std::ranges::transform(op.operands(), operands.begin(),
                          [&](ValueId input) { return range(input); });
-  const Interval possible = result_interval(kernel_, op, operands);
+  Interval possible = result_interval(kernel_, op, operands);
+  // A pipeline knows its constants, which may be tables of offsets. A dead lane takes the third.
+  if (op.opcode == Opcode::load && kernel_.facts)
+    possible = possible.meet(kernel_.facts->arguments[op.immediate].elements.hull(operands[2]));
   if (op.type.dtype != ir::DType::integer) return {{{}, possible}};
 
   if (auto form = linear_result(id, op); form && form->sum.size() <= most_terms) {

@@ -397,3 +397,31 @@ def test_the_cache_leads_each_set_of_weights_to_its_own_code(tmp_path, monkeypat
         for path in evicted:
             path.unlink()
         assert run_each().keys() == written.keys()
+
+
+@sf.jit
+def pick_rows(x, rows, out):
+    row, lanes = sf.program_id(0), sf.arange(0, 4096)
+    out[row * 4096 + lanes] = x[rows[row] * 4096 + lanes]
+
+
+def test_a_gather_by_constant_offsets_runs_on_threads():
+    x = np.random.default_rng(0).uniform(-1, 1, (64, 4096))
+    order = np.arange(1024) * 7 % 64
+    rows = sf.upload(order, dtype=sf.int32)
+
+    def picked(x):
+        pick_rows[1024](x, rows, out := sf.alloc((1024, 4096)))
+        return out
+
+    scale = sf.Scale(2**-14)
+    pipeline = sf.record(picked, sf.alloc(x.shape)).with_scales({"x": scale, "out": scale})
+    with sf.backend(threads=2):
+        run = pipeline.run(x)
+        assert run.threads == 2 and np.array_equal(run.outputs, np.rint(x * 2**14)[order] / 2**14)
+        # So large an input is quantized on threads too, and each one's values are checked.
+        for place in (0, 5), (63, 4095):
+            loud = x.copy()
+            loud[place] = 3
+            with pytest.raises(sf.SFOverflowError, match=f"at index {place[0] * 4096 + place[1]}"):
+                pipeline(loud)
