@@ -13,7 +13,7 @@ int dispatch(int argc, char** argv) {
   sfjit::fuzz::Campaign& campaign = options.campaign;
   campaign.jobs = sfjit::runtime::core_count();
   std::string backend = "jit";
-  int patience = 30;
+  std::optional<int> patience;
   bool only_proofs = false;
 
   CLI::App app(
@@ -51,7 +51,7 @@ int dispatch(int argc, char** argv) {
                                 "Hold proofs of recursive filters to their worst-case inputs")
                              ->excludes(backend_option, proofs, pipelines);
   app.add_option("--timeout", patience,
-                 "Seconds after which a kernel counts as a hang (default: 30)")
+                 "Seconds after which a kernel counts as a hang (default: 30; 300 with --proofs)")
       ->type_name("S")
       ->check(positive);
   app.add_option("--out", options.folder, "Where reproducers go (default: here)")->type_name("DIR");
@@ -66,7 +66,9 @@ int dispatch(int argc, char** argv) {
   if (!*count && options.time.empty()) campaign.count = usual_count;
   if (backend == "portable") campaign.backend = sf::Backend::portable;
   if (only_proofs) campaign.backend = sf::Backend::interp;
-  campaign.patience = std::chrono::seconds(patience);
+  // With a proof of each of its ten launches, a kernel takes ten times as long.
+  campaign.patience =
+      patience ? std::chrono::seconds(*patience) : campaign.patience * (only_proofs ? 10 : 1);
   sfjit::jit::target();  // a wrong SFJIT_CPU is one error, and not a finding in every kernel
   return options.replays.empty() ? fuzz(options) : replay(options);
 }
