@@ -77,8 +77,8 @@ def read_samples(words: Sequence[str], model: Model, names: Sequence[str]) -> li
     if set(arrays) != set(names):
         raise SFLaunchError(f"the model takes {', '.join(map(repr, names))}, and --samples gives "
                             f"{', '.join(repr(each) if each else 'one more' for each in arrays)}. "
-                            "--state names any input that an output feeds, and --constant gives any "
-                            "that never changes")
+                            "--state names any input that an output feeds, and --constant gives "
+                            "any that never changes")
     counts = {each.shape[:1] for each in arrays.values()}
     if len(counts) != 1 or () in counts:
         raise SFLaunchError("each input's samples have the same calls along their first axis, and "
