@@ -199,11 +199,16 @@ def test_several_inputs_and_outputs_keep_their_names(tmp_path):
         assert np.allclose([total, product], [x[0] + y[0], x[0] * y[0]], atol=5e-3)
 
 
-def test_shapes_decide_an_if_and_a_reshape():
-    b, branches = Builder(), {}
-    for name, op in ("then_branch", "Neg"), ("else_branch", "Abs"):
+def branches_of(operand, then_op, else_op):
+    def branch(op):
         inner = Builder()
-        branches[name] = inner.graph({}, [inner(op, "flat")])
+        return inner.graph({}, [inner(op, operand)])
+
+    return {"then_branch": branch(then_op), "else_branch": branch(else_op)}
+
+
+def test_shapes_decide_an_if_and_a_reshape():
+    b, branches = Builder(), branches_of("flat", "Neg", "Abs")
     rows = b("Gather", b("Shape", "x"), 0)
     half = b("Unsqueeze", b("Div", b("Size", "x"), 2), [0])
     b("Reshape", "x", b("Concat", half, [-1], axis=0), outputs=["flat"])
@@ -213,10 +218,7 @@ def test_shapes_decide_an_if_and_a_reshape():
 
 
 def by_rate():
-    b, branches = Builder(), {}
-    for name, op in ("then_branch", "Neg"), ("else_branch", "Abs"):
-        inner = Builder()
-        branches[name] = inner.graph({}, [inner(op, "x")])
+    b, branches = Builder(), branches_of("x", "Neg", "Abs")
     model = b.model({"x": [6]}, b("If", b("Equal", "sr", 16000), **branches))
     model.graph.input.append(helper.make_tensor_value_info("sr", TensorProto.INT64, [1]))
     return model
@@ -232,10 +234,7 @@ def test_an_input_that_never_changes_decides_an_if(tmp_path):
 
 
 def test_an_op_that_never_runs_may_be_one_that_sfjit_lacks():
-    b, branches = Builder(), {}
-    for name, op in ("then_branch", "Neg"), ("else_branch", "Det"):
-        inner = Builder()
-        branches[name] = inner.graph({}, [inner(op, "x")])
+    b, branches = Builder(), branches_of("x", "Neg", "Det")
     b("TopK", "x", [1])
     model = b.model({"x": None}, b("If", b("Equal", b("Size", "x"), 4), **branches))
     on_new_data(model, lambda x: -x, (2, 2))

@@ -152,11 +152,14 @@ def candidates(graph: Graph, fusion: Fusion, limits: Limits) -> dict[Node, dict[
             continue
         opener, others = fusion.groups[node][0].opener, {}
         is_row = node.shape and SHORTEST_ROW <= node.shape[-1] <= LONGEST_ROW
+        may_be_vast = all(isinstance(each, Reduction) and each.depth <= LONGEST_ROW
+                          for each in sums[node])
+        if may_be_vast and sums[node]:
+            found[node][VAST] = 2 * wide + size / 2
         if is_row and (not opener or opener.holds_rows):
             others = {Format(15, True): size / 8, Format(31, True): wide + size / 2}
-        if all(isinstance(each, Reduction) and each.depth <= LONGEST_ROW for each in sums[node]):
-            found[node] |= {VAST: 2 * wide + size / 2} if sums[node] else {}
-            others |= {VAST_BY_ROWS: 2 * wide + size} if others else {}
+            if may_be_vast:
+                others[VAST_BY_ROWS] = 2 * wide + size
         if not limits.aims_at_proof and (shifts := channel_shifts(node, limits)) is not None:
             others[Format(15, shifts=shifts)] = size / 6
         found[node] |= {form: cost for form, cost in others.items()
