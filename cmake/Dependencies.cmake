@@ -16,8 +16,9 @@ endif()
 # Static archives, so that LLVM can be hidden inside the library. Clang's go by path, because its
 # imported targets would pull in the shared libLLVM.
 llvm_map_components_to_libnames(SFJIT_LLVM_LIBRARIES
-  OrcJIT OrcDebugging OrcTargetProcess Passes Object X86CodeGen X86Desc X86Info
-  AArch64CodeGen AArch64Desc AArch64Info Coverage LTO Option
+  OrcJIT OrcDebugging OrcTargetProcess Passes Object ObjCopy X86CodeGen X86Desc X86Info
+  AArch64CodeGen AArch64Desc AArch64Info ARMCodeGen ARMDesc ARMInfo ARMAsmParser
+  Coverage LTO Option
   FrontendDriver FrontendHLSL FrontendOpenMP Plugins WindowsDriver)
 set(SFJIT_CLANG_LIBRARIES)
 foreach(part CodeGen Frontend Driver Options Serialization Parse Sema APINotes AnalysisLifetimeSafety

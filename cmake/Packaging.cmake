@@ -5,7 +5,8 @@ set(package_dir ${CMAKE_INSTALL_LIBDIR}/cmake/sfjit)
 install(TARGETS sfjit EXPORT sfjit)
 install(DIRECTORY include/sfjit TYPE INCLUDE)
 install(EXPORT sfjit NAMESPACE sfjit:: FILE sfjit-targets.cmake DESTINATION ${package_dir})
-write_basic_package_version_file(sfjit-config-version.cmake COMPATIBILITY AnyNewerVersion)
+# A build for a 32-bit core uses the programs of this one.
+write_basic_package_version_file(sfjit-config-version.cmake COMPATIBILITY AnyNewerVersion ARCH_INDEPENDENT)
 install(FILES cmake/sfjit-config.cmake cmake/AddKernel.cmake ${PROJECT_BINARY_DIR}/sfjit-config-version.cmake
   DESTINATION ${package_dir})
 
@@ -15,6 +16,12 @@ configure_file(cmake/sfjit.pc.in sfjit.pc @ONLY)
 install(FILES ${PROJECT_BINARY_DIR}/sfjit.pc DESTINATION ${CMAKE_INSTALL_LIBDIR}/pkgconfig)
 
 if(PROJECT_IS_TOP_LEVEL)
+  # The build's own folder serves as sfjit_DIR too.
+  export(EXPORT sfjit NAMESPACE sfjit:: FILE sfjit-targets.cmake)
+  foreach(file sfjit-config.cmake AddKernel.cmake)
+    configure_file(cmake/${file} ${file} COPYONLY)
+  endforeach()
+
   install(DIRECTORY docs examples TYPE DOC)
   install(FILES README.md TYPE DOC)
 

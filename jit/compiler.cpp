@@ -34,8 +34,10 @@ std::size_t reserve_for(const Unit& unit) {
   return std::min(least + for_each_byte * unit.source.size(), most);
 }
 
+bool is_defined(const llvm::Function& function) { return !function.isDeclaration(); }
+
 bool is_builtin(const llvm::Function& function) {
-  return !function.isDeclaration() && function.hasFnAttribute(llvm::Attribute::AlwaysInline);
+  return is_defined(function) && function.hasFnAttribute(llvm::Attribute::AlwaysInline);
 }
 
 /// LLVM's own inliner would do the whole module at once, with no safe point.
@@ -56,15 +58,19 @@ void inline_builtins(llvm::Function& function) {
   }
 }
 
-/// The C is already vectorised, so these few passes give the code of -O2 in a third of its time.
+/// The C is already vectorised, so a few passes give the code of -O2 in a third of its time. Code
+/// for Cortex-M is mostly scalar, and never waited for, so it gets all of -O2's but the unrolling.
 void optimise(llvm::Module& module, llvm::TargetMachine& machine) {
   llvm::LoopAnalysisManager loops;
   llvm::FunctionAnalysisManager functions;
   llvm::CGSCCAnalysisManager call_graph;
   llvm::ModuleAnalysisManager modules;
-  llvm::PassBuilder builder(&machine);
+  llvm::PipelineTuningOptions tuning;
+  tuning.LoopUnrolling = false;
+  llvm::PassBuilder builder(&machine, tuning);
   builder.registerModuleAnalyses(modules);
   builder.registerFunctionAnalyses(functions);
+  builder.registerLoopAnalyses(loops);
   builder.crossRegisterProxies(loops, functions, call_graph, modules);
 
   llvm::FunctionPassManager clean_up;
@@ -72,6 +78,10 @@ void optimise(llvm::Module& module, llvm::TargetMachine& machine) {
   clean_up.addPass(llvm::SROAPass(llvm::SROAOptions::ModifyCFG));
   clean_up.addPass(llvm::EarlyCSEPass());
   clean_up.addPass(llvm::SimplifyCFGPass());
+  if (module.getTargetTriple().isThumb()) {
+    clean_up.addPass(builder.buildFunctionSimplificationPipeline(llvm::OptimizationLevel::O2,
+                                                                 llvm::ThinOrFullLTOPhase::None));
+  }
 
   std::vector<llvm::Function*> builtins;
   for (llvm::Function& function : module) {
@@ -130,15 +140,32 @@ void start_llvm() {
     LLVMInitializeAArch64Target();
     LLVMInitializeAArch64TargetMC();
     LLVMInitializeAArch64AsmPrinter();
+    LLVMInitializeARMTargetInfo();
+    LLVMInitializeARMTarget();
+    LLVMInitializeARMTargetMC();
+    LLVMInitializeARMAsmPrinter();
+    LLVMInitializeARMAsmParser();
     llvm::install_fatal_error_handler([](void*, const char* reason, bool) { halt_job(reason); });
   });
 }
 
-std::unique_ptr<llvm::TargetMachine> make_machine(const llvm::Triple& triple) {
+std::unique_ptr<llvm::TargetMachine> make_machine(const llvm::Module& module) {
+  const llvm::Triple& triple = module.getTargetTriple();
   std::string error;
   const llvm::Target* target = llvm::TargetRegistry::lookupTarget(triple, error);
   if (!target) throw sf::InternalError(error);
-  // Each function carries its own processor and features, from Clang's flags.
+  // Each function carries its own processor and features, from Clang's flags. For Thumb the machine
+  // needs them too, since it writes them into the object file for the linker to check.
+  if (triple.isThumb()) {
+    const llvm::Function& any = *llvm::find_if(module, is_defined);
+    llvm::TargetOptions options;
+    options.FloatABIType = llvm::FloatABI::Soft;
+    options.EABIVersion = llvm::EABI::GNU;  // so that it calls memcpy, and not __aeabi_memcpy
+    return std::unique_ptr<llvm::TargetMachine>(target->createTargetMachine(
+        triple, any.getFnAttribute("target-cpu").getValueAsString(),
+        any.getFnAttribute("target-features").getValueAsString(), options, llvm::Reloc::Static,
+        llvm::CodeModel::Small, llvm::CodeGenOptLevel::Default));
+  }
   return std::unique_ptr<llvm::TargetMachine>(target->createTargetMachine(
       triple, triple.isAArch64() ? "generic" : "x86-64", "", {}, llvm::Reloc::PIC_,
       llvm::CodeModel::Small, llvm::CodeGenOptLevel::Less));
@@ -154,7 +181,7 @@ void collect_error(const llvm::DiagnosticInfo* info, void* errors) {
 
 /// `edit` comes just before the code generator.
 std::string compile_edited(const Unit& unit, Output output,
-                           llvm::function_ref<void(llvm::Module&)> edit) {
+                           llvm::function_ref<void(llvm::Module&, llvm::TargetOptions&)> edit) {
   const MemoryReserve reserve(reserve_for(unit));
   start_llvm();
   std::string errors;
@@ -164,9 +191,9 @@ std::string compile_edited(const Unit& unit, Output output,
   if (!module) throw sf::InternalError("Clang refused the generated C:\n" + errors);
   errors.clear();
   context.setDiagnosticHandlerCallBack(collect_error, &errors);
-  const std::unique_ptr<llvm::TargetMachine> machine = make_machine(module->getTargetTriple());
+  const std::unique_ptr<llvm::TargetMachine> machine = make_machine(*module);
   optimise(*module, *machine);
-  edit(*module);
+  edit(*module, machine->Options);
 
   llvm::SmallString<0> bytes;
   llvm::raw_svector_ostream stream(bytes);
@@ -182,19 +209,37 @@ std::string compile_edited(const Unit& unit, Output output,
   return std::string(bytes);
 }
 
+std::vector<std::string> flags_for(const Target& target) {
+  if (target.family() == Family::cortex_m) {
+    return {"-triple",
+            target.has("mve") ? "thumbv8.1m.main-unknown-none-eabi" : "thumbv7em-unknown-none-eabi",
+            "-target-cpu",
+            target.cpu,
+            "-target-abi",
+            "aapcs",
+            "-mfloat-abi",
+            "soft",
+            "-mrelocation-model",
+            "static",
+            "-mframe-pointer=none"};
+  }
+  const bool is_arm = target.family() == Family::aarch64;
+  return {"-triple", is_arm ? "aarch64-unknown-linux-gnu" : "x86_64-unknown-linux-gnu",
+          // Without one LLVM cannot align the stack, and spilled vectors straddle cache lines.
+          "-mframe-pointer=all", "-disable-lifetime-markers", "-mrelocation-model", "pic",
+          "-pic-level", "2", "-target-cpu", is_arm ? "generic" : target.cpu,
+          "-mprefer-vector-width=512", "-tune-cpu", "generic"};
+}
+
 }  // namespace
 
 Unit make_unit(std::string source, std::string_view header, const Target& target) {
-  Unit unit{std::move(source),
-            header,
-            compiler_banner() + ", " + pipeline_version,
-            {"-triple", target.is_arm() ? "aarch64-unknown-linux-gnu" : "x86_64-unknown-linux-gnu",
-             "-std=c99", "-O1", "-disable-llvm-passes", "-disable-llvm-verifier", "-ffreestanding",
-             "-nostdsysteminc", "-nobuiltininc", "-discard-value-names", "-relaxed-aliasing",
-             // Without one LLVM cannot align the stack, and spilled vectors straddle cache lines.
-             "-mframe-pointer=all", "-disable-lifetime-markers", "-w", "-mrelocation-model", "pic",
-             "-pic-level", "2", "-target-cpu", target.is_arm() ? "generic" : target.cpu,
-             "-mprefer-vector-width=512", "-tune-cpu", "generic"}};
+  Unit unit{std::move(source), header, compiler_banner() + ", " + pipeline_version,
+            flags_for(target)};
+  unit.flags.insert(
+      unit.flags.end(),
+      {"-std=c99", "-O1", "-disable-llvm-passes", "-disable-llvm-verifier", "-ffreestanding",
+       "-nostdsysteminc", "-nobuiltininc", "-discard-value-names", "-relaxed-aliasing", "-w"});
   for (const std::string& feature : target.features) {
     unit.flags.insert(unit.flags.end(), {"-target-feature", feature});
   }
@@ -202,28 +247,32 @@ Unit make_unit(std::string source, std::string_view header, const Target& target
 }
 
 std::string compile(const Unit& unit, Output output) {
-  return compile_edited(unit, output, [](llvm::Module&) {});
+  return compile_edited(unit, output, [](llvm::Module&, llvm::TargetOptions&) {});
 }
 
 std::string compile_exporting(const Unit& unit, const Exports& exports) {
-  return compile_edited(unit, Output::object, [&](llvm::Module& module) {
-    const std::string& name = exports.functions[0].second;
-    if (llvm::GlobalVariable* const array = module.getNamedGlobal(exports.array))
-      array->setInitializer(llvm::ConstantDataArray::getString(module.getContext(), exports.bytes));
-    for (llvm::GlobalObject& symbol : module.global_objects()) {
-      if (symbol.isDeclaration()) continue;
-      symbol.setLinkage(llvm::GlobalValue::InternalLinkage);
-      symbol.setName(name + "." + symbol.getName().str());
-    }
-    // The JIT's code starts a page. Here too its loops should lie as they do within cache lines.
-    const auto is_defined = [](const llvm::Function& each) { return !each.isDeclaration(); };
-    llvm::find_if(module, is_defined)->setAlignment(llvm::Align(64));
-    for (const auto& [in_c, exported] : exports.functions) {
-      llvm::Function* const function = module.getFunction((name + ".").append(in_c));
-      function->setLinkage(llvm::GlobalValue::ExternalLinkage);
-      function->setName(exported);
-    }
-  });
+  return compile_edited(
+      unit, Output::object, [&](llvm::Module& module, llvm::TargetOptions& options) {
+        options.FunctionSections = options.EmitStackSizeSection = true;
+        const std::string& name = exports.functions[0].second;
+        if (llvm::GlobalVariable* const array = module.getNamedGlobal(exports.array))
+          array->setInitializer(
+              llvm::ConstantDataArray::getString(module.getContext(), exports.bytes));
+        for (llvm::GlobalObject& symbol : module.global_objects()) {
+          if (symbol.isDeclaration()) continue;
+          symbol.setLinkage(llvm::GlobalValue::InternalLinkage);
+          symbol.setName(name + "." + symbol.getName().str());
+        }
+        // The JIT's code starts a page. Here too its loops should lie as they do within cache
+        // lines.
+        if (!module.getTargetTriple().isThumb())
+          llvm::find_if(module, is_defined)->setAlignment(llvm::Align(64));
+        for (const auto& [in_c, exported] : exports.functions) {
+          llvm::Function* const function = module.getFunction((name + ".").append(in_c));
+          function->setLinkage(llvm::GlobalValue::ExternalLinkage);
+          function->setName(exported);
+        }
+      });
 }
 
 }  // namespace sfjit::jit

@@ -14,12 +14,14 @@
 
 namespace sfjit::jit {
 
+enum class Family : std::uint8_t { x86_64, aarch64, cortex_m };
+
 struct Target {
-  std::string cpu;                    // a level of x86-64, or "aarch64"
+  std::string cpu;                    // a level of x86-64, "aarch64", or a core of Cortex-M
   std::vector<std::string> features;  // each as "+avx2"
 
   bool has(std::string_view feature) const;
-  bool is_arm() const { return cpu == "aarch64"; }
+  Family family() const;
 };
 
 /// The host's processor, or the lower one that SFJIT_CPU names. One that the host cannot run is
@@ -60,7 +62,8 @@ struct Exports {
   std::string_view bytes{};
 };
 
-/// An object file for a library, whose only global symbols are those functions.
+/// An object file for a library, whose only global symbols are those functions. Each function has a
+/// section of its own, and the size of its frame on record.
 std::string compile_exporting(const Unit& unit, const Exports& exports);
 
 /// A static library of an object file and of the members of another, whose names get a prefix. It

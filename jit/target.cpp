@@ -21,8 +21,13 @@ constexpr std::array levels{"x86-64-v4", "x86-64-v3", "x86-64-v2", "x86-64"};
 /// Every AArch64 has all that the code uses, so it is one level.
 constexpr const char* arm = "aarch64";
 
+constexpr const char *dsp_core = "cortex-m4", *helium_core = "cortex-m55";
+
 Target describe(const std::string& cpu) {
   if (cpu == arm) return {cpu, {"+fp-armv8", "+neon"}};
+  // Either core may be built without its floating point.
+  if (cpu == dsp_core) return {cpu, {"+dsp", "+soft-float", "-fpregs"}};
+  if (cpu == helium_core) return {cpu, {"+dsp", "-mve.fp", "-vfp2sp", "-fp64", "+mve"}};
   llvm::SmallVector<llvm::StringRef> names;
   llvm::X86::getFeaturesForCPU(cpu, names);
   Target target{cpu, {}};
@@ -72,13 +77,19 @@ bool Target::has(std::string_view feature) const {
   return std::ranges::count(features, "+" + std::string(feature)) > 0;
 }
 
+Family Target::family() const {
+  if (cpu == dsp_core || cpu == helium_core) return Family::cortex_m;
+  return cpu == arm ? Family::aarch64 : Family::x86_64;
+}
+
 Target named_target(const std::string& cpu, const Target& host) {
-  if (host.is_arm()) {
+  if (host.family() == Family::aarch64) {
     if (cpu == "native" || cpu == arm) return host;
     refuse("SFJIT_CPU={} names no processor, or one that this host cannot run; try native", cpu);
   }
   if (cpu == "native") return with_extensions(highest_level(host), host, host);
-  if (cpu == arm) refuse("SFJIT_CPU={} is a target that this host cannot run", cpu);
+  if (Target{cpu, {}}.family() != Family::x86_64)
+    refuse("SFJIT_CPU={} is a target that this host cannot run", cpu);
   if (llvm::X86::parseArchX86(cpu, /*Only64Bit=*/true) == llvm::X86::CK_None) {
     refuse("SFJIT_CPU={} names no processor; try native, x86-64, x86-64-v2, x86-64-v3 or x86-64-v4",
            cpu);
@@ -92,9 +103,9 @@ Target named_target(const std::string& cpu, const Target& host) {
 
 Target cross_target(const std::string& name) {
   if (name.empty() || name == "native") return target();
-  if (name != arm && std::ranges::count(levels, name) == 0) {
-    refuse("there is no target '{}'; they are {}, {} and native", name,
-           fmt::join(levels.rbegin(), levels.rend(), ", "), arm);
+  if (Target{name, {}}.family() == Family::x86_64 && std::ranges::count(levels, name) == 0) {
+    refuse("there is no target '{}'; they are {}, {}, {} (also for the M7 and M33), {} and native",
+           name, fmt::join(levels.rbegin(), levels.rend(), ", "), arm, dsp_core, helium_core);
   }
   return describe(name);
 }

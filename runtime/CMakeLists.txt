@@ -7,7 +7,8 @@ target_link_options(sfjit PRIVATE LINKER:-z,now)
 
 # The JIT compiles against this text, so it needs no file at run time.
 sfjit_embed_text(sfjit sf16_builtins.inc builtins/portable.h builtins/helpers.h builtins/vectors.h
-  builtins/vectors_x86.h builtins/vectors_neon.h)
+  builtins/vectors_hosts.h builtins/vectors_x86.h builtins/vectors_neon.h builtins/vectors_dsp.h
+  builtins/vectors_helium.h)
 sfjit_embed_text(sfjit library_types.inc builtins/library/types.h)
 sfjit_embed_text(sfjit library_launch.inc builtins/library/launch.h)
 file(GLOB ready_made CONFIGURE_DEPENDS kernels/*.sfk)

@@ -18,6 +18,8 @@ add_library(sfjit_failing_writes MODULE support/failing_writes.cpp)
 add_executable(sfjit-planted planted/main.cpp planted/bugs.cpp planted/unsound_graphs.cpp
   planted/unsound_rules.cpp)
 target_link_libraries(sfjit-planted PRIVATE sfjit_fuzz)
+add_executable(sfjit-conformance conformance/on_boards.cpp)
+target_link_libraries(sfjit-conformance PRIVATE sfjit_common nlohmann_json::nlohmann_json)
 add_executable(sfjit-parser-fuzzer EXCLUDE_FROM_ALL parsers/fuzzer.cpp parsers/parsers.cpp)
 target_link_libraries(sfjit-parser-fuzzer PRIVATE sfjit_fuzz)
 target_link_options(sfjit-parser-fuzzer PRIVATE -fsanitize=fuzzer)
@@ -107,6 +109,12 @@ sfjit_add_test(fuzz_feedback sfjit_fuzz_main --feedback --seed 2 --count 200 --j
 sfjit_add_test(fuzz_pipelines sfjit_fuzz_main --pipelines --seed 2 --count 30 --jobs 1 --timeout 300)
 sfjit_add_test(fuzz_proofs sfjit_fuzz_main --proofs --seed 2 --count 150 --jobs 1 --timeout 300
   --out ${PROJECT_BINARY_DIR}/findings)
+foreach(core cortex-m4 cortex-m55)
+  sfjit_add_test(fuzz_on_${core} sfjit_fuzz_main --target ${core} --seed 2 --count 60 --jobs 1 --timeout 300
+    --out ${PROJECT_BINARY_DIR}/findings)
+  sfjit_add_test(fuzz_pipelines_on_${core} sfjit_fuzz_main --pipelines --target ${core} --seed 2 --count 10
+    --jobs 1 --timeout 300)
+endforeach()
 
 # A host that was built without the sanitizers cannot load a library that was built with them.
 if(NOT SFJIT_SANITIZE)
@@ -124,6 +132,7 @@ if(SFJIT_BUILD_PYTHON)
   sfjit_add_test(documents ${SFJIT_PYTHON} test/scripts/documents.py README.md docs examples)
   sfjit_add_test(example_converted_digits ${programs_python} examples/digits/convert.py)
   set_tests_properties(example_converted_digits PROPERTIES PASS_REGULAR_EXPRESSION "754 of 797 right")
+  sfjit_add_test(example_firmware examples/firmware/demo ${PROJECT_BINARY_DIR})
   sfjit_add_test(example_transformer ${programs_python} examples/transformer/demo.py)
   set_tests_properties(example_transformer PROPERTIES
     PASS_REGULAR_EXPRESSION "64 of 64 words agree")
@@ -133,7 +142,7 @@ if(CMAKE_CROSSCOMPILING)
   # These build programs with this machine's own compilers.
   set(left_out documents fuzz_pipelines installed_library installed_wheel python_libraries)
   # The sysroot has no onnx package.
-  list(APPEND left_out example_converted_digits python_onnx python_onnx_errors python_onnx_nodes)
+  list(APPEND left_out example_converted_digits example_firmware python_onnx python_onnx_errors python_onnx_nodes)
   # Under emulation, these would count a slow kernel as hung.
   list(APPEND left_out planted_bugs planted_rules)
   # qemu counts its own memory as the program's, and fails where the child of a fork starts a thread.

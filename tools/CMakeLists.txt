@@ -20,6 +20,8 @@ endfunction()
 
 # These two keep to the public API.
 sfjit_add_tool(common "" sfjit_files ${CMAKE_DL_LIBS})
+file(GLOB board ../examples/firmware/board/*)
+sfjit_embed_files(sfjit_common board.inc ${board} common/firmware/runner.c)
 sfjit_add_tool(cli sfjit sfjit_common nlohmann_json::nlohmann_json)
 
 sfjit_add_tool(fuzz sfjit-fuzz sfjit_common sfjit_internals nlohmann_json::nlohmann_json)

@@ -42,9 +42,10 @@ py::str emit(const sf::Trace& trace, sf::Form form, const std::string& name,
   }));
 }
 
-sf::Library compile(const sf::Trace& trace, const std::string& name, const std::string& target) {
+sf::Library compile(const sf::Trace& trace, const std::string& name, const std::string& target,
+                    std::optional<std::int64_t> ram) {
   return run_interruptibly([&](const sf::Cancellation* cancellation) {
-    return trace.compile({name, target, cancellation});
+    return trace.compile({name, target, cancellation, ram});
   });
 }
 
@@ -88,6 +89,12 @@ void add_kernels(py::module_& core) {
       .def_readonly("header", &sf::Library::header)
       .def_property_readonly("archive",
                              [](const sf::Library& self) { return py::bytes(self.archive); })
+      .def_property_readonly("footprint",
+                             [](const sf::Library& self) {
+                               const sf::Footprint& all = self.footprint;
+                               return std::tuple(all.flash, all.ram(), all.state, all.scratch,
+                                                 all.stack);
+                             })
       .def("save", [](const sf::Library& self, const std::string& folder) {
         files::save_library(self, folder);
       });

@@ -186,9 +186,10 @@ void add_pipelines(py::module_& core) {
            })
       .def("accuracy", accuracy)
       .def("prove", prove)
-      .def("compile", [](const Pipeline& self, const std::string& name, const std::string& target) {
+      .def("compile", [](const Pipeline& self, const std::string& name, const std::string& target,
+                         std::optional<std::int64_t> ram) {
         return run_interruptibly([&](const sf::Cancellation* cancellation) {
-          return self.compile({name, target, cancellation});
+          return self.compile({name, target, cancellation, ram});
         });
       });
 }

@@ -56,9 +56,9 @@ class Pipeline:
         """Writes one file, by custom NAME.sfp, which has no state and no machine code."""
         self._handle.save(os.fsencode(path))
 
-    def compile(self, *, name: str, target: Target) -> Library:
+    def compile(self, *, name: str, target: Target, ram: int | None = None) -> Library:
         """As `sfjit compile`: one static library, with the constants inside."""
-        return Library(self._handle.compile(os.fsencode(name), os.fsencode(target)))
+        return Library(self._handle.compile(os.fsencode(name), os.fsencode(target), ram))
 
     @property
     def steps(self) -> tuple[Step, ...]:

@@ -8,7 +8,8 @@ from . import _core
 from ._errors import SFLaunchError
 from ._reports import Dim3, Text
 
-Target = Literal["native", "x86-64", "x86-64-v2", "x86-64-v3", "x86-64-v4", "aarch64"]
+Target = Literal["native", "x86-64", "x86-64-v2", "x86-64-v3", "x86-64-v4", "aarch64",
+                 "cortex-m4", "cortex-m55"]
 
 
 class Parameter(NamedTuple):
@@ -24,6 +25,16 @@ class Signature(NamedTuple):
     name: str
     parameters: list[Parameter]
     block: Dim3 | None
+
+
+class Footprint(NamedTuple):
+    """The memory that a library takes, in bytes. `ram` is its state, scratch and stack together."""
+
+    flash: int
+    ram: int
+    state: int
+    scratch: int
+    stack: int
 
 
 class Library:
@@ -45,6 +56,10 @@ class Library:
     def archive(self) -> bytes:
         """The bytes of libNAME.a."""
         return self._handle.archive
+
+    @property
+    def footprint(self) -> Footprint:
+        return Footprint(*self._handle.footprint)
 
     def save(self, folder: str | os.PathLike[str]) -> None:
         """Writes both files, and makes the folder if it is missing."""
@@ -75,9 +90,9 @@ class Trace:
             raise SFLaunchError(f"the form {form!r} is none of {', '.join(forms)} and header")
         return Text(self._handle.emit(forms[form], os.fsencode(name), os.fsencode(target)))
 
-    def compile(self, *, name: str, target: Target) -> Library:
+    def compile(self, *, name: str, target: Target, ram: int | None = None) -> Library:
         """As `sfjit compile`. The same trace, name and target give the same bytes."""
-        return Library(self._handle.compile(os.fsencode(name), os.fsencode(target)))
+        return Library(self._handle.compile(os.fsencode(name), os.fsencode(target), ram))
 
     def __repr__(self) -> str:
         return repr(self.emit())

@@ -3,6 +3,7 @@
 #include "files/new_file.hpp"
 #include "jit/jit.hpp"
 #include "runtime/library/names.hpp"
+#include "support/place.hpp"
 
 namespace sf {
 
@@ -11,6 +12,13 @@ using namespace sfjit;
 void CodeOptions::check() const {
   if (!name.empty()) runtime::check_function_name(name);
   if (!target.empty()) jit::cross_target(target);
+  if (ram && *ram < 0) refuse("a limit on RAM cannot be negative, as {} is", *ram);
+}
+
+std::string to_string(const Footprint& footprint) {
+  return fmt::format("{} bytes of flash and {} of RAM (state {}, scratch {}, stack {})",
+                     footprint.flash, footprint.ram(), footprint.state, footprint.scratch,
+                     footprint.stack);
 }
 
 void Library::save(const std::filesystem::path& folder) const {

@@ -9,8 +9,9 @@ namespace sfjit::builtins {
 
 using Entry = decltype(&sf_kernel);
 
-/// Loops read whole vectors past a tile's end, and so scratch has a margin.
+/// On a host, loops read whole vectors past a tile's end, and so scratch has a margin.
 inline constexpr int64_t scratch_alignment = 64, scratch_margin = 4096;
+inline constexpr int64_t cortex_m_scratch_alignment = 8;
 
 struct Versions {
   Entry speculative;
@@ -58,20 +59,23 @@ static inline int run_programs(const Versions& code, sf_context& cx, ProgramRang
 /// With the events that vector C has left in their lanes.
 template <class Counters>
 static Counters counters_of(const sf_context& cx) {
-  const auto total = [](uint64_t sum, const auto& lanes) {
-    for (const uint64_t lane : lanes) sum += lane;
-    return sum;
-  };
-  return {cx.programs,
-          cx.lane_ops,
-          cx.macs,
-          cx.loads,
-          cx.stores,
-          cx.barriers,
-          total(cx.events.saturated, cx.lanes.saturated),
-          total(cx.events.underflow, cx.lanes.underflow),
-          total(cx.events.div0, cx.lanes.div0),
-          total(cx.events.invalid, cx.lanes.invalid)};
+  Counters all{cx.programs,
+               cx.lane_ops,
+               cx.macs,
+               cx.loads,
+               cx.stores,
+               cx.barriers,
+               cx.events.saturated,
+               cx.events.underflow,
+               cx.events.div0,
+               cx.events.invalid};
+#ifndef SF_CORTEX_M
+  for (const uint64_t lane : cx.lanes.saturated) all.saturated += lane;
+  for (const uint64_t lane : cx.lanes.underflow) all.underflow += lane;
+  for (const uint64_t lane : cx.lanes.div0) all.div0 += lane;
+  for (const uint64_t lane : cx.lanes.invalid) all.invalid += lane;
+#endif
+  return all;
 }
 
 }  // namespace sfjit::builtins

@@ -3,6 +3,14 @@
 
 #if defined(SF_VECTOR) && !defined(SF_HELPERS)
 
+/* No float, enum or wchar_t is passed to or from a library, so it links under any ABI for those. */
+#ifdef SF_CORTEX_M
+__asm__(
+    ".eabi_attribute Tag_ABI_VFP_args, 3\n"
+    ".eabi_attribute Tag_ABI_enum_size, 0\n"
+    ".eabi_attribute Tag_ABI_PCS_wchar_t, 0");
+#endif
+
 typedef struct {
   void* data;
   int64_t bytes, stride[3];

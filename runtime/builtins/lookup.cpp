@@ -191,17 +191,4 @@ void sf_look_up(sf_context*, const sf_view* memory, int64_t size, int64_t middle
   look_up(row_of(*result, 0, 0), {table, size, {0, size - 1}}, indices, count);
 }
 
-int sf_check_box(sf_context* cx, int64_t op, int64_t size, const int64_t* sizes, int64_t base,
-                 const int64_t* strides) {
-  for (int64_t plane = 0; plane < sizes[0]; ++plane) {
-    for (int64_t row = 0; row < sizes[1]; ++row) {
-      for (int64_t column = 0; column < sizes[2]; ++column) {
-        const int64_t offset = base + plane * strides[0] + row * strides[1] + column * strides[2];
-        if (sf_outside(offset, size) != 0) return sf_trap(cx, op, offset);
-      }
-    }
-  }
-  return SF_DONE;
-}
-
 }  // namespace sfjit::builtins::SFJIT_ISA

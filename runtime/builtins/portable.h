@@ -22,6 +22,10 @@ typedef __UINT64_TYPE__ uint64_t;
 #define SF_INLINE static inline
 #endif
 
+#if defined(SF_VECTOR) && defined(__thumb__)
+#define SF_CORTEX_M
+#endif
+
 #define SF16_MAX 32767
 #define SF_INT_MIN (-9223372036854775807 - 1)
 
@@ -50,9 +54,11 @@ typedef struct {
   sf16_events events;
   int64_t fault_op, fault_offset;
   uint64_t routes; /* bits for the routes that the helpers took */
+#ifndef SF_CORTEX_M
   struct {
     uint64_t saturated[8], underflow[8], div0[8], invalid[8];
   } lanes; /* more events, which vector C leaves for the caller to add up */
+#endif
   int64_t grid[3];
   const void* const* tables; /* for vector C; portable C holds its own */
   int64_t is_resumed;        /* vector C may keep what its last call left in the scratch */

@@ -20,7 +20,7 @@ sf_u64x2 sf_uaddlp32(sf_i32x4) SF_NEON("uaddlp.v2i64.v4i32");
 #define SF_WIDEN_SHUFFLED(ints) SF_CONVERT(ints, sf_i64x8)
 
 /* Adds or subtracts counts, in 64-bit totals. */
-#define SF_ADD_COUNTS(lanes, totals, update, counts, most) \
-  SF_AT(sf_u64x2, totals) update sf_uaddlp32(sf_uaddlp16(counts))
+#define SF_ADD_COUNTS(count, event, update, counts, most) \
+  SF_AT(sf_u64x2, cx->lanes.event) update sf_uaddlp32(sf_uaddlp16(counts))
 
 #endif /* __aarch64__ */

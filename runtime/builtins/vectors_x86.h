@@ -40,15 +40,15 @@
 #endif
 
 /* Adds or subtracts counts of at most `most`, in 64-bit totals. psadbw sums each eight bytes. */
-#define SF_ADD_COUNTS(lanes, totals, update, counts, most)                                      \
+#define SF_ADD_COUNTS(count, event, update, counts, most)                                       \
   do {                                                                                          \
-    typedef char bytes __attribute__((vector_size(2 * (lanes))));                               \
-    typedef long long sums __attribute__((vector_size(2 * (lanes)), aligned(8)));               \
-    SF_AT(sums, totals) update SF_X86(psadbw, lanes)((bytes)(counts), (bytes){0});              \
+    typedef char bytes __attribute__((vector_size(2 * (count))));                               \
+    typedef long long sums __attribute__((vector_size(2 * (count)), aligned(8)));               \
+    SF_AT(sums, cx->lanes.event) update SF_X86(psadbw, count)((bytes)(counts), (bytes){0});     \
     if ((most) > 255) {                                                                         \
       const sums high =                                                                         \
-          SF_X86(psadbw, lanes)((bytes)(SF_UNSIGNED(sf_i16x##lanes, counts) >> 8), (bytes){0}); \
-      SF_AT(sums, totals) update(high << 8) - high;                                             \
+          SF_X86(psadbw, count)((bytes)(SF_UNSIGNED(sf_i16x##count, counts) >> 8), (bytes){0}); \
+      SF_AT(sums, cx->lanes.event) update(high << 8) - high;                                    \
     }                                                                                           \
   } while (0)
 

@@ -8,6 +8,7 @@ SFJIT_EMBED(sse2)
 SFJIT_EMBED(avx2)
 SFJIT_EMBED(avx512)
 SFJIT_EMBED(neon)
+SFJIT_EMBED(thumb)
 
 namespace sfjit::runtime {
 
@@ -20,6 +21,7 @@ HelperArchive helper_archive(loops::HelperSet set) {
     case loops::HelperSet::avx2: return SFJIT_ARCHIVE(avx2);
     case loops::HelperSet::avx512: return SFJIT_ARCHIVE(avx512);
     case loops::HelperSet::neon: return SFJIT_ARCHIVE(neon);
+    case loops::HelperSet::thumb: return SFJIT_ARCHIVE(thumb);
     default: return SFJIT_ARCHIVE(sse2);
   }
 }

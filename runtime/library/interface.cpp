@@ -51,10 +51,11 @@ std::string type_in_c(const ir::Parameter& parameter, bool is_stored) {
 
 }  // namespace
 
-Interface::Interface(const ir::Kernel& kernel, std::string name, std::int64_t scratch_bytes)
+Interface::Interface(const ir::Kernel& kernel, std::string name, std::int64_t scratch_bytes,
+                     const jit::Target& target)
     : kernel_(kernel),
       name_(std::move(name)),
-      scratch_bytes_(scratch_bytes + builtins::scratch_margin + builtins::scratch_alignment) {
+      scratch_bytes_(scratch_with_slack(scratch_bytes, loop_target(target))) {
   HeaderNames names;
   for (const char* own : {"grid_x", "grid_y", "grid_z", "scratch", "scratch_bytes", "result"})
     names.claim(own);
@@ -63,6 +64,7 @@ Interface::Interface(const ir::Kernel& kernel, std::string name, std::int64_t sc
     macros_.emplace_back(names.claim(name_ + "_" + suffix, fallback), value);
   };
   define("SCRATCH_BYTES", scratch_bytes_);
+  if (target.family() == jit::Family::cortex_m) names.claim(name_ + "_STACK_BYTES");
   for (const auto& [suffix, value] : kernel.constexprs) define(suffix, value);
 
   const std::vector<bool> is_stored = kernel.parameters_with(ir::Opcode::store);
@@ -93,12 +95,14 @@ std::vector<std::string> Interface::declarations(bool by_position) const {
   return lines;
 }
 
-std::string Interface::header(const std::string& target) const {
+std::string Interface::header(const std::string& target,
+                              std::optional<std::int64_t> stack_bytes) const {
   std::string macros, block;
   for (const auto& [macro, value] : macros_) {
     macros += fmt::format("#define {} {}\n", macro,
                           value == INT64_MIN ? "INT64_MIN" : emit::c_integer(value));
   }
+  macros += stack_macro(name_, stack_bytes);
   if (kernel_.block)
     block = fmt::format(" as a block of ({}, {}, {})", kernel_.block->x, kernel_.block->y,
                         kernel_.block->z);

@@ -10,9 +10,11 @@ class Interface {
   /// What the C calls the function.
   static constexpr const char* entry = "sf_entry";
 
-  Interface(const ir::Kernel& kernel, std::string name, std::int64_t scratch_bytes);
+  Interface(const ir::Kernel& kernel, std::string name, std::int64_t scratch_bytes,
+            const jit::Target& target);
 
-  std::string header(const std::string& target) const;
+  std::int64_t scratch_bytes() const { return scratch_bytes_; }
+  std::string header(const std::string& target, std::optional<std::int64_t> stack_bytes) const;
   /// It follows the kernel's own C.
   std::string definition(const KernelCode& code) const;
 

@@ -10,7 +10,8 @@ namespace sfjit::runtime {
 class KernelCode {
  public:
   /// The names in its C start with the prefix.
-  KernelCode(SharedKernel kernel, const jit::Target& target, std::string prefix);
+  KernelCode(SharedKernel kernel, const jit::Target& target, std::string prefix,
+             const passes::Observer& observer = {});
 
   const emit::Emitted& emitted() const { return code_; }
 
@@ -22,6 +23,12 @@ class KernelCode {
   std::string prefix_;
   emit::Emitted code_;
 };
+
+/// What a caller must give, at any alignment, for code that uses so many bytes.
+std::int64_t scratch_with_slack(std::int64_t bytes, const loops::Target& target);
+
+/// A paragraph of a header, or nothing.
+std::string stack_macro(const std::string& name, std::optional<std::int64_t> bytes);
 
 /// What stands in every header, and what the C of a library needs besides.
 std::string_view shared_types();

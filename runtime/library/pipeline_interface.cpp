@@ -2,6 +2,8 @@
 
 #include <fmt/format.h>
 
+#include <numeric>
+
 #include "runtime/library/names.hpp"
 #include "support/wrapping.hpp"
 
@@ -57,20 +59,40 @@ std::vector<std::int64_t> scratch_of(std::span<const KernelCode* const> code) {
   return bytes;
 }
 
+std::vector<bool> storages_in_data(const pipeline::Definition& pipeline,
+                                   std::span<const KernelCode* const> code) {
+  std::vector<bool> is_in_data;
+  for (const Storage& storage : pipeline.storages)
+    is_in_data.push_back(storage.role == Role::temporary && storage.contents);
+  const auto touch = [&](const pipeline::View& view) {
+    is_in_data[view.storage] = pipeline.storages[view.storage].contents.has_value();
+  };
+  std::ranges::for_each(pipeline.output_views, touch);
+  for (std::size_t step = 0; step < code.size(); ++step) {
+    for (const std::int64_t at : code[step]->emitted().buffers)
+      touch(*pipeline.steps[step].arguments[at].view);
+  }
+  return is_in_data;
+}
+
 }  // namespace
 
 PipelineInterface::PipelineInterface(const pipeline::Definition& pipeline,
-                                     std::span<const KernelCode* const> code, std::string name)
+                                     std::span<const KernelCode* const> code, std::string name,
+                                     const jit::Target& target)
     : pipeline_(pipeline),
       code_(code),
       name_(std::move(name)),
-      plan_(make_plan(pipeline, scratch_of(code))),
+      alignment_(loop_target(target).alignment),
+      plan_(make_plan(pipeline, scratch_of(code), alignment_)),
+      is_in_data_(storages_in_data(pipeline, code)),
       ports_(pipeline.inputs),
-      scratch_bytes_(plan_.arena_bytes + builtins::scratch_margin + builtins::scratch_alignment) {
+      scratch_bytes_(scratch_with_slack(plan_.arena_bytes, loop_target(target))) {
   ports_.insert(ports_.end(), pipeline.outputs.begin(), pipeline.outputs.end());
   HeaderNames names;
   for (const std::string own : {"state", "scratch", "scratch_bytes", "result"}) names.claim(own);
   for (const char* suffix : {"_state", "_SCRATCH_BYTES"}) names.claim(name_ + suffix);
+  if (target.family() == jit::Family::cortex_m) names.claim(name_ + "_STACK_BYTES");
   for (std::size_t at = 0; at < ports_.size(); ++at) {
     std::string& own = ports_[at].name = names.claim(ports_[at].name, fmt::format("arg{}", at));
     for (const char* macro : {"SIZE", "SCALE"})
@@ -87,21 +109,38 @@ std::int64_t PipelineInterface::add_data(std::string_view bytes, std::int64_t al
 }
 
 void PipelineInterface::place_state_and_data() {
-  constexpr std::int64_t word = sizeof(std::int64_t), cache_line = builtins::scratch_alignment;
+  constexpr std::int64_t word = sizeof(std::int64_t);
   for (const Storage& storage : pipeline_.storages) {
     std::int64_t& offset = offsets_.emplace_back(state_bytes_);
     if (storage.role == Role::state) state_bytes_ += round_up(storage.bytes(), word);
-    if (!storage.contents) continue;
+    if (!is_in_data_[offsets_.size() - 1]) continue;
     offset = add_data({static_cast<const char*>(storage.contents->address()),
                        static_cast<std::size_t>(storage.bytes())},
-                      storage.bytes() >= cache_line ? cache_line : word);
+                      storage.bytes() >= alignment_ ? alignment_ : word);
   }
   state_bytes_ = std::max(state_bytes_, word);  // no struct of C may be empty
   for (std::size_t step = 0; step < pipeline_.steps.size(); ++step)
     step_names_.push_back(add_data(pipeline_.step_name(step) + '\0', 1));
 }
 
-std::string PipelineInterface::header(const std::string& target) const {
+std::string PipelineInterface::largest_steps() const {
+  constexpr std::size_t few = 3;
+  std::vector<std::size_t> steps(pipeline_.steps.size());
+  std::iota(steps.begin(), steps.end(), 0);
+  std::ranges::sort(steps, {},
+                    [&](std::size_t at) { return std::pair(-plan_.live_bytes[at], at); });
+  std::string lines;
+  for (const std::size_t at : std::span(steps).first(std::min(few, steps.size()))) {
+    const std::int64_t own = code_[at]->emitted().scratch_bytes;
+    lines +=
+        fmt::format("\n  {}: {} bytes, of which {} are buffers and {} its own tiles",
+                    pipeline_.step_name(at), plan_.live_bytes[at], plan_.live_bytes[at] - own, own);
+  }
+  return lines;
+}
+
+std::string PipelineInterface::header(const std::string& target,
+                                      std::optional<std::int64_t> stack_bytes) const {
   std::string sizes, scales, ports;
   for (std::size_t at = 0; const auto& [name, shape, type, size, scale] : ports_) {
     sizes += fmt::format("#define {}_{}_SIZE {}\n", name_, name, size);
@@ -112,6 +151,7 @@ std::string PipelineInterface::header(const std::string& target) const {
                          scale && scale->is_complex ? ", real and imaginary" : "");
   }
   if (!scales.empty()) sizes += "\n/* The real number that a code of 1 stands for. */\n" + scales;
+  sizes += stack_macro(name_, stack_bytes);
   return fmt::format(header_pattern, fmt::arg("name", name_), fmt::arg("target", target),
                      fmt::arg("types", shared_types()), fmt::arg("scratch", scratch_bytes_),
                      fmt::arg("sizes", sizes),
@@ -132,7 +172,8 @@ std::string PipelineInterface::address_of(const pipeline::View& view) const {
       return in_port(
           std::ranges::find(pipeline_.input_views, view.storage, &pipeline::View::storage) -
           pipeline_.input_views.begin());
-    case Role::constant: return fmt::format("(char*){} + {}", data_name, offset);
+    case Role::constant:
+      return !is_in_data_[view.storage] ? "0" : fmt::format("(char*){} + {}", data_name, offset);
     case Role::state: return fmt::format("(char*)at[{}].data + {}", state_place, offset);
     case Role::temporary: break;
   }
@@ -211,7 +252,7 @@ std::string PipelineInterface::definition() const {
   emit::CWriter out;
   out.line("{}", launch_declarations());
   out.line("extern const char {}[{}] __attribute__((aligned({})));", data_name, data_.size() + 1,
-           builtins::scratch_alignment);
+           alignment_);
   for (std::size_t step = 0; step < pipeline_.steps.size(); ++step) write_step(out, step);
   write_entry(out);
   out.line("void {}(void* state) {{ if (state) __builtin_memset(state, 0, {}); }}", reset,

@@ -13,9 +13,14 @@ class PipelineInterface {
 
   /// `code` is by kernel.
   PipelineInterface(const pipeline::Definition& pipeline, std::span<const KernelCode* const> code,
-                    std::string name);
+                    std::string name, const jit::Target& target);
 
-  std::string header(const std::string& target) const;
+  std::int64_t state_bytes() const { return state_bytes_; }
+  std::int64_t scratch_bytes() const { return scratch_bytes_; }
+  /// A line for each of the few steps that need the most scratch.
+  std::string largest_steps() const;
+
+  std::string header(const std::string& target, std::optional<std::int64_t> stack_bytes) const;
   /// It follows the kernels' C.
   std::string definition() const;
   /// The constants, and the names of the steps.
@@ -33,8 +38,10 @@ class PipelineInterface {
   const pipeline::Definition& pipeline_;
   const std::span<const KernelCode* const> code_;  // by step
   const std::string name_;
+  const int alignment_;
   const pipeline::Plan plan_;
-  std::vector<sf::Port> ports_;        // the inputs and then the outputs, with their names in C
+  std::vector<bool> is_in_data_;  // by storage. A constant that was packed into the code is not.
+  std::vector<sf::Port> ports_;   // the inputs and then the outputs, with their names in C
   std::vector<std::int64_t> offsets_;  // by storage: in the state, or of its contents in the data
   std::vector<std::int64_t> step_names_;  // in the data
   std::int64_t state_bytes_ = 0, scratch_bytes_;

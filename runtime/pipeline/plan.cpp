@@ -108,7 +108,8 @@ Layout lay_out_by_size(std::span<const Lifetime> blocks) {
 
 }  // namespace
 
-Plan make_plan(const Definition& pipeline, std::span<const std::int64_t> scratch_bytes) {
+Plan make_plan(const Definition& pipeline, std::span<const std::int64_t> scratch_bytes,
+               int alignment) {
   // The last entry of `starting` is for what only the outputs read.
   Plan plan{.homes = std::vector<Home>(pipeline.storages.size()),
             .starting = std::vector<std::vector<Stripes>>(pipeline.steps.size() + 1)};
@@ -123,9 +124,7 @@ Plan make_plan(const Definition& pipeline, std::span<const std::int64_t> scratch
     }
   }
 
-  const auto aligned = [](std::int64_t bytes) {
-    return round_up(bytes, builtins::scratch_alignment);
-  };
+  const auto aligned = [&](std::int64_t bytes) { return round_up(bytes, alignment); };
   const std::vector<Use> uses = uses_of(pipeline);
   std::vector<Lifetime> blocks(uses.size());
   for (std::size_t at = 0; at < uses.size(); ++at) {
@@ -138,6 +137,11 @@ Plan make_plan(const Definition& pipeline, std::span<const std::int64_t> scratch
   }
   for (int step = 0; !scratch_bytes.empty() && step < std::ssize(pipeline.steps); ++step)
     blocks.push_back({aligned(scratch_bytes[step]), step, step});
+
+  plan.live_bytes.resize(plan.starting.size());
+  for (const auto& [size, first, last] : blocks) {
+    for (int step = first; step <= last; ++step) plan.live_bytes[step] += size;
+  }
 
   const Layout layout = lay_out_largest_first(blocks);
   if (layout.size > limits::pipeline_bytes) {

@@ -28,10 +28,12 @@ struct Plan {
   std::vector<std::vector<Stripes>> starting;
   std::vector<std::size_t> copied_outputs;    // after the last step, from their views
   std::vector<std::int64_t> scratch_offsets;  // by step
+  std::vector<std::int64_t> live_bytes;       // by step: how much of the arena is in use
   std::int64_t arena_bytes = 0, shared_arena_bytes = 0;
 };
 
 /// With `scratch_bytes` for each step, its tiles lie in the arena too.
-Plan make_plan(const Definition& pipeline, std::span<const std::int64_t> scratch_bytes = {});
+Plan make_plan(const Definition& pipeline, std::span<const std::int64_t> scratch_bytes = {},
+               int alignment = builtins::scratch_alignment);
 
 }  // namespace sfjit::pipeline

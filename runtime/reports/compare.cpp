@@ -5,9 +5,9 @@
 namespace sfjit::runtime {
 namespace {
 
-std::string describe_fault(const ir::Kernel& kernel, const std::optional<ir::Trap>& trap) {
-  if (!trap) return "none";
-  const sf::Fault fault = to_fault(kernel, *trap);
+std::string describe_fault(const std::optional<sf::Fault>& found) {
+  if (!found) return "none";
+  const sf::Fault& fault = *found;
   return fmt::format("{} in program ({}, {}, {}) on line {}{}", to_string(fault.kind),
                      fault.program.x, fault.program.y, fault.program.z, fault.line,
                      fault.offset ? fmt::format(" at offset {}", *fault.offset) : "");
@@ -15,13 +15,19 @@ std::string describe_fault(const ir::Kernel& kernel, const std::optional<ir::Tra
 
 }  // namespace
 
+Aftermath aftermath_of(const ir::Kernel& kernel, const ir::Outcome& outcome,
+                       std::span<const ir::RawArgument> arguments) {
+  return {outcome.counters,
+          outcome.trap ? std::optional(to_fault(kernel, *outcome.trap)) : std::nullopt, arguments};
+}
+
 std::optional<std::string> first_difference(const ir::Kernel& kernel, const Aftermath& oracle,
                                             const Aftermath& tested, std::string_view backend) {
   const auto differs = [&](std::string_view what, const auto& got, const auto& expected) {
     return fmt::format("{} is {} on {}, and {} on interp", what, got, backend, expected);
   };
-  const std::string fault = describe_fault(kernel, tested.outcome.trap),
-                    expected_fault = describe_fault(kernel, oracle.outcome.trap);
+  const std::string fault = describe_fault(tested.fault),
+                    expected_fault = describe_fault(oracle.fault);
   if (fault != expected_fault) return differs("the fault", fault, expected_fault);
 
   for (std::size_t at = 0; at < kernel.parameters.size(); ++at) {
@@ -37,9 +43,9 @@ std::optional<std::string> first_difference(const ir::Kernel& kernel, const Afte
     }
   }
   for (const sf::CounterField& field : sf::counter_fields) {
-    const std::uint64_t got = tested.outcome.counters.*field.member,
-                        expected = oracle.outcome.counters.*field.member;
-    if (got != expected && !oracle.outcome.trap)
+    const std::uint64_t got = tested.counters.*field.member,
+                        expected = oracle.counters.*field.member;
+    if (got != expected && !oracle.fault)
       return differs(fmt::format("the counter '{}'", field.name), got, expected);
   }
   return std::nullopt;
@@ -51,13 +57,13 @@ std::optional<std::string> check(const ResolvedLaunch& launch, const Executable&
     const ir::Outcome outcome = executable.run(
         {launch.info.grid, copies.arguments(), how.cancellation}, {.most = how.threads});
     if (outcome.cancelled) throw sf::CancelledError("the check was cancelled");
-    return outcome;
+    return aftermath_of(launch.kernel(), outcome, copies.arguments());
   };
   const Snapshot own(launch.kernel(), launch.invocation().arguments),
       oracles(launch.kernel(), launch.invocation().arguments);
   const Executable oracle({launch.specialization->kernel(), sf::Backend::interp});
-  return first_difference(launch.kernel(), {run(oracle, oracles), oracles.arguments()},
-                          {run(tested, own), own.arguments()}, to_string(how.backend));
+  return first_difference(launch.kernel(), run(oracle, oracles), run(tested, own),
+                          to_string(how.backend));
 }
 
 }  // namespace sfjit::runtime

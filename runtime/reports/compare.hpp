@@ -10,9 +10,13 @@ namespace sfjit::runtime {
 
 /// All that one run of a launch left behind.
 struct Aftermath {
-  const ir::Outcome& outcome;
+  sf::Counters counters;  // meaningless after a fault
+  std::optional<sf::Fault> fault;
   std::span<const ir::RawArgument> arguments;
 };
+
+Aftermath aftermath_of(const ir::Kernel& kernel, const ir::Outcome& outcome,
+                       std::span<const ir::RawArgument> arguments);
 
 /// The first way in which a backend's run differs from the interpreter's: in the fault, in an
 /// element of a buffer, or in a counter.

@@ -17,11 +17,12 @@ void write_array(CWriter& out, const std::string& declaration,
   out.line("}};");
 }
 
-std::string table_definition(const std::string& name, const ir::Table& table) {
+std::string table_definition(const std::string& name, const ir::Table& table, int alignment) {
   constexpr std::size_t in_a_row = 32;
   const std::span bytes(static_cast<const unsigned char*>(table.data()),
                         table.size() * size_in_bytes(table.element()));
-  std::string text = fmt::format("static const char {}[] __attribute__((aligned(64))) =", name);
+  std::string text =
+      fmt::format("static const char {}[] __attribute__((aligned({}))) =", name, alignment);
   for (std::size_t at = 0; at < bytes.size(); ++at) {
     if (at % in_a_row == 0) text += at == 0 ? "\n  \"" : "\"\n  \"";
     constexpr std::string_view digits = "0123456789abcdef";

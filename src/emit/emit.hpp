@@ -2,6 +2,7 @@
 #pragma once
 
 #include <cstdint>
+#include <set>
 #include <string>
 
 #include "ir/ir.hpp"
@@ -21,6 +22,9 @@ struct Emitted {
   std::int64_t scratch_bytes = 0;
   bool wraps = false;       // whether it needs -fwrapv and -fwrapv-pointer
   bool has_guards = false;  // whether it can give SF_SLOW_PATH
+  /// Of vector C: whether it can give SF_FAULT, and the buffers and tables that it touches.
+  bool can_fault = false;
+  std::set<std::int64_t> buffers{}, tables{};
 };
 
 /// C99: one int64_t array for each value, and one loop for each op. With a name, that stands for

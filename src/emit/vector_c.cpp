@@ -25,18 +25,19 @@ class FunctionWriter {
  public:
   /// The functions that it calls, and then it, are added to `source`.
   FunctionWriter(const Function& function, Emitted& emitted, const std::string& prefix, int& parts)
-      : function_(function), emitted_(emitted), prefix_(prefix), parts_(parts) {}
+      : function_(function), emitted_(emitted), prefix_(prefix), parts_(parts), values_(function) {}
 
   void run(const std::string& name, const Block& body) {
     write(body);
     out_.line("return SF_DONE;");
-    emitted_.source += fmt::format("\nint {}(sf_context* cx) {{\n  SF_PROLOGUE;\n{}{}}}\n", name,
-                                   prologue_.text(), out_.text());
+    emitted_.source += fmt::format("\n{}int {}(sf_context* cx) {{\n  SF_PROLOGUE;\n{}{}}}\n",
+                                   function_.version == Version::checked ? "SF_FALLBACK " : "",
+                                   name, prologue_.text(), out_.text());
   }
 
  private:
   std::string name(Expr node) {
-    if (node->op == Op::constant) return c_constant(node->immediate, node->type);
+    if (node->op == Op::constant) return values_.constant(node->immediate, values_.type_of(node));
     if (const auto found = names_.find(node); found != names_.end()) return found->second;
     switch (node->op) {
       case Op::argument:
@@ -50,25 +51,35 @@ class FunctionWriter {
       case Op::row: return input(node, node->immediate == 0 ? "cx->program[0]" : "cx->stop");
       case Op::is_resumed: return input(node, "cx->is_resumed");
       case Op::grid: return input(node, fmt::format("cx->grid[{}]", node->immediate));
-      default: return fmt::format("SF_SLOT({}, {})", c_type(node->type), function_.slots.at(node));
+      default: return fmt::format("SF_SLOT({}, {})", type_of(node), function_.slots.at(node));
     }
   }
 
-  std::string new_name(Expr node) { return names_[node] = fmt::format("v{}", variables_++); }
+  std::string type_of(Expr node) const { return c_type(values_.type_of(node)); }
+
+  std::string new_name() { return fmt::format("v{}", variables_++); }
+  std::string new_name(Expr node) { return names_[node] = new_name(); }
 
   std::string input(Expr node, const std::string& value) {
-    prologue_.line("const sf_i64 {} = {};", new_name(node), value);
+    prologue_.line("const {} {} = {};", type_of(node), new_name(node), value);
     return names_[node];
   }
 
   void define(Expr node, const std::string& value) {
-    out_.line("{} {} = {};", c_type(node->type), new_name(node), value);
+    out_.line("{} {} = {};", type_of(node), new_name(node), value);
+    share(node);
+  }
+
+  /// Lets a variable of the C stand for a node, unless it is wider than the node's own type.
+  void adopt(Expr node, const std::string& variable, Type type) {
+    if (type != values_.type_of(node)) return define(node, variable);
+    names_[node] = variable;
     share(node);
   }
 
   void share(Expr node) {
     if (const auto slot = function_.slots.find(node); slot != function_.slots.end())
-      out_.line("SF_SHARE({}, {}, {});", c_type(node->type), slot->second, name(node));
+      out_.line("SF_SHARE({}, {}, {});", type_of(node), slot->second, name(node));
   }
 
   std::string memory(MemoryId id) {
@@ -81,6 +92,8 @@ class FunctionWriter {
                              : memory.is_in_code ? prefix_ + name
                                                  : fmt::format("cx->tables[{}]", memory.place);
     if (!pointers_.insert(id).second) return name;
+    if (!memory.is_in_code)
+      (memory.is_buffer() ? emitted_.buffers : emitted_.tables).insert(memory.place);
     prologue_.line("int{}_t* const {} = (void*){};", bits(memory.element), name, data);
     return name;
   }
@@ -101,10 +114,7 @@ class FunctionWriter {
   }
 
   void write(const Let& let) {
-    std::array<std::string, 3> operands;
-    std::ranges::transform(let.value->operands(), operands.begin(),
-                           [&](Expr each) { return name(each); });
-    define(let.value, c_expression(function_.graph, let.value, operands));
+    define(let.value, values_.expression(let.value, [&](Expr operand) { return name(operand); }));
   }
 
   std::string element(const Access& access, int lane) {
@@ -114,10 +124,25 @@ class FunctionWriter {
     return fmt::format("{}[{} + {} * {}]", base, offset, steps, name(access.stride));
   }
 
+  /// A gather or a scatter at `distances`. A load names its type first, and a store its value last.
+  std::string apart(const Access& access, const char* macro, const std::string& first,
+                    const std::string& last) {
+    const bool is_masked = access.mask->is_vector();
+    const std::string base = memory(access.memory), offset = name(access.offset),
+                      distances = name(access.distances);
+    return fmt::format("{}{}({}{}, {}, {} + {}, {}{}{})", macro, is_masked ? "_WHERE" : "", first,
+                       function_.memories[access.memory].element == Element::i16 ? 'h' : 'w',
+                       bits(access.distances->type.element), base, offset, distances, last,
+                       is_masked ? ", " + name(access.mask) : "");
+  }
+
   std::string loaded(const Load& load) {
     const std::string from = memory(load.memory), offset = name(load.offset),
                       type = c_type(load.result->type);
     if (!load.result->is_vector()) return fmt::format("{}[{}]", from, offset);
+    if (load.distances) return apart(load, "SF_LOAD_APART", type + ", ", "");
+    if (load.mask->is_vector())
+      return fmt::format("SF_LOAD_WHERE({}, {} + {}, {})", type, from, offset, name(load.mask));
     if (load.is_inline)
       return fmt::format("SF_PICK({}, {}, {}, {}, {})", type, bits(load.result->type.element),
                          load.result->type.lanes, from, offset);
@@ -145,8 +170,7 @@ class FunctionWriter {
     const Type type = load.result->type;
     if (const int size = load.count * bits(type.element); size <= 64)
       return fmt::format("SF_LOAD_SPREAD({}, {}, {})", c_type(type), size, address);
-    const std::string part = fmt::format("v{}", variables_++),
-                      part_type = c_type({type.element, load.count});
+    const std::string part = new_name(), part_type = c_type({type.element, load.count});
     out_.line("{0} {1} = SF_AT({0}, {2});", part_type, part, address);
     std::vector<int> lanes;
     for (int lane = 0; lane < type.lanes; ++lane) lanes.push_back(lane % load.count);
@@ -161,8 +185,9 @@ class FunctionWriter {
   void write(const Load& load) {
     const std::string value = loaded(load);
     prefetch(load);
-    if (load.mask->is(1)) return define(load.result, value);
-    const std::string other = load.other ? name(load.other) : c_constant(0, load.result->type);
+    if (load.mask->is(1) || load.mask->is_vector()) return define(load.result, value);
+    const std::string other =
+        load.other ? name(load.other) : values_.constant(0, values_.type_of(load.result));
     define(load.result, fmt::format("{} ? {} : {}", name(load.mask), value, other));
   }
 
@@ -174,6 +199,8 @@ class FunctionWriter {
     const std::string when =
         store.mask->is(1) || store.mask->is_vector() ? "" : fmt::format("if ({}) ", mask);
     if (!store.value->is_vector()) return out_.line("{}{}[{}] = {};", when, to, offset, value);
+    if (store.distances)
+      return out_.line("{}{};", when, apart(store, "SF_STORE_APART", "", ", " + value));
     if (store.stride) {
       // The spare lanes go first, so that the last live one overwrites them.
       std::vector<int> lanes(store.count);
@@ -203,7 +230,7 @@ class FunctionWriter {
     } else {
       out_.line("{} += {};", tally,
                 is_masked ? fmt::format("{} ? {} : {}", name(count.mask), amount,
-                                        c_constant(0, count.amount->type))
+                                        values_.constant(0, count.amount->type))
                           : amount);
     }
   }
@@ -215,15 +242,18 @@ class FunctionWriter {
           tally_of(count), fmt::format("{}{}", to_string(count.event), variables_));
       if (!is_new) return;
       ++variables_;
-      out_.line("{} {} = 0;", c_type({lanes == 1 ? Element::i64 : Element::i16, lanes}),
-                entry->second);
+      // A word for a scalar, and otherwise whole registers.
+      const Type type = lanes == 1
+                            ? values_.type_for({0, most_tallied})
+                            : Type{lanes < fewest_lanes ? Element::i32 : Element::i16, lanes};
+      out_.line("{} {} = 0;", c_type(type), entry->second);
     });
     write(tally.body);
     for (const auto& [key, counts] : std::exchange(tallies_, {})) {
       const auto& [event, lanes, is_negative] = key;
       if (lanes == 1) out_.line("cx->events.{} += {};", to_string(event), counts);
       if (lanes > 1)
-        out_.line("SF_ADD_COUNTS({}, cx->lanes.{}, {}, {}, {});", lanes, to_string(event),
+        out_.line("SF_ADD_COUNTS({}, {}, {}, {}, {});", lanes, to_string(event),
                   is_negative ? "-=" : "+=", counts, tally.most);
     }
   }
@@ -231,7 +261,8 @@ class FunctionWriter {
   void write(const Charge& charge) {
     for (const sf::CounterField& field : sf::counter_fields) {
       if (const std::uint64_t each = charge.each.*field.member)
-        out_.line("cx->{} += {}{};", field.name, each,
+        out_.line("cx->{} += {}{};", field.name,
+                  values_.constant(static_cast<std::int64_t>(each), {}),
                   charge.times->is(1) ? "" : " * " + name(charge.times));
     }
   }
@@ -251,32 +282,48 @@ class FunctionWriter {
     for (const Call::Operand& argument : call.arguments)
       invocation += ", " + std::visit(text, argument);
     invocation += ')';
+    emitted_.can_fault |= can_fault(call.helper);
     out_.line("{};", can_fault(call.helper) ? fmt::format("SF_TRY({})", invocation) : invocation);
   }
 
+  /// Of the variable that a carry lives in, through its loop and after it.
+  Type type_of(const Carry& carry) const {
+    return carry.result->type == Type{}
+               ? values_.type_for(carry.variable->range.hull(carry.result->range))
+               : carry.result->type;
+  }
+
+  void open(const Loop& loop) {
+    if (loop.kind == Loop::Kind::programs) {
+      return out_.open(
+          "for ({0} {1} = cx->program[0], stop = cx->stop; {1} < stop; cx->program[0] = ++{1})",
+          type_of(loop.index), new_name(loop.index));
+    }
+    const Type type =
+        values_.type_for(loop.begin->range.hull(loop.end->range + Interval{0, loop.step - 1}));
+    const std::string begin = name(loop.begin), end = name(loop.end), index = new_name();
+    out_.open("for ({0} {1} = {2}; {1} < {3}; {1} += {4})", c_type(type), index, begin, end,
+              loop.step);
+    adopt(loop.index, index, type);
+  }
+
   void write(const Loop& loop) {
+    std::vector<std::string> held;
     for (const Carry& carry : loop.carries) {
       const std::string initial = name(carry.initial);
-      out_.line("{} {} = {};", c_type(carry.result->type), new_name(carry.result), initial);
+      out_.line("{} {} = {};", c_type(type_of(carry)), held.emplace_back(new_name()), initial);
     }
-    if (loop.kind == Loop::Kind::programs) {
-      out_.open(
-          "for (sf_i64 {0} = cx->program[0], stop = cx->stop; {0} < stop; cx->program[0] = ++{0})",
-          new_name(loop.index));
-    } else {
-      const std::string begin = name(loop.begin), end = name(loop.end);
-      out_.open("for (sf_i64 {0} = {1}; {0} < {2}; {0} += {3})", new_name(loop.index), begin, end,
-                loop.step);
-      share(loop.index);
-    }
-    for (const Carry& carry : loop.carries) define(carry.variable, name(carry.result));
+    open(loop);
+    for (auto at = held.begin(); const Carry& carry : loop.carries) define(carry.variable, *at++);
     write(loop.body);
-    for (const Carry& carry : loop.carries)
-      out_.line("{} = {};", name(carry.result), name(carry.next));
+    for (auto at = held.begin(); const Carry& carry : loop.carries)
+      out_.line("{} = {};", *at++, name(carry.next));
     if (loop.kind == Loop::Kind::groups)
-      out_.line("cx->program[0] = SF_MIN({} + {}, cx->stop);", name(loop.index), loop.step);
+      out_.line("cx->program[0] = SF_MIN({} + {}, cx->stop);", name(loop.index),
+                values_.constant(loop.step, {}));
     out_.close();
-    for (const Carry& carry : loop.carries) share(carry.result);
+    for (auto at = held.begin(); const Carry& carry : loop.carries)
+      adopt(carry.result, *at++, type_of(carry));
   }
 
   void write(const If& branch) {
@@ -306,6 +353,7 @@ class FunctionWriter {
   Emitted& emitted_;
   const std::string& prefix_;
   int& parts_;
+  const ValueWriter values_;
   CWriter prologue_{1}, out_{1};
   std::unordered_map<Expr, std::string> names_;
   int variables_ = 0;
@@ -320,8 +368,8 @@ Emitted vector_c(const Function& function, const std::string& prefix) {
                   function.scratch_bytes, /*wraps=*/true};
   for (const Memory& memory : function.memories) {
     if (memory.is_in_code)
-      emitted.source +=
-          table_definition(fmt::format("{}table{}", prefix, memory.place), *memory.contents);
+      emitted.source += table_definition(fmt::format("{}table{}", prefix, memory.place),
+                                         *memory.contents, function.target.alignment);
   }
   int parts = 0;
   FunctionWriter(function, emitted, prefix, parts).run(entry_name(prefix), function.body);

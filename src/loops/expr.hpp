@@ -62,7 +62,8 @@ inline Element element_for(const Interval& range) {
   return range.within(range_of(Element::i32)) ? Element::i32 : Element::i64;
 }
 
-/// Every scalar integer is an i64, codes too. So is every vector, until `narrow_lanes`.
+/// Every scalar integer is an i64, codes too, though its range may let the C hold it in less. So is
+/// every vector, until `narrow_lanes`.
 struct Type {
   Element element = Element::i64;
   int lanes = 1;

@@ -149,7 +149,8 @@ Interval exact_range(const Node& node) {
     case Op::le: return answer(same || a.high <= b.low, a.low > b.high);
     case Op::eq: return answer(same, a.meet(b).empty());
     case Op::ne: return answer(a.meet(b).empty(), same);
-    case Op::select: return b.hull(range(2));
+    case Op::select:
+    case Op::select_rarely: return b.hull(range(2));
     case Op::saturating_add: return clamped(a + b);
     case Op::saturating_sub: return clamped(a - b);
     case Op::truncating_mul: return {(a * b).low / one, (a * b).high / one};
@@ -165,6 +166,10 @@ Interval exact_range(const Node& node) {
     case Op::reduce_max: return a;
     case Op::widening_mul: return a * b;
     case Op::pair_dot: return a * b + a * b;
+    case Op::dot_add: return a + b * range(2) * Interval::of(node.inputs[1]->type.lanes);
+    case Op::narrow_dot_add: return range_of(Element::i32);
+    case Op::half: return a;
+    case Op::pair:
     case Op::permute: return a.hull(b);
     default: return {};
   }

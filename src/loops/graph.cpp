@@ -26,7 +26,9 @@ Type result_type(Op op, Expr a, Expr b) {
     case Op::any: return boolean;
     case Op::reduce_add:
     case Op::reduce_min:
-    case Op::reduce_max: return {};
+    case Op::reduce_max:
+    case Op::half: return {};
+    case Op::pair: return {Element::i16, 2};
     case Op::saturating_pack: return {Element::i16, 2 * a->type.lanes};
     case Op::widening_mul: return a->type.with(twice_as_wide(a->type.element));
     case Op::pair_dot: return {twice_as_wide(a->type.element), a->type.lanes / 2};

@@ -55,6 +55,9 @@ namespace sfjit::loops {
   PATH(dot,             "the precompiled dot", "")                                                 \
   PATH(contraction,     "a sum in a block of registers, one output in each lane", "")              \
   PATH(lane_contraction, "a sum in a block of registers, and then across their lanes", "")         \
+  PATH(scalar_contraction, "a sum in a block of scalar registers", "")                             \
+  PATH(dot_contraction, "a sum in a block of scalar registers, by dual or vector multiply-adds", "") \
+  PATH(delay_line,      "neighbours in its delay lines share a register", "")                      \
   PATH(staged,          "copied to scratch once, for all the terms that read it", "")              \
   PATH(packed,          "packed ahead, in the order in which a sum takes it", "")                  \
   PATH(packed_once,     "packed once, while compiling", "")                                        \
@@ -88,6 +91,12 @@ inline constexpr std::array path_table{SFJIT_PATHS(SFJIT_PATH)};
 #undef SFJIT_PATHS
 
 inline const PathInfo& info(Path path) { return path_table[static_cast<std::size_t>(path)]; }
+
+/// The others are for Cortex-M alone.
+constexpr bool is_taken_on_hosts(Path path) {
+  return path != Path::scalar_contraction && path != Path::dot_contraction &&
+         path != Path::delay_line;
+}
 
 struct Note {
   ir::ValueId op;  // ir::no_value for the whole kernel

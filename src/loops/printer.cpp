@@ -101,6 +101,7 @@ class Printer {
     std::string text = fmt::format("{}[{}]", memory(access.memory), offset);
     if (access.count > 0) text += fmt::format(" first {}", access.count);
     if (access.stride) text += " by " + value(access.stride);
+    if (access.distances) text += " plus " + value(access.distances);
     if (access.last) text += " up to " + value(access.last);
     return text + where(access.mask);
   }

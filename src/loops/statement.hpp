@@ -31,6 +31,9 @@ struct Access {
   /// With a stride, the last lane that is live, if that is not `count - 1`. Later ones repeat its
   /// offset.
   Expr last = nullptr;
+  /// With `predicates`, a vector of how far each lane lies past a scalar offset. A distance of 16
+  /// bits is unsigned. There the mask of a load may be a vector too, whose dead lanes give 0.
+  Expr distances = nullptr;
   Expr prefetched = nullptr;  // an offset that will be touched soon
 };
 
@@ -51,7 +54,8 @@ struct Load : Access {
 
   /// Whether it moves one whole vector of adjacent elements.
   bool is_plain() const {
-    return result->is_vector() && !offset->is_vector() && count == 0 && edge == Edge::none;
+    return result->is_vector() && !offset->is_vector() && !distances && count == 0 &&
+           edge == Edge::none;
   }
 };
 

@@ -14,6 +14,9 @@ bool has_agreeing_types(Expr node) {
     case Op::read: return b->type == boolean;
     case Op::select:
     case Op::select_rarely: return a->type == b->type.with(Element::boolean) && b->type == c->type;
+    case Op::dot_add:
+    case Op::narrow_dot_add: return a->type == Type{} && b->type == c->type;
+    case Op::half: return a->type == Type{Element::i16, 2} && (b->is(0) || b->is(1));
     case Op::splat: return !a->is_vector() && a->is_bool() == node->is_bool();
     case Op::ramp: return a->type == Type{} && b->type == Type{};
     case Op::convert: return a->type.lanes == node->type.lanes && !a->is_bool();
@@ -105,7 +108,8 @@ class Verifier {
   void check(const Call&) { require(!is_in_nest_, "a nest holds a call"); }
   void check(const Load& load) {
     if (!load.takes_pairs) check_access(load, load.result);
-    require(!load.mask->is_vector(), "a load has a vector for a mask");
+    require(!load.mask->is_vector() || function_.target.has(predicates),
+            "a load has a vector for a mask");
   }
   void check(const Store& store) { check_access(store, store.value); }
   void check(const Reduce& reduce) {
@@ -121,6 +125,9 @@ class Verifier {
             "an offset has the wrong type");
     require(access.mask->type == boolean || access.mask->type == type.with(Element::boolean),
             "a mask has the wrong type");
+    require(!access.distances || (access.distances->type.lanes == type.lanes &&
+                                  function_.target.registers_for(access.distances->type) == 1),
+            "an access's distances do not fill one register");
     require(access.stride ? access.count <= type.lanes : access.count < type.lanes,
             "an access moves more lanes than it has");
   }

@@ -41,10 +41,11 @@ void for_each_use(Statement& statement, const std::function<void(Expr&)>& visit)
       statement,
       [&](Load& load) {
         use(load.offset, load.mask, load.other, load.low, load.high, load.stride, load.last,
-            load.prefetched);
+            load.distances, load.prefetched);
       },
       [&](std::derived_from<Store> auto& store) {
-        use(store.offset, store.mask, store.value, store.stride, store.last, store.prefetched);
+        use(store.offset, store.mask, store.value, store.stride, store.last, store.distances,
+            store.prefetched);
       },
       [&](Contraction& contraction) {
         for (Contraction::Axis& axis : contraction.axes) use(axis.count);

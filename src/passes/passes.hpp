@@ -57,6 +57,7 @@ void lower_divisions(loops::Function& function);
 void take_high_halves(loops::Function& function);
 void narrow_lanes(loops::Function& function);
 void select_instructions(loops::Function& function);
+void chain_products(loops::Function& function);
 void predict_clamps(loops::Function& function);
 void sink_permutes(loops::Function& function);
 void pack_lanes(loops::Function& function);

@@ -13,12 +13,14 @@ namespace {
 struct Pass {
   std::string_view name;
   void (*run)(loops::Function&);
+  /// The features of a target without which it changes nothing.
+  unsigned needs;
 };
 
 using Stage = std::span<const Pass>;
 
 // clang-format off
-#define PASS(name) Pass{#name, name}
+#define PASS(name, ...) Pass{#name, name, __VA_OPT__(loops::__VA_ARGS__ |) 0U}
 constexpr std::array before_fusion{
     PASS(hoist_checks),
     PASS(drop_clears),
@@ -40,32 +42,33 @@ constexpr std::array after_fusion{
     PASS(join_rows),
     PASS(tighten_ranges),
     PASS(choose_vector_axes),
-    PASS(stage_transposes),
-    PASS(order_sums),
+    PASS(stage_transposes, shuffles),
+    PASS(order_sums, out_of_order),
     PASS(open_nests),
     PASS(fuse_rows),
     PASS(cut_at_quotients),
-    PASS(scalarize),
+    PASS(scalarize, out_of_order),
     PASS(vectorize),
     PASS(forward_vectors),
     PASS(hoist_loads),
-    PASS(promote_tiles),
+    PASS(promote_tiles, shuffles),
     PASS(add_guards),
-    PASS(narrow_recurrences),
-    PASS(use_headroom),
+    PASS(narrow_recurrences, shuffles),
+    PASS(use_headroom, shuffles),
     PASS(bound_sums),
-    PASS(pair_products),
+    PASS(pair_products, pair_dots),
     PASS(split_sums),
     // The parts of a wide factor are narrow enough to pair.
-    PASS(pair_products),
+    PASS(pair_products, pair_dots),
     PASS(lower_divisions),
     PASS(take_high_halves),
     PASS(narrow_lanes),
     PASS(select_instructions),
+    PASS(chain_products, packed_halves),
     PASS(predict_clamps),
-    PASS(sink_permutes),
-    PASS(pack_lanes),
-    PASS(tabulate_scalars),
+    PASS(sink_permutes, shuffles),
+    PASS(pack_lanes, shuffles),
+    PASS(tabulate_scalars, shuffles),
     PASS(remove_dead_code),
     PASS(add_prefetches),
     PASS(add_polls),
@@ -106,7 +109,7 @@ std::unique_ptr<loops::Function> run_pipeline(const ir::Kernel& kernel, const lo
   if (observer) observer(first_name, *function);
   const auto run = [&](Stage stage) {
     for (const Pass& pass : stage) {
-      pass.run(*function);
+      if ((pass.needs & ~target.features) == 0) pass.run(*function);
       if (observer) observer(pass.name, *function);
     }
   };

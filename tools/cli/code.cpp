@@ -12,7 +12,7 @@ namespace {
 namespace fs = std::filesystem;
 
 sf::CodeOptions code_options(const Options& options) {
-  const sf::CodeOptions code{options.name, options.target};
+  const sf::CodeOptions code{.name = options.name, .target = options.target, .ram = options.ram};
   try {
     code.check();
   } catch (const sf::LaunchError& error) {
@@ -68,6 +68,7 @@ void save(const sf::Library& library, const Options& options, std::span<const fs
   if (!depfile.empty())
     files::replace_file(
         depfile, make_rule(folder / ("lib" + library.name + ".a"), file_of(options), imports));
+  fmt::print("lib{}.a takes {}\n", library.name, to_string(library.footprint));
 }
 
 }  // namespace

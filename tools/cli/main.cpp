@@ -47,7 +47,8 @@ constexpr const char* compile_example = R"(Example:
 Constexprs and the block are compiled in. Of any other argument only the type matters. The exit
 status is as for run.)";
 
-constexpr const char* targets_help = "x86-64, x86-64-v2, x86-64-v3, x86-64-v4, aarch64 or native";
+constexpr const char* targets_help =
+    "x86-64, x86-64-v2, x86-64-v3, x86-64-v4, aarch64, cortex-m4, cortex-m55 or native";
 
 CLI::App* add_launch_command(CLI::App& app, const char* name, const char* purpose,
                              Options& options) {
@@ -135,6 +136,10 @@ void add_emit_options(CLI::App& command, Options& options) {
 void add_compile_options(CLI::App& command, Options& options) {
   command.footer(std::string(values_help) + compile_example);
   add_word(command, "--target", options.target, "TARGET", targets_help)->required();
+  command
+      .add_option("--ram", options.ram, "Refuse a library that needs more RAM, as in 65536 or 64K")
+      ->type_name("BYTES")
+      ->transform(CLI::AsSizeValue(/*kb_is_1000=*/false).description(""));
   add_word(command, "--name", options.name, "NAME", "The C function's name")->required();
   add_word(command, "-o,--output", options.folder, "DIR", "Where to write NAME.h and libNAME.a")
       ->required();

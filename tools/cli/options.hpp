@@ -1,5 +1,6 @@
 #pragma once
 
+#include <optional>
 #include <string>
 #include <vector>
 
@@ -13,6 +14,7 @@ struct Options {
   std::string kernel, grid, block, form, after;
   std::string name, target, folder, depfile;
   std::vector<std::string> saves, rates, errors, ranges;
+  std::optional<std::int64_t> ram;
   sf::Backend backend = sf::Backend::jit;
   int threads = 0, repeat = 1;
   bool json = false, events = false;

@@ -15,6 +15,7 @@ Results Campaign::run() const {
     if (backend == sf::Backend::interp) limits.proofs = limits.launches;
     Case generated = generate(seed, index, limits);
     generated.backend = backend;
+    if (core) generated.core = core;
     return generated;
   };
   std::list<Sandbox> sandboxes;
@@ -24,7 +25,7 @@ Results Campaign::run() const {
   const auto give_work = [&](Sandbox& sandbox) {
     if (next >= count) return;
     subject == Subject::kernels ? sandbox.start(case_at(next))
-                                : sandbox.start(Drawn{subject, seed, next});
+                                : sandbox.start(Drawn{subject, seed, next, core});
     busy.push_back(&sandbox);
     indices.push_back(next);
     next += shards;

@@ -28,6 +28,7 @@ struct Campaign {
   int jobs = 1;
   sf::Backend backend = sf::Backend::jit;  // with interp, every launch is proved
   std::chrono::seconds patience{30};       // after which a trial counts as a hang
+  const char* core = nullptr;              // one of tools::emulated_cores, to run firmware on
   Tamper tamper{};
   /// Called after each kernel. The run winds down once it gives false.
   std::function<bool(const Results&)> proceed = [](const Results&) { return true; };

@@ -10,6 +10,7 @@
 #include "files/errors.hpp"
 #include "files/text.hpp"
 #include "ir/text.hpp"
+#include "tools/common/emulated_library.hpp"
 
 namespace sfjit::fuzz {
 namespace {
@@ -57,6 +58,9 @@ class Reader {
     saved.backend = json.at("backend") == "interp"                     ? sf::Backend::interp
                     : is_second(json.at("backend"), "jit", "portable") ? sf::Backend::portable
                                                                        : sf::Backend::jit;
+    saved.core = json.value("target", "");
+    if (!saved.core.empty() && std::ranges::count(tools::emulated_cores, saved.core) == 0)
+      reject("{}: the target must be one of {}", name_, fmt::join(tools::emulated_cores, ", "));
     for (const Json& each : json.at("launches"))
       saved.launches.push_back(launch(each, saved.kernel));
     return saved;
@@ -165,7 +169,7 @@ std::string to_reproducer(const Case& saved) {
   "format": "{}",
   "version": {},
   "finding": {},
-  "backend": "{}",
+  "backend": "{}",{}
   "ir": [
     {}
   ],
@@ -176,8 +180,9 @@ std::string to_reproducer(const Case& saved) {
 )",
                      format_name, reproducer_version,
                      Json(saved.finding).dump(-1, ' ', false, Json::error_handler_t::replace),
-                     to_string(saved.backend), fmt::join(lines, ",\n    "),
-                     fmt::join(launches, ",\n    "));
+                     to_string(saved.backend),
+                     saved.core.empty() ? "" : fmt::format("\n  \"target\": \"{}\",", saved.core),
+                     fmt::join(lines, ",\n    "), fmt::join(launches, ",\n    "));
 }
 
 Case from_reproducer(std::string_view text, const std::string& name) {

@@ -38,6 +38,7 @@ struct Case {
   std::vector<Launch> launches{};
   sf::Backend backend = sf::Backend::jit;  // interp leaves only the proofs to check
   std::string finding{};                   // what was wrong when it was saved
+  std::string core{};                      // if it is not empty, it runs as firmware for that
 };
 
 std::size_t op_count(const ir::Kernel& kernel);

@@ -62,8 +62,9 @@ int fuzz(Options options) {
   choose_shard(campaign, options.shard);
   const double seconds = seconds_in(options.time);
   const auto file_for = [&](std::uint64_t index) {
-    return fmt::format("{}/finding-{}-{}-{}.json", options.folder, to_string(campaign.backend),
-                       campaign.seed, index);
+    return fmt::format("{}/finding-{}-{}-{}.json", options.folder,
+                       campaign.core ? campaign.core : to_string(campaign.backend), campaign.seed,
+                       index);
   };
   std::error_code reported_below;
   std::filesystem::create_directories(options.folder, reported_below);

@@ -40,6 +40,12 @@ GuardedMemory::Mapping GuardedMemory::map(const MemoryBlock& block, bool guard_a
   return {owner, pages, data};
 }
 
+std::vector<std::span<std::byte>> GuardedMemory::pages() const {
+  std::vector<std::span<std::byte>> all;
+  std::ranges::transform(mappings_, std::back_inserter(all), &Mapping::pages);
+  return all;
+}
+
 void GuardedMemory::save(Launch& launch) const {
   for (std::size_t number = 0; number < mappings_.size(); ++number) {
     auto& [type, elements] = launch.memory[number];

@@ -17,6 +17,8 @@ class GuardedMemory {
   explicit GuardedMemory(const Launch& launch);
 
   std::span<const ir::RawArgument> arguments() const { return arguments_; }
+  /// Each block, with the bytes around it.
+  std::vector<std::span<std::byte>> pages() const;
   /// Writes the elements, as they now are, back into the launch that they came from.
   void save(Launch& launch) const;
   /// Also in the bytes around the blocks.

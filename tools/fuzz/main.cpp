@@ -2,6 +2,7 @@
 
 #include "jit/jit.hpp"
 #include "runtime/launch/cores.hpp"
+#include "tools/common/emulated_library.hpp"
 #include "tools/common/program.hpp"
 #include "tools/fuzz/commands.hpp"
 
@@ -50,6 +51,17 @@ int dispatch(int argc, char** argv) {
                                 "--feedback", [&] { campaign.subject = Subject::feedback; },
                                 "Hold proofs of recursive filters to their worst-case inputs")
                              ->excludes(backend_option, proofs, pipelines);
+  app.add_option_function<std::string>(
+         "--target",
+         [&](const std::string& core) {
+           sfjit::tools::EmulatedLibrary::check_tools();
+           campaign.core = *std::ranges::find(sfjit::tools::emulated_cores, core);
+         },
+         "Run libraries for this core as firmware, under qemu")
+      ->type_name("")
+      ->check(CLI::IsMember(std::vector<std::string>(sfjit::tools::emulated_cores.begin(),
+                                                     sfjit::tools::emulated_cores.end())))
+      ->excludes(backend_option, proofs, feedback);
   app.add_option("--timeout", patience,
                  "Seconds after which a kernel counts as a hang (default: 30; 300 with --proofs)")
       ->type_name("S")

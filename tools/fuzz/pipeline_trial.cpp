@@ -6,6 +6,7 @@
 
 #include "sfjit/policy.hpp"
 #include "support/counters.hpp"
+#include "tools/common/emulated_library.hpp"
 #include "tools/common/linked_library.hpp"
 #include "tools/fuzz/scripts.hpp"
 
@@ -82,14 +83,34 @@ Outcome run(sf::PreparedPipeline& prepared, const sf::Pipeline& pipeline,
   return {outputs, result.counters, result.fault, "", result.step ? step_at(*result.step) : ""};
 }
 
-Outcome run(const tools::LinkedLibrary& library, const sf::Pipeline& pipeline,
+using Library = std::function<tools::EmulatedLibrary::Reply(const tools::EmulatedLibrary::Call&)>;
+
+/// For the host, unless a core is named.
+Library library_of(const sf::Pipeline& pipeline, const char* core) {
+  if (core) {
+    return [library = std::make_shared<tools::EmulatedLibrary>(pipeline.compile({"kernel", core}),
+                                                               core, tools::caller_of(pipeline))](
+               const auto& call) { return library->run({&call, 1})[0]; };
+  }
+  return [library = tools::LinkedLibrary(pipeline)](const auto& call) {
+    tools::EmulatedLibrary::Reply reply;
+    reply.result = library.call(call.grid, call.arguments, &reply.step);
+    return reply;
+  };
+}
+
+Outcome run(const Library& library, const sf::Pipeline& pipeline,
             std::span<const sf::Buffer> inputs) {
   Outcome outcome{soiled_outputs(pipeline)};
-  std::vector<tools::CArgument> ports;
+  tools::EmulatedLibrary::Call ports;
   for (const auto buffers : {inputs, std::span<const sf::Buffer>(outcome.outputs)}) {
-    for (const sf::Buffer& each : buffers) ports.push_back({each.address(), 0});
+    for (const sf::Buffer& each : buffers) {
+      ports.arguments.push_back({each.address(), 0});
+      ports.memory.emplace_back(static_cast<std::byte*>(each.address()), bytes_in(each));
+    }
   }
-  const tools::LinkedLibrary::Result result = library.call({}, ports, &outcome.step);
+  const auto [result, step] = library(ports);
+  outcome.step = step;
   if (const auto* counters = std::get_if<sf::Counters>(&result)) outcome.counters = *counters;
   if (const auto* fault = std::get_if<sf::Fault>(&result)) outcome.fault = *fault;
   if (const auto* refusal = std::get_if<std::string>(&result)) outcome.raised = *refusal;
@@ -117,12 +138,12 @@ bool is_among(std::span<const sf::Buffer> own, std::span<const sf::Buffer> expec
 
 }  // namespace
 
-std::string try_pipeline(Random& random, Coverage& coverage) {
+std::string try_pipeline(Random& random, const char* core, Coverage& coverage) {
   constexpr int calls = 3;
   const Script script = generate_script(random);
   const sf::Pipeline recorded = script.record(),
                      loaded = sf::Pipeline::from_bytes(recorded.to_bytes());
-  const tools::LinkedLibrary library(loaded);
+  const Library library = library_of(loaded, core);
 
   for (const sf::Action action : {sf::Action::ignore, sf::Action::raise}) {
     const sf::PolicyScope policy(sf::Policy::all(action));

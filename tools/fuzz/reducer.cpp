@@ -73,7 +73,7 @@ class Reducer {
 
   Case run() {
     for (const Launch& launch : std::vector(best_.launches)) {
-      if (try_case(Case{best_.kernel, {launch}, best_.backend})) break;
+      if (try_case(Case{best_.kernel, {launch}, best_.backend, {}, best_.core})) break;
     }
     if (best_.launches.size() != 1) return best_;
     for (auto before = weight(best_);; before = weight(best_)) {

@@ -12,7 +12,8 @@ namespace {
 using Json = nlohmann::ordered_json;
 
 /// Counts by name, in three groups.
-Json coverage_table(const Coverage& coverage, sf::Backend backend) {
+Json coverage_table(const Coverage& coverage, const Campaign& campaign) {
+  const sf::Backend backend = campaign.backend;
   Json table;
   for (const ir::OpInfo& row : ir::op_table)
     table["ops"][std::string(row.name)] = coverage.ops[static_cast<std::size_t>(row.opcode)];
@@ -20,13 +21,21 @@ Json coverage_table(const Coverage& coverage, sf::Backend backend) {
     table["faults"][to_string(static_cast<sf::FaultKind>(kind))] = coverage.faults[kind];
   Json& paths = table["paths"];
   paths["in_order"] = coverage.launches - coverage.parallel;
-  if (backend != sf::Backend::interp) paths["parallel"] = coverage.parallel;
+  if (backend != sf::Backend::interp && !campaign.core) paths["parallel"] = coverage.parallel;
   if (backend != sf::Backend::jit) return table;
-  for (std::size_t at = 0; at < coverage.paths.size(); ++at)
-    paths[loops::path_table[at].name] = coverage.paths[at];
-  for (std::size_t at = 0; at < coverage.routes.size(); ++at)
+  for (std::size_t at = 0; at < coverage.paths.size(); ++at) {
+    // Firmware has few of the hosts' paths, so its table lists those that it took.
+    if (campaign.core ? coverage.paths[at] > 0
+                      : loops::is_taken_on_hosts(static_cast<loops::Path>(at)))
+      paths[loops::path_table[at].name] = coverage.paths[at];
+  }
+  for (std::size_t at = 0; at < coverage.routes.size() && !campaign.core; ++at)
     paths[builtins::route_names[at]] = coverage.routes[at];
   return table;
+}
+
+std::string processor_of(const Campaign& campaign) {
+  return campaign.core ? campaign.core : jit::target().cpu;
 }
 
 std::string columns(const Json& counts) {
@@ -43,9 +52,9 @@ std::string columns(const Json& counts) {
 
 }  // namespace
 
-std::vector<std::string> gaps(const Coverage& coverage, sf::Backend backend) {
+std::vector<std::string> gaps(const Coverage& coverage, const Campaign& campaign) {
   std::vector<std::string> names;
-  for (const Json& group : coverage_table(coverage, backend)) {
+  for (const Json& group : coverage_table(coverage, campaign)) {
     for (const auto& [name, count] : group.items()) {
       if (count == 0) names.push_back(name);
     }
@@ -70,11 +79,11 @@ std::string progress_line(Subject subject, const Results& results) {
 
 std::string text_report(const Campaign& campaign, const Results& results,
                         const std::vector<std::string>& files) {
-  const Json table = coverage_table(results.coverage, campaign.backend);
+  const Json table = coverage_table(results.coverage, campaign);
   std::string text =
       fmt::format("Kernels by op:\n{}Launches by fault:\n{}Code-generation paths:\n{}",
                   columns(table["ops"]), columns(table["faults"]), columns(table["paths"]));
-  const std::vector<std::string> missed = gaps(results.coverage, campaign.backend);
+  const std::vector<std::string> missed = gaps(results.coverage, campaign);
   text += missed.empty() ? "Every op, fault kind and path was reached.\n"
                          : fmt::format("Not reached: {}\n", fmt::join(missed, ", "));
   const ProofCoverage& proofs = results.coverage.proofs;
@@ -87,7 +96,7 @@ std::string text_report(const Campaign& campaign, const Results& results,
                     finding.reduced.finding, op_count(finding.reduced.kernel), files[at]);
   }
   return text + fmt::format("Seed {}, {} for {}: {}\n", campaign.seed, to_string(campaign.backend),
-                            jit::target().cpu, progress_line(campaign.subject, results));
+                            processor_of(campaign), progress_line(campaign.subject, results));
 }
 
 std::string json_report(const Campaign& campaign, const Results& results,
@@ -103,7 +112,7 @@ std::string json_report(const Campaign& campaign, const Results& results,
   const Coverage& coverage = results.coverage;
   const Json report{{"seed", campaign.seed},
                     {"backend", to_string(campaign.backend)},
-                    {"cpu", jit::target().cpu},
+                    {"cpu", processor_of(campaign)},
                     {"kernels", coverage.kernels},
                     {"launches", coverage.launches},
                     {"faults", coverage.faulted()},
@@ -112,7 +121,7 @@ std::string json_report(const Campaign& campaign, const Results& results,
                     {"mismatches", results.findings.size()},
                     {"seconds", results.elapsed.count()},
                     {"findings", findings},
-                    {"coverage", coverage_table(coverage, campaign.backend)}};
+                    {"coverage", coverage_table(coverage, campaign)}};
   return report.dump(-1, ' ', false, Json::error_handler_t::replace) + "\n";
 }
 
@@ -121,14 +130,14 @@ std::string drawn_report(const Campaign& campaign, const Results& results, bool 
   std::string text;
   Json findings = Json::array();
   for (const auto& [index, reduced] : results.findings) {
-    const std::string command =
-        fmt::format("sfjit-fuzz --{0} --seed {1} --count {3} --shard {2}/{3}", subject,
-                    campaign.seed, index, index + 1);
+    const std::string command = fmt::format(
+        "sfjit-fuzz --{0} --seed {1} --count {3} --shard {2}/{3}{4}", subject, campaign.seed, index,
+        index + 1, campaign.core ? fmt::format(" --target {}", campaign.core) : "");
     text += fmt::format("Case {}: {}\n  {}\n", index, reduced.finding, command);
     findings.push_back({{"case", index}, {"message", reduced.finding}, {"command", command}});
   }
   if (!as_json)
-    return text + fmt::format("Seed {}, for {}: {}\n", campaign.seed, jit::target().cpu,
+    return text + fmt::format("Seed {}, for {}: {}\n", campaign.seed, processor_of(campaign),
                               progress_line(campaign.subject, results));
   const Json report{{"seed", campaign.seed},
                     {"subject", subject},

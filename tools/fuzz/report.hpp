@@ -15,7 +15,7 @@ std::string json_report(const Campaign& campaign, const Results& results,
                         const std::vector<std::string>& files);
 
 /// The ops, fault kinds and paths that were never reached.
-std::vector<std::string> gaps(const Coverage& coverage, sf::Backend backend);
+std::vector<std::string> gaps(const Coverage& coverage, const Campaign& campaign);
 
 /// For pipelines or feedback, whose findings have a command in place of a file.
 std::string drawn_report(const Campaign& campaign, const Results& results, bool as_json);

@@ -9,6 +9,7 @@
 #include "runtime/reports/compare.hpp"
 #include "sfjit/kernel.hpp"
 #include "tools/fuzz/feedback_trial.hpp"
+#include "tools/fuzz/firmware_trial.hpp"
 #include "tools/fuzz/guarded_memory.hpp"
 #include "tools/fuzz/pipeline_trial.hpp"
 
@@ -33,8 +34,10 @@ std::string compare(const Case& tested, const runtime::Executable& executable, c
     ++coverage.faults[static_cast<std::size_t>(fault_kind(tested.kernel[expected.trap->op]))];
   for (std::size_t route = 0; route < coverage.routes.size(); ++route)
     coverage.routes[route] += routes >> route & 1;
-  return runtime::first_difference(tested.kernel, {expected, oracle.arguments()},
-                                   {outcome, memory.arguments()}, to_string(tested.backend))
+  return runtime::first_difference(
+             tested.kernel, runtime::aftermath_of(tested.kernel, expected, oracle.arguments()),
+             runtime::aftermath_of(tested.kernel, outcome, memory.arguments()),
+             to_string(tested.backend))
       .value_or(memory == oracle ? "" : "memory outside every buffer was written");
 }
 
@@ -77,6 +80,10 @@ Verdict run_trial(const Case& tested, const Tamper& tamper) {
       for (const loops::Note& note : function.notes)
         verdict.coverage.paths[static_cast<std::size_t>(note.path)] = 1;
     };
+    if (!tested.core.empty()) {
+      verdict.finding = try_firmware(tested, observe, verdict.coverage);
+      return verdict;
+    }
     auto executable = std::make_shared<const runtime::Executable>(
         runtime::Recipe{.kernel = std::make_shared<const ir::Kernel>(tested.kernel),
                         .backend = tested.backend,
@@ -100,7 +107,7 @@ Verdict run_trial(const Drawn& drawn, const Tamper& tamper) {
   Verdict verdict{{.kernels = 1}, {}};
   try {
     verdict.finding = drawn.subject == Subject::pipelines
-                          ? try_pipeline(random, verdict.coverage)
+                          ? try_pipeline(random, drawn.core, verdict.coverage)
                           : try_feedback(random, tamper, verdict.coverage.proofs);
   } catch (const std::exception& error) {
     verdict.finding = error.what();

@@ -47,6 +47,7 @@ enum class Subject : std::uint8_t { kernels, pipelines, feedback };
 struct Drawn {
   Subject subject;
   std::uint64_t seed, index;
+  const char* core = nullptr;  // as in a Campaign
 };
 
 Verdict run_trial(const Drawn& drawn, const Tamper& tamper = {});

@@ -80,9 +80,10 @@ sf::Pipeline record(Call& call) {
 
 Value compile(Call& call, const sf::Pipeline& pipeline) {
   Context& context = call.context;
-  const sf::Library library =
-      pipeline.compile({context.string(call[0], "the name"), context.string(call[1], "the target"),
-                        context.cancellation});
+  const sf::Library library = pipeline.compile(
+      {context.string(call[0], "the name"), context.string(call[1], "the target"),
+       context.cancellation,
+       call[2].is_none() ? std::nullopt : std::optional(context.integer(call[2], "ram"))});
   auto object = lang::make<lang::Scope>("library");
   object->variables["header"] = lang::make<lang::String>(library.header);
   define(*object, "save(folder)", "Writes NAME.h and libNAME.a.", [library](Call& save) {
@@ -107,7 +108,7 @@ Value PipelineObject::attribute(Context& context, const std::string& name) {
   using lang::make;
   using lang::Native;
   if (name == "compile") {
-    return make<Native>("compile(name, target)", "One static library, to save(folder).",
+    return make<Native>("compile(name, target, ram=None)", "One static library, to save(folder).",
                         [held = pipeline](Call& call) { return compile(call, held); });
   }
   if (name == "copy") {

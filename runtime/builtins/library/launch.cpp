@@ -6,6 +6,12 @@
 namespace sfjit::builtins {
 namespace {
 
+#ifdef SF_CORTEX_M
+constexpr uintptr_t alignment = cortex_m_scratch_alignment;
+struct DefaultFloatMode {};
+#else
+constexpr uintptr_t alignment = scratch_alignment;
+
 /// Generated code divides and takes roots in floats, which must round to nearest and trap nothing.
 class DefaultFloatMode {
  public:
@@ -32,6 +38,13 @@ class DefaultFloatMode {
 
   uint64_t hosts_ = get();
 };
+#endif
+
+/// A small C library's memset takes a byte at a time, which would cost more than a small kernel.
+template <class T>
+void clear(T& object) {
+  __builtin_memset_inline(&object, 0, sizeof object);
+}
 
 struct Refusal {
   const char *argument = nullptr, *problem = nullptr;
@@ -53,11 +66,11 @@ uintptr_t element_bytes(uint8_t type) {
 /// A scalar has none.
 Memory memory_of(const sf_argument& argument, uint8_t type) {
   return {reinterpret_cast<uintptr_t>(argument.data),
-          type < SF_CODE ? argument.value * element_bytes(type) : 0};
+          type < SF_CODE ? static_cast<uintptr_t>(argument.value) * element_bytes(type) : 0};
 }
 
 const char* problem_with_buffer(const sf_library_kernel& kernel, const sf_argument* arguments,
-                                int64_t at, const Memory& scratch) {
+                                int at, const Memory& scratch) {
   const uint8_t type = kernel.types[at];
   if (sf_outside(arguments[at].value, largest_buffer + 1) != 0)
     return "is over the limit of 2^28 elements";
@@ -65,7 +78,7 @@ const char* problem_with_buffer(const sf_library_kernel& kernel, const sf_argume
   if (own.start == 0 && own.bytes > 0) return "is a null pointer";
   if ((own.start & (element_bytes(type) - 1)) != 0) return "is not aligned to its elements";
   if (own.overlaps(scratch)) return "overlaps the scratch";
-  for (int64_t other = 0; other < at; ++other) {
+  for (int other = 0; other < at; ++other) {
     if (kernel.types[other] != type &&
         own.overlaps(memory_of(arguments[other], kernel.types[other])))
       return "overlaps an earlier buffer of another type";
@@ -73,7 +86,7 @@ const char* problem_with_buffer(const sf_library_kernel& kernel, const sf_argume
   return nullptr;
 }
 
-const char* name_of(const sf_library_kernel& kernel, int64_t parameter) {
+const char* name_of(const sf_library_kernel& kernel, int parameter) {
   const char* name = kernel.names;
   for (; parameter > 0; ++name) parameter -= *name == 0 ? 1 : 0;
   return name;
@@ -87,7 +100,7 @@ Refusal check(const sf_library_kernel& kernel, const int64_t* grid, const sf_arg
   }
   if (scratch.start == 0) return {"scratch", "is a null pointer"};
   if (scratch.bytes < kernel.scratch_bytes) return {"scratch", "is smaller than the header says"};
-  for (int64_t at = 0; at < kernel.parameters; ++at) {
+  for (int at = 0; at < kernel.parameters; ++at) {
     if (kernel.types[at] >= SF_CODE) continue;
     if (const char* problem =
             problem_with_buffer(kernel, arguments, at, {scratch.start, kernel.scratch_bytes}))
@@ -96,14 +109,18 @@ Refusal check(const sf_library_kernel& kernel, const int64_t* grid, const sf_arg
   return {};
 }
 
-char* aligned(char* scratch) {
-  return scratch + -reinterpret_cast<uintptr_t>(scratch) % scratch_alignment;
+void start(sfjit_aot_result& result, const Refusal& refusal) {
+  clear(result);
+  result.argument = refusal.argument;
+  result.problem = refusal.problem;
 }
 
+char* aligned(char* scratch) { return scratch + -reinterpret_cast<uintptr_t>(scratch) % alignment; }
+
 /// Only the inputs of a pipeline may overlap.
-Refusal check_ports(const sf_library_kernel& ports, int64_t inputs, const sf_argument* arguments) {
-  for (int64_t at = 1; at < ports.parameters; ++at) {
-    for (int64_t other = 0; other < (at > inputs ? at : 1); ++other) {
+Refusal check_ports(const sf_library_kernel& ports, int inputs, const sf_argument* arguments) {
+  for (int at = 1; at < ports.parameters; ++at) {
+    for (int other = 0; other < (at > inputs ? at : 1); ++other) {
       if (memory_of(arguments[at], ports.types[at])
               .overlaps(memory_of(arguments[other], ports.types[other])))
         return {name_of(ports, at), "overlaps the state or an earlier argument"};
@@ -124,19 +141,22 @@ sfjit_aot_fault fault_of(const sf_library_kernel& kernel, const sf_context& cx) 
 
 sfjit_aot_status run(const sf_library_kernel& kernel, const int64_t* grid, sf_argument* arguments,
                      char* scratch, sfjit_aot_result& result) {
-  for (int64_t at = 0; at < kernel.parameters; ++at) {
+  for (int at = 0; at < kernel.parameters; ++at) {
     if (kernel.types[at] == SF_CODE) arguments[at].value = sf16_read(arguments[at].value);
   }
   const int cancelled = 0;
-  alignas(64) sf_context cx{.arguments = arguments,
-                            .scratch = aligned(scratch),
-                            .cancelled = &cancelled,
-                            .grid = {grid[0], grid[1], grid[2]},
-                            .tables = kernel.tables};
+  alignas(alignment) sf_context cx;
+  clear(cx);
+  cx.arguments = arguments;
+  cx.scratch = aligned(scratch);
+  cx.cancelled = &cancelled;
+  cx.tables = kernel.tables;
+  for (int axis = 0; axis < 3; ++axis) cx.grid[axis] = grid[axis];
   ProgramRange programs{grid[0], grid[1], 0, grid[0] * grid[1] * grid[2]};
-  const DefaultFloatMode float_mode;
+  [[maybe_unused]] const DefaultFloatMode float_mode;
   if (run_programs({kernel.speculative, kernel.checked}, cx, programs) == SF_FAULT) {
-    result = {.fault = fault_of(kernel, cx)};
+    clear(result.counters);
+    result.fault = fault_of(kernel, cx);
     return SFJIT_AOT_DEVICE_ERROR;
   }
   const auto own = counters_of<sfjit_aot_counters>(cx);
@@ -153,27 +173,26 @@ sfjit_aot_status run(const sf_library_kernel& kernel, const int64_t* grid, sf_ar
 }  // namespace sfjit::builtins
 
 sfjit_aot_status sf_launch(const sf_library_kernel* kernel, const int64_t* grid,
-                           sf_argument* arguments, void* scratch, uint64_t scratch_bytes,
+                           sf_argument* arguments, void* scratch, size_t scratch_bytes,
                            sfjit_aot_result* result) {
   using namespace sfjit::builtins;
-  const auto [argument, problem] =
+  const Refusal refusal =
       check(*kernel, grid, arguments, {reinterpret_cast<uintptr_t>(scratch), scratch_bytes});
-  sfjit_aot_result own{.argument = argument, .problem = problem};
-  const sfjit_aot_status status =
-      problem ? SFJIT_AOT_LAUNCH_ERROR
-              : run(*kernel, grid, arguments, static_cast<char*>(scratch), own);
-  if (result) *result = own;
-  return status;
+  sfjit_aot_result unwanted;
+  sfjit_aot_result& own = result ? *result : unwanted;
+  start(own, refusal);
+  return refusal.problem ? SFJIT_AOT_LAUNCH_ERROR
+                         : run(*kernel, grid, arguments, static_cast<char*>(scratch), own);
 }
 
-char* sf_start_call(const sf_library_kernel* ports, int64_t inputs, const sf_argument* arguments,
-                    void* scratch, uint64_t scratch_bytes, sfjit_aot_result* total) {
+char* sf_start_call(const sf_library_kernel* ports, int inputs, const sf_argument* arguments,
+                    void* scratch, size_t scratch_bytes, sfjit_aot_result* total) {
   using namespace sfjit::builtins;
   const int64_t any_grid[] = {1, 1, 1};
   Refusal refusal =
       check(*ports, any_grid, arguments, {reinterpret_cast<uintptr_t>(scratch), scratch_bytes});
   if (!refusal.problem) refusal = check_ports(*ports, inputs, arguments);
-  *total = {.argument = refusal.argument, .problem = refusal.problem};
+  start(*total, refusal);
   return refusal.problem ? nullptr : aligned(static_cast<char*>(scratch));
 }
 

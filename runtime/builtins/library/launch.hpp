@@ -1,6 +1,8 @@
 // The C++ side's view of a library's ABI.
 #pragma once
 
+#include <stddef.h>
+
 #include "runtime/builtins/grid.hpp"
 #include "runtime/builtins/library/types.h"
 // This uses the types of both.

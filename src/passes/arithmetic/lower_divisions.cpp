@@ -66,10 +66,11 @@ class Divider {
     Expr quotient, remainder;
   };
 
-  static Path path_for(Expr a, Expr divisor) {
+  Path path_for(Expr a, Expr divisor) const {
     if (divisor->constant() > 0 && a->range.hull(divisor->range).within(range_of(Element::i32)))
       return Path::constant_division;
-    return a->range.within(exact_in_doubles) ? Path::real_division : Path::lane_division;
+    return function_.target.has(floats) && a->range.within(exact_in_doubles) ? Path::real_division
+                                                                             : Path::lane_division;
   }
 
   Result divide(Expr a, Expr divisor) {
@@ -95,7 +96,7 @@ class Divider {
   }
 
   bool divides_ramp(Expr a, Expr divisor) {
-    return a->op == Op::ramp && !a->inputs[0]->constant() &&
+    return function_.target.has(floats) && a->op == Op::ramp && !a->inputs[0]->constant() &&
            a->range.within(Interval::up_to(Wide{1} << 62)) && uniform_value(graph_, divisor) &&
            divisor->range.within(exact_in_doubles) && steps_of(a)->range.within(exact_in_doubles) &&
            element_for(a->range) != Element::i16;

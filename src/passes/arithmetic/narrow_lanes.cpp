@@ -79,6 +79,12 @@ class Narrower {
 
   /// The lanes in which a node takes its wide operands.
   Element working_element(Expr node) const {
+    const bool computes = node->is_vector() && node->op != Op::convert;
+    return std::max(needed_element(node),
+                    computes ? function_.target.narrowest(node->type.lanes) : Element::i16);
+  }
+
+  Element needed_element(Expr node) const {
     // A rewrite may have left a code with a range that no longer shows it to be one.
     if (takes_codes(node->op)) return Element::i16;
     Element widest = is_wide(node) ? natural(node) : Element::i16;

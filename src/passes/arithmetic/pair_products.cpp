@@ -215,7 +215,6 @@ class Pairer {
 }  // namespace
 
 void pair_products(Function& function) {
-  if (!function.target.has(pair_dots)) return;
   Graph& graph = function.graph;
   const Loads loads(function);
   analysis::rewrite_sums(graph, function.body, [&](Expr sum) {

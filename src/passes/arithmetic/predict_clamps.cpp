@@ -1,6 +1,6 @@
-// In a recurrence on scalars, clamps and counts a saturation behind a branch. That takes the clamp
-// out of the chain from one trip to the next, and costs little while a signal does not clip at
-// random.
+// Clamps a scalar, and counts its saturation, behind a branch. In a recurrence that takes the clamp
+// out of the chain from one trip to the next. A processor that runs in order saves instructions by
+// it anywhere. It costs little while a signal does not clip at random.
 //
 // Safe because each branch gives what the op or the count did.
 #include "loops/walk.hpp"
@@ -24,30 +24,70 @@ bool is_scalar_recurrence(const Loop& loop) {
          std::ranges::all_of(loop.body, is_scalar) && weight_of(loop.body) <= heaviest_recurrence;
 }
 
-void predict(Graph& graph, Loop& loop) {
-  Rewriter rewrite(graph, by_data, [&](Expr node, const std::array<Expr, 3>& operands) -> Expr {
-    const auto& [value, limit, unused] = operands;
-    const bool is_floor = node->op == Op::max && limit->is(-sf::max_code);
-    const bool is_ceiling = node->op == Op::min && limit->is(sf::max_code);
-    if (node->is_vector() || (!is_floor && !is_ceiling)) return nullptr;
-    const Expr is_beyond = is_floor ? graph.lt(value, limit) : graph.lt(limit, value);
-    return graph.bounded(graph.make(Op::select_rarely, is_beyond, limit, value), node->range);
-  });
-  rewrite(loop.body);
-  for (Carry& carry : loop.carries) carry.next = rewrite(carry.next);
-  for (Statement& statement : loop.body) {
-    const Count* const count = statement.as<Count>();
-    if (!count || count->event != ir::saturated) continue;
-    const Count once{count->event, graph.truth(true), count->mask, count->weight};
-    statement = If{count->amount, {once}, {}, /*is_rare=*/true};
+bool is_floor(Expr node) { return node->op == Op::max && node->inputs[1]->is(-sf::max_code); }
+bool is_ceiling(Expr node) { return node->op == Op::min && node->inputs[1]->is(sf::max_code); }
+
+class Predictor {
+ public:
+  explicit Predictor(Graph& graph) : graph_(graph) {}
+
+  void run(Block& block) {
+    Rewriter(graph_, by_data, std::bind_front(&Predictor::predict, this))(block);
+    expand_each<Count>(block, [&](const Count& count, Block& out) {
+      if (count.event != ir::saturated || count.amount->is_vector() || count.amount->constant())
+        return void(out.emplace_back(count));
+      const Count once{count.event, graph_.truth(true), count.mask, count.weight};
+      out.emplace_back(If{count.amount, {once}, {}, /*is_rare=*/true});
+    });
   }
-}
+
+ private:
+  struct Clamp {
+    Expr exact, is_beyond;
+  };
+
+  /// A clamp and the test for its count get one condition, and so can share one branch.
+  Expr predict(Expr node, const std::array<Expr, 3>& operands) {
+    const auto& [a, b, unused] = operands;
+    if (node->is_vector()) return nullptr;
+    if (node->op == Op::ne) {
+      for (const auto& [clamped, exact] : {std::pair(a, b), std::pair(b, a)}) {
+        const auto found = clamps_.find(clamped);
+        if (found != clamps_.end() && found->second.exact == exact) return found->second.is_beyond;
+      }
+    }
+    if (is_floor(node)) return branch(node, {a, graph_.lt(a, b)}, b);
+    if (!is_ceiling(node)) return nullptr;
+    // Some other floor, such as a rectifier's, makes a saturating instruction of the two.
+    if (!is_floor(node->inputs[0]) || !clamps_.contains(a))
+      return node->inputs[0]->op == Op::max ? nullptr : branch(node, {a, graph_.lt(b, a)}, b);
+    const auto [exact, is_below] = clamps_.at(a);
+    const Expr is_beyond = graph_.either(is_below, graph_.lt(b, exact));
+    return branch(node, {exact, is_beyond},
+                  graph_.select(graph_.is_negative(exact), graph_.negate(b), b));
+  }
+
+  Expr branch(Expr node, const Clamp& clamp, Expr limit) {
+    const Expr value = graph_.bounded(
+        graph_.make(Op::select_rarely, clamp.is_beyond, limit, clamp.exact), node->range);
+    clamps_[value] = clamp;
+    return value;
+  }
+
+  Graph& graph_;
+  std::unordered_map<Expr, Clamp> clamps_;  // by what stands for each now
+};
 
 }  // namespace
 
 void predict_clamps(Function& function) {
-  for_each<Loop>(function.body, [&](Loop& loop) {
-    if (is_scalar_recurrence(loop)) predict(function.graph, loop);
+  if (!function.target.has(out_of_order) && function.version == Version::speculative)
+    return Predictor(function.graph).run(function.body);
+  expand_each<Loop>(function.body, [&](Loop loop, Block& out) {
+    const bool gains = function.target.has(out_of_order) && is_scalar_recurrence(loop);
+    Block one{std::move(loop)};
+    if (gains) Predictor(function.graph).run(one);
+    append(out, std::move(one));
   });
 }
 

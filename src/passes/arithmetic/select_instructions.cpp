@@ -22,12 +22,15 @@ class Selector {
     auto& [a, b, unused] = operands;
     const bool is_product = node->op == Op::truncating_mul || node->op == Op::mul_underflows;
     if (is_product && uniform_value(graph_, b)) std::swap(a, b);
-    const Expr result = node->is_vector() ? on_vectors(node->op, a, b) : on_scalars(node->op, a, b);
+    const bool is_exact =
+        !node->is_vector() || (takes_codes(node->op) && a->type.element != Element::i16);
+    const Expr result = is_exact ? in_wide_lanes(node->op, a, b) : on_vectors(node->op, a, b);
     return result ? graph_.bounded(result, node->range) : nullptr;
   }
 
  private:
-  Expr on_scalars(Op op, Expr a, Expr b) {
+  /// On scalars, and in lanes that have room for a product.
+  Expr in_wide_lanes(Op op, Expr a, Expr b) {
     const auto clamped = [&](Expr exact) {
       return graph_.clamp(exact, -sf::max_code, sf::max_code);
     };
@@ -40,12 +43,13 @@ class Selector {
       case Op::add_saturates: return leaves_codes(graph_.add(a, b));
       case Op::sub_saturates: return leaves_codes(graph_.sub(a, b));
       case Op::truncating_mul: {
-        const Expr exact = graph_.mul(a, b), sign = graph_.make(Op::shr, exact, 63);
+        const Expr exact = graph_.mul(a, b),
+                   sign = graph_.make(Op::shr, exact, bits(exact->type.element) - 1);
         const Expr towards_zero = graph_.add(exact, graph_.make(Op::bit_and, sign, sf::max_code));
         return graph_.make(Op::shr, towards_zero, fraction_bits);
       }
       case Op::mul_underflows:
-        return graph_.both(graph_.equals(on_scalars(Op::truncating_mul, a, b), 0),
+        return graph_.both(graph_.equals(in_wide_lanes(Op::truncating_mul, a, b), 0),
                            graph_.make(Op::ne, graph_.mul(a, b), 0));
       default: return nullptr;
     }
@@ -195,7 +199,7 @@ void select_instructions(Function& function) {
   Selector selector(function);
   Rewriter(graph, Rewriter::everywhere, [&](Expr node, const std::array<Expr, 3>& operands) {
     if (node->op == Op::ramp) return split_ramp(graph, node, operands[0], operands[1]);
-    if (node->op == Op::mul && function.target.has(widening_muls))
+    if (node->op == Op::mul && function.target.has(widening_muls) && function.target.has(shuffles))
       return widen_late(graph, node, operands[0], operands[1]);
     return takes_codes(node->op) || node->op == Op::int_sqrt ? selector.select(node, operands)
                                                              : nullptr;
@@ -209,7 +213,8 @@ void select_instructions(Function& function) {
         count.amount = a;
       } else if (b->op == Op::min && b->inputs[0] == a) {
         count.amount = graph.lt(b->inputs[1], a);
-      } else if (count.mask->is(1) && !function.target.has(masks)) {
+      } else if (count.mask->is(1) && !function.target.has(masks) &&
+                 !function.target.has(predicates)) {
         // There is no test for inequality, so all lanes count and the equal ones are taken away.
         out.emplace_back(
             Count{count.event, graph.truth(true), graph.truth(true), amount->type.lanes});

@@ -12,6 +12,7 @@
 #include "loops/reads.hpp"
 #include "passes/contractions/generator.hpp"
 #include "passes/contractions/interior.hpp"
+#include "passes/dots/dots.hpp"
 #include "passes/passes.hpp"
 
 namespace sfjit::passes {
@@ -29,7 +30,8 @@ class Expander {
       : function_(function),
         graph_(function.graph),
         shape_(nest.shape),
-        contraction_(std::move(*nest.body.front().as<Contraction>())) {
+        contraction_(std::move(*nest.body.front().as<Contraction>())),
+        in_outputs_(graph_, Rewriter::everywhere) {
     nest.body.erase(nest.body.begin());
     std::vector<Expr> uses = terms();
     for_each_use_within(nest.body, [&](Expr use) { uses.push_back(use); });
@@ -53,7 +55,7 @@ class Expander {
     const Expr runs = box_.is_nonempty(graph_);
     if (runs->is(0)) return;
     Block block;
-    expand(block);
+    function_.target.has(scalar_dots) ? expand_as_dots(block) : expand(block);
     append(out, runs->is(1) ? std::move(block) : Block{If{runs, std::move(block)}});
   }
 
@@ -84,18 +86,17 @@ class Expander {
         return std::pair(-stored->strides[axis]->range.magnitude(), axis);
       });
 
-    Rewriter rename(graph_, Rewriter::everywhere);
     for (const Expr condition : conditions) {
       if (std::ranges::count(box_.rest, condition) == 0)
-        rename.replace(condition, graph_.truth(true));
+        in_outputs_.replace(condition, graph_.truth(true));
     }
     for (const int axis : axes) {
       const Expr lane = epilogue_.lanes.emplace_back(function_.lanes(shape_)[axis]);
       outputs_.push_back({graph_.new_index(lane->range), static_cast<int>(shape_.padded()[axis]),
                           box_.begin[axis], box_.end[axis]});
-      rename.replace(lane, outputs_.back().index);
+      in_outputs_.replace(lane, outputs_.back().index);
     }
-    rewrite_terms(rename);
+    rewrite_terms(in_outputs_);
   }
 
   Contraction::Axis new_axis(Expr count) {
@@ -237,7 +238,7 @@ class Expander {
     Space space(graph_, std::move(summed), static_cast<int>(outputs_.size()));
 
     for (Contraction::Sum& sum : stretch.sums) sum.term = shift(sum.term);
-    pin_uniform_reads(space, stretch.sums, stretch.pinned);
+    space.pin_uniform_reads(function_, stretch.sums, stretch.pinned);
     for (Contraction::Sum& sum : stretch.sums) {
       const Interval range =
           sum.op == Op::add ? sum.term->range * points : sum.term->range.hull(sum.result->range);
@@ -247,15 +248,6 @@ class Expander {
     stretch.problem =
         std::make_unique<Problem>(function_, std::move(space), stretch.sums, repeats_);
     return stretch;
-  }
-
-  /// Loads, ahead of the loops, what is the same at every point.
-  void pin_uniform_reads(const Space& space, std::span<Contraction::Sum> sums, Block& out) {
-    Rewriter pin(graph_, by_read, [&](Expr node, const std::array<Expr, 3>& operands) {
-      const bool is_uniform = node->op == Op::read && space.axes_of(node) == 0;
-      return is_uniform ? pin_reads(function_, graph_.remake(node, operands), out) : nullptr;
-    });
-    for (Contraction::Sum& sum : sums) sum.term = pin(sum.term);
   }
 
   /// Of the stretches along an axis. One that divides the count leaves no short one.
@@ -294,7 +286,7 @@ class Expander {
     if (differs && function_.version == Version::speculative &&
         !box_.is_whole(graph_, shape_)->is(0)) {
       If choice{is_inside};
-      pin_uniform_reads(problem.space, sums, choice.then);
+      problem.space.pin_uniform_reads(function_, sums, choice.then);
       const Problem inner(function_, problem.space.whole(), sums, repeats_);
       const Schedule faster = choose_schedule(function_, inner);
       constexpr double worth_a_version = 0.85;
@@ -357,6 +349,25 @@ class Expander {
     finish([&](std::size_t at) { return totals[at]; }, out);
   }
 
+  /// A sum that is kept in 64 bits needs no stretches.
+  void expand_as_dots(Block& out) {
+    dots::Task task{outputs_, static_cast<int>(outputs_.size()), contraction_.sums, epilogue_.body};
+    in_outputs_(task.epilogue);
+    Expr has_terms = graph_.truth(true);
+    for (const auto& [index, count] : contraction_.axes) {
+      has_terms = graph_.both(has_terms, graph_.lt(graph_.constant(0), count));
+      const Wide most = std::max<Wide>(count->range.high, 1);
+      task.axes.push_back({index, static_cast<int>(std::min<Wide>(most, dots::longest_axis)),
+                           graph_.constant(0), graph_.bounded(count, {1, most})});
+    }
+    If choice{has_terms};
+    if (!has_terms->is(0)) dots::generate(function_, std::move(task), choice.then);
+    if (has_terms->is(1)) return append(out, std::move(choice.then));
+    finish([&](std::size_t at) { return graph_.constant(contraction_.sums[at].identity()); },
+           choice.otherwise);
+    out.emplace_back(std::move(choice));
+  }
+
   /// Writes the epilogue as a nest of its own.
   void finish(const std::function<Expr(std::size_t sum)>& result, Block& out) {
     Rewriter with_results(graph_, by_lane);
@@ -371,6 +382,7 @@ class Expander {
   Graph& graph_;
   const ir::Shape shape_;
   Contraction contraction_;
+  Rewriter in_outputs_;  // from the lanes to the indices of the live outputs
   analysis::LiveBox box_;
   std::vector<Axis> outputs_;
   Epilogue epilogue_;

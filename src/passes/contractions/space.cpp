@@ -1,6 +1,7 @@
 #include "passes/contractions/space.hpp"
 
 #include "analysis/affine.hpp"
+#include "loops/reads.hpp"
 
 namespace sfjit::passes::contractions {
 namespace {
@@ -79,6 +80,15 @@ Rewriter Space::at(std::span<const Expr> indices) const {
     if (indices[axis]) rewrite.replace(axes_[axis].index, indices[axis]);
   }
   return rewrite;
+}
+
+void Space::pin_uniform_reads(Function& function, std::span<Contraction::Sum> sums,
+                              Block& out) const {
+  Rewriter pin(*graph_, by_read, [&](Expr node, const std::array<Expr, 3>& operands) {
+    const bool is_uniform = node->op == Op::read && axes_of(node) == 0;
+    return is_uniform ? pin_reads(function, graph_->remake(node, operands), out) : nullptr;
+  });
+  for (Contraction::Sum& sum : sums) sum.term = pin(sum.term);
 }
 
 Space::Slopes Space::slopes_in(std::span<const Expr> values) const {

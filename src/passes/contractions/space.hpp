@@ -55,6 +55,10 @@ class Space {
   /// A rewriter that gives each index a value. Null leaves one as it is.
   loops::Rewriter at(std::span<const Expr> indices) const;
 
+  /// Loads, into `out`, what the terms read that is the same at every point.
+  void pin_uniform_reads(loops::Function& function, std::span<loops::Contraction::Sum> sums,
+                         loops::Block& out) const;
+
   /// The coefficient of each index, in each of the largest affine parts of some values.
   using Slopes = std::vector<std::array<Expr, most_axes>>;
   Slopes slopes_in(std::span<const Expr> values) const;

@@ -11,14 +11,15 @@ namespace sfjit::passes::contractions {
 
 using namespace loops;
 
-Staging::Staging(Function& function, const Space& space, Expr operand)
+Staging::Staging(Function& function, const Space& space, Expr operand, const StagingOrder& order)
     : function_(&function), space_(&space), operand_(operand) {
   for (int axis = 0; axis < space.rank(); ++axis) {
     if (!contains(space.axes_of(operand), axis)) continue;
     coordinates_.push_back({.unit = axis, .size = space[axis].extent, .axes = only(axis)});
     coordinates_.back().coefficients[axis] = 1;
   }
-  for (const Space::Slopes slopes = space.slopes_in({&operand, 1}); merge_two(slopes);) {
+  for (const Space::Slopes slopes = space.slopes_in({&operand, 1});
+       !order.repeats && merge_two(slopes);) {
   }
 
   const std::vector<Expr> reads = reads_under({&operand, 1});
@@ -28,8 +29,14 @@ Staging::Staging(Function& function, const Space& space, Expr operand)
       least = std::min(least, space.distance_along(read->inputs[0], coordinate.unit));
     return least;
   };
-  std::ranges::sort(coordinates_, {},
-                    [&](const Coordinate& each) { return std::pair(-distance(each), each.unit); });
+  const auto inwardness = [&](const Coordinate& coordinate) {
+    const auto holds = [&](int axis) { return contains(coordinate.axes, axis); };
+    return std::find_if(order.innermost.rbegin(), order.innermost.rend(), holds).base() -
+           order.innermost.begin();
+  };
+  std::ranges::sort(coordinates_, {}, [&](const Coordinate& each) {
+    return std::tuple(inwardness(each), -distance(each), each.unit);
+  });
   gathers_ = !reads.empty() && !coordinates_.empty() &&
              distance(coordinates_.back()) > analysis::longest_short_stride;
 
@@ -44,6 +51,17 @@ Staging::Staging(Function& function, const Space& space, Expr operand)
   }
   tile_ = function.new_tile(size_, operand->range.hull(Interval::of(0)));
   read_ = make_read(function, tile_, position);
+}
+
+std::int64_t Staging::size_for(const Point& extents) const {
+  std::int64_t size = 1;
+  for (const Coordinate& coordinate : coordinates_) {
+    std::int64_t own = 1;
+    for (int axis = 0; axis < space_->rank(); ++axis)
+      own += std::abs(coordinate.coefficients[axis]) * (extents[axis] - 1);
+    size *= own;
+  }
+  return size;
 }
 
 bool Staging::is_plain_read() const {
@@ -132,6 +150,10 @@ void Staging::fill(Block& out) const {
   }
   if (!is_partial->is(0))
     out.emplace_back(If{is_partial, {function_->fill(tile_, {size_}, graph.constant(0))}});
+  copy(out);
+}
+
+void Staging::copy(Block& out) const {
   for_each_element(
       [&](Expr position, Expr value) { return function_->store(tile_, position, value); }, out);
 }

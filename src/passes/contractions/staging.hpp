@@ -6,11 +6,20 @@
 
 namespace sfjit::passes::contractions {
 
+/// By default a copy keeps the order of the memory that it comes from.
+struct StagingOrder {
+  std::span<const int> innermost{};  // axes, the last of which runs fastest
+  bool repeats = false;              // whether each window gets its own copy of what they share
+};
+
 class Staging {
  public:
-  Staging(loops::Function& function, const Space& space, Expr operand);
+  Staging(loops::Function& function, const Space& space, Expr operand,
+          const StagingOrder& order = {});
 
   std::int64_t size() const { return size_; }
+  /// About what it would be if the axes had other extents.
+  std::int64_t size_for(const Point& extents) const;
   /// The elements that the copy's innermost loop moves.
   std::int64_t row() const { return coordinates_.empty() ? 1 : coordinates_.back().size; }
   /// Whether they lie far apart in memory.
@@ -19,7 +28,8 @@ class Staging {
   /// The operand, as a read of the copy.
   Expr read() const { return read_; }
 
-  /// Elements that no live point reads become 0.
+  void copy(loops::Block& out) const;
+  /// The same, but elements that no live point reads become 0.
   void fill(loops::Block& out) const;
   /// Whether `peak` can read the operand where it is.
   bool is_one_nest() const { return std::ssize(coordinates_) <= limits::rank; }

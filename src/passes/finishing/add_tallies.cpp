@@ -12,13 +12,14 @@ using namespace loops;
 
 constexpr Wide unbounded = most_tallied + 1;
 
-/// The most that a statement adds to one lane of one count.
-Wide most_counted(const Statement& statement) {
-  if (const Count* count = statement.as<Count>()) return count->amount->is_vector() ? 1 : 0;
+/// The most that a statement adds to one lane of one count. A scalar of 64 bits cannot overflow.
+Wide most_counted(const Target& target, const Statement& statement) {
+  if (const Count* count = statement.as<Count>())
+    return count->amount->is_vector() || target.word < 64 ? 1 : 0;
   if (statement.as<Part>() || statement.as<Guard>()) return unbounded;
   Wide most = 0;
   for (const Block* block : blocks_of(statement)) {
-    for (const Statement& inner : *block) most += most_counted(inner);
+    for (const Statement& inner : *block) most += most_counted(target, inner);
   }
   if (const Loop* loop = statement.as<Loop>()) {
     most = loop->kind == Loop::Kind::programs ? unbounded : most * loop->most_trips();
@@ -26,7 +27,7 @@ Wide most_counted(const Statement& statement) {
   return std::min(most, unbounded);
 }
 
-void add_to(Block& block) {
+void add_to(const Target& target, Block& block) {
   Block out;
   Tally open;
   const auto close = [&] {
@@ -35,14 +36,14 @@ void add_to(Block& block) {
     append(out, counts ? Block{std::exchange(open, {})} : std::exchange(open, {}).body);
   };
   for (Statement& statement : block) {
-    const Wide most = most_counted(statement);
+    const Wide most = most_counted(target, statement);
     if (open.most + most > most_tallied) close();
     if (most <= most_tallied) {
       open.most += static_cast<std::int64_t>(most);
       open.body.push_back(std::move(statement));
       continue;
     }
-    for (Block* inner : blocks_of(statement)) add_to(*inner);
+    for (Block* inner : blocks_of(statement)) add_to(target, *inner);
     out.push_back(std::move(statement));
   }
   close();
@@ -51,6 +52,6 @@ void add_to(Block& block) {
 
 }  // namespace
 
-void add_tallies(Function& function) { add_to(function.body); }
+void add_tallies(Function& function) { add_to(function.target, function.body); }
 
 }  // namespace sfjit::passes

@@ -13,8 +13,6 @@ namespace {
 
 using namespace loops;
 
-constexpr std::int64_t cache_line = 64;
-
 class Lifetimes {
  public:
   explicit Lifetimes(const Function& function)
@@ -54,7 +52,9 @@ class Lifetimes {
     if (!memory.is_in_scratch() || memory.kind == Memory::Kind::workspace) return;
     Lifetime& life = lives_[id];
     if (life.size == 0)
-      life = {round_up(memory.size->immediate * bits(memory.element) / 8, cache_line), now_};
+      life = {
+          round_up(memory.size->immediate * bits(memory.element) / 8, function_.target.alignment),
+          now_};
     life.last = now_;
     for (Open& loop : loops_) {
       if (!loop.is_in_nest && loop.first <= life.first) continue;
@@ -80,7 +80,7 @@ void lay_out_scratch(Function& function) {
     place = (size + bytes - 1) / bytes * bytes;
     size = place + bytes;
   }
-  size = round_up(size, cache_line);
+  size = round_up(size, function.target.alignment);
   std::int64_t workspace = 0;
   for (std::size_t id = 0; id < function.memories.size(); ++id) {
     Memory& memory = function.memories[id];

@@ -31,7 +31,8 @@ class Sinker {
       if (function_.memories[store.memory].is_tile()) carried_.insert(store.memory);
       stores_ = stores_ || !carried_.contains(store.memory);
     });
-    const bool is_one_vector = nest_->shape.lanes() <= function_.target.lanes &&
+    const bool is_one_vector = function_.target.has(shuffles) &&
+                               nest_->shape.lanes() <= function_.target.lanes &&
                                std::ranges::max(nest_->shape.padded()) == nest_->shape.lanes();
     return keeps_to_own_lanes() && (is_one_vector || (!stores_ && stays_in_cache()));
   }
@@ -104,7 +105,7 @@ class Sinker {
       for (const auto& term : analysis::decompose(graph_, load.offset, by_trip).terms)
         slides = slides && term.coefficient->range.within(short_step);
     });
-    return slides || loop_.index->range.width() < few_trips;
+    return slides || loop_.index->range.width() < few_trips || !function_.target.has(out_of_order);
   }
 
   Function& function_;

@@ -29,9 +29,16 @@ bool is_lookup(Expr offset, const ir::Shape& shape) {
          });
 }
 
-/// The helper does not repay its call for a few lanes, nor for a table that fits in registers.
-bool is_short_lookup(const Check& check) {
+bool is_in_bounds(const Function& function, const Check& check) {
+  return check.offset->range.within({0, function.memories[check.memory].size->range.low - 1});
+}
+
+/// The helper does not repay its call for a few lanes, nor for a table that fits in registers. It
+/// overlaps the waits for memory, and so gains nothing on a processor that runs in order.
+bool is_inline_lookup(const Function& function, const Check& check) {
   constexpr std::int64_t few_lanes = 64, few_entries = 128;
+  if (!function.target.has(out_of_order))
+    return analysis::reaches_whole_table(check) || is_in_bounds(function, check);
   return analysis::reaches_whole_table(check) &&
          (check.shape.lanes() <= few_lanes || check.offset->range.width() < few_entries);
 }
@@ -69,7 +76,7 @@ void Lowering::access(ValueId id) {
   // Dead lanes look up element 0, so that the helper needs no mask.
   const Expr has_element =
       graph_.either(graph_.truth(check.mask->is(1)), graph_.lt(graph_.constant(0), size));
-  if (is_lookup(offset, check.shape) && !is_short_lookup(check) &&
+  if (is_lookup(offset, check.shape) && !is_inline_lookup(function_, check) &&
       function_.can_assume(has_element)) {
     function_.assume(has_element);
     return define(id, graph_.select(check.mask, as_loaded(look_up(check)), data));
@@ -86,13 +93,21 @@ MemoryId Lowering::memory_of(const ir::Op& access) const {
 
 void Lowering::store(const Check& access, Expr value, ElementType element) {
   const Interval range = value_range(element);
-  const Expr held = element == ElementType::sf16
-                        ? value
-                        : graph_.clamp(value, static_cast<std::int64_t>(range.low),
-                                       static_cast<std::int64_t>(range.high));
-  Block body{Store{access, held}};
+  Expr held = element == ElementType::sf16
+                  ? value
+                  : graph_.clamp(value, static_cast<std::int64_t>(range.low),
+                                 static_cast<std::int64_t>(range.high));
+  Block body;
   if (held != value)
-    body.insert(body.begin(), Count{ir::saturated, graph_.make(Op::ne, held, value), access.mask});
+    body.emplace_back(Count{ir::saturated, graph_.make(Op::ne, held, value), access.mask});
+  // The checked version keeps a tile across the check, which takes less room once it is clamped.
+  const auto is_in_tile = [&](Expr read) {
+    return function_.memories[access_of(read).memory].is_tile();
+  };
+  if (function_.version == Version::checked && held != value &&
+      std::ranges::any_of(reads_under({&value, 1}), is_in_tile))
+    held = materialize(held, access.shape, std::exchange(body, {}));
+  body.emplace_back(Store{access, held});
   out_->emplace_back(access);
   append_nest(function_, access.shape, std::move(body), *out_);
 }
@@ -100,7 +115,7 @@ void Lowering::store(const Check& access, Expr value, ElementType element) {
 Expr Lowering::look_up(const Check& access) {
   const Memory memory = function_.memories[access.memory];
   const Interval& reach = access.offset->range;
-  const bool is_safe = reach.within({0, memory.size->range.low - 1}) && reach.high <= UINT16_MAX;
+  const bool is_safe = is_in_bounds(function_, access) && reach.high <= UINT16_MAX;
   // Offsets that need no check count from the middle of a large table, and so fit 16 bits.
   const std::int64_t middle =
       is_safe ? static_cast<std::int64_t>(std::max<Wide>(reach.high - INT16_MAX, 0)) : 0;

@@ -133,10 +133,13 @@ void Lowering::dot(ValueId id) {
     counts = any_lane(op.predicate);
   }
   const MemoryId tile = function_.new_tile(op.lanes(), any_code);
-  out_->emplace_back(Call{
-      Helper::dot,
-      {function_.sizes(mnk), function_.view(tile, shape, /*is_written=*/true), views[0], views[1],
-       views[2], live, counts, function_.workspace(builtins::DotWorkspace{mnk[0], mnk[2]}.bytes)}});
+  // Only the helpers that shuffle pack their operands.
+  const std::int64_t packed =
+      function_.target.has(shuffles) ? builtins::DotWorkspace{mnk[0], mnk[2]}.bytes : 0;
+  out_->emplace_back(
+      Call{Helper::dot,
+           {function_.sizes(mnk), function_.view(tile, shape, /*is_written=*/true), views[0],
+            views[1], views[2], live, counts, function_.workspace(packed)}});
   function_.note(origins_[id], Path::dot);
   define(id, make_read(function_, tile, function_.position(shape)));
 }

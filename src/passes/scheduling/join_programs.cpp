@@ -89,7 +89,8 @@ class Joiner {
 
   /// Takes a program that is one small nest, or one loop over scalars, and needs no scratch.
   bool take_body() {
-    if (function_.version == Version::checked || weight_of(function_.body) > heaviest_program)
+    if (function_.version == Version::checked || function_.target.lanes == 1 ||
+        weight_of(function_.body) > heaviest_program)
       return false;
     Block rest;
     for (const Statement& statement : function_.body) {

@@ -67,7 +67,7 @@ class Joiner {
     const auto is_plain = [](const Statement& each) {
       return !each.as<Reduce>() && !each.as<Loop>();
     };
-    return is_shrunk() && columns_ < function_.target.lanes &&
+    return is_shrunk() && function_.target.has(shuffles) && columns_ < function_.target.lanes &&
            std::ranges::all_of(nest_.body, is_plain);
   }
 

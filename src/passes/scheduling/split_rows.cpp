@@ -19,6 +19,7 @@ bool is_scattered(Function& function, const Statement& statement,
   if (analysis::progression(function.graph, offset, varying).kind !=
       analysis::Progression::Kind::irregular)
     return false;
+  if (!function.target.has(shuffles)) return true;
   const auto pattern = analysis::lane_pattern(function.graph, offset, varying, lanes);
   if (!statement.as<Load>()) return !pattern || pattern->span() > 2L * lanes;
   return !(pattern && pattern->span() <= analysis::longest_short_stride * lanes) &&

@@ -14,6 +14,7 @@ void hoist(Function& function, Loop& loop, Block& out) {
   Graph& graph = function.graph;
   std::unordered_set<Expr> inside{loop.index};
   for (const Carry& carry : loop.carries) inside.insert(carry.variable);
+  const Expr runs = graph.lt(loop.begin, loop.end);
   std::vector<MemoryId> stored;
   std::erase_if(loop.body, [&](Statement& statement) {
     Load* const load = statement.as<Load>();
@@ -31,7 +32,8 @@ void hoist(Function& function, Loop& loop, Block& out) {
       inside.insert(load->result);
       return false;
     }
-    load->mask = graph.both(load->mask, graph.lt(loop.begin, loop.end));
+    load->mask = graph.both(
+        load->mask, load->mask->is_vector() ? graph.widen(runs, load->mask->type.lanes) : runs);
     out.push_back(statement);
     return true;
   });

@@ -65,12 +65,15 @@ Block VectorBody::convert(const Block& body) {
 Loop VectorBody::inner_loop(const Loop& loop) {
   Loop copy{loop.kind, graph_.new_index(loop.index->range), rewrite_(loop.begin),
             rewrite_(loop.end)};
+  copy.step = loop.step;
   copy.origin = loop.origin;
   rewrite_.replace(loop.index, copy.index);
   for (const Carry& carry : loop.carries) {
     // An int is likely to be multiplied or added to, so it is kept wide enough for that.
-    Element element = element_for(carry.variable->range);
-    if (!carry.is_code && carry.op != Op::min && carry.op != Op::max)
+    Element element =
+        std::max(element_for(carry.variable->range), function_.target.narrowest(strip_.lanes));
+    if (function_.target.has(shuffles) && !carry.is_code && carry.op != Op::min &&
+        carry.op != Op::max)
       element = std::max(element, Element::i32);
     const auto widened = [&](Expr scalar) {
       const Expr variable = graph_.new_variable({element, strip_.lanes}, scalar->range);

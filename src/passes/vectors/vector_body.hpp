@@ -80,6 +80,12 @@ class VectorBody {
   /// Where the strip starts within a period, unless the period is shorter than the loop.
   Expr phase(const analysis::Progression& steps);
 
+  // predicated_accesses.cpp
+  /// `apart` is the path of one that is not contiguous.
+  loops::Access predicated(const loops::Access& access, loops::Path apart);
+  Expr predicated_load(const loops::Load& load);
+  void predicated_store(const loops::Store& store);
+
   loops::Function& function_;
   loops::Graph& graph_;
   const analysis::Varying& varying_;

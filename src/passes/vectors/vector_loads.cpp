@@ -14,6 +14,8 @@ Expr VectorBody::load(const Load& load, const Block& body) {
   Expr value = nullptr;
   if (steps.kind == Progression::Kind::uniform) {
     value = broadcast(load, rewrite_(steps.base));
+  } else if (function_.target.has(predicates)) {
+    return predicated_load(load);
   } else if (const std::optional<Footprint> known = footprint(load.offset)) {
     value = shuffled(load, *known, body);
   }

@@ -11,6 +11,7 @@ using analysis::Progression;
 
 void VectorBody::store(Position at, Position end) {
   const Store& store = *at->as<Store>();
+  if (function_.target.has(predicates)) return predicated_store(store);
   if (const auto found = groups_.find(&store); found != groups_.end()) {
     if (!found->second.empty())
       store_group(found->second, found->second.size(), /*is_trial=*/false);

@@ -3,76 +3,18 @@
 //
 // Safe because the lanes of a nest do not depend on one another, or else fit in one vector, and the
 // vectors keep their order. A spare lane may compute anything, since no op can fault, and it is
-// masked out of every store, count and reduction.
+// masked out of every store, count and reduction. A scalar is a vector of one lane.
 #include "analysis/headroom.hpp"
 #include "analysis/interior.hpp"
 #include "passes/passes.hpp"
+#include "passes/vectors/accumulator.hpp"
+#include "passes/vectors/choose_lanes.hpp"
 #include "passes/vectors/unroll.hpp"
-#include "passes/vectors/vector_body.hpp"
 
 namespace sfjit::passes {
 namespace {
 
 using namespace loops;
-
-/// A reduction along the vectors, with a partial result in each lane.
-class Accumulator {
- public:
-  Accumulator(Function& function, const Carry& carry, int lanes, Wide vectors)
-      : graph_(function.graph), carry_(carry), range_(carry.variable->range) {
-    const Expr term = carry.operand;
-    if (carry.op == Op::add) {
-      const Interval two_terms = term->range + term->range;
-      std::array factors{term, graph_.constant(1)};
-      if (term->op == Op::mul) factors = {term->inputs[0], term->inputs[1]};
-      factor_element_ = element_for(factors[0]->range.hull(factors[1]->range));
-      const bool has_wide_products =
-          factor_element_ == Element::i32 && element_for(term->range) == Element::i64;
-      const bool fits_pairs = factor_element_ == Element::i16
-                                  ? element_for(two_terms) <= Element::i32
-                                  : has_wide_products;
-      if (fits_pairs && function.target.has(pair_dots)) factors_ = factors;
-      range_ = (factors_[0] ? two_terms : term->range) * Interval{0, vectors};
-    }
-    type_ = {element_for(range_), lanes};
-    if (factors_[0]) type_ = {std::max(type_.element, Element::i32), lanes / 2};
-    value = graph_.splat(carry.initial, type_);
-  }
-
-  Expr new_variable() const { return graph_.new_variable(type_, range_); }
-
-  void accumulate(VectorBody& body) {
-    const Expr before = graph_.convert(value, Element::i64);
-    Expr term = body.vector(factors_[0] ? factors_[0] : carry_.operand);
-    term = graph_.select(body.live(), term, graph_.splat(carry_.initial, term->type));
-    if (factors_[0]) {
-      const Expr pairs = graph_.make(Op::pair_dot, graph_.convert(term, factor_element_),
-                                     graph_.convert(body.vector(factors_[1]), factor_element_));
-      term = graph_.convert(pairs, Element::i64);
-    }
-    value =
-        graph_.convert(graph_.bounded(graph_.make(carry_.op, before, term), range_), type_.element);
-  }
-
-  Expr total() const {
-    const Op across = carry_.op == Op::add   ? Op::reduce_add
-                      : carry_.op == Op::min ? Op::reduce_min
-                                             : Op::reduce_max;
-    const Element element = std::max(type_.element, element_for(carry_.result->range));
-    return graph_.bounded(graph_.make(across, graph_.convert(value, element)),
-                          carry_.result->range);
-  }
-
-  Expr value;
-
- private:
-  Graph& graph_;
-  const Carry& carry_;
-  std::array<Expr, 2> factors_{};  // where neighbouring lanes are multiplied and added at once
-  Element factor_element_ = Element::i16;
-  Interval range_;
-  Type type_;
-};
 
 class Vectorizer {
  public:
@@ -83,13 +25,19 @@ class Vectorizer {
         may_unroll_(may_unroll),
         general_{loop.body, {loop.body, loop.index}},
         extent_(graph_.max(graph_.sub(loop.end, loop.begin), 0)),
-        lanes_(function.target.lanes_for(static_cast<std::int64_t>(extent_->range.high))) {
-    for (const Carry& carry : loop.carries)
-      accumulators_.emplace_back(function_, carry, lanes_,
-                                 (extent_->range.high + lanes_ - 1) / lanes_);
+        lanes_(choose_lanes(function, loop, general_.varying)) {}
+
+  /// Whether it has no need to change, since it runs on scalars and has no edges to set apart.
+  bool is_plain() {
+    return lanes_ == 1 &&
+           (!loop_.carries.empty() || function_.version == Version::checked ||
+            analysis::interior(function_, loop_, general_.varying, lanes_).simpler.empty());
   }
 
   void run(Block& out, Rewriter& results) {
+    for (const Carry& carry : loop_.carries)
+      accumulators_.emplace_back(function_, carry, lanes_,
+                                 (extent_->range.high + lanes_ - 1) / lanes_);
     const Expr zero = graph_.constant(0), rest = graph_.make(Op::bit_and, extent_, lanes_ - 1);
     const analysis::Interior interior =
         analysis::interior(function_, loop_, general_.varying, lanes_);
@@ -129,7 +77,8 @@ class Vectorizer {
     Block body = loop_.body;
     simplify(body);
     // An accumulator names the values of the body as it was.
-    if (may_unroll_ && accumulators_.empty()) body = unroll_short_loops(graph_, std::move(body));
+    if (may_unroll_ && accumulators_.empty() && function_.target.has(shuffles))
+      body = unroll_short_loops(graph_, std::move(body));
     return {body, {body, loop_.index}, facts};
   }
 
@@ -225,8 +174,8 @@ class Vectorizer {
   bool unrolls(const Variant& variant, std::int64_t count) const {
     constexpr int most_vectors = 8, heaviest = 32, heaviest_with_patterns = 96;
     const std::int64_t vectors = count / lanes_, weight = vectors * weight_of(variant.body);
-    if (!may_unroll_ || &variant == &general_ || vectors > most_vectors ||
-        weight > heaviest_with_patterns)
+    if (!may_unroll_ || !function_.target.has(shuffles) || &variant == &general_ ||
+        vectors > most_vectors || weight > heaviest_with_patterns)
       return false;
     const auto has_own_patterns = [&](const Statement& statement) {
       const Access* const access = access_of(statement);
@@ -239,9 +188,17 @@ class Vectorizer {
   }
 
   Block strip(const Variant& variant, Expr start, Expr count) {
+    if (lanes_ == 1) {
+      Block body = clone(function_, variant.body);
+      Rewriter at(graph_, by_trip);
+      at.replace(loop_.index, start);
+      at(body);
+      return body;
+    }
     const bool is_aligned = loop_.begin->constant() && loop_.begin->immediate % lanes_ == 0;
     // A short tail takes a narrow vector.
-    const bool may_narrow = accumulators_.empty() && count->constant();
+    const bool may_narrow =
+        function_.target.has(shuffles) && accumulators_.empty() && count->constant();
     const int lanes = may_narrow ? function_.target.lanes_for(count->immediate) : lanes_;
     VectorBody body(function_, variant.varying, variant.facts,
                     {lanes, start, count, is_aligned, loop_.has_distinct_stores});
@@ -273,24 +230,28 @@ class Vectorizer {
   std::vector<Accumulator> accumulators_;
 };
 
-}  // namespace
-
-void vectorize(Function& function) {
-  for (Statement& statement : function.body) {
+void note_scalar_accesses(Function& function, const Block& block) {
+  for (const Statement& statement : block) {
     if (const Access* access = access_of(statement))
       function.note(access->origin, Path::scalar_access);
   }
+}
+
+}  // namespace
+
+void vectorize(Function& function) {
+  note_scalar_accesses(function, function.body);
   constexpr int heaviest_small_kernel = 250;
   const bool may_unroll =
       function.version == Version::speculative && weight_of(function.body) <= heaviest_small_kernel;
   Rewriter results(function.graph, by_data);
   expand_each<Loop>(function.body, [&](Loop loop, Block& out) {
-    if (loop.kind == Loop::Kind::vector)
-      return Vectorizer(function, loop, may_unroll).run(out, results);
-    for (const Statement& statement : loop.body) {
-      if (const Access* access = access_of(statement))
-        function.note(access->origin, Path::scalar_access);
+    if (loop.kind == Loop::Kind::vector) {
+      if (Vectorizer vectorizer(function, loop, may_unroll); !vectorizer.is_plain())
+        return vectorizer.run(out, results);
+      loop.kind = Loop::Kind::lanes;
     }
+    note_scalar_accesses(function, loop.body);
     out.emplace_back(std::move(loop));
   });
   results(function.body);

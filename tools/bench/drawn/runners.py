@@ -74,10 +74,14 @@ def kernel_runner(library: c.CDLL, source: Path, grid: Sequence[int], data: Data
     return launch
 
 
-def loop_runners(source: Path, loops: Sequence[str], data: Data) -> list[Runner]:
-    """SFJIT_CPU sets their target, as it does the JIT's."""
+def write_loops(source: Path, loops: Sequence[str]) -> None:
     peers = "".join(f"PEER(loop{at}) {{ {loop} }}\n" for at, loop in enumerate(loops))
     source.write_text(f'#include "peers.hpp"\n{peers}')
+
+
+def loop_runners(source: Path, loops: Sequence[str], data: Data) -> list[Runner]:
+    """SFJIT_CPU sets their target, as it does the JIT's."""
+    write_loops(source, loops)
     with tempfile.TemporaryDirectory() as folder:
         subprocess.run(["clang++-22", "-O3", f"-march={os.environ.get('SFJIT_CPU', 'native')}",
                         "-std=c++17", "-shared", "-fPIC", f"-I{Path(__file__).parent}", source,

@@ -1,0 +1,331 @@
+#include "passes/dots/planner.hpp"
+
+#include <cmath>
+
+#include "loops/reads.hpp"
+
+namespace sfjit::passes::dots {
+namespace {
+
+using namespace loops;
+using namespace contractions;
+
+using Sizes = std::array<int, limits::rank>;
+
+constexpr int most_unrolled = 36;
+constexpr double largest_copy = 8 << 10;  // in bytes
+/// A plan that takes this much more scratch has to take half the instructions.
+constexpr double dear_scratch = 64 << 10;
+// In instructions.
+constexpr double each_trip = 3, each_copy = 24, each_measure = 30;
+
+/// About half as many, in equal parts if that can be.
+int smaller_chunk(int chunk, int extent) {
+  for (int size = chunk / 2; 3 * size > chunk; --size) {
+    if (extent % size == 0) return size;
+  }
+  return static_cast<int>(std::bit_floor(static_cast<unsigned>(chunk / 2)));
+}
+
+bool fits_32_bits(const Contraction::Sum& sum) {
+  return element_for(sum.result->range) <= Element::i32;
+}
+
+}  // namespace
+
+Planner::Planner(Function& function, const Space& space, const Task& task)
+    : function_(function), graph_(function.graph), space_(space), task_(task) {
+  std::vector<Expr> uses;
+  for (const Statement& statement : task.epilogue)
+    std::ranges::copy(uses_of(statement), std::back_inserter(uses));
+  epilogue_cost_ = static_cast<double>(nodes_under(uses, by_data).size() + task.epilogue.size());
+  const auto is_of_codes = [](const Contraction::Sum& sum) {
+    return element_for(sum.result->range) == Element::i16;
+  };
+  lanes_ = function.target.lanes / (std::ranges::all_of(task.sums, is_of_codes) ? 1 : 2);
+}
+
+Plan Planner::best() {
+  Plan plan = plain_plan(graph_, task_);
+  plan.most_unrolled = most_unrolled;
+  std::optional<Plan> best;
+  try_all(plan, {}, best);
+  if (function_.target.has(predicates)) {
+    if (std::ranges::all_of(task_.sums, fits_32_bits)) try_lanes(/*is_bounded=*/false, best);
+    plan.method = Method::reduction;
+    for (int axis = space_.outputs(); axis < space_.rank(); ++axis) {
+      plan.run = {axis};
+      try_all(plan, axis, best);
+    }
+  }
+  if (std::ranges::all_of(task_.sums,
+                          [&](const auto& sum) { return has_narrow_products(graph_, sum); })) {
+    plan.method = Method::dots;
+    plan.terms = terms_of(graph_, task_, /*is_narrowed=*/true);
+    for (const std::vector<int>& run : runs()) {
+      plan.run = run;
+      try_all(plan, run.back(), best);
+    }
+  }
+  return best.value_or(plain_plan(graph_, task_));
+}
+
+std::optional<Plan> Planner::in_narrow_lanes() {
+  if (!function_.target.has(predicates) || std::ranges::all_of(task_.sums, fits_32_bits))
+    return std::nullopt;
+  double measuring = 0;
+  for (const Term& term : terms_of(graph_, task_, /*is_narrowed=*/false)) {
+    if (fits_32_bits(task_.sums[term.sum])) continue;
+    const Expr weight = weight_in(term);
+    if (!weight) return std::nullopt;
+    measuring += each_measure + points_of(space_, space_.axes_of(weight));
+  }
+  std::optional<Plan> best;
+  try_lanes(/*is_bounded=*/true, best);
+  if (best) best->cost += measuring;
+  return best;
+}
+
+Expr Planner::weight_in(const Term& term) const {
+  if (!term.b || element_for(term.a->range.hull(term.b->range)) != Element::i16 ||
+      space_.summed_axes() == 0 || points_of(space_, space_.summed_axes()) >= longest_axis)
+    return nullptr;
+  const Expr weight = std::ranges::min(
+      {term.a, term.b}, {}, [&](Expr each) { return points_of(space_, space_.axes_of(each)); });
+  return std::popcount(space_.axes_of(weight)) <= limits::rank ? weight : nullptr;
+}
+
+Expr Planner::fits_narrow_lanes(Block& out) {
+  Expr most = graph_.constant(0);
+  for (const Term& term : terms_of(graph_, task_, /*is_narrowed=*/false)) {
+    if (fits_32_bits(task_.sums[term.sum])) continue;
+    const Expr weight = weight_in(term), other = weight == term.a ? term.b : term.a;
+    const Expr peak = Staging(function_, space_, weight).peak(/*is_filled=*/false, out);
+    most = graph_.add(most, graph_.mul(peak, static_cast<std::int64_t>(other->range.magnitude())));
+  }
+  return graph_.le(most, graph_.constant(static_cast<std::int64_t>(
+                             narrow_sum.high / space_.points(space_.summed_axes()))));
+}
+
+void Planner::try_lanes(bool is_bounded, std::optional<Plan>& best) {
+  Plan plan = plain_plan(graph_, task_);
+  plan.method = Method::lanes;
+  plan.most_unrolled = most_unrolled;
+  plan.is_bounded = is_bounded;
+  for (int axis = 0; axis < space_.outputs(); ++axis) try_all(plan, axis, best);
+}
+
+/// Each summed axis, each two in either order, and all of them.
+std::vector<std::vector<int>> Planner::runs() const {
+  std::vector<int> all;
+  for (int axis = space_.outputs(); axis < space_.rank(); ++axis) {
+    if (space_[axis].extent > 1) all.push_back(axis);
+  }
+  std::vector<std::vector<int>> runs;
+  for (const int inner : all) {
+    runs.push_back({inner});
+    for (const int outer : all) {
+      if (outer != inner) runs.push_back({outer, inner});
+    }
+  }
+  if (all.size() > 2) runs.push_back(all);
+  std::erase_if(runs, [&](std::span<const int> run) {
+    return !space_.is_fixed(set_of(run.subspan(1))) ||
+           (run.size() > 1 && points_of(space_, set_of(run)) >= longest_axis);
+  });
+  return runs;
+}
+
+std::vector<Sizes> Planner::chunks(bool is_cut) const {
+  std::vector<Sizes> all{{1, 1, 1}};
+  for (int axis = 0; axis < space_.outputs(); ++axis) {
+    const int extent = space_[axis].extent;
+    for (Sizes sizes : std::exchange(all, {})) {
+      for (sizes[axis] = extent; sizes[axis] > 0;
+           sizes[axis] = is_cut ? smaller_chunk(sizes[axis], extent) : 0)
+        all.push_back(sizes);
+    }
+  }
+  return all;
+}
+
+std::vector<Sizes> Planner::blocks(const Plan& plan) const {
+  std::vector<Sizes> all{{1, 1, 1}};
+  if (plan.method != Method::scalars && plan.method != Method::dots) return all;
+  for (int axis = 0; axis < space_.outputs(); ++axis) {
+    for (int size = 2; size <= std::min(4, plan.chunk[axis]); ++size) {
+      Sizes block{1, 1, 1};
+      block[axis] = size;
+      all.push_back(block);
+      // Only one axis may be left with a rest, since each rest is code of its own.
+      for (int other = 0; other < space_.outputs() && size == 2; ++other) {
+        if (other != axis && space_[other].is_fixed() && plan.chunk[other] % 2 == 0 &&
+            space_[other].extent % plan.chunk[other] == 0)
+          all.emplace_back(block)[other] = 2;
+      }
+    }
+  }
+  return all;
+}
+
+bool Planner::is_copyable(Expr value) const {
+  const AxisSet axes = space_.axes_of(value);
+  return axes != 0 && points_of(space_, axes & space_.summed_axes()) < longest_axis;
+}
+
+const KnownOperand* Planner::known(Expr value) {
+  const auto [entry, is_new] = known_.try_emplace(value);
+  if (is_new && is_copyable(value)) entry->second = KnownOperand::of(function_, space_, value);
+  return entry->second ? &*entry->second : nullptr;
+}
+
+Planner::Operand Planner::options_for(Expr value, const Plan& plan, std::optional<int> along) {
+  Operand operand{value, space_.axes_of(value), {}};
+  const bool takes_dots = plan.method == Method::dots && (operand.axes & set_of(plan.run)) != 0;
+  const auto serves = [&](Expr each) {
+    return !takes_dots || serves_dots(function_, space_, each, plan.run);
+  };
+  if (serves(value))
+    operand.options.push_back({Supply::in_place, cost_of_use(function_, space_, value, along)});
+  if (!is_copyable(value)) return operand;
+  if (takes_dots && (set_of(plan.run) & ~operand.axes) == 0 && known(value))
+    operand.options.push_back({Supply::table, 1});
+
+  for (const Supply supply : {Supply::staged, Supply::packed}) {
+    if (supply == Supply::packed && !takes_dots) break;
+    const Staging copy(
+        function_, space_, value,
+        {takes_dots ? std::span(plan.run) : std::span<const int>(), supply == Supply::packed});
+    if (!serves(copy.read())) continue;
+    // A copy's masks mostly fall to its edges, and short rows waste its lanes or its loops.
+    constexpr double storing = 4, mostly = 0.8;
+    const double row = std::min<double>(static_cast<double>(copy.row()), function_.target.lanes);
+    const double each = mostly * (cost_of_use(function_, space_, value) + storing) +
+                        each_trip / static_cast<double>(copy.row());
+    operand.options.push_back({supply, cost_of_use(function_, space_, copy.read(), along), copy,
+                               each / std::sqrt(row * function_.target.lanes)});
+  }
+  return operand;
+}
+
+void Planner::try_all(Plan plan, std::optional<int> along, std::optional<Plan>& best) {
+  std::vector<Operand> operands;
+  for (const Term& term : plan.terms) {
+    for (const Expr factor : {term.a, term.b}) {
+      if (factor && std::ranges::count(operands, factor, &Operand::value) == 0)
+        operands.push_back(options_for(factor, plan, along));
+    }
+  }
+  const auto is_copied = [](const Option& option) { return option.copy.has_value(); };
+  const bool may_copy = std::ranges::any_of(
+      operands, [&](const Operand& each) { return std::ranges::any_of(each.options, is_copied); });
+  for (const Sizes& chunk : chunks(may_copy)) {
+    plan.chunk = chunk;
+    if (plan.method == Method::lanes && chunk[*along] == 1) continue;
+    for (const Sizes& block : blocks(plan)) {
+      plan.block = block;
+      if (complete(plan, operands, along) && (!best || plan.cost < best->cost)) best = plan;
+    }
+  }
+}
+
+/// How often a block takes a register of each operand.
+double Planner::steps_of(const Plan& plan) const {
+  const int width = plan.method == Method::dots        ? function_.target.dot_lanes()
+                    : plan.method == Method::reduction ? lanes_
+                                                       : 1;
+  const AxisSet run = set_of(plan.run);
+  return points_of(space_, space_.summed_axes() & ~run) * std::ceil(points_of(space_, run) / width);
+}
+
+/// An output that is left over counts as most of a block.
+double Planner::blocks_of(const Plan& plan, std::optional<int> along) const {
+  constexpr double alone = 0.6;
+  double blocks = 1;
+  for (int axis = 0; axis < space_.outputs(); ++axis) {
+    const double chunk = plan.chunk[axis], size = plan.block[axis];
+    const double rest = space_[axis].is_fixed() ? std::fmod(chunk, size) : (size - 1) / 2;
+    const bool is_in_lanes = plan.method == Method::lanes && along == axis;
+    blocks *= space_[axis].extent / chunk *
+              (is_in_lanes ? std::ceil(chunk / lanes_) : (chunk - rest) / size + rest * alone);
+  }
+  return blocks;
+}
+
+/// Of one block: all but its operands.
+double Planner::overhead_of(const Plan& plan, std::span<const Operand> operands) const {
+  const double steps = steps_of(plan),
+               each_step = static_cast<double>(plan.terms.size()) * plan.block_size();
+  const bool is_unrolled =
+      space_.is_fixed(space_.summed_axes()) && steps * each_step <= plan.most_unrolled;
+  const bool is_vector = plan.method == Method::lanes || plan.method == Method::reduction;
+  const double each_term = task_.sums[0].op != Op::add && !is_vector ? 3
+                           : plan.method == Method::lanes            ? 1.5
+                                                                     : 1;
+  double cost = steps * each_step * each_term + plan.block_size() * epilogue_cost_ + each_trip;
+
+  const double runs = points_of(space_, space_.summed_axes() & ~set_of(plan.run));
+  if (plan.method == Method::reduction) return cost + (steps + 3 * runs) * each_trip;
+  if (!is_unrolled) {
+    const bool has_inner_loop =
+        !space_.is_fixed(set_of(plan.run)) || steps / runs * each_step > plan.most_unrolled;
+    cost += each_trip * (runs + 2) +
+            (has_inner_loop ? each_trip * (runs + steps * std::min(1.0, each_step / 16)) : 0);
+  }
+  if (plan.method == Method::lanes) return cost;
+
+  // Each operand takes a pointer, and unless it is in vectors, a register for its value.
+  const bool has_vectors = plan.method == Method::dots && function_.target.has(predicates);
+  std::ptrdiff_t registers = std::ssize(operands) * (has_vectors ? 1 : 2) + (is_unrolled ? 0 : 1);
+  for (int sum = 0; sum < std::ssize(task_.sums); ++sum)
+    registers += plan.block_size() * (is_narrow(task_.sums[sum], sum, plan.terms) ? 1L : 2L);
+  if (std::ranges::count(plan.block, 2) == 2 && !has_vectors) ++registers;
+  constexpr std::ptrdiff_t scalar_registers = 14;
+  return cost +
+         steps * static_cast<double>(std::max<std::ptrdiff_t>(registers - scalar_registers, 0));
+}
+
+bool Planner::complete(Plan& plan, std::span<const Operand> operands, std::optional<int> along) {
+  const double blocks = blocks_of(plan, along), steps = steps_of(plan);
+  Point extents{};
+  for (int axis = 0; axis < space_.rank(); ++axis)
+    extents[axis] = axis < space_.outputs() ? plan.chunk[axis] : space_[axis].extent;
+
+  plan.operands.clear();
+  plan.cost = blocks * overhead_of(plan, operands);
+  double scratch = 0;
+  for (const auto& [value, axes, options] : operands) {
+    // A copy is made within the loop over the last of its axes that is cut into chunks.
+    double uses = blocks * steps, copies = 1, chunks = 1;
+    for (int axis = 0; axis < space_.outputs(); ++axis) {
+      chunks *= cdiv(space_[axis].extent, plan.chunk[axis]);
+      if (!contains(axes, axis)) continue;
+      uses *= plan.block[axis];
+      if (plan.chunk[axis] < space_[axis].extent) copies = chunks;
+    }
+    const auto elements = [&](const Option& option) {
+      return option.copy ? static_cast<double>(option.copy->size_for(extents)) : 0;
+    };
+    const auto bytes = [&](const Option& option) {
+      return elements(option) * bits(element_for(value->range)) / 8;
+    };
+    const auto cost = [&](const Option& option) {
+      if (bytes(option) > largest_copy) return HUGE_VAL;
+      return uses * option.each_use +
+             (option.copy ? copies * (each_copy + elements(option) * option.each_element) : 0);
+    };
+    const auto chosen = std::ranges::min_element(options, {}, cost);
+    if (chosen == options.end() || bytes(*chosen) > largest_copy) return false;
+    plan.operands.push_back(
+        {value, chosen->supply, chosen->supply == Supply::table ? known(value) : nullptr});
+    plan.cost += cost(*chosen);
+    scratch += bytes(*chosen);
+  }
+  double chunks = 1;
+  for (int axis = 0; axis < space_.outputs(); ++axis)
+    chunks *= cdiv(space_[axis].extent, plan.chunk[axis]);
+  plan.cost = (plan.cost + chunks * each_copy) * (1 + scratch / dear_scratch);
+  return true;
+}
+
+}  // namespace sfjit::passes::dots
