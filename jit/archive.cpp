@@ -2,6 +2,7 @@
 #include <llvm/ObjCopy/ObjCopy.h>
 #include <llvm/Object/Archive.h>
 #include <llvm/Object/ArchiveWriter.h>
+#include <llvm/Object/ObjectFile.h>
 
 #include <deque>
 

@@ -80,9 +80,19 @@ class Hoister {
   }
 
   void check_in_place(const Check& check, Block& out) {
+    if (check.shape.lanes() == 1) return check_one(check, out);
     const Expr fits = quick_test(check, out);
     if (!fits->is(1))
       out.emplace_back(If{graph_.invert(fits), exact_check(check), {}, /*is_rare=*/!fits->is(0)});
+  }
+
+  /// With no helper to call, it takes a few bytes of code.
+  void check_one(const Check& check, Block& out) {
+    function_.note(check.origin, Path::checked_box);
+    const Expr offset = pin_reads(function_, check.offset, out), size = function_.memories[check.memory].size;
+    const Expr is_outside = graph_.either(graph_.is_negative(offset), graph_.le(size, offset));
+    const Expr faults = graph_.both(pin_reads(function_, check.mask, out), is_outside);
+    out.emplace_back(If{faults, {Call{Helper::trap, {check.op, offset}}}, {}, /*is_rare=*/true});
   }
 
   Expr quick_test(const Check& check, Block& out) {
