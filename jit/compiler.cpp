@@ -58,6 +58,16 @@ void inline_builtins(llvm::Function& function) {
   }
 }
 
+/// LLVM 22.1's InstCombine moves a masked load down to a select on its mask, and past any store
+/// between them. Under another name the load is a call that only reads.
+void hide_masked_loads(llvm::Module& module, bool hides) {
+  constexpr llvm::StringRef shown = "llvm.masked.load", hidden = "sfjit.masked.load";
+  for (llvm::Function& function : module) {
+    if (llvm::StringRef name = function.getName(); name.consume_front(hides ? shown : hidden))
+      function.setName(((hides ? hidden : shown) + name).str());
+  }
+}
+
 /// The C is already vectorised, so a few passes give the code of -O2 in a third of its time. Code
 /// for Cortex-M is mostly scalar, and never waited for, so it gets all of -O2's but the unrolling.
 void optimise(llvm::Module& module, llvm::TargetMachine& machine) {
@@ -67,7 +77,10 @@ void optimise(llvm::Module& module, llvm::TargetMachine& machine) {
   llvm::ModuleAnalysisManager modules;
   llvm::PipelineTuningOptions tuning;
   tuning.LoopUnrolling = false;
-  llvm::PassBuilder builder(&machine, tuning);
+  // The passes have put each sum's terms in the order that spares registers.
+  llvm::PassInstrumentationCallbacks callbacks;
+  callbacks.registerShouldRunOptionalPassCallback([](llvm::StringRef pass, const llvm::Any&) { return pass != "ReassociatePass"; });
+  llvm::PassBuilder builder(&machine, tuning, std::nullopt, &callbacks);
   builder.registerModuleAnalyses(modules);
   builder.registerFunctionAnalyses(functions);
   builder.registerLoopAnalyses(loops);
@@ -83,6 +96,7 @@ void optimise(llvm::Module& module, llvm::TargetMachine& machine) {
                                                                  llvm::ThinOrFullLTOPhase::None));
   }
 
+  hide_masked_loads(module, true);
   std::vector<llvm::Function*> builtins;
   for (llvm::Function& function : module) {
     if (is_builtin(function)) builtins.push_back(&function);
@@ -92,6 +106,7 @@ void optimise(llvm::Module& module, llvm::TargetMachine& machine) {
     clean_up.run(function, functions);
     functions.clear();
   }
+  hide_masked_loads(module, false);
   for (llvm::Function* builtin : builtins) builtin->dropAllReferences();
   for (llvm::Function* builtin : builtins) builtin->eraseFromParent();
 }

@@ -18,6 +18,16 @@ typedef uint64_t unsigned_sf_i64;
 #define SF_ALIGNMENT(element) 1
 #endif
 
+/* On Cortex-M a rare choice stays a branch, which is shorter than a conditional move. What is
+   opaque stays where it is, since LLVM would else keep all its operands until its first use. */
+#ifdef SF_CORTEX_M
+#define SF_ASIDE(value) ({ __asm__ volatile(""); value; })
+#define SF_OPAQUE_SCALAR(value) (sizeof(value) == 8 ? sf_pinned_pair(value) : sf_pinned(value))
+#else
+#define SF_ASIDE(value) (value)
+#define SF_OPAQUE_SCALAR(value) SF_OPAQUE(value, "+r")
+#endif
+
 #define SF_DEFINE_VECTOR(name, element, lanes) \
   typedef element name##x##lanes               \
       __attribute__((ext_vector_type(lanes), aligned(SF_ALIGNMENT(element))));

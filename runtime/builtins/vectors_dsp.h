@@ -10,6 +10,17 @@
   char* const scratch = cx->scratch; \
   const int never = 0, *const cancelled = &never
 
+SF_INLINE sf_i32 sf_pinned(sf_i32 value) {
+  __asm__ volatile("" : "+r"(value));
+  return value;
+}
+/* As one operand, it would take two registers that are neighbours. */
+SF_INLINE sf_i64 sf_pinned_pair(sf_i64 value) {
+  uint32_t low = value, high = value >> 32;
+  __asm__ volatile("" : "+r"(low), "+r"(high));
+  return (uint64_t)high << 32 | low;
+}
+
 /* Two codes in one register. Only `ldr` may be unaligned, so LLVM must not make `ldrd` of two. */
 typedef int32_t sf_i16x2 __attribute__((aligned(2)));
 
@@ -18,6 +29,8 @@ typedef int32_t sf_i16x2 __attribute__((aligned(2)));
 #define SF_PAIR_SUB __builtin_arm_qsub16
 
 #define SF_DOT_ADD_1(total, a, b) ((total) + (sf_i64)(a) * (b))
+/* LLVM finds `smlalbb` only if the product has 32 bits, and the total is not known to fit them. */
+#define SF_HALVES_DOT_ADD(total, a, b) (sf_pinned_pair(total) + (a) * (b))
 #define SF_DOT_ADD_2(total, a, b) __builtin_arm_smlald(a, b, total)
 #define SF_NARROW_DOT_ADD_1(total, a, b) ((total) + (a) * (b))
 #define SF_NARROW_DOT_ADD_2(total, a, b) __builtin_arm_smlad(a, b, total)

@@ -220,7 +220,7 @@ class FunctionWriter {
   }
 
   void write(const Count& count) {
-    const std::string tally = tallies_.at(tally_of(count)), amount = name(count.amount);
+    const std::string tally = count.is_direct ? fmt::format("cx->events.{}", to_string(count.event)) : tallies_.at(tally_of(count)), amount = name(count.amount);
     const bool is_masked = !count.mask->is(1);
     if (!count.amount->is_vector()) {
       out_.line("{} += {} * ({}{});", tally, count.weight, amount,
@@ -237,6 +237,7 @@ class FunctionWriter {
 
   void write(const Tally& tally) {
     for_each<Count>(tally.body, [&](const Count& count) {
+      if (count.is_direct) return;
       const int lanes = count.amount->type.lanes;
       const auto [entry, is_new] = tallies_.try_emplace(
           tally_of(count), fmt::format("{}{}", to_string(count.event), variables_));

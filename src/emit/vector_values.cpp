@@ -27,6 +27,11 @@ bool has_spare_counts(Expr shift) {
 
 constexpr Type pair_of_codes{Element::i16, 2};
 
+bool multiplies_halves(Expr dot) {
+  const auto& [total, a, b] = dot->inputs;
+  return (a->op == Op::half || b->op == Op::half) && element_for(a->range.hull(b->range)) == Element::i16;
+}
+
 /// Over the operands {0} to {2}, the working type {3}, the last operand's lanes {4}, and the
 /// result's lanes {5} and their bits {6}.
 std::string_view pattern(Expr node, Type type) {
@@ -60,7 +65,7 @@ std::string_view pattern(Expr node, Type type) {
     case Op::eq: return is_vector ? "SF_CONVERT({0} == {1}, {3})" : "{0} == {1}";
     case Op::ne: return is_vector ? "SF_CONVERT({0} != {1}, {3})" : "{0} != {1}";
     case Op::select: return is_vector ? "{0} ? {1} : {2}" : "SF_CHOOSE({0}, {1}, {2})";
-    case Op::select_rarely: return "SF_RARELY({0}) ? {1} : {2}";
+    case Op::select_rarely: return "SF_RARELY({0}) ? SF_ASIDE({1}) : {2}";
     case Op::bounded: return "{0}";
     case Op::code_div: return "sf_code_div({0}, {1})";
     case Op::code_sqrt: return "sf_code_sqrt({0})";
@@ -69,7 +74,7 @@ std::string_view pattern(Expr node, Type type) {
     case Op::convert:
       return widens_shuffled_ints(node) ? "SF_WIDEN_SHUFFLED({0})" : "SF_CONVERT({0}, {3})";
     case Op::reinterpret: return "({3}){0}";
-    case Op::opaque: return is_vector ? "SF_OPAQUE_VECTOR({0})" : "SF_OPAQUE({0}, \"+r\")";
+    case Op::opaque: return is_vector ? "SF_OPAQUE_VECTOR({0})" : "SF_OPAQUE_SCALAR({0})";
     case Op::any: return "__builtin_bit_cast(SF_BITS_{4}, {0}) != 0";
     case Op::reduce_add: return "__builtin_reduce_add({0})";
     case Op::reduce_min: return "__builtin_reduce_min({0})";
@@ -90,7 +95,8 @@ std::string_view pattern(Expr node, Type type) {
     case Op::clamped_add: return "SF_CLAMPED_ADD({0}, {1})";
     case Op::clamped_sub:
       return type == pair_of_codes ? "SF_PAIR_SUB({0}, {1})" : "SF_CLAMPED_SUB({0}, {1})";
-    case Op::dot_add: return "SF_DOT_ADD_{4}({0}, {1}, {2})";
+    case Op::dot_add:
+      return multiplies_halves(node) ? "SF_HALVES_DOT_ADD({0}, {1}, {2})" : "SF_DOT_ADD_{4}({0}, {1}, {2})";
     case Op::narrow_dot_add: return "SF_NARROW_DOT_ADD_{4}({0}, {1}, {2})";
     case Op::pair: return "SF_PAIR({0}, {1})";
     case Op::half: return "SF_HALF({0}, {1})";

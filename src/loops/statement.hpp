@@ -101,6 +101,8 @@ struct Count {
   ir::EventBit event;
   Expr amount, mask;
   int weight = 1;
+  /// Whether it goes straight to the launch's count, and so holds no register for a tally.
+  bool is_direct = false;
 };
 
 /// Adds the counters that do not depend on data, for some trips of a loop.

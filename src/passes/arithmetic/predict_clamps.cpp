@@ -29,15 +29,17 @@ bool is_ceiling(Expr node) { return node->op == Op::min && node->inputs[1]->is(s
 
 class Predictor {
  public:
-  explicit Predictor(Graph& graph) : graph_(graph) {}
+  explicit Predictor(Function& function) : graph_(function.graph), is_in_order_(!function.target.has(out_of_order)) {}
 
   void run(Block& block) {
     Rewriter(graph_, by_data, std::bind_front(&Predictor::predict, this))(block);
     expand_each<Count>(block, [&](const Count& count, Block& out) {
       if (count.event != ir::saturated || count.amount->is_vector() || count.amount->constant())
         return void(out.emplace_back(count));
-      const Count once{count.event, graph_.truth(true), count.mask, count.weight};
-      out.emplace_back(If{count.amount, {once}, {}, /*is_rare=*/true});
+      const auto quick = quick_tests_.find(count.amount);
+      const bool is_exact = quick == quick_tests_.end();
+      const Count once{count.event, is_exact ? graph_.truth(true) : count.amount, count.mask, count.weight, /*is_direct=*/is_in_order_};
+      out.emplace_back(If{is_exact ? count.amount : quick->second, {once}, {}, /*is_rare=*/true});
     });
   }
 
@@ -63,18 +65,28 @@ class Predictor {
       return node->inputs[0]->op == Op::max ? nullptr : branch(node, {a, graph_.lt(b, a)}, b);
     const auto [exact, is_below] = clamps_.at(a);
     const Expr is_beyond = graph_.either(is_below, graph_.lt(b, exact));
-    return branch(node, {exact, is_beyond},
-                  graph_.select(graph_.is_negative(exact), graph_.negate(b), b));
+    if (!is_in_order_) return branch(node, {exact, is_beyond}, graph_.select(graph_.is_negative(exact), graph_.negate(b), b));
+    quick_tests_[is_beyond] = is_near_full_scale(exact);
+    return branch(node, {exact, is_beyond}, graph_.min(graph_.max(exact, -sf::max_code), b));
+  }
+
+  /// Thumb's instructions hold these two constants. LLVM would turn them into two that they do not.
+  Expr is_near_full_scale(Expr value) {
+    constexpr std::int64_t near = 0x7F00;
+    const Expr raised = graph_.make(Op::opaque, graph_.add(value, near));
+    return graph_.either(graph_.is_negative(raised), graph_.lt(graph_.constant(2 * near), raised));
   }
 
   Expr branch(Expr node, const Clamp& clamp, Expr limit) {
-    const Expr value = graph_.bounded(
-        graph_.make(Op::select_rarely, clamp.is_beyond, limit, clamp.exact), node->range);
+    const Expr test = quick_tests_.contains(clamp.is_beyond) ? quick_tests_.at(clamp.is_beyond) : clamp.is_beyond;
+    const Expr value = graph_.bounded(graph_.make(Op::select_rarely, test, limit, clamp.exact), node->range);
     clamps_[value] = clamp;
     return value;
   }
 
   Graph& graph_;
+  const bool is_in_order_;
+  std::unordered_map<Expr, Expr> quick_tests_;  // that hold whenever an `is_beyond` does
   std::unordered_map<Expr, Clamp> clamps_;  // by what stands for each now
 };
 
@@ -82,11 +94,11 @@ class Predictor {
 
 void predict_clamps(Function& function) {
   if (!function.target.has(out_of_order) && function.version == Version::speculative)
-    return Predictor(function.graph).run(function.body);
+    return Predictor(function).run(function.body);
   expand_each<Loop>(function.body, [&](Loop loop, Block& out) {
     const bool gains = function.target.has(out_of_order) && is_scalar_recurrence(loop);
     Block one{std::move(loop)};
-    if (gains) Predictor(function.graph).run(one);
+    if (gains) Predictor(function).run(one);
     append(out, std::move(one));
   });
 }

@@ -2,12 +2,11 @@
 #pragma once
 
 #include "passes/contractions/known_operand.hpp"
+#include "passes/contractions/products.hpp"
 #include "passes/contractions/staging.hpp"
 
 namespace sfjit::passes::contractions {
 
-/// The most that a sum in 32-bit lanes may reach. It leaves room for a rounding term.
-inline constexpr Interval narrow_sum = Interval::up_to(0x7F000000);
 /// The low 16 bits of this many terms still add up within 32 bits.
 inline constexpr std::int64_t most_terms = 1 << 14;
 

@@ -5,6 +5,9 @@
 
 namespace sfjit::passes::contractions {
 
+/// The most that a sum in 32-bit lanes may reach. It leaves room for a rounding term.
+inline constexpr Interval narrow_sum = Interval::up_to(0x7F000000);
+
 /// One that is no product has no `b`.
 struct Product {
   loops::Expr a, b;

@@ -4,7 +4,6 @@
 #include "passes/contractions/staging.hpp"
 
 #include "analysis/affine.hpp"
-#include "analysis/progression.hpp"
 #include "loops/reads.hpp"
 
 namespace sfjit::passes::contractions {
@@ -37,8 +36,7 @@ Staging::Staging(Function& function, const Space& space, Expr operand, const Sta
   std::ranges::sort(coordinates_, {}, [&](const Coordinate& each) {
     return std::tuple(inwardness(each), -distance(each), each.unit);
   });
-  gathers_ = !reads.empty() && !coordinates_.empty() &&
-             distance(coordinates_.back()) > analysis::longest_short_stride;
+  if (!reads.empty() && !coordinates_.empty()) distance_ = distance(coordinates_.back());
 
   Graph& graph = function.graph;
   Expr position = graph.constant(0);

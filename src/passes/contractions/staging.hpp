@@ -2,6 +2,7 @@
 // gathers are then paid for by the copy, and the inner loop reads plain memory.
 #pragma once
 
+#include "analysis/progression.hpp"
 #include "passes/contractions/space.hpp"
 
 namespace sfjit::passes::contractions {
@@ -23,7 +24,8 @@ class Staging {
   /// The elements that the copy's innermost loop moves.
   std::int64_t row() const { return coordinates_.empty() ? 1 : coordinates_.back().size; }
   /// Whether they lie far apart in memory.
-  bool gathers() const { return gathers_; }
+  bool gathers() const { return distance_ > analysis::longest_short_stride; }
+  bool is_contiguous() const { return distance_ == 1; }
   loops::MemoryId tile() const { return tile_; }
   /// The operand, as a read of the copy.
   Expr read() const { return read_; }
@@ -57,7 +59,7 @@ class Staging {
   Expr operand_;
   std::vector<Coordinate> coordinates_;  // outermost first
   std::int64_t size_ = 1;
-  bool gathers_ = false;
+  Wide distance_ = 0;  // in memory, between the neighbours of a row
   loops::MemoryId tile_;
   Expr read_;
 };

@@ -25,7 +25,7 @@ class SumWriter {
  public:
   SumWriter(Function& function, const Task& task, const Plan& plan,
             std::span<const std::vector<Expr>> outputs)
-      : graph_(function.graph),
+      : function_(function), graph_(function.graph),
         task_(task),
         plan_(plan),
         outputs_(outputs),
@@ -38,7 +38,7 @@ class SumWriter {
       if (std::ranges::count(plan.run, axis) == 0) outer_axes_.push_back(axis);
     }
     for (const int axis : plan.run) length_ = graph_.mul(length_, task.axes[axis].end);
-    for (Term& term : terms_) term.is_subtracted ^= is_negated(term.a) != is_negated(term.b);
+    for (Term& term : terms_) term.is_subtracted ^= is_negated(term, term.a) != is_negated(term, term.b);
     for (std::size_t output = 0; output < outputs.size(); ++output) {
       for (const Term& term : terms_)
         accumulators_.try_emplace(key_of(output, term), start(term.sum));
@@ -48,6 +48,10 @@ class SumWriter {
   std::vector<Expr> run(Block& out) {
     Scope scope{out};
     sum_from(0, scope);
+    // Each sum is finished before the first epilogue, whose branches LLVM would sink it past.
+    for (auto& [range, value] : std::views::values(accumulators_)) {
+      if (outputs_.size() > 1 && !plan_.hands_over && !value->is_leaf()) value = graph_.make(Op::opaque, value);
+    }
     std::vector<Expr> results;
     for (std::size_t output = 0; output < outputs_.size(); ++output) {
       for (int sum = 0; sum < std::ssize(task_.sums); ++sum) results.push_back(result(output, sum));
@@ -73,9 +77,18 @@ class SumWriter {
     return std::ranges::count(nodes_under({&value, 1}, by_trip), innermost) > 0;
   }
 
-  /// A pair of codes loses its -32768s by a saturating negation, whose sign goes to the sum.
-  bool is_negated(Expr factor) const {
-    return factor && width_ == 2 && follows_run(factor) && canonicalizes(factor);
+  /// Whether its factors are taken as the halves of scalar registers.
+  bool takes_halves(const Term& term) const {
+    return task_.sums[term.sum].op == Op::add && (plan_.method == Method::scalars || width_ == 2);
+  }
+
+  /// There codes lose their -32768s by a saturating negation, whose sign goes to the sum.
+  bool is_negated(const Term& term, Expr factor) const {
+    return factor && takes_halves(term) && canonicalizes(factor) && element_for(without_floor(factor)->range) == Element::i16;
+  }
+  static Expr without_floor(Expr factor) {
+    while (factor->op == Op::bounded) factor = factor->inputs[0];
+    return factor->inputs[0];
   }
 
   Key key_of(std::size_t output, const Term& term) const {
@@ -105,7 +118,7 @@ class SumWriter {
     if (const Expr floor = contractions::floor_of(sum)) total = graph_.max(total, floor);
     const bool is_tested = plan_.is_bounded && element_for(sum.result->range) == Element::i64;
     return graph_.bounded(total,
-                          is_tested ? sum.result->range.meet(narrow_sum) : sum.result->range);
+                          is_tested ? sum.result->range.meet(contractions::narrow_sum) : sum.result->range);
   }
 
   /// The multiply-adds from an outer axis inwards, or more than are ever unrolled.
@@ -207,7 +220,10 @@ class SumWriter {
       for (const Term& term : terms_) {
         const auto factor = [&](Expr own) {
           if (!own) return graph_.constant(1);
-          return lanes == 1 && is_negated(own) ? graph_.negate(value(own)) : value(own);
+          const Expr read = lanes == 1 && takes_halves(term) && (!mask || mask->is(1)) ? plain_read_in(function_, own) : nullptr;
+          const Expr half = read ? half_of_pair(read, output, first, scope) : nullptr;
+          if (is_negated(term, own)) return negated(half ? half : value(without_floor(own)));
+          return half && !canonicalizes(own) ? half : value(own);
         };
         Expr a = factor(term.a), b = factor(term.b);
         if (lanes == 2) {
@@ -226,6 +242,31 @@ class SumWriter {
         accumulate(output, term, graph_.convert(a, element), graph_.convert(b, element));
       }
     }
+  }
+
+  Expr negated(Expr codes) {
+    const auto saturated = [&](Expr pair) { return graph_.make(Op::clamped_sub, graph_.constant(0, pair->type), pair); };
+    if (codes->is_vector()) return saturated(codes);
+    if (codes->op == Op::half) return graph_.make(Op::half, saturated(codes->inputs[0]), codes->inputs[1]);
+    return graph_.make(Op::half, saturated(graph_.make(Op::pair, codes, graph_.constant(0))), graph_.constant(0));
+  }
+
+  /// A read, from the word that it shares with another output's. Null if there is none.
+  Expr half_of_pair(Expr read, std::size_t output, Expr first, Scope& scope) {
+    const auto offset_for = [&](std::size_t each) {
+      Rewriter at(graph_, by_trip);
+      name_indices(at, each, first);
+      return with_constant_last(graph_, at(read->inputs[0]));
+    };
+    const Expr own = offset_for(output);
+    for (const int lane : {1, 0}) {
+      const Load pair{{access_of(read).memory, with_constant_last(graph_, graph_.sub(own, lane)), graph_.truth(true)}};
+      bool is_shared = scope.loaded.contains({pair.memory, pair.offset, pair.mask, nullptr, 2});
+      const Expr next = with_constant_last(graph_, graph_.add(own, 1));
+      for (std::size_t later = output + 1; lane == 0 && later < outputs_.size(); ++later) is_shared |= offset_for(later) == next;
+      if (is_shared) return graph_.make(Op::half, loaded(pair, 2, read->range, scope), graph_.constant(lane));
+    }
+    return nullptr;
   }
 
   void accumulate(std::size_t output, const Term& term, Expr a, Expr b) {
@@ -254,15 +295,18 @@ class SumWriter {
                      // A dead lane loads as 0, whatever is known of the live ones.
                      if (node->op == Op::bounded && follows_run(node) && (mask || lanes == 2))
                        return a;
-                     if (lanes == 2 && a && a->is_vector())
-                       return graph_.make(Op::clamped_sub, graph_.constant(0, a->type), a);
+                     
                      return widening(graph_, lanes)(node, operands);
                    });
+    name_indices(value, output, first);
+    return value;
+  }
+
+  void name_indices(Rewriter& value, std::size_t output, Expr first) {
     std::ranges::copy(outputs_[output], indices_.begin());
     indices_[plan_.run.back()] = first;
     for (std::size_t axis = 0; axis < indices_.size(); ++axis)
       value.replace(task_.axes[axis].index, indices_[axis]);
-    return value;
   }
 
   Expr loaded(Load load, int lanes, Interval range, Scope& scope) {
@@ -276,6 +320,7 @@ class SumWriter {
     return lanes > 2 ? graph_.convert(result, Element::i64) : result;
   }
 
+  const Function& function_;
   Graph& graph_;
   const Task& task_;
   const Plan& plan_;

@@ -18,6 +18,7 @@ struct Task {
   int outputs;
   std::vector<loops::Contraction::Sum> sums;
   loops::Block epilogue;  // in the outputs' indices and the sums' results
+  bool repeats;           // whether a launch may run it more than once
 };
 
 void generate(loops::Function& function, Task task, loops::Block& out);

@@ -56,6 +56,22 @@ bool canonicalizes(Expr value) {
          without_bounds(value->inputs[0])->op == Op::read;
 }
 
+Expr plain_read_in(const Function& function, Expr value) {
+  const Expr read = without_bounds(canonicalizes(value) ? without_bounds(value)->inputs[0] : value);
+  if (read->op != Op::read) return nullptr;
+  const Access access = access_of(read);
+  const bool is_plain = access.mask->is(1) && (access.offset->varies & by_read) == 0;
+  return is_plain && function.memories[access.memory].element == Element::i16 ? read : nullptr;
+}
+
+AxisSet paired_axes(Function& function, const Space& space, Expr value) {
+  const Expr read = plain_read_in(function, value);
+  for (int axis = 0; read && axis < space.outputs(); ++axis) {
+    if (is_contiguous(function.graph, space, read->inputs[0], std::array{axis})) return only(axis);
+  }
+  return 0;
+}
+
 bool serves_dots(Function& function, const Space& space, Expr value, std::span<const int> run) {
   bool serves = true;
   std::unordered_set<Expr> seen;
@@ -90,7 +106,7 @@ double cost_of_use(Function& function, const Space& space, Expr value, std::opti
       if (node->op == Op::floordiv || node->op == Op::mod) {
         cost += division;
       } else if (node->op == Op::min || node->op == Op::max || node->op == Op::select) {
-        cost += is_vector ? 1 : 2;
+        cost += is_vector || canonicalizes(node) ? 1 : 3;
       } else if (node->op != Op::read) {
         cost += node->op != Op::bounded && !node->is_leaf() ? 1 : 0;
       } else {

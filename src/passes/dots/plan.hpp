@@ -25,8 +25,6 @@ struct Term : contractions::Product {
   int sum;
 };
 
-/// The most that a sum in 32-bit lanes may reach. It leaves room for a rounding term.
-inline constexpr Interval narrow_sum = Interval::up_to(0x7F000000);
 
 struct Plan {
   struct Operand {
@@ -44,6 +42,8 @@ struct Plan {
   std::vector<Operand> operands{};  // any other is read in place
   /// The most multiply-adds that are written out with no loop.
   int most_unrolled = 0;
+  /// Whether the epilogue runs after each chunk, as a nest of its own.
+  bool hands_over = false;
   /// A test has shown that each sum lies within `narrow_sum`.
   bool is_bounded = false;
   double cost = 0;  // in instructions, roughly

@@ -3,6 +3,8 @@
 #include <cmath>
 
 #include "loops/reads.hpp"
+#include "passes/dots/handover.hpp"
+#include "passes/dots/once.hpp"
 
 namespace sfjit::passes::dots {
 namespace {
@@ -18,6 +20,8 @@ constexpr double largest_copy = 8 << 10;  // in bytes
 constexpr double dear_scratch = 64 << 10;
 // In instructions.
 constexpr double each_trip = 3, each_copy = 24, each_measure = 30;
+/// How often a contraction that repeats is taken to run.
+constexpr double likely_runs = 12;
 
 /// About half as many, in equal parts if that can be.
 int smaller_chunk(int chunk, int extent) {
@@ -42,6 +46,7 @@ Planner::Planner(Function& function, const Space& space, const Task& task)
   const auto is_of_codes = [](const Contraction::Sum& sum) {
     return element_for(sum.result->range) == Element::i16;
   };
+  if (function.target.has(predicates) && task.outputs > 0) handed_over_ = std::ssize(handed_over(task));
   lanes_ = function.target.lanes / (std::ranges::all_of(task.sums, is_of_codes) ? 1 : 2);
 }
 
@@ -78,12 +83,16 @@ std::optional<Plan> Planner::in_narrow_lanes() {
     if (fits_32_bits(task_.sums[term.sum])) continue;
     const Expr weight = weight_in(term);
     if (!weight) return std::nullopt;
-    measuring += each_measure + points_of(space_, space_.axes_of(weight));
+    measuring += (each_measure + points_of(space_, space_.axes_of(weight))) * (lasting(weight)->is(0) ? 1 : 1 / likely_runs);
   }
   std::optional<Plan> best;
   try_lanes(/*is_bounded=*/true, best);
   if (best) best->cost += measuring;
   return best;
+}
+
+Expr Planner::lasting(Expr value) const {
+  return task_.repeats ? is_lasting(function_, space_, value) : graph_.truth(false);
 }
 
 Expr Planner::weight_in(const Term& term) const {
@@ -100,7 +109,12 @@ Expr Planner::fits_narrow_lanes(Block& out) {
   for (const Term& term : terms_of(graph_, task_, /*is_narrowed=*/false)) {
     if (fits_32_bits(task_.sums[term.sum])) continue;
     const Expr weight = weight_in(term), other = weight == term.a ? term.b : term.a;
-    const Expr peak = Staging(function_, space_, weight).peak(/*is_filled=*/false, out);
+    Block work;
+    const Expr zero = graph_.constant(0), found = Staging(function_, space_, weight).peak(/*is_filled=*/false, work);
+    const MemoryId kept = function_.new_tile(1, found->range);
+    work.emplace_back(function_.store(kept, zero, found));
+    append_once(function_, lasting(weight), kept, std::move(work), out);
+    const Expr peak = pin_reads(function_, make_read(function_, kept, zero), out);
     most = graph_.add(most, graph_.mul(peak, static_cast<std::int64_t>(other->range.magnitude())));
   }
   return graph_.le(most, graph_.constant(static_cast<std::int64_t>(
@@ -180,13 +194,14 @@ const KnownOperand* Planner::known(Expr value) {
 }
 
 Planner::Operand Planner::options_for(Expr value, const Plan& plan, std::optional<int> along) {
-  Operand operand{value, space_.axes_of(value), {}};
+  Operand operand{value, space_.axes_of(value), !lasting(value)->is(0), {}};
+  const auto pairs = [&](Expr each) { return plan.method == Method::scalars && task_.sums[0].op == Op::add ? paired_axes(function_, space_, each) : 0; };
   const bool takes_dots = plan.method == Method::dots && (operand.axes & set_of(plan.run)) != 0;
   const auto serves = [&](Expr each) {
     return !takes_dots || serves_dots(function_, space_, each, plan.run);
   };
   if (serves(value))
-    operand.options.push_back({Supply::in_place, cost_of_use(function_, space_, value, along)});
+    operand.options.push_back({Supply::in_place, cost_of_use(function_, space_, value, along), pairs(value)});
   if (!is_copyable(value)) return operand;
   if (takes_dots && (set_of(plan.run) & ~operand.axes) == 0 && known(value))
     operand.options.push_back({Supply::table, 1});
@@ -198,12 +213,13 @@ Planner::Operand Planner::options_for(Expr value, const Plan& plan, std::optiona
         {takes_dots ? std::span(plan.run) : std::span<const int>(), supply == Supply::packed});
     if (!serves(copy.read())) continue;
     // A copy's masks mostly fall to its edges, and short rows waste its lanes or its loops.
-    constexpr double storing = 4, mostly = 0.8;
-    const double row = std::min<double>(static_cast<double>(copy.row()), function_.target.lanes);
+    constexpr double storing = 3, mostly = 0.8;
+    const int lanes = copy.is_contiguous() ? function_.target.dot_lanes() : function_.target.lanes;
+    const double row = std::min<double>(static_cast<double>(copy.row()), lanes);
     const double each = mostly * (cost_of_use(function_, space_, value) + storing) +
                         each_trip / static_cast<double>(copy.row());
-    operand.options.push_back({supply, cost_of_use(function_, space_, copy.read(), along), copy,
-                               each / std::sqrt(row * function_.target.lanes)});
+    operand.options.push_back({supply, cost_of_use(function_, space_, copy.read(), along), pairs(copy.read()), copy,
+                               each / std::sqrt(row * lanes)});
   }
   return operand;
 }
@@ -219,11 +235,13 @@ void Planner::try_all(Plan plan, std::optional<int> along, std::optional<Plan>& 
   const auto is_copied = [](const Option& option) { return option.copy.has_value(); };
   const bool may_copy = std::ranges::any_of(
       operands, [&](const Operand& each) { return std::ranges::any_of(each.options, is_copied); });
-  for (const Sizes& chunk : chunks(may_copy)) {
+  const bool may_hand_over = handed_over_ > 0 && plan.method != Method::lanes;
+  for (const Sizes& chunk : chunks(may_copy || may_hand_over)) {
     plan.chunk = chunk;
     if (plan.method == Method::lanes && chunk[*along] == 1) continue;
     for (const Sizes& block : blocks(plan)) {
       plan.block = block;
+      plan.hands_over = may_hand_over && epilogue_cost(plan, /*hands_over=*/true) < epilogue_cost_;
       if (complete(plan, operands, along) && (!best || plan.cost < best->cost)) best = plan;
     }
   }
@@ -252,6 +270,13 @@ double Planner::blocks_of(const Plan& plan, std::optional<int> along) const {
   return blocks;
 }
 
+/// For each output.
+double Planner::epilogue_cost(const Plan& plan, bool hands_over) const {
+  if (!hands_over) return epilogue_cost_;
+  const double row = std::ranges::max(plan.chunk), vectors = std::ceil(row / (function_.target.lanes / 2.0));
+  return 2 * static_cast<double>(handed_over_) + (vectors * (epilogue_cost_ + 1) + 2 * each_trip) / row;
+}
+
 /// Of one block: all but its operands.
 double Planner::overhead_of(const Plan& plan, std::span<const Operand> operands) const {
   const double steps = steps_of(plan),
@@ -262,9 +287,12 @@ double Planner::overhead_of(const Plan& plan, std::span<const Operand> operands)
   const double each_term = task_.sums[0].op != Op::add && !is_vector ? 3
                            : plan.method == Method::lanes            ? 1.5
                                                                      : 1;
-  double cost = steps * each_step * each_term + plan.block_size() * epilogue_cost_ + each_trip;
+  double cost = steps * each_step * each_term + plan.block_size() * epilogue_cost(plan, plan.hands_over) + each_trip;
 
   const double runs = points_of(space_, space_.summed_axes() & ~set_of(plan.run));
+  // Each load of a run's last vector takes a mask.
+  if (plan.method == Method::dots && function_.target.has(predicates) && std::fmod(points_of(space_, set_of(plan.run)), function_.target.lanes) != 0)
+    cost += runs * (plan.block_size() + 2);
   if (plan.method == Method::reduction) return cost + (steps + 3 * runs) * each_trip;
   if (!is_unrolled) {
     const bool has_inner_loop =
@@ -293,10 +321,11 @@ bool Planner::complete(Plan& plan, std::span<const Operand> operands, std::optio
 
   plan.operands.clear();
   plan.cost = blocks * overhead_of(plan, operands);
-  double scratch = 0;
-  for (const auto& [value, axes, options] : operands) {
+  double scratch = plan.hands_over ? 4.0 * static_cast<double>(handed_over_) * plan.chunk[0] * plan.chunk[1] * plan.chunk[2] : 0;
+  if (scratch > largest_copy) return false;
+  for (const auto& [value, axes, is_lasting, options] : operands) {
     // A copy is made within the loop over the last of its axes that is cut into chunks.
-    double uses = blocks * steps, copies = 1, chunks = 1;
+    double uses = blocks * steps, copies = is_lasting ? 1 / likely_runs : 1, chunks = 1;
     for (int axis = 0; axis < space_.outputs(); ++axis) {
       chunks *= cdiv(space_[axis].extent, plan.chunk[axis]);
       if (!contains(axes, axis)) continue;
@@ -311,7 +340,10 @@ bool Planner::complete(Plan& plan, std::span<const Operand> operands, std::optio
     };
     const auto cost = [&](const Option& option) {
       if (bytes(option) > largest_copy) return HUGE_VAL;
-      return uses * option.each_use +
+      double each_use = option.each_use;
+      for (int axis = 0; axis < space_.outputs(); ++axis)
+        each_use *= contains(option.paired, axis) ? std::ceil(plan.block[axis] / 2.0) / plan.block[axis] : 1;
+      return uses * each_use +
              (option.copy ? copies * (each_copy + elements(option) * option.each_element) : 0);
     };
     const auto chosen = std::ranges::min_element(options, {}, cost);

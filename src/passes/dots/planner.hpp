@@ -22,12 +22,14 @@ class Planner {
   struct Option {
     Supply supply;
     double each_use;
+    contractions::AxisSet paired = 0;  // along which two outputs share each use
     std::optional<contractions::Staging> copy{};
     double each_element = 0;  // of the copy
   };
   struct Operand {
     Expr value;
     contractions::AxisSet axes;
+    bool is_lasting;
     std::vector<Option> options;
   };
 
@@ -37,6 +39,7 @@ class Planner {
   bool is_copyable(Expr value) const;
   const contractions::KnownOperand* known(Expr value);
   Operand options_for(Expr value, const Plan& plan, std::optional<int> along);
+  Expr lasting(Expr value) const;
   /// The factor of a product that has the fewest elements, or null if neither can be measured.
   Expr weight_in(const Term& term) const;
 
@@ -47,6 +50,7 @@ class Planner {
   bool complete(Plan& plan, std::span<const Operand> operands, std::optional<int> along);
   double steps_of(const Plan& plan) const;
   double blocks_of(const Plan& plan, std::optional<int> along) const;
+  double epilogue_cost(const Plan& plan, bool hands_over) const;
   double overhead_of(const Plan& plan, std::span<const Operand> operands) const;
 
   loops::Function& function_;
@@ -54,6 +58,7 @@ class Planner {
   const contractions::Space& space_;
   const Task& task_;
   double epilogue_cost_ = 0;
+  std::ptrdiff_t handed_over_ = 0;  // the values, if the epilogue can run in vectors
   int lanes_ = 1;  // that the sums leave room for in a vector
   std::unordered_map<Expr, std::optional<contractions::KnownOperand>> known_;
 };

@@ -2,6 +2,8 @@
 
 #include "loops/reads.hpp"
 #include "passes/dots/block_sums.hpp"
+#include "passes/dots/handover.hpp"
+#include "passes/dots/once.hpp"
 #include "passes/dots/operands.hpp"
 
 namespace sfjit::passes::dots {
@@ -35,8 +37,13 @@ class Traversal {
       if (depth == chunks.size()) break;
       block = &block->emplace_back(chunks[depth]).as<Loop>()->body;
     }
-    if (plan_.method == Method::lanes) return write_nest(*block);
+    if (plan_.method == Method::lanes)
+      return write_nest([&](const Output& lanes, Block& body) { write_block({lanes}, body); }, *block);
+    const std::vector<Expr> handed = plan_.hands_over ? handed_over(task_) : std::vector<Expr>();
+    if (handed.empty()) return write_blocks({{}}, *block);
+    const Block rest = hand_over(function_, task_, handed);
     write_blocks({{}}, *block);
+    write_nest([&](const Output& lanes, Block& body) { append(body, for_output(lanes, rest, by_lane)); }, *block);
   }
 
  private:
@@ -108,7 +115,9 @@ class Traversal {
       // A chunk's axes may merge in another way than the whole's did.
       if (!serves_dots(function_, chunk, copy.read(), run))
         copy = Staging(function_, chunk, operand.value, {run, /*repeats=*/true});
-      copy.copy(out);
+      Block work;
+      copy.copy(work);
+      append_once(function_, task_.repeats ? is_lasting(function_, chunk, operand.value) : graph_.truth(false), copy.tile(), std::move(work), out);
       replace(operand, copy.read());
     }
   }
@@ -139,7 +148,16 @@ class Traversal {
     if (!rest->is(0)) cover(split, axis.end, 1);
   }
 
-  void write_nest(Block& out) {
+  /// A copy of some statements, for one output.
+  Block for_output(const Output& output, const Block& statements, unsigned varies = 0) {
+    Rewriter rewrite(graph_, by_trip);
+    for (int axis = 0; axis < task_.outputs; ++axis) rewrite.replace(task_.axes[axis].index, output[axis]);
+    Block copy = clone(function_, statements, varies);
+    rewrite(copy);
+    return copy;
+  }
+
+  void write_nest(const std::function<void(const Output&, Block&)>& write_body, Block& out) {
     const int skipped = limits::rank - task_.outputs;
     ir::Axes sizes{1, 1, 1};
     Nest nest;
@@ -153,19 +171,17 @@ class Traversal {
       nest.end[at] = axis.end;
     }
     nest.shape = ir::Shape(sizes);
-    write_block({lanes}, nest.body);
+    write_body(lanes, nest.body);
     out.emplace_back(std::move(nest));
   }
 
   void write_block(const std::vector<Output>& outputs, Block& out) {
     const std::vector<Expr> results = write_block_sums(function_, task_, plan_, outputs, out);
     for (auto result = results.begin(); const Output& output : outputs) {
-      Rewriter at(graph_, by_trip | by_data);
-      for (int axis = 0; axis < task_.outputs; ++axis)
-        at.replace(task_.axes[axis].index, output[axis]);
-      for (const Contraction::Sum& sum : task_.sums) at.replace(sum.result, *result++);
-      Block epilogue = clone(function_, task_.epilogue);
-      at(epilogue);
+      Rewriter with_results(graph_, by_data);
+      for (const Contraction::Sum& sum : task_.sums) with_results.replace(sum.result, *result++);
+      Block epilogue = for_output(output, task_.epilogue);
+      with_results(epilogue);
       append(out, std::move(epilogue));
     }
   }

@@ -15,7 +15,7 @@ constexpr Wide unbounded = most_tallied + 1;
 /// The most that a statement adds to one lane of one count. A scalar of 64 bits cannot overflow.
 Wide most_counted(const Target& target, const Statement& statement) {
   if (const Count* count = statement.as<Count>())
-    return count->amount->is_vector() || target.word < 64 ? 1 : 0;
+    return count->amount->is_vector() || (target.word < 64 && !count->is_direct) ? 1 : 0;
   if (statement.as<Part>() || statement.as<Guard>()) return unbounded;
   Wide most = 0;
   for (const Block* block : blocks_of(statement)) {

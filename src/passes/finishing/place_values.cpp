@@ -1,5 +1,6 @@
 // Gives each node a Let: outside every loop that does not change it, and otherwise as late as its
-// uses allow. A load of a vector waits for its first use too, which spares registers.
+// uses allow. A load of a vector waits for its first use too, which spares registers. On a
+// processor that runs in order so does any load, and a multiply-add comes as early as it can.
 //
 // Safe because nodes are pure and cannot fault, so any place will do that comes after their leaves
 // and before their uses. A load passes only those and other loads.
@@ -35,19 +36,27 @@ Point common_dominator(Point a, Point b) {
   return {a.scope, std::min(a.index, b.index)};
 }
 
+bool comes_early(Expr node) {
+  return node->op == Op::dot_add || node->op == Op::narrow_dot_add || node->op == Op::opaque;
+}
+
 class Placer {
  public:
+  explicit Placer(const Target& target) : is_in_order_(!target.has(out_of_order)) {}
+
   void run(Block& body) {
     scan(scopes_.emplace_back(&body, Point{}, 0, false, false));
     std::ranges::sort(nodes_, ById());
     for (const Expr node : nodes_) {
-      int& depth = depths_[node];
-      for (const Expr operand : node->operands()) depth = std::max(depth, depths_[operand]);
+      Position& ready = ready_[node];
+      for (const Expr operand : node->operands()) ready = std::max(ready, ready_[operand]);
     }
     std::vector<std::pair<Expr, Point>> placed;
     for (const Expr node : std::views::reverse(nodes_)) {
       if (node->is_leaf()) continue;
-      const Point point = hoisted(latest_.at(node), depths_[node]);
+      const auto [depth, index] = ready_[node];
+      Point point = hoisted(latest_.at(node), depth);
+      if (is_in_order_ && comes_early(node) && point.scope->depth == depth) point.index = index;
       for (const Expr operand : node->operands()) use(operand, point);
       placed.emplace_back(node, point);
     }
@@ -61,7 +70,7 @@ class Placer {
     for (std::size_t at = 0; at < scope.block->size(); ++at) {
       Statement& statement = (*scope.block)[at];
       for (const Expr root : uses_of(statement)) use_root(root, {&scope, at});
-      for (const Expr leaf : definitions_of(statement)) depths_[leaf] = scope.depth;
+      for (const Expr leaf : definitions_of(statement)) ready_[leaf] = {scope.depth, at + 1};
       const Loop* const loop = statement.as<Loop>();
       const If* const branch = statement.as<If>();
       for (Block* block : blocks_of(statement)) {
@@ -70,9 +79,9 @@ class Placer {
                                  branch && branch->is_rare && block == &branch->then);
         scan(inner);
         if (!loop) continue;
-        depths_[loop->index] = inner.depth;
+        ready_[loop->index] = {inner.depth, 0};
         for (const Carry& carry : loop->carries) {
-          depths_[carry.variable] = inner.depth;
+          ready_[carry.variable] = {inner.depth, 0};
           use_root(carry.next, {&inner, block->size()});
         }
       }
@@ -105,7 +114,7 @@ class Placer {
     return best;
   }
 
-  static void insert_lets(Scope& scope) {
+  void insert_lets(Scope& scope) const {
     Block out;
     auto let = scope.lets.begin();
     for (std::size_t at = 0; at <= scope.block->size(); ++at) {
@@ -115,7 +124,7 @@ class Placer {
     *scope.block = with_late_loads(std::move(out));
   }
 
-  static Block with_late_loads(Block block) {
+  Block with_late_loads(Block block) const {
     Block out;
     std::map<Expr, Load, ById> waiting;
     const auto release = [&](auto at) {
@@ -127,7 +136,7 @@ class Placer {
       for (const Expr use : uses_of(statement)) {
         if (const auto found = waiting.find(use); found != waiting.end()) release(found);
       }
-      if (load && load->result->is_vector()) {
+      if (load && (load->result->is_vector() || is_in_order_)) {
         waiting.emplace(load->result, *load);
         continue;
       }
@@ -138,15 +147,19 @@ class Placer {
     return out;
   }
 
+  /// The depth of a scope, and an index into it.
+  using Position = std::pair<int, std::size_t>;
+
+  const bool is_in_order_;
   std::deque<Scope> scopes_;  // each after its parent
   std::vector<Expr> nodes_;
   std::unordered_set<Expr> seen_;
-  std::unordered_map<Expr, int> depths_;  // of the innermost scope that defines one of its leaves
+  std::unordered_map<Expr, Position> ready_;  // the first at which all of its leaves are defined
   std::unordered_map<Expr, Point> latest_;
 };
 
 }  // namespace
 
-void place_values(Function& function) { Placer().run(function.body); }
+void place_values(Function& function) { Placer(function.target).run(function.body); }
 
 }  // namespace sfjit::passes

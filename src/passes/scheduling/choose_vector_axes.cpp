@@ -13,7 +13,7 @@ using namespace loops;
 using analysis::Progression;
 
 // In instructions for each vector, roughly.
-constexpr double transposing = 8, gathering = 30, by_distances = 4, reducing_across = 10;
+constexpr double transposing = 8, gathering = 30, by_distances = 4, testing = 4, reducing_across = 10;
 
 double access_cost(Function& function, const Statement& statement,
                    const analysis::Varying& varying) {
@@ -21,7 +21,8 @@ double access_cost(Function& function, const Statement& statement,
   const Progression steps = analysis::progression(function.graph, access.offset, varying);
   if (!function.target.has(shuffles)) {
     const bool is_adjacent = steps.kind == Progression::Kind::uniform || steps.short_stride() == 1;
-    return is_adjacent || function.target.lanes == 1 ? 1 : by_distances;
+    if (function.target.lanes > 1) return is_adjacent ? 1 : by_distances;
+    return (is_adjacent ? 1 : 2) + (varying(access.mask) ? testing : 0);
   }
   if (const auto stride = steps.short_stride())
     return static_cast<double>(3 * std::abs(*stride) - 2);

@@ -9,6 +9,7 @@
 #include "passes/passes.hpp"
 #include "passes/vectors/accumulator.hpp"
 #include "passes/vectors/choose_lanes.hpp"
+#include "passes/vectors/scalar_strips.hpp"
 #include "passes/vectors/unroll.hpp"
 
 namespace sfjit::passes {
@@ -27,11 +28,9 @@ class Vectorizer {
         extent_(graph_.max(graph_.sub(loop.end, loop.begin), 0)),
         lanes_(choose_lanes(function, loop, general_.varying)) {}
 
-  /// Whether it has no need to change, since it runs on scalars and has no edges to set apart.
-  bool is_plain() {
-    return lanes_ == 1 &&
-           (!loop_.carries.empty() || function_.version == Version::checked ||
-            analysis::interior(function_, loop_, general_.varying, lanes_).simpler.empty());
+  /// Whether it stays as it is: a loop on scalars that has carries, or is to be small.
+  bool is_plain() const {
+    return lanes_ == 1 && (!loop_.carries.empty() || function_.version == Version::checked);
   }
 
   void run(Block& out, Rewriter& results) {
@@ -145,6 +144,7 @@ class Vectorizer {
   void cover(const Variant& variant, Expr start, Expr count, bool is_whole, Block& out) {
     const Expr any = graph_.lt(graph_.constant(0), count), all = graph_.constant(lanes_);
     if (any->is(0)) return;
+    if (lanes_ == 1) return cover_with_scalars(variant, start, count, out);
     Interval starts = loop_.index->range;
     if (is_whole) starts.high -= lanes_ - 1;
     // An If cannot pass on an accumulator.
@@ -169,6 +169,23 @@ class Vectorizer {
     out.emplace_back(std::move(loop));
   }
 
+  void cover_with_scalars(const Variant& variant, Expr start, Expr count, Block& out) {
+    const auto in_strips = [&](Expr begin, Expr lanes, std::int64_t step) {
+      if (lanes->range.high < step) return;
+      if (lanes->constant() && lanes->immediate <= (step == 1 ? 1 : 2 * step))
+        return append(out, scalar_strip(function_, variant.body, loop_.index, begin, lanes->immediate));
+      const Interval starts{loop_.index->range.low, loop_.index->range.high - (step - 1)};
+      Loop loop{Loop::Kind::lanes, graph_.new_index(starts), begin, graph_.add(begin, lanes), step};
+      loop.body = scalar_strip(function_, variant.body, loop_.index, loop.index, step);
+      out.emplace_back(std::move(loop));
+    };
+    const int step = may_unroll_ && &variant != &general_ ? scalars_in_a_trip(variant.body) : 1;
+    if (step == 1 || (count->constant() && count->immediate <= 2L * step)) return in_strips(start, count, step == 1 ? 1 : std::min<std::int64_t>(step, count->immediate));
+    const Expr rest = graph_.make(Op::bit_and, count, step - 1), whole = graph_.sub(count, rest);
+    in_strips(start, whole, step);
+    in_strips(graph_.add(start, whole), rest, std::max<std::int64_t>(rest->constant().value_or(1), 1));
+  }
+
   /// A few light vectors cost less than a loop over them, unless use_headroom needs one. Heavier
   /// ones gain if each has a pattern of its own, which shuffles can then serve.
   bool unrolls(const Variant& variant, std::int64_t count) const {
@@ -188,13 +205,6 @@ class Vectorizer {
   }
 
   Block strip(const Variant& variant, Expr start, Expr count) {
-    if (lanes_ == 1) {
-      Block body = clone(function_, variant.body);
-      Rewriter at(graph_, by_trip);
-      at.replace(loop_.index, start);
-      at(body);
-      return body;
-    }
     const bool is_aligned = loop_.begin->constant() && loop_.begin->immediate % lanes_ == 0;
     // A short tail takes a narrow vector.
     const bool may_narrow =
