@@ -24,6 +24,23 @@ struct ProgramRange {
   int64_t next, stop;
 };
 
+/// Runs from `cx.program` along its row, and leaves that at the first program that is not done.
+static inline int run_row(const Versions& code, sf_context& cx, intptr_t stop) {
+  int status = SF_DONE;
+  while (status == SF_DONE && static_cast<intptr_t>(cx.program[0]) < stop) {
+    cx.stop = stop;
+    status = code.speculative(&cx);
+    cx.is_resumed = status == SF_DONE;
+    if (status == SF_SLOW_PATH && code.checked) {
+      cx.stop = cx.program[0] + 1;
+      cx.routes |= 1U << static_cast<unsigned>(Route::slow_path);
+      status = code.checked(&cx);
+    }
+    if (status == SF_DONE) cx.program[0] = cx.stop;
+  }
+  return status;
+}
+
 /// Gives SF_DONE, or why it stopped at `programs.next`. After SF_SLOW_PATH it may be called again,
 /// with the checked version.
 static inline int run_programs(const Versions& code, sf_context& cx, ProgramRange& programs) {
@@ -41,15 +58,7 @@ static inline int run_programs(const Versions& code, sf_context& cx, ProgramRang
       }
     }
     const int64_t x = cx.program[0];
-    cx.stop = sf_int_minimum(x + programs.stop - programs.next, programs.width);
-    int status = code.speculative(&cx);
-    cx.is_resumed = status == SF_DONE;
-    if (status == SF_SLOW_PATH && code.checked) {
-      cx.stop = cx.program[0] + 1;
-      cx.routes |= 1U << static_cast<unsigned>(Route::slow_path);
-      status = code.checked(&cx);
-    }
-    if (status == SF_DONE) cx.program[0] = cx.stop;
+    const int status = run_row(code, cx, sf_int_minimum(x + programs.stop - programs.next, programs.width));
     programs.next += cx.program[0] - x;
     if (status != SF_DONE) return status;
   }

@@ -60,7 +60,8 @@ struct Memory {
 };
 
 uintptr_t element_bytes(uint8_t type) {
-  return type == SF_INTS_64 ? 8 : type == SF_INTS_32 ? 4 : 2;
+  static_assert(SF_INTS_32 == 2 && SF_INTS_64 == 3);
+  return type <= SF_INTS_16 ? 2 : uintptr_t{1} << type;
 }
 
 /// A scalar has none.
@@ -139,6 +140,18 @@ sfjit_aot_fault fault_of(const sf_library_kernel& kernel, const sf_context& cx) 
           kind == SFJIT_AOT_FAULT_INTEGER_DIVISION_BY_ZERO ? 0 : cx.fault_offset};
 }
 
+int run_grid(const Versions& code, sf_context& cx) {
+  for (int z = 0; z < static_cast<int>(cx.grid[2]); ++z) {
+    for (int y = 0; y < static_cast<int>(cx.grid[1]); ++y) {
+      cx.program[0] = 0;
+      cx.program[1] = y;
+      cx.program[2] = z;
+      if (const int status = run_row(code, cx, cx.grid[0]); status != SF_DONE) return status;
+    }
+  }
+  return SF_DONE;
+}
+
 sfjit_aot_status run(const sf_library_kernel& kernel, const int64_t* grid, sf_argument* arguments,
                      char* scratch, sfjit_aot_result& result) {
   for (int at = 0; at < kernel.parameters; ++at) {
@@ -152,21 +165,23 @@ sfjit_aot_status run(const sf_library_kernel& kernel, const int64_t* grid, sf_ar
   cx.cancelled = &cancelled;
   cx.tables = kernel.tables;
   for (int axis = 0; axis < 3; ++axis) cx.grid[axis] = grid[axis];
-  ProgramRange programs{grid[0], grid[1], 0, grid[0] * grid[1] * grid[2]};
   [[maybe_unused]] const DefaultFloatMode float_mode;
-  if (run_programs({kernel.speculative, kernel.checked}, cx, programs) == SF_FAULT) {
+  if (run_grid({kernel.speculative, kernel.checked}, cx) == SF_FAULT) {
     clear(result.counters);
     result.fault = fault_of(kernel, cx);
     return SFJIT_AOT_DEVICE_ERROR;
   }
-  const auto own = counters_of<sfjit_aot_counters>(cx);
-  sfjit_aot_counters& sum = result.counters;
-  sum = {sum.programs + own.programs,   sum.lane_ops + own.lane_ops,   sum.macs + own.macs,
-         sum.loads + own.loads,         sum.stores + own.stores,       sum.barriers + own.barriers,
-         sum.saturated + own.saturated, sum.underflow + own.underflow, sum.div0 + own.div0,
-         sum.invalid + own.invalid};
-  sum.cycles = cycles_of(sum);
+  result.counters = counters_of<sfjit_aot_counters>(cx);
+  result.counters.cycles = cycles_of(result.counters);
   return SFJIT_AOT_OK;
+}
+
+void add(const sfjit_aot_counters& more, sfjit_aot_counters& sum) {
+  sum = {sum.programs + more.programs,   sum.lane_ops + more.lane_ops,   sum.macs + more.macs,
+         sum.loads + more.loads,         sum.stores + more.stores,       sum.barriers + more.barriers,
+         sum.saturated + more.saturated, sum.underflow + more.underflow, sum.div0 + more.div0,
+         sum.invalid + more.invalid};
+  sum.cycles = cycles_of(sum);
 }
 
 }  // namespace
@@ -198,8 +213,12 @@ char* sf_start_call(const sf_library_kernel* ports, int inputs, const sf_argumen
 
 sfjit_aot_status sf_run_step(const sf_library_kernel* kernel, const int64_t* grid,
                              sf_argument* arguments, char* scratch, sfjit_aot_result* total) {
+  const sfjit_aot_counters before = total->counters;
   const sfjit_aot_status status = sfjit::builtins::run(*kernel, grid, arguments, scratch, *total);
-  if (status == SFJIT_AOT_OK) return status;
+  if (status == SFJIT_AOT_OK) {
+    sfjit::builtins::add(before, total->counters);
+    return status;
+  }
   total->argument = kernel->names;
   total->problem = "has faulted";
   return status;

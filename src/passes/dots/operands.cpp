@@ -64,7 +64,7 @@ Expr plain_read_in(const Function& function, Expr value) {
   return is_plain && function.memories[access.memory].element == Element::i16 ? read : nullptr;
 }
 
-AxisSet paired_axes(Function& function, const Space& space, Expr value) {
+AxisSet adjacent_axes(Function& function, const Space& space, Expr value) {
   const Expr read = plain_read_in(function, value);
   for (int axis = 0; read && axis < space.outputs(); ++axis) {
     if (is_contiguous(function.graph, space, read->inputs[0], std::array{axis})) return only(axis);

@@ -17,8 +17,8 @@ bool canonicalizes(Expr value);
 
 /// The read of codes that a value is, or canonicalizes, if that has no mask. Or null.
 Expr plain_read_in(const loops::Function& function, Expr value);
-/// The output axes along which one word holds it for two neighbours.
-contractions::AxisSet paired_axes(loops::Function& function, const contractions::Space& space, Expr value);
+/// The output axis along which such a read takes adjacent codes, if there is one.
+contractions::AxisSet adjacent_axes(loops::Function& function, const contractions::Space& space, Expr value);
 
 /// The instructions that give one register of it. That has lanes along an axis, if one is given.
 double cost_of_use(loops::Function& function, const contractions::Space& space, Expr value,

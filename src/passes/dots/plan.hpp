@@ -39,6 +39,8 @@ struct Plan {
   std::vector<int> run{};
   /// By output axis: how many share one copy of an operand, and how many share its loads.
   std::array<int, limits::rank> chunk{}, block{1, 1, 1};
+  /// How far apart a block's outputs lie. A filter's share their inputs at `dot_lanes()`.
+  int spacing = 1;
   std::vector<Operand> operands{};  // any other is read in place
   /// The most multiply-adds that are written out with no loop.
   int most_unrolled = 0;

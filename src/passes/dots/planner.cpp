@@ -195,13 +195,14 @@ const KnownOperand* Planner::known(Expr value) {
 
 Planner::Operand Planner::options_for(Expr value, const Plan& plan, std::optional<int> along) {
   Operand operand{value, space_.axes_of(value), !lasting(value)->is(0), {}};
-  const auto pairs = [&](Expr each) { return plan.method == Method::scalars && task_.sums[0].op == Op::add ? paired_axes(function_, space_, each) : 0; };
+  const auto adjacent = [&](Expr each) { const bool gains = plan.method == Method::scalars ? task_.sums[0].op == Op::add : plan.method == Method::dots && (operand.axes & set_of(plan.run)) != 0;
+    return gains ? adjacent_axes(function_, space_, each) : 0; };
   const bool takes_dots = plan.method == Method::dots && (operand.axes & set_of(plan.run)) != 0;
   const auto serves = [&](Expr each) {
     return !takes_dots || serves_dots(function_, space_, each, plan.run);
   };
   if (serves(value))
-    operand.options.push_back({Supply::in_place, cost_of_use(function_, space_, value, along), pairs(value)});
+    operand.options.push_back({Supply::in_place, cost_of_use(function_, space_, value, along), adjacent(value)});
   if (!is_copyable(value)) return operand;
   if (takes_dots && (set_of(plan.run) & ~operand.axes) == 0 && known(value))
     operand.options.push_back({Supply::table, 1});
@@ -218,7 +219,7 @@ Planner::Operand Planner::options_for(Expr value, const Plan& plan, std::optiona
     const double row = std::min<double>(static_cast<double>(copy.row()), lanes);
     const double each = mostly * (cost_of_use(function_, space_, value) + storing) +
                         each_trip / static_cast<double>(copy.row());
-    operand.options.push_back({supply, cost_of_use(function_, space_, copy.read(), along), pairs(copy.read()), copy,
+    operand.options.push_back({supply, cost_of_use(function_, space_, copy.read(), along), adjacent(copy.read()), copy,
                                each / std::sqrt(row * lanes)});
   }
   return operand;
@@ -242,9 +243,31 @@ void Planner::try_all(Plan plan, std::optional<int> along, std::optional<Plan>& 
     for (const Sizes& block : blocks(plan)) {
       plan.block = block;
       plan.hands_over = may_hand_over && epilogue_cost(plan, /*hands_over=*/true) < epilogue_cost_;
-      if (complete(plan, operands, along) && (!best || plan.cost < best->cost)) best = plan;
+      for (const int spacing : {1, function_.target.dot_lanes()}) {
+        plan.spacing = spacing;
+        if (spacing > 1 && !may_space(plan)) continue;
+        if (complete(plan, operands, along) && (!best || plan.cost < best->cost)) best = plan;
+      }
     }
   }
+}
+
+/// A block along one axis, in which its groups leave no rest.
+bool Planner::may_space(const Plan& plan) const {
+  const auto axis = static_cast<int>(std::ranges::max_element(plan.block) - plan.block.begin()), size = plan.block[axis];
+  return plan.method == Method::dots && size > 1 && size == plan.block_size() && space_[axis].is_fixed() &&
+         space_[axis].extent % plan.chunk[axis] == 0 && plan.chunk[axis] % (size * plan.spacing) == 0;
+}
+
+/// The share of a block's loads that is left, of an operand that is adjacent along its axis.
+double Planner::share_of_loads(const Plan& plan, int axis) const {
+  const double size = plan.block[axis];
+  if (plan.method == Method::scalars) return std::ceil(size / 2) / size;
+  if (plan.spacing == 1) return 1;
+  const double each_step = size * static_cast<double>(plan.terms.size());
+  const double all = std::ceil(points_of(space_, set_of(plan.run)) / plan.spacing);
+  const double steps = all * each_step <= plan.most_unrolled ? all : std::max(std::floor(plan.most_unrolled / 2.0 / each_step), 1.0);
+  return (steps + size - 1) / (steps * size);
 }
 
 /// How often a block takes a register of each operand.
@@ -288,6 +311,7 @@ double Planner::overhead_of(const Plan& plan, std::span<const Operand> operands)
                            : plan.method == Method::lanes            ? 1.5
                                                                      : 1;
   double cost = steps * each_step * each_term + plan.block_size() * epilogue_cost(plan, plan.hands_over) + each_trip;
+  if (plan.spacing > 1) cost += 2 * each_trip / plan.spacing;
 
   const double runs = points_of(space_, space_.summed_axes() & ~set_of(plan.run));
   // Each load of a run's last vector takes a mask.
@@ -308,6 +332,7 @@ double Planner::overhead_of(const Plan& plan, std::span<const Operand> operands)
   for (int sum = 0; sum < std::ssize(task_.sums); ++sum)
     registers += plan.block_size() * (is_narrow(task_.sums[sum], sum, plan.terms) ? 1L : 2L);
   if (std::ranges::count(plan.block, 2) == 2 && !has_vectors) ++registers;
+  if (plan.spacing > 1 && !has_vectors) registers += plan.block_size() - 1;
   constexpr std::ptrdiff_t scalar_registers = 14;
   return cost +
          steps * static_cast<double>(std::max<std::ptrdiff_t>(registers - scalar_registers, 0));
@@ -342,7 +367,7 @@ bool Planner::complete(Plan& plan, std::span<const Operand> operands, std::optio
       if (bytes(option) > largest_copy) return HUGE_VAL;
       double each_use = option.each_use;
       for (int axis = 0; axis < space_.outputs(); ++axis)
-        each_use *= contains(option.paired, axis) ? std::ceil(plan.block[axis] / 2.0) / plan.block[axis] : 1;
+        each_use *= contains(option.adjacent, axis) ? share_of_loads(plan, axis) : 1;
       return uses * each_use +
              (option.copy ? copies * (each_copy + elements(option) * option.each_element) : 0);
     };

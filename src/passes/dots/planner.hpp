@@ -22,7 +22,7 @@ class Planner {
   struct Option {
     Supply supply;
     double each_use;
-    contractions::AxisSet paired = 0;  // along which two outputs share each use
+    contractions::AxisSet adjacent = 0;  // along which outputs may share its loads
     std::optional<contractions::Staging> copy{};
     double each_element = 0;  // of the copy
   };
@@ -48,6 +48,8 @@ class Planner {
   void try_all(Plan plan, std::optional<int> along, std::optional<Plan>& best);
   /// Chooses the supplies and sets the cost, unless some operand has none.
   bool complete(Plan& plan, std::span<const Operand> operands, std::optional<int> along);
+  bool may_space(const Plan& plan) const;
+  double share_of_loads(const Plan& plan, int axis) const;
   double steps_of(const Plan& plan) const;
   double blocks_of(const Plan& plan, std::optional<int> along) const;
   double epilogue_cost(const Plan& plan, bool hands_over) const;

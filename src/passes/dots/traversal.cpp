@@ -142,10 +142,25 @@ class Traversal {
       if (!count->is(size)) out.emplace_back(std::move(loop));
     };
     const int size = plan_.block[at];
+    if (size > 1 && plan_.spacing > 1) return write_spaced_blocks(outputs, out);
     const Expr rest = graph_.make(Op::mod, graph_.max(graph_.sub(axis.end, axis.begin), 0), size);
     const Expr split = graph_.bounded(graph_.sub(axis.end, rest), {0, axis.extent});
     cover(axis.begin, split, size);
     if (!rest->is(0)) cover(split, axis.end, 1);
+  }
+
+  /// Their axis has whole groups of blocks.
+  void write_spaced_blocks(const std::vector<Output>& outputs, Block& out) {
+    const Axis& axis = task_.axes[outputs[0].size()];
+    const int spacing = plan_.spacing, group = plan_.block[outputs[0].size()] * spacing;
+    Loop groups{Loop::Kind::lanes, graph_.new_index({0, axis.extent - group}), axis.begin, axis.end, group};
+    Loop blocks{Loop::Kind::lanes, graph_.new_index({0, spacing - 1}), graph_.constant(0), graph_.constant(spacing)};
+    std::vector<Output> longer;
+    for (int step = 0; step < group; step += spacing)
+      longer.emplace_back(outputs[0]).push_back(graph_.add(graph_.add(groups.index, blocks.index), step));
+    write_blocks(longer, blocks.body);
+    groups.body.emplace_back(std::move(blocks));
+    out.emplace_back(std::move(groups));
   }
 
   /// A copy of some statements, for one output.
