@@ -22,7 +22,7 @@ typedef uint64_t unsigned_sf_i64;
    opaque stays where it is, since LLVM would else keep all its operands until its first use. */
 #ifdef SF_CORTEX_M
 #define SF_ASIDE(value) ({ __asm__ volatile(""); value; })
-#define SF_OPAQUE_SCALAR(value) (sizeof(value) == 8 ? sf_pinned_pair(value) : sf_pinned(value))
+#define SF_OPAQUE_SCALAR(value) (sizeof(value) == 8 ? sf_used_here(value) : sf_pinned(value))
 #else
 #define SF_ASIDE(value) (value)
 #define SF_OPAQUE_SCALAR(value) SF_OPAQUE(value, "+r")

@@ -20,6 +20,10 @@ SF_INLINE sf_i64 sf_pinned_pair(sf_i64 value) {
   __asm__ volatile("" : "+r"(low), "+r"(high));
   return (uint64_t)high << 32 | low;
 }
+SF_INLINE sf_i64 sf_used_here(sf_i64 value) {
+  __asm__ volatile("" : : "r"((sf_i32)value), "r"((sf_i32)(value >> 32)));
+  return value;
+}
 
 /* Two codes in one register. Only `ldr` may be unaligned, so LLVM must not make `ldrd` of two. */
 typedef int32_t sf_i16x2 __attribute__((aligned(2)));

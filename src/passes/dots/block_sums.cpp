@@ -15,9 +15,9 @@ using namespace loops;
 /// Offsets that differ by a constant then share the rest, and equal ones are one node.
 Expr with_constant_last(Graph& graph, Expr offset) {
   analysis::Affine form = analysis::decompose(graph, offset, by_trip | by_lane);
-  const bool is_sum = form.base->op == Op::add && form.base->inputs[1]->constant();
-  const std::int64_t constant = (is_sum ? form.base->inputs[1] : form.base)->constant().value_or(0);
-  form.base = graph.sub(form.base, constant);
+  analysis::Affine rest = analysis::decompose(graph, form.base, Rewriter::everywhere);
+  const Expr constant = std::exchange(rest.base, graph.constant(0));
+  form.base = rest.sum(graph);
   return graph.add(form.sum(graph), constant);
 }
 

@@ -155,9 +155,12 @@ class Traversal {
     const int spacing = plan_.spacing, group = plan_.block[outputs[0].size()] * spacing;
     Loop groups{Loop::Kind::lanes, graph_.new_index({0, axis.extent - group}), axis.begin, axis.end, group};
     Loop blocks{Loop::Kind::lanes, graph_.new_index({0, spacing - 1}), graph_.constant(0), graph_.constant(spacing)};
+    // LLVM would give each load of a vector a pointer of its own, and run out of registers.
+    Expr first = graph_.add(groups.index, blocks.index);
+    if (function_.target.has(predicates)) first = graph_.make(Op::opaque, first);
     std::vector<Output> longer;
     for (int step = 0; step < group; step += spacing)
-      longer.emplace_back(outputs[0]).push_back(graph_.add(graph_.add(groups.index, blocks.index), step));
+      longer.emplace_back(outputs[0]).push_back(graph_.add(first, step));
     write_blocks(longer, blocks.body);
     groups.body.emplace_back(std::move(blocks));
     out.emplace_back(std::move(groups));
