@@ -19,7 +19,8 @@ std::string for_its_linker(llvm::StringRef bytes) {
   const auto object = checked(llvm::object::ObjectFile::createObjectFile({bytes, "member"}));
   if (object->getBytesInAddress() == 8) return bytes.str();
   ConfigManager config;
-  check(config.Common.ToRemove.addMatcher(NameOrPattern::create(".note.GNU-stack", MatchStyle::Literal, nullptr)));
+  check(config.Common.ToRemove.addMatcher(
+      NameOrPattern::create(".note.GNU-stack", MatchStyle::Literal, nullptr)));
   std::string edited;
   llvm::raw_string_ostream out(edited);
   check(executeObjcopyOnBinary(config, *object, out));

@@ -79,7 +79,8 @@ void optimise(llvm::Module& module, llvm::TargetMachine& machine) {
   tuning.LoopUnrolling = false;
   // The passes have put each sum's terms in the order that spares registers.
   llvm::PassInstrumentationCallbacks callbacks;
-  callbacks.registerShouldRunOptionalPassCallback([](llvm::StringRef pass, const llvm::Any&) { return pass != "ReassociatePass"; });
+  callbacks.registerShouldRunOptionalPassCallback(
+      [](llvm::StringRef pass, const llvm::Any&) { return pass != "ReassociatePass"; });
   llvm::PassBuilder builder(&machine, tuning, std::nullopt, &callbacks);
   builder.registerModuleAnalyses(modules);
   builder.registerFunctionAnalyses(functions);

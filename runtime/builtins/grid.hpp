@@ -58,7 +58,8 @@ static inline int run_programs(const Versions& code, sf_context& cx, ProgramRang
       }
     }
     const int64_t x = cx.program[0];
-    const int status = run_row(code, cx, sf_int_minimum(x + programs.stop - programs.next, programs.width));
+    const int status =
+        run_row(code, cx, sf_int_minimum(x + programs.stop - programs.next, programs.width));
     programs.next += cx.program[0] - x;
     if (status != SF_DONE) return status;
   }

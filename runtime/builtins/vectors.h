@@ -21,7 +21,11 @@ typedef uint64_t unsigned_sf_i64;
 /* On Cortex-M a rare choice stays a branch, which is shorter than a conditional move. What is
    opaque stays where it is, since LLVM would else keep all its operands until its first use. */
 #ifdef SF_CORTEX_M
-#define SF_ASIDE(value) ({ __asm__ volatile(""); value; })
+#define SF_ASIDE(value)   \
+  ({                      \
+    __asm__ volatile(""); \
+    value;                \
+  })
 #define SF_OPAQUE_SCALAR(value) (sizeof(value) == 8 ? sf_used_here(value) : sf_pinned(value))
 #else
 #define SF_ASIDE(value) (value)

@@ -220,7 +220,9 @@ class FunctionWriter {
   }
 
   void write(const Count& count) {
-    const std::string tally = count.is_direct ? fmt::format("cx->events.{}", to_string(count.event)) : tallies_.at(tally_of(count)), amount = name(count.amount);
+    const std::string tally = count.is_direct ? fmt::format("cx->events.{}", to_string(count.event))
+                                              : tallies_.at(tally_of(count)),
+                      amount = name(count.amount);
     const bool is_masked = !count.mask->is(1);
     if (!count.amount->is_vector()) {
       out_.line("{} += {} * ({}{});", tally, count.weight, amount,

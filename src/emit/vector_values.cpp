@@ -29,7 +29,8 @@ constexpr Type pair_of_codes{Element::i16, 2};
 
 bool multiplies_halves(Expr dot) {
   const auto& [total, a, b] = dot->inputs;
-  return (a->op == Op::half || b->op == Op::half) && element_for(a->range.hull(b->range)) == Element::i16;
+  return (a->op == Op::half || b->op == Op::half) &&
+         element_for(a->range.hull(b->range)) == Element::i16;
 }
 
 /// Over the operands {0} to {2}, the working type {3}, the last operand's lanes {4}, and the
@@ -96,7 +97,8 @@ std::string_view pattern(Expr node, Type type) {
     case Op::clamped_sub:
       return type == pair_of_codes ? "SF_PAIR_SUB({0}, {1})" : "SF_CLAMPED_SUB({0}, {1})";
     case Op::dot_add:
-      return multiplies_halves(node) ? "SF_HALVES_DOT_ADD({0}, {1}, {2})" : "SF_DOT_ADD_{4}({0}, {1}, {2})";
+      return multiplies_halves(node) ? "SF_HALVES_DOT_ADD({0}, {1}, {2})"
+                                     : "SF_DOT_ADD_{4}({0}, {1}, {2})";
     case Op::narrow_dot_add: return "SF_NARROW_DOT_ADD_{4}({0}, {1}, {2})";
     case Op::pair: return "SF_PAIR({0}, {1})";
     case Op::half: return "SF_HALF({0}, {1})";

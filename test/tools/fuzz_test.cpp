@@ -86,10 +86,12 @@ BOOST_AUTO_TEST_CASE(a_difference_names_its_element_or_counter) {
   test::Codes right{1, 2, 3}, wrong{1, 5, 7};
   const std::array<ir::RawArgument, 1> expected{{{right.data(), 3}}}, got{{{wrong.data(), 3}}};
   const sf::Counters plain, eventful{.underflow = 4};
-  BOOST_TEST(runtime::first_difference(kernel, {plain, {}, expected}, {plain, {}, got}, "jit").value() ==
-             "the code of x[1] is 5 on jit, and 2 on interp");
-  BOOST_TEST(runtime::first_difference(kernel, {plain, {}, got}, {eventful, {}, got}, "jit").value() ==
-             "the counter 'underflow' is 4 on jit, and 0 on interp");
+  BOOST_TEST(
+      runtime::first_difference(kernel, {plain, {}, expected}, {plain, {}, got}, "jit").value() ==
+      "the code of x[1] is 5 on jit, and 2 on interp");
+  BOOST_TEST(
+      runtime::first_difference(kernel, {plain, {}, got}, {eventful, {}, got}, "jit").value() ==
+      "the counter 'underflow' is 4 on jit, and 0 on interp");
 }
 
 BOOST_AUTO_TEST_SUITE_END()

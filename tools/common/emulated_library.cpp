@@ -138,7 +138,8 @@ std::vector<EmulatedLibrary::Reply> EmulatedLibrary::run(std::span<const Call> c
   // If this process is killed as hung, its emulator goes too.
   run_in(folder_, fmt::format("setpriv --pdeathsig KILL sh run {} firmware", core_));
 
-  const std::string written = files::read_input(folder_ / "replies", requests.size() + calls.size() * sizeof(ReplyHead));
+  const std::string written =
+      files::read_input(folder_ / "replies", requests.size() + calls.size() * sizeof(ReplyHead));
   std::span rest = std::as_bytes(std::span(written));
   std::vector<Reply> replies;
   for (const Image& image : images) {

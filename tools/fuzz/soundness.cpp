@@ -87,7 +87,9 @@ class SoundnessCheck {
       for (const domains::ExactTally& tally : run.tallies())
         count += tally.count(ir::bit_of(event));
     }
-    const auto difference = runtime::first_difference(kernel_, runtime::aftermath_of(kernel_, expected, oracle.arguments()), runtime::aftermath_of(kernel_, outcome, arguments), "the reports' walker");
+    const auto difference = runtime::first_difference(
+        kernel_, runtime::aftermath_of(kernel_, expected, oracle.arguments()),
+        runtime::aftermath_of(kernel_, outcome, arguments), "the reports' walker");
     if (difference) return *difference;
     if (std::string breach = first_breach(kernel_, proof_, run, false); !breach.empty())
       return breach;

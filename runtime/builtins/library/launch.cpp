@@ -177,10 +177,11 @@ sfjit_aot_status run(const sf_library_kernel& kernel, const int64_t* grid, sf_ar
 }
 
 void add(const sfjit_aot_counters& more, sfjit_aot_counters& sum) {
-  sum = {sum.programs + more.programs,   sum.lane_ops + more.lane_ops,   sum.macs + more.macs,
-         sum.loads + more.loads,         sum.stores + more.stores,       sum.barriers + more.barriers,
-         sum.saturated + more.saturated, sum.underflow + more.underflow, sum.div0 + more.div0,
-         sum.invalid + more.invalid};
+  sum = {sum.programs + more.programs,   sum.lane_ops + more.lane_ops,
+         sum.macs + more.macs,           sum.loads + more.loads,
+         sum.stores + more.stores,       sum.barriers + more.barriers,
+         sum.saturated + more.saturated, sum.underflow + more.underflow,
+         sum.div0 + more.div0,           sum.invalid + more.invalid};
   sum.cycles = cycles_of(sum);
 }
 

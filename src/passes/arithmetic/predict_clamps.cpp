@@ -29,7 +29,8 @@ bool is_ceiling(Expr node) { return node->op == Op::min && node->inputs[1]->is(s
 
 class Predictor {
  public:
-  explicit Predictor(Function& function) : graph_(function.graph), is_in_order_(!function.target.has(out_of_order)) {}
+  explicit Predictor(Function& function)
+      : graph_(function.graph), is_in_order_(!function.target.has(out_of_order)) {}
 
   void run(Block& block) {
     Rewriter(graph_, by_data, std::bind_front(&Predictor::predict, this))(block);
@@ -38,7 +39,8 @@ class Predictor {
         return void(out.emplace_back(count));
       const auto quick = quick_tests_.find(count.amount);
       const bool is_exact = quick == quick_tests_.end();
-      const Count once{count.event, is_exact ? graph_.truth(true) : count.amount, count.mask, count.weight, /*is_direct=*/is_in_order_};
+      const Count once{count.event, is_exact ? graph_.truth(true) : count.amount, count.mask,
+                       count.weight, /*is_direct=*/is_in_order_};
       out.emplace_back(If{is_exact ? count.amount : quick->second, {once}, {}, /*is_rare=*/true});
     });
   }
@@ -65,7 +67,9 @@ class Predictor {
       return node->inputs[0]->op == Op::max ? nullptr : branch(node, {a, graph_.lt(b, a)}, b);
     const auto [exact, is_below] = clamps_.at(a);
     const Expr is_beyond = graph_.either(is_below, graph_.lt(b, exact));
-    if (!is_in_order_) return branch(node, {exact, is_beyond}, graph_.select(graph_.is_negative(exact), graph_.negate(b), b));
+    if (!is_in_order_)
+      return branch(node, {exact, is_beyond},
+                    graph_.select(graph_.is_negative(exact), graph_.negate(b), b));
     quick_tests_[is_beyond] = is_near_full_scale(exact);
     return branch(node, {exact, is_beyond}, graph_.min(graph_.max(exact, -sf::max_code), b));
   }
@@ -78,8 +82,10 @@ class Predictor {
   }
 
   Expr branch(Expr node, const Clamp& clamp, Expr limit) {
-    const Expr test = quick_tests_.contains(clamp.is_beyond) ? quick_tests_.at(clamp.is_beyond) : clamp.is_beyond;
-    const Expr value = graph_.bounded(graph_.make(Op::select_rarely, test, limit, clamp.exact), node->range);
+    const Expr test =
+        quick_tests_.contains(clamp.is_beyond) ? quick_tests_.at(clamp.is_beyond) : clamp.is_beyond;
+    const Expr value =
+        graph_.bounded(graph_.make(Op::select_rarely, test, limit, clamp.exact), node->range);
     clamps_[value] = clamp;
     return value;
   }
@@ -87,7 +93,7 @@ class Predictor {
   Graph& graph_;
   const bool is_in_order_;
   std::unordered_map<Expr, Expr> quick_tests_;  // that hold whenever an `is_beyond` does
-  std::unordered_map<Expr, Clamp> clamps_;  // by what stands for each now
+  std::unordered_map<Expr, Clamp> clamps_;      // by what stands for each now
 };
 
 }  // namespace

@@ -351,7 +351,8 @@ class Expander {
 
   /// A sum that is kept in 64 bits needs no stretches.
   void expand_as_dots(Block& out) {
-    dots::Task task{outputs_, static_cast<int>(outputs_.size()), contraction_.sums, epilogue_.body, repeats_.programs != 0 || repeats_.trips};
+    dots::Task task{outputs_, static_cast<int>(outputs_.size()), contraction_.sums, epilogue_.body,
+                    repeats_.programs != 0 || repeats_.trips};
     in_outputs_(task.epilogue);
     Expr has_terms = graph_.truth(true);
     for (const auto& [index, count] : contraction_.axes) {

@@ -25,7 +25,8 @@ class SumWriter {
  public:
   SumWriter(Function& function, const Task& task, const Plan& plan,
             std::span<const std::vector<Expr>> outputs)
-      : function_(function), graph_(function.graph),
+      : function_(function),
+        graph_(function.graph),
         task_(task),
         plan_(plan),
         outputs_(outputs),
@@ -38,7 +39,8 @@ class SumWriter {
       if (std::ranges::count(plan.run, axis) == 0) outer_axes_.push_back(axis);
     }
     for (const int axis : plan.run) length_ = graph_.mul(length_, task.axes[axis].end);
-    for (Term& term : terms_) term.is_subtracted ^= is_negated(term, term.a) != is_negated(term, term.b);
+    for (Term& term : terms_)
+      term.is_subtracted ^= is_negated(term, term.a) != is_negated(term, term.b);
     for (std::size_t output = 0; output < outputs.size(); ++output) {
       for (const Term& term : terms_)
         accumulators_.try_emplace(key_of(output, term), start(term.sum));
@@ -50,7 +52,8 @@ class SumWriter {
     sum_from(0, scope);
     // Each sum is finished before the first epilogue, whose branches LLVM would sink it past.
     for (auto& [range, value] : std::views::values(accumulators_)) {
-      if (outputs_.size() > 1 && !plan_.hands_over && !value->is_leaf()) value = graph_.make(Op::opaque, value);
+      if (outputs_.size() > 1 && !plan_.hands_over && !value->is_leaf())
+        value = graph_.make(Op::opaque, value);
     }
     std::vector<Expr> results;
     for (std::size_t output = 0; output < outputs_.size(); ++output) {
@@ -84,7 +87,8 @@ class SumWriter {
 
   /// There codes lose their -32768s by a saturating negation, whose sign goes to the sum.
   bool is_negated(const Term& term, Expr factor) const {
-    return factor && takes_halves(term) && canonicalizes(factor) && element_for(without_floor(factor)->range) == Element::i16;
+    return factor && takes_halves(term) && canonicalizes(factor) &&
+           element_for(without_floor(factor)->range) == Element::i16;
   }
   static Expr without_floor(Expr factor) {
     while (factor->op == Op::bounded) factor = factor->inputs[0];
@@ -104,7 +108,7 @@ class SumWriter {
     }
     if (plan_.method == Method::lanes)
       return {range_of(std::min(element_for(sum.result->range), Element::i32)), graph_.constant(0)};
-    return {is_narrow(sum, number, terms_) ? range_of(Element::i32) : Interval{},
+    return {registers_for(sum, number, terms_) == 1 ? range_of(Element::i32) : Interval{},
             graph_.constant(0)};
   }
 
@@ -117,8 +121,8 @@ class SumWriter {
     Expr total = graph_.sub(part(false), part(true));
     if (const Expr floor = contractions::floor_of(sum)) total = graph_.max(total, floor);
     const bool is_tested = plan_.is_bounded && element_for(sum.result->range) == Element::i64;
-    return graph_.bounded(total,
-                          is_tested ? sum.result->range.meet(contractions::narrow_sum) : sum.result->range);
+    return graph_.bounded(
+        total, is_tested ? sum.result->range.meet(contractions::narrow_sum) : sum.result->range);
   }
 
   /// The multiply-adds from an outer axis inwards, or more than are ever unrolled.
@@ -220,7 +224,9 @@ class SumWriter {
       for (const Term& term : terms_) {
         const auto factor = [&](Expr own) {
           if (!own) return graph_.constant(1);
-          const Expr read = lanes == 1 && takes_halves(term) && (!mask || mask->is(1)) ? plain_read_in(function_, own) : nullptr;
+          const Expr read = lanes == 1 && takes_halves(term) && (!mask || mask->is(1))
+                                ? plain_read_in(function_, own)
+                                : nullptr;
           const Expr half = read ? half_of_pair(read, output, first, scope) : nullptr;
           if (is_negated(term, own)) return negated(half ? half : value(without_floor(own)));
           return half && !canonicalizes(own) ? half : value(own);
@@ -245,10 +251,14 @@ class SumWriter {
   }
 
   Expr negated(Expr codes) {
-    const auto saturated = [&](Expr pair) { return graph_.make(Op::clamped_sub, graph_.constant(0, pair->type), pair); };
+    const auto saturated = [&](Expr pair) {
+      return graph_.make(Op::clamped_sub, graph_.constant(0, pair->type), pair);
+    };
     if (codes->is_vector()) return saturated(codes);
-    if (codes->op == Op::half) return graph_.make(Op::half, saturated(codes->inputs[0]), codes->inputs[1]);
-    return graph_.make(Op::half, saturated(graph_.make(Op::pair, codes, graph_.constant(0))), graph_.constant(0));
+    if (codes->op == Op::half)
+      return graph_.make(Op::half, saturated(codes->inputs[0]), codes->inputs[1]);
+    return graph_.make(Op::half, saturated(graph_.make(Op::pair, codes, graph_.constant(0))),
+                       graph_.constant(0));
   }
 
   /// A read, from the word that it shares with another output's. Null if there is none.
@@ -260,11 +270,14 @@ class SumWriter {
     };
     const Expr own = offset_for(output);
     for (const int lane : {1, 0}) {
-      const Load pair{{access_of(read).memory, with_constant_last(graph_, graph_.sub(own, lane)), graph_.truth(true)}};
+      const Load pair{{access_of(read).memory, with_constant_last(graph_, graph_.sub(own, lane)),
+                       graph_.truth(true)}};
       bool is_shared = scope.loaded.contains({pair.memory, pair.offset, pair.mask, nullptr, 2});
       const Expr next = with_constant_last(graph_, graph_.add(own, 1));
-      for (std::size_t later = output + 1; lane == 0 && later < outputs_.size(); ++later) is_shared |= offset_for(later) == next;
-      if (is_shared) return graph_.make(Op::half, loaded(pair, 2, read->range, scope), graph_.constant(lane));
+      for (std::size_t later = output + 1; lane == 0 && later < outputs_.size(); ++later)
+        is_shared |= offset_for(later) == next;
+      if (is_shared)
+        return graph_.make(Op::half, loaded(pair, 2, read->range, scope), graph_.constant(lane));
     }
     return nullptr;
   }
@@ -295,7 +308,7 @@ class SumWriter {
                      // A dead lane loads as 0, whatever is known of the live ones.
                      if (node->op == Op::bounded && follows_run(node) && (mask || lanes == 2))
                        return a;
-                     
+
                      return widening(graph_, lanes)(node, operands);
                    });
     name_indices(value, output, first);

@@ -47,7 +47,9 @@ Block hand_over(Function& function, Task& task, std::span<const Expr> values) {
   for (const Expr value : values) {
     const MemoryId tile = function.new_tile(size, value->range);
     task.epilogue.emplace_back(function.store(tile, position, value));
-    const Load load{{tile, position, graph.truth(true)}, graph.new_variable({}, value->range, by_lane), graph.constant(0)};
+    const Load load{{tile, position, graph.truth(true)},
+                    graph.new_variable({}, value->range, by_lane),
+                    graph.constant(0)};
     from_tiles.replace(value, load.result);
     rest.emplace_back(load);
   }

@@ -94,8 +94,15 @@ bool serves_dots(Function& function, const Space& space, Expr value, std::span<c
   return serves;
 }
 
+bool divides(const Space& space, Expr value) {
+  return std::ranges::any_of(nodes_under({&value, 1}, by_trip), [&](Expr node) {
+    return (node->op == Op::floordiv || node->op == Op::mod) && !node->inputs[1]->constant() &&
+           space.axes_of(node) != 0;
+  });
+}
+
 double cost_of_use(Function& function, const Space& space, Expr value, std::optional<int> along) {
-  constexpr double division = 8, gather = 3;
+  constexpr double division = 12, gather = 3;
   double cost = 0;
   std::unordered_set<Expr> seen;
   for (std::vector pending{value}; !pending.empty();) {

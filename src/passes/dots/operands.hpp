@@ -18,7 +18,11 @@ bool canonicalizes(Expr value);
 /// The read of codes that a value is, or canonicalizes, if that has no mask. Or null.
 Expr plain_read_in(const loops::Function& function, Expr value);
 /// The output axis along which such a read takes adjacent codes, if there is one.
-contractions::AxisSet adjacent_axes(loops::Function& function, const contractions::Space& space, Expr value);
+contractions::AxisSet adjacent_axes(loops::Function& function, const contractions::Space& space,
+                                    Expr value);
+
+/// Whether it, or an offset in it, takes a division at each point. No vector has one.
+bool divides(const contractions::Space& space, Expr value);
 
 /// The instructions that give one register of it. That has lanes along an axis, if one is given.
 double cost_of_use(loops::Function& function, const contractions::Space& space, Expr value,

@@ -24,14 +24,15 @@ Plan plain_plan(Graph& graph, const Task& task) {
   return plan;
 }
 
-bool is_narrow(const Contraction::Sum& sum, int number, std::span<const Term> terms) {
+std::ptrdiff_t registers_for(const Contraction::Sum& sum, int number, std::span<const Term> terms) {
   const auto has = [&](bool is_subtracted) {
     return std::ranges::any_of(terms, [&](const Term& term) {
       return term.sum == number && term.is_subtracted == is_subtracted;
     });
   };
   const Interval& range = sum.result->range;
-  return !(has(true) && has(false)) && element_for(has(true) ? -range : range) <= Element::i32;
+  if (has(true) && has(false)) return 4;
+  return element_for(has(true) ? -range : range) <= Element::i32 ? 1 : 2;
 }
 
 double points_of(const Space& space, AxisSet axes) {

@@ -25,7 +25,6 @@ struct Term : contractions::Product {
   int sum;
 };
 
-
 struct Plan {
   struct Operand {
     Expr value;
@@ -59,8 +58,9 @@ std::vector<Term> terms_of(loops::Graph& graph, const Task& task, bool is_narrow
 /// The smallest code: a loop for each axis.
 Plan plain_plan(loops::Graph& graph, const Task& task);
 
-/// Whether a sum takes one accumulator of 32 bits. Any other takes one of 64 for each sign.
-bool is_narrow(const loops::Contraction::Sum& sum, int number, std::span<const Term> terms);
+/// A sum takes one accumulator of 32 bits, or else one of 64 for each sign.
+std::ptrdiff_t registers_for(const loops::Contraction::Sum& sum, int number,
+                             std::span<const Term> terms);
 
 /// As a real, since an int may not hold it.
 double points_of(const contractions::Space& space, contractions::AxisSet axes);

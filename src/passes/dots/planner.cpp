@@ -46,7 +46,8 @@ Planner::Planner(Function& function, const Space& space, const Task& task)
   const auto is_of_codes = [](const Contraction::Sum& sum) {
     return element_for(sum.result->range) == Element::i16;
   };
-  if (function.target.has(predicates) && task.outputs > 0) handed_over_ = std::ssize(handed_over(task));
+  if (function.target.has(predicates) && task.outputs > 0)
+    handed_over_ = std::ssize(handed_over(task));
   lanes_ = function.target.lanes / (std::ranges::all_of(task.sums, is_of_codes) ? 1 : 2);
 }
 
@@ -83,7 +84,8 @@ std::optional<Plan> Planner::in_narrow_lanes() {
     if (fits_32_bits(task_.sums[term.sum])) continue;
     const Expr weight = weight_in(term);
     if (!weight) return std::nullopt;
-    measuring += (each_measure + points_of(space_, space_.axes_of(weight))) * (lasting(weight)->is(0) ? 1 : 1 / likely_runs);
+    measuring += (each_measure + points_of(space_, space_.axes_of(weight))) *
+                 (lasting(weight)->is(0) ? 1 : 1 / likely_runs);
   }
   std::optional<Plan> best;
   try_lanes(/*is_bounded=*/true, best);
@@ -110,7 +112,8 @@ Expr Planner::fits_narrow_lanes(Block& out) {
     if (fits_32_bits(task_.sums[term.sum])) continue;
     const Expr weight = weight_in(term), other = weight == term.a ? term.b : term.a;
     Block work;
-    const Expr zero = graph_.constant(0), found = Staging(function_, space_, weight).peak(/*is_filled=*/false, work);
+    const Expr zero = graph_.constant(0),
+               found = Staging(function_, space_, weight).peak(/*is_filled=*/false, work);
     const MemoryId kept = function_.new_tile(1, found->range);
     work.emplace_back(function_.store(kept, zero, found));
     append_once(function_, lasting(weight), kept, std::move(work), out);
@@ -195,14 +198,19 @@ const KnownOperand* Planner::known(Expr value) {
 
 Planner::Operand Planner::options_for(Expr value, const Plan& plan, std::optional<int> along) {
   Operand operand{value, space_.axes_of(value), !lasting(value)->is(0), {}};
-  const auto adjacent = [&](Expr each) { const bool gains = plan.method == Method::scalars ? task_.sums[0].op == Op::add : plan.method == Method::dots && (operand.axes & set_of(plan.run)) != 0;
-    return gains ? adjacent_axes(function_, space_, each) : 0; };
+  const auto adjacent = [&](Expr each) {
+    const bool gains = plan.method == Method::scalars
+                           ? task_.sums[0].op == Op::add
+                           : plan.method == Method::dots && (operand.axes & set_of(plan.run)) != 0;
+    return gains ? adjacent_axes(function_, space_, each) : 0;
+  };
   const bool takes_dots = plan.method == Method::dots && (operand.axes & set_of(plan.run)) != 0;
   const auto serves = [&](Expr each) {
     return !takes_dots || serves_dots(function_, space_, each, plan.run);
   };
   if (serves(value))
-    operand.options.push_back({Supply::in_place, cost_of_use(function_, space_, value, along), adjacent(value)});
+    operand.options.push_back(
+        {Supply::in_place, cost_of_use(function_, space_, value, along), adjacent(value)});
   if (!is_copyable(value)) return operand;
   if (takes_dots && (set_of(plan.run) & ~operand.axes) == 0 && known(value))
     operand.options.push_back({Supply::table, 1});
@@ -215,12 +223,14 @@ Planner::Operand Planner::options_for(Expr value, const Plan& plan, std::optiona
     if (!serves(copy.read())) continue;
     // A copy's masks mostly fall to its edges, and short rows waste its lanes or its loops.
     constexpr double storing = 3, mostly = 0.8;
-    const int lanes = copy.is_contiguous() ? function_.target.dot_lanes() : function_.target.lanes;
+    const int lanes = divides(space_, value) ? 1
+                      : copy.is_contiguous() ? function_.target.dot_lanes()
+                                             : function_.target.lanes;
     const double row = std::min<double>(static_cast<double>(copy.row()), lanes);
     const double each = mostly * (cost_of_use(function_, space_, value) + storing) +
                         each_trip / static_cast<double>(copy.row());
-    operand.options.push_back({supply, cost_of_use(function_, space_, copy.read(), along), adjacent(copy.read()), copy,
-                               each / std::sqrt(row * lanes)});
+    operand.options.push_back({supply, cost_of_use(function_, space_, copy.read(), along),
+                               adjacent(copy.read()), copy, each / std::sqrt(row * lanes)});
   }
   return operand;
 }
@@ -254,9 +264,11 @@ void Planner::try_all(Plan plan, std::optional<int> along, std::optional<Plan>& 
 
 /// A block along one axis, in which its groups leave no rest.
 bool Planner::may_space(const Plan& plan) const {
-  const auto axis = static_cast<int>(std::ranges::max_element(plan.block) - plan.block.begin()), size = plan.block[axis];
-  return plan.method == Method::dots && size > 1 && size == plan.block_size() && space_[axis].is_fixed() &&
-         space_[axis].extent % plan.chunk[axis] == 0 && plan.chunk[axis] % (size * plan.spacing) == 0;
+  const auto axis = static_cast<int>(std::ranges::max_element(plan.block) - plan.block.begin()),
+             size = plan.block[axis];
+  return plan.method == Method::dots && size > 1 && size == plan.block_size() &&
+         space_[axis].is_fixed() && space_[axis].extent % plan.chunk[axis] == 0 &&
+         plan.chunk[axis] % (size * plan.spacing) == 0;
 }
 
 /// The share of a block's loads that is left, of an operand that is adjacent along its axis.
@@ -266,7 +278,9 @@ double Planner::share_of_loads(const Plan& plan, int axis) const {
   if (plan.spacing == 1) return 1;
   const double each_step = size * static_cast<double>(plan.terms.size());
   const double all = std::ceil(points_of(space_, set_of(plan.run)) / plan.spacing);
-  const double steps = all * each_step <= plan.most_unrolled ? all : std::max(std::floor(plan.most_unrolled / 2.0 / each_step), 1.0);
+  const double steps = all * each_step <= plan.most_unrolled
+                           ? all
+                           : std::max(std::floor(plan.most_unrolled / 2.0 / each_step), 1.0);
   return (steps + size - 1) / (steps * size);
 }
 
@@ -296,8 +310,10 @@ double Planner::blocks_of(const Plan& plan, std::optional<int> along) const {
 /// For each output.
 double Planner::epilogue_cost(const Plan& plan, bool hands_over) const {
   if (!hands_over) return epilogue_cost_;
-  const double row = std::ranges::max(plan.chunk), vectors = std::ceil(row / (function_.target.lanes / 2.0));
-  return 2 * static_cast<double>(handed_over_) + (vectors * (epilogue_cost_ + 1) + 2 * each_trip) / row;
+  const double row = std::ranges::max(plan.chunk),
+               vectors = std::ceil(row / (function_.target.lanes / 2.0));
+  return 2 * static_cast<double>(handed_over_) +
+         (vectors * (epilogue_cost_ + 1) + 2 * each_trip) / row;
 }
 
 /// Of one block: all but its operands.
@@ -310,12 +326,14 @@ double Planner::overhead_of(const Plan& plan, std::span<const Operand> operands)
   const double each_term = task_.sums[0].op != Op::add && !is_vector ? 3
                            : plan.method == Method::lanes            ? 1.5
                                                                      : 1;
-  double cost = steps * each_step * each_term + plan.block_size() * epilogue_cost(plan, plan.hands_over) + each_trip;
+  double cost = steps * each_step * each_term +
+                plan.block_size() * epilogue_cost(plan, plan.hands_over) + each_trip;
   if (plan.spacing > 1) cost += 2 * each_trip / plan.spacing;
 
   const double runs = points_of(space_, space_.summed_axes() & ~set_of(plan.run));
   // Each load of a run's last vector takes a mask.
-  if (plan.method == Method::dots && function_.target.has(predicates) && std::fmod(points_of(space_, set_of(plan.run)), function_.target.lanes) != 0)
+  if (plan.method == Method::dots && function_.target.has(predicates) &&
+      std::fmod(points_of(space_, set_of(plan.run)), function_.target.lanes) != 0)
     cost += runs * (plan.block_size() + 2);
   if (plan.method == Method::reduction) return cost + (steps + 3 * runs) * each_trip;
   if (!is_unrolled) {
@@ -330,7 +348,7 @@ double Planner::overhead_of(const Plan& plan, std::span<const Operand> operands)
   const bool has_vectors = plan.method == Method::dots && function_.target.has(predicates);
   std::ptrdiff_t registers = std::ssize(operands) * (has_vectors ? 1 : 2) + (is_unrolled ? 0 : 1);
   for (int sum = 0; sum < std::ssize(task_.sums); ++sum)
-    registers += plan.block_size() * (is_narrow(task_.sums[sum], sum, plan.terms) ? 1L : 2L);
+    registers += plan.block_size() * registers_for(task_.sums[sum], sum, plan.terms);
   if (std::ranges::count(plan.block, 2) == 2 && !has_vectors) ++registers;
   if (plan.spacing > 1 && !has_vectors) registers += plan.block_size() - 1;
   constexpr std::ptrdiff_t scalar_registers = 14;
@@ -346,7 +364,9 @@ bool Planner::complete(Plan& plan, std::span<const Operand> operands, std::optio
 
   plan.operands.clear();
   plan.cost = blocks * overhead_of(plan, operands);
-  double scratch = plan.hands_over ? 4.0 * static_cast<double>(handed_over_) * plan.chunk[0] * plan.chunk[1] * plan.chunk[2] : 0;
+  double scratch = plan.hands_over ? 4.0 * static_cast<double>(handed_over_) * plan.chunk[0] *
+                                         plan.chunk[1] * plan.chunk[2]
+                                   : 0;
   if (scratch > largest_copy) return false;
   for (const auto& [value, axes, is_lasting, options] : operands) {
     // A copy is made within the loop over the last of its axes that is cut into chunks.
@@ -379,8 +399,11 @@ bool Planner::complete(Plan& plan, std::span<const Operand> operands, std::optio
     scratch += bytes(*chosen);
   }
   double chunks = 1;
-  for (int axis = 0; axis < space_.outputs(); ++axis)
+  for (int axis = 0; axis < space_.outputs(); ++axis) {
     chunks *= cdiv(space_[axis].extent, plan.chunk[axis]);
+    // A last chunk that is short leaves every loop along its axis with a count that is not known.
+    if (space_[axis].extent % plan.chunk[axis] != 0) plan.cost *= 1 + 1.0 / plan.chunk[axis];
+  }
   plan.cost = (plan.cost + chunks * each_copy) * (1 + scratch / dear_scratch);
   return true;
 }

@@ -61,7 +61,7 @@ class Planner {
   const Task& task_;
   double epilogue_cost_ = 0;
   std::ptrdiff_t handed_over_ = 0;  // the values, if the epilogue can run in vectors
-  int lanes_ = 1;  // that the sums leave room for in a vector
+  int lanes_ = 1;                   // that the sums leave room for in a vector
   std::unordered_map<Expr, std::optional<contractions::KnownOperand>> known_;
 };
 

@@ -38,12 +38,15 @@ class Traversal {
       block = &block->emplace_back(chunks[depth]).as<Loop>()->body;
     }
     if (plan_.method == Method::lanes)
-      return write_nest([&](const Output& lanes, Block& body) { write_block({lanes}, body); }, *block);
+      return write_nest([&](const Output& lanes, Block& body) { write_block({lanes}, body); },
+                        *block);
     const std::vector<Expr> handed = plan_.hands_over ? handed_over(task_) : std::vector<Expr>();
     if (handed.empty()) return write_blocks({{}}, *block);
     const Block rest = hand_over(function_, task_, handed);
     write_blocks({{}}, *block);
-    write_nest([&](const Output& lanes, Block& body) { append(body, for_output(lanes, rest, by_lane)); }, *block);
+    write_nest(
+        [&](const Output& lanes, Block& body) { append(body, for_output(lanes, rest, by_lane)); },
+        *block);
   }
 
  private:
@@ -117,7 +120,9 @@ class Traversal {
         copy = Staging(function_, chunk, operand.value, {run, /*repeats=*/true});
       Block work;
       copy.copy(work);
-      append_once(function_, task_.repeats ? is_lasting(function_, chunk, operand.value) : graph_.truth(false), copy.tile(), std::move(work), out);
+      append_once(function_,
+                  task_.repeats ? is_lasting(function_, chunk, operand.value) : graph_.truth(false),
+                  copy.tile(), std::move(work), out);
       replace(operand, copy.read());
     }
   }
@@ -153,8 +158,10 @@ class Traversal {
   void write_spaced_blocks(const std::vector<Output>& outputs, Block& out) {
     const Axis& axis = task_.axes[outputs[0].size()];
     const int spacing = plan_.spacing, group = plan_.block[outputs[0].size()] * spacing;
-    Loop groups{Loop::Kind::lanes, graph_.new_index({0, axis.extent - group}), axis.begin, axis.end, group};
-    Loop blocks{Loop::Kind::lanes, graph_.new_index({0, spacing - 1}), graph_.constant(0), graph_.constant(spacing)};
+    Loop groups{Loop::Kind::lanes, graph_.new_index({0, axis.extent - group}), axis.begin, axis.end,
+                group};
+    Loop blocks{Loop::Kind::lanes, graph_.new_index({0, spacing - 1}), graph_.constant(0),
+                graph_.constant(spacing)};
     // LLVM would give each load of a vector a pointer of its own, and run out of registers.
     Expr first = graph_.add(groups.index, blocks.index);
     if (function_.target.has(predicates)) first = graph_.make(Op::opaque, first);
@@ -169,7 +176,8 @@ class Traversal {
   /// A copy of some statements, for one output.
   Block for_output(const Output& output, const Block& statements, unsigned varies = 0) {
     Rewriter rewrite(graph_, by_trip);
-    for (int axis = 0; axis < task_.outputs; ++axis) rewrite.replace(task_.axes[axis].index, output[axis]);
+    for (int axis = 0; axis < task_.outputs; ++axis)
+      rewrite.replace(task_.axes[axis].index, output[axis]);
     Block copy = clone(function_, statements, varies);
     rewrite(copy);
     return copy;

@@ -14,13 +14,15 @@ using namespace loops;
 /// guard that fails first takes back those of the programs that are left.
 Block charge_for_row(Function& function, Block& guards) {
   Graph& graph = function.graph;
-  const Expr program = function.program(0), stop = graph.input(Op::row, 1, program->range + Interval::of(1));
+  const Expr program = function.program(0),
+             stop = graph.input(Op::row, 1, program->range + Interval::of(1));
   Block charges, refunds;
   if (function.version == Version::checked) return charges;
   std::erase_if(function.body, [&](const Statement& statement) {
     const Charge* const charge = statement.as<Charge>();
     if (!charge || !charge->times->is(1)) return false;
-    charges.emplace_back(Charge{charge->each, graph.sub(stop, graph.input(Op::row, 0, program->range))});
+    charges.emplace_back(
+        Charge{charge->each, graph.sub(stop, graph.input(Op::row, 0, program->range))});
     refunds.emplace_back(Charge{charge->each, graph.sub(program, stop)});
     return true;
   });
@@ -62,7 +64,9 @@ void add_guards(Function& function) {
   Loop programs{Loop::Kind::programs, program};
   programs.body.emplace_back(Poll{});
   guard(programs.body, for_program);
-  const Block charges = groups.empty() && !function.target.has(out_of_order) ? charge_for_row(function, programs.body) : Block();
+  const Block charges = groups.empty() && !function.target.has(out_of_order)
+                            ? charge_for_row(function, programs.body)
+                            : Block();
   append(programs.body, std::exchange(function.body, {}));
   guard(function.body, std::exchange(function.argument_assumptions, {}));
   guard(function.body, for_row);

@@ -89,7 +89,8 @@ class Hoister {
   /// With no helper to call, it takes a few bytes of code.
   void check_one(const Check& check, Block& out) {
     function_.note(check.origin, Path::checked_box);
-    const Expr offset = pin_reads(function_, check.offset, out), size = function_.memories[check.memory].size;
+    const Expr offset = pin_reads(function_, check.offset, out),
+               size = function_.memories[check.memory].size;
     const Expr is_outside = graph_.either(graph_.is_negative(offset), graph_.le(size, offset));
     const Expr faults = graph_.both(pin_reads(function_, check.mask, out), is_outside);
     out.emplace_back(If{faults, {Call{Helper::trap, {check.op, offset}}}, {}, /*is_rare=*/true});

@@ -13,7 +13,8 @@ using namespace loops;
 using analysis::Progression;
 
 // In instructions for each vector, roughly.
-constexpr double transposing = 8, gathering = 30, by_distances = 4, testing = 4, reducing_across = 10;
+constexpr double transposing = 8, gathering = 30, by_distances = 4, testing = 4,
+                 reducing_across = 10;
 
 double access_cost(Function& function, const Statement& statement,
                    const analysis::Varying& varying) {

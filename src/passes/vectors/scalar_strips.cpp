@@ -14,14 +14,18 @@ bool is_copy(Function& function, const Block& body, Expr index) {
   const Load* const load = body.size() == 2 ? body[0].as<Load>() : nullptr;
   const Store* const store = load ? body[1].as<Store>() : nullptr;
   if (!store || function.may_alias(load->memory, store->memory)) return false;
-  if (store->value != load->result && store->value != function.graph.max(load->result, -sf::max_code)) return false;
+  if (store->value != load->result &&
+      store->value != function.graph.max(load->result, -sf::max_code))
+    return false;
   const auto changes = [&](Expr node) {
-    return std::ranges::any_of(nodes_under({&node, 1}, by_trip | by_data), [&](Expr each) { return each == index || each == load->result; });
+    return std::ranges::any_of(nodes_under({&node, 1}, by_trip | by_data),
+                               [&](Expr each) { return each == index || each == load->result; });
   };
   const auto is_adjacent = [&](const Access& access) {
     const analysis::Affine form = analysis::decompose(function.graph, access.offset, changes);
     const Expr step = form.terms.size() == 1 ? form.coefficient_of(index) : nullptr;
-    return step && step->is(1) && !changes(access.mask) && function.memories[access.memory].element == Element::i16;
+    return step && step->is(1) && !changes(access.mask) &&
+           function.memories[access.memory].element == Element::i16;
   };
   return is_adjacent(*load) && is_adjacent(*store) && (load->mask->is(1) || load->other->is(0));
 }
@@ -42,7 +46,8 @@ int scalars_in_a_trip(const Block& body) {
   return std::ssize(body) <= lightest ? 4 : std::ssize(body) <= light ? 2 : 1;
 }
 
-Block scalar_strip(Function& function, const Block& body, Expr index, Expr start, std::int64_t lanes) {
+Block scalar_strip(Function& function, const Block& body, Expr index, Expr start,
+                   std::int64_t lanes) {
   Graph& graph = function.graph;
   const bool takes_pairs = function.target.has(packed_halves) && is_copy(function, body, index);
   Block out;

@@ -173,17 +173,21 @@ class Vectorizer {
     const auto in_strips = [&](Expr begin, Expr lanes, std::int64_t step) {
       if (lanes->range.high < step) return;
       if (lanes->constant() && lanes->immediate <= (step == 1 ? 1 : 2 * step))
-        return append(out, scalar_strip(function_, variant.body, loop_.index, begin, lanes->immediate));
+        return append(out,
+                      scalar_strip(function_, variant.body, loop_.index, begin, lanes->immediate));
       const Interval starts{loop_.index->range.low, loop_.index->range.high - (step - 1)};
       Loop loop{Loop::Kind::lanes, graph_.new_index(starts), begin, graph_.add(begin, lanes), step};
       loop.body = scalar_strip(function_, variant.body, loop_.index, loop.index, step);
       out.emplace_back(std::move(loop));
     };
     const int step = may_unroll_ && &variant != &general_ ? scalars_in_a_trip(variant.body) : 1;
-    if (step == 1 || (count->constant() && count->immediate <= 2L * step)) return in_strips(start, count, step == 1 ? 1 : std::min<std::int64_t>(step, count->immediate));
+    if (step == 1 || (count->constant() && count->immediate <= 2L * step))
+      return in_strips(start, count,
+                       step == 1 ? 1 : std::min<std::int64_t>(step, count->immediate));
     const Expr rest = graph_.make(Op::bit_and, count, step - 1), whole = graph_.sub(count, rest);
     in_strips(start, whole, step);
-    in_strips(graph_.add(start, whole), rest, std::max<std::int64_t>(rest->constant().value_or(1), 1));
+    in_strips(graph_.add(start, whole), rest,
+              std::max<std::int64_t>(rest->constant().value_or(1), 1));
   }
 
   /// A few light vectors cost less than a loop over them, unless use_headroom needs one. Heavier
