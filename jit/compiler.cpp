@@ -26,7 +26,7 @@ namespace sfjit::jit {
 namespace {
 
 // Part of the cache key: raise it with any change to the passes or the code generator's options.
-constexpr const char* pipeline_version = "sfjit pipeline 5";
+constexpr const char* pipeline_version = "sfjit pipeline 6";
 
 /// What the code generator may need for one function, which the writers of C keep short.
 std::size_t reserve_for(const Unit& unit) {

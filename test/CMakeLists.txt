@@ -140,7 +140,7 @@ endif()
 
 if(CMAKE_CROSSCOMPILING)
   # These build programs with this machine's own compilers.
-  set(left_out documents fuzz_pipelines installed_library installed_wheel python_libraries)
+  set(left_out documents fuzz_pipelines installed_library installed_wheel python_firmware python_libraries)
   # The sysroot has no onnx package.
   list(APPEND left_out example_converted_digits example_firmware python_onnx python_onnx_errors python_onnx_nodes)
   # Under emulation, these would count a slow kernel as hung.

@@ -43,7 +43,7 @@ from ._proofs import ProofReport
 from ._recording import record, state
 from ._reports import EventReport, Status, Timing
 from ._settings import backend, errstate
-from ._traces import Library, Trace
+from ._traces import Footprint, Library, Trace
 from ._values import Pointer, Scalar, Shared, Table, Value, code
 from .converter.converted import Converted, convert
 from .converter.networks import from_onnx
@@ -72,6 +72,7 @@ __all__ = [
     # From floats.
     "ConversionReport", "Converted", "SFAccuracyError", "convert", "from_onnx",
     # Ahead of time.
+    "Footprint",
     "Library",
     # Accuracy and proof.
     "AccuracyReport", "ProofReport", "accuracy", "fixed", "label",

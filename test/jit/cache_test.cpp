@@ -134,7 +134,7 @@ BOOST_AUTO_TEST_CASE(each_part_of_the_key_causes_a_miss) {
   units[3].banner += ".1";
   units[4].flags.emplace_back("-fwrapv");
   Target other = target();
-  other.features.emplace_back(other.family() == jit::Family::aarch64 ? "+crc" : "+aes");
+  other.features.emplace_back(other.family() == sfjit::jit::Family::aarch64 ? "+crc" : "+aes");
   units[5] = make_unit(base.source, base.header, other);
   for (const sf::CacheOutcome expected : {sf::CacheOutcome::miss, sf::CacheOutcome::disk}) {
     for (const Unit& unit : units) {

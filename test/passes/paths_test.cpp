@@ -132,6 +132,31 @@ const std::multimap<Path, std::string>& path_cases() {
   return cases;
 }
 
+/// Each of these is taken on both cores.
+const std::multimap<Path, std::string>& cortex_m_cases() {
+  static const std::multimap<Path, std::string> cases{
+      {Path::dot_contraction,
+       "s = 0\nfor t in range(32): s = s + code(y[t]) * code(x[i + t])\nout[i] = sf.narrow(s, 16)"},
+      {Path::dot_contraction,
+       "s = 0\nfor t in range(37): s = s - code(y[36 - t]) * code(x[k * 3 + t])\nout[k] = "
+       "sf.narrow(s, 17)"},
+      {Path::dot_contraction,
+       "out[row * 32 + k] = sf.narrow(sf.dot(code(x[row * n + k]), code(y[row * n + k])), 17)"},
+      // The second program must not take the weights that the first has prepared.
+      {Path::dot_contraction,
+       "y[row * 32 + k] = sf.narrow(sf.dot(code(x[row * 32 + k]), code(y[row * 32 + k])), 17)"},
+      {Path::scalar_contraction,
+       "s = 0\nfor t in range(9): s = s + (code(y[t]) << 20) * code(x[i + t])\nout[i] = "
+       "sf.narrow(s, 37)"},
+      {Path::delay_line,
+       "a, b = code(y[0]), code(y[1])\ndef step(t, s):\n  out[t] = sf.narrow(a * s[0] - b * s[1], "
+       "15)\n"
+       "  return code(sf.narrow(a * s[0] + b * s[1] + (code(x[t]) << 15), 16)), "
+       "s[0]\nsf.fori_loop(0, n, step, (0, 0))"},
+  };
+  return cases;
+}
+
 const std::map<Route, std::string>& route_cases() {
   const std::string dot = "out[row * 32 + k] = sf.dot(x[row * 32 + k] * gain, y[row * 32 + k])",
                     row_dot = "out[row] = sf.dot(x[row * 256 + i] * gain, y[i[:, None]])",
@@ -169,8 +194,11 @@ std::uint64_t routes_of(const sf::Kernel& kernel) {
 BOOST_AUTO_TEST_SUITE(passes_paths)
 
 BOOST_AUTO_TEST_CASE(each_path_is_taken_and_agrees_with_the_interpreter) {
-  for (std::size_t path = 0; path < loops::path_table.size(); ++path)
-    BOOST_TEST(path_cases().contains(static_cast<Path>(path)), loops::path_table[path].name);
+  for (std::size_t at = 0; at < loops::path_table.size(); ++at) {
+    const auto path = static_cast<Path>(at);
+    BOOST_TEST((is_taken_on_hosts(path) ? path_cases() : cortex_m_cases()).contains(path),
+               info(path).name);
+  }
   for (const auto& [path, body] : path_cases()) {
     const sf::Kernel kernel = kernel_with(body);
     for (const loops::Target& target : {test::avx2, test::avx512}) {
@@ -179,6 +207,21 @@ BOOST_AUTO_TEST_CASE(each_path_is_taken_and_agrees_with_the_interpreter) {
                  fmt::format("{} in {} lanes: {}", info(path).name, target.lanes, body));
     }
     BOOST_TEST(difference(kernel) == "", body);
+  }
+}
+
+BOOST_AUTO_TEST_CASE(so_it_is_on_cortex_m) {
+  for (const auto& [core, target] :
+       {std::pair("cortex-m4", test::dsp), {"cortex-m55", test::helium}}) {
+    BOOST_TEST_INFO_SCOPE(core);
+    for (const auto& [path, body] : cortex_m_cases()) {
+      const auto function = passes::run_pipeline(test::sample_ir(kernel_with(body)), target);
+      BOOST_TEST(std::ranges::count(function->notes, path, &loops::Note::path) > 0, body);
+    }
+    for (const auto* cases : {&path_cases(), &cortex_m_cases()}) {
+      for (const auto& [path, body] : *cases)
+        BOOST_TEST(test::difference_on(core, kernel_with(body)) == "", body);
+    }
   }
 }
 

@@ -26,7 +26,9 @@ void check_printed(const std::filesystem::path& file, std::string_view pass) {
                                        {"SSE2", test::sse2},
                                        {"AVX512", test::avx512},
                                        {"VNNI", test::vnni},
-                                       {"NEON", test::neon}}) {
+                                       {"NEON", test::neon},
+                                       {"DSP", test::dsp},
+                                       {"HELIUM", test::helium}}) {
     if (source.find(fmt::format("# {}", prefix)) == std::string::npos) continue;
     std::string text;
     for (const std::string& name : names)

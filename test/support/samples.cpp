@@ -4,6 +4,7 @@
 #include <random>
 
 #include "ir/text.hpp"
+#include "tools/fuzz/trial.hpp"
 
 namespace test {
 
@@ -33,6 +34,25 @@ std::vector<sf::Argument> sample_arguments(const sf::Kernel& kernel) {
 
 sfjit::ir::Kernel sample_ir(const sf::Kernel& kernel) {
   return sfjit::ir::parse(kernel.trace({}, sample_arguments(kernel)).emit(sf::Form::ir), "ir");
+}
+
+std::string difference_on(const char* core, const sf::Kernel& kernel) {
+  using namespace sfjit;
+  fuzz::Case tested{.kernel = sample_ir(kernel), .launches = {{.grid = 2}}, .core = core};
+  fuzz::Launch& launch = tested.launches[0];
+  for (const ir::Parameter& parameter : tested.kernel.parameters) {
+    if (parameter.kind != ir::ParameterKind::buffer) {
+      launch.arguments.push_back({100});
+      continue;
+    }
+    Codes codes = noise(parameter.name[0]);
+    for (std::size_t at = 3; at < codes.size(); at += 37) codes[at] = INT16_MIN;
+    launch.arguments.push_back({std::ssize(codes), std::ssize(launch.memory)});
+    launch.memory.push_back({.elements = {codes.begin(), codes.end()}});
+  }
+  const fuzz::Verdict verdict = fuzz::run_trial(tested);
+  return verdict.finding.empty() && verdict.coverage.launches == 0 ? "it does not fit the board"
+                                                                   : verdict.finding;
 }
 
 }  // namespace test

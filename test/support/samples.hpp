@@ -10,7 +10,8 @@ namespace test {
 using sfjit::loops::target_named;
 inline constexpr sfjit::loops::Target sse2 = target_named("sse2"), avx2 = target_named("avx2"),
                                       avx512 = target_named("avx512"), neon = target_named("neon"),
-                                      vnni = target_named("avx512-vnni");
+                                      vnni = target_named("avx512-vnni"), dsp = target_named("dsp"),
+                                      helium = target_named("helium");
 
 Codes noise(unsigned seed);
 
@@ -18,5 +19,7 @@ Codes noise(unsigned seed);
 /// All callers share the buffers, so these are for `trace`, `check` and `explain`.
 std::vector<sf::Argument> sample_arguments(const sf::Kernel& kernel);
 sfjit::ir::Kernel sample_ir(const sf::Kernel& kernel);
+/// The first way in which two programs of it, as firmware for a core, differ from the interpreter.
+std::string difference_on(const char* core, const sf::Kernel& kernel);
 
 }  // namespace test
