@@ -99,7 +99,8 @@ def test_it_has_no_float_no_heap_and_no_data_and_states_its_memory(core, build, 
     symbols = re.findall(r"^.{8} (.) (.*)", output("llvm-nm-22", archive), re.M)
     assert {kind for kind, _ in symbols} <= set("TtWrU")
     assert {each for kind, each in symbols if kind == "U" and "sfjit_" not in each} <= {
-        "memcpy", "memmove", "memset", "__aeabi_ldivmod", "__aeabi_uldivmod"}
+        "memcpy", "memmove", "memset",
+        *(f"__aeabi_{each}" for each in ("ldivmod", "uldivmod", "llsl", "llsr", "lasr"))}
     assert not re.search(r"\.f(16|32|64)\b", output("llvm-objdump-22", "-d", archive))
     assert f"#define {name}_STACK_BYTES {footprint.stack}\n" in library.header
     assert f"#define {name}_SCRATCH_BYTES {footprint.scratch}\n" in library.header
