@@ -16,7 +16,8 @@ namespace {
 
 using namespace llvm::object;
 
-/// For what the toolchain supplies: memcpy, memset, and on Cortex-M divisions and shifts of 64 bits.
+/// For what the toolchain supplies: memcpy, memset, and on Cortex-M divisions and shifts of 64
+/// bits.
 constexpr std::int64_t outside_frame = 128;
 /// On a host, a recorded frame may lack the return address, its alignment and the red zone.
 constexpr std::int64_t unrecorded = 8 + 64 + 128;

@@ -262,7 +262,8 @@ BOOST_AUTO_TEST_CASE(compile_writes_both_files_or_nothing) {
   BOOST_TEST(run(compile + "--target aarch64 --name f --block 4").status == 1);
   BOOST_TEST(run("ls out").status != 0);
 
-  BOOST_TEST(run(compile + "--target aarch64 --name f >printed && ls -A out/lib").output == "f.h\nlibf.a\n");
+  BOOST_TEST(run(compile + "--target aarch64 --name f >printed && ls -A out/lib").output ==
+             "f.h\nlibf.a\n");
   CHECK_CONTAINS(read("out/lib/f.h"), "#define f_B 1\n");
   const std::string first = read("out/lib/libf.a");
   BOOST_TEST(run("SFJIT_CACHE=off " + compile + "--target aarch64 --name f").status == 0);

@@ -50,11 +50,11 @@ class Predictor {
     Expr exact, is_beyond;
   };
 
-  /// A clamp and the test for its count get one condition, and so can share one branch.
+  /// Where instructions count, both ends of a clamp and the test for its count share one branch.
   Expr predict(Expr node, const std::array<Expr, 3>& operands) {
     const auto& [a, b, unused] = operands;
     if (node->is_vector()) return nullptr;
-    if (node->op == Op::ne) {
+    if (node->op == Op::ne && is_in_order_) {
       for (const auto& [clamped, exact] : {std::pair(a, b), std::pair(b, a)}) {
         const auto found = clamps_.find(clamped);
         if (found != clamps_.end() && found->second.exact == exact) return found->second.is_beyond;
@@ -62,14 +62,12 @@ class Predictor {
     }
     if (is_floor(node)) return branch(node, {a, graph_.lt(a, b)}, b);
     if (!is_ceiling(node)) return nullptr;
+    if (!is_in_order_) return branch(node, {a, graph_.lt(b, a)}, b);
     // Some other floor, such as a rectifier's, makes a saturating instruction of the two.
     if (!is_floor(node->inputs[0]) || !clamps_.contains(a))
       return node->inputs[0]->op == Op::max ? nullptr : branch(node, {a, graph_.lt(b, a)}, b);
     const auto [exact, is_below] = clamps_.at(a);
     const Expr is_beyond = graph_.either(is_below, graph_.lt(b, exact));
-    if (!is_in_order_)
-      return branch(node, {exact, is_beyond},
-                    graph_.select(graph_.is_negative(exact), graph_.negate(b), b));
     quick_tests_[is_beyond] = is_near_full_scale(exact);
     return branch(node, {exact, is_beyond}, graph_.min(graph_.max(exact, -sf::max_code), b));
   }
