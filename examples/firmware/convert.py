@@ -1,5 +1,5 @@
 #!/usr/bin/python3
-"""Converts a network and a filter, and writes a header with inputs and what the JIT makes of them."""
+"""Converts a network and a filter, and writes a header with inputs and the JIT's results."""
 from pathlib import Path
 from typing import Any
 

@@ -1,46 +1,31 @@
 // An accumulator of 32 bits may wrap on the way, since the sum that it ends with fits.
 #include "passes/dots/block_sums.hpp"
 
-#include "analysis/affine.hpp"
-#include "loops/reads.hpp"
 #include "loops/reduction.hpp"
-#include "passes/dots/operands.hpp"
-#include "passes/vectors/vector_body.hpp"
+#include "passes/dots/factors.hpp"
 
 namespace sfjit::passes::dots {
 namespace {
 
 using namespace loops;
 
-/// Offsets that differ by a constant then share the rest, and equal ones are one node.
-Expr with_constant_last(Graph& graph, Expr offset) {
-  analysis::Affine form = analysis::decompose(graph, offset, by_trip | by_lane);
-  analysis::Affine rest = analysis::decompose(graph, form.base, Rewriter::everywhere);
-  const Expr constant = std::exchange(rest.base, graph.constant(0));
-  form.base = rest.sum(graph);
-  return graph.add(form.sum(graph), constant);
-}
-
 class SumWriter {
  public:
   SumWriter(Function& function, const Task& task, const Plan& plan,
             std::span<const std::vector<Expr>> outputs)
-      : function_(function),
-        graph_(function.graph),
+      : graph_(function.graph),
         task_(task),
         plan_(plan),
-        outputs_(outputs),
+        outputs_(outputs.size()),
+        factors_(function, task, plan, outputs),
         terms_(plan.terms),
         width_(plan.method == Method::dots ? function.target.dot_lanes() : 1),
-        varies_(plan.method == Method::lanes ? unsigned{by_lane} : 0U),
-        indices_(task.axes.size(), graph_.constant(0)),
         length_(graph_.constant(1)) {
     for (int axis = task.outputs; axis < std::ssize(task.axes); ++axis) {
       if (std::ranges::count(plan.run, axis) == 0) outer_axes_.push_back(axis);
     }
     for (const int axis : plan.run) length_ = graph_.mul(length_, task.axes[axis].end);
-    for (Term& term : terms_)
-      term.is_subtracted ^= is_negated(term, term.a) != is_negated(term, term.b);
+    for (Term& term : terms_) term.is_subtracted ^= factors_.negates(term);
     for (std::size_t output = 0; output < outputs.size(); ++output) {
       for (const Term& term : terms_)
         accumulators_.try_emplace(key_of(output, term), start(term.sum));
@@ -52,11 +37,11 @@ class SumWriter {
     sum_from(0, scope);
     // Each sum is finished before the first epilogue, whose branches LLVM would sink it past.
     for (auto& [range, value] : std::views::values(accumulators_)) {
-      if (outputs_.size() > 1 && !plan_.hands_over && !value->is_leaf())
+      if (outputs_ > 1 && !plan_.hands_over && !value->is_leaf())
         value = graph_.make(Op::opaque, value);
     }
     std::vector<Expr> results;
-    for (std::size_t output = 0; output < outputs_.size(); ++output) {
+    for (std::size_t output = 0; output < outputs_; ++output) {
       for (int sum = 0; sum < std::ssize(task_.sums); ++sum) results.push_back(result(output, sum));
     }
     return results;
@@ -69,32 +54,6 @@ class SumWriter {
     Interval range;
     Expr value;
   };
-  /// A block, and what it has loaded.
-  struct Scope {
-    Block& out;
-    std::map<std::tuple<MemoryId, Expr, Expr, Expr, int>, Expr> loaded{};
-  };
-
-  bool follows_run(Expr value) const {
-    const Expr innermost = task_.axes[plan_.run.back()].index;
-    return std::ranges::count(nodes_under({&value, 1}, by_trip), innermost) > 0;
-  }
-
-  /// Whether its factors are taken as the halves of scalar registers.
-  bool takes_halves(const Term& term) const {
-    return task_.sums[term.sum].op == Op::add && (plan_.method == Method::scalars || width_ == 2);
-  }
-
-  /// There codes lose their -32768s by a saturating negation, whose sign goes to the sum.
-  bool is_negated(const Term& term, Expr factor) const {
-    return factor && takes_halves(term) && canonicalizes(factor) &&
-           element_for(without_floor(factor)->range) == Element::i16;
-  }
-  static Expr without_floor(Expr factor) {
-    while (factor->op == Op::bounded) factor = factor->inputs[0];
-    return factor->inputs[0];
-  }
-
   Key key_of(std::size_t output, const Term& term) const {
     return {output, term.sum, term.is_subtracted && plan_.method != Method::lanes};
   }
@@ -136,14 +95,16 @@ class SumWriter {
                       work * task_.axes[axis].end->constant().value_or(plan_.most_unrolled + 1));
     return work;
   }
-  std::int64_t each_step() const { return std::ssize(terms_) * std::ssize(outputs_); }
+  std::int64_t each_step() const {
+    return std::ssize(terms_) * static_cast<std::int64_t>(outputs_);
+  }
 
   void sum_from(std::size_t depth, Scope& scope) {
     if (depth == outer_axes_.size())
       return plan_.method == Method::reduction ? reduce_run(scope) : sum_run(scope);
     const Expr count = task_.axes[outer_axes_[depth]].end;
     const auto at = [&](Expr index, Scope& inner) {
-      indices_[outer_axes_[depth]] = index;
+      factors_.set_index(outer_axes_[depth], index);
       sum_from(depth + 1, inner);
     };
     if (!count->is(1) && work_from(depth) > plan_.most_unrolled)
@@ -189,9 +150,9 @@ class SumWriter {
     Loop loop{Loop::Kind::steps, graph_.new_index({0, end->range.high - stride}),
               graph_.constant(0), end, stride};
     for (auto& [range, value] : std::views::values(accumulators_)) {
-      const Expr variable = graph_.new_variable({}, range, varies_);
+      const Expr variable = graph_.new_variable({}, range, plan_.varies());
       loop.carries.push_back({variable, std::exchange(value, variable), nullptr,
-                              graph_.new_variable({}, range, varies_)});
+                              graph_.new_variable({}, range, plan_.varies())});
     }
     Scope inner{loop.body};
     write_body(loop.index, inner);
@@ -207,79 +168,23 @@ class SumWriter {
     Loop loop{Loop::Kind::vector, graph_.new_index({0, length_->range.high - 1}),
               graph_.constant(0), length_};
     Scope inner{loop.body};
-    Rewriter value = values_at(0, loop.index, 1, nullptr, inner);
     for (const Term& term : terms_) {
       Reduce reduce{.op = task_.sums[term.sum].op};
-      reduce.value = term.b ? graph_.mul(value(term.a), value(term.b)) : value(term.a);
+      const auto [a, b] = factors_.of(term, {0, loop.index, 1, nullptr}, inner);
+      reduce.value = graph_.mul(a, b);
       loop.carries.push_back(carry_for(graph_, reduce, length_->range));
       accumulate(0, term, loop.carries.back().result, graph_.constant(1));
     }
     scope.out.emplace_back(std::move(loop));
   }
 
-  /// Takes some terms of the run for each output. A mask says which of the lanes are terms.
   void step(Expr first, int lanes, Expr mask, Scope& scope) {
-    for (std::size_t output = 0; output < outputs_.size(); ++output) {
-      Rewriter value = values_at(output, first, lanes, mask, scope);
+    for (std::size_t output = 0; output < outputs_; ++output) {
       for (const Term& term : terms_) {
-        const auto factor = [&](Expr own) {
-          if (!own) return graph_.constant(1);
-          const Expr read = lanes == 1 && takes_halves(term) && (!mask || mask->is(1))
-                                ? plain_read_in(function_, own)
-                                : nullptr;
-          const Expr half = read ? half_of_pair(read, output, first, scope) : nullptr;
-          if (is_negated(term, own)) return negated(half ? half : value(without_floor(own)));
-          return half && !canonicalizes(own) ? half : value(own);
-        };
-        Expr a = factor(term.a), b = factor(term.b);
-        if (lanes == 2) {
-          for (Expr* each : {&a, &b})
-            *each = (*each)->is_vector() ? *each : graph_.make(Op::pair, *each, *each);
-        } else if (lanes > 2) {
-          a = graph_.widen(a, lanes);
-          b = graph_.widen(b, lanes);
-        }
-        const auto is_loaded = [&](Expr own) {
-          return own && follows_run(own) && (own->op == Op::read || canonicalizes(own));
-        };
-        if (mask && !is_loaded(term.a) && !is_loaded(term.b))
-          a = graph_.select(mask, a, graph_.constant(0, a->type));
-        const Element element = lanes > 1 ? Element::i16 : Element::i64;
-        accumulate(output, term, graph_.convert(a, element), graph_.convert(b, element));
+        const auto [a, b] = factors_.of(term, {output, first, lanes, mask}, scope);
+        accumulate(output, term, a, b);
       }
     }
-  }
-
-  Expr negated(Expr codes) {
-    const auto saturated = [&](Expr pair) {
-      return graph_.make(Op::clamped_sub, graph_.constant(0, pair->type), pair);
-    };
-    if (codes->is_vector()) return saturated(codes);
-    if (codes->op == Op::half)
-      return graph_.make(Op::half, saturated(codes->inputs[0]), codes->inputs[1]);
-    return graph_.make(Op::half, saturated(graph_.make(Op::pair, codes, graph_.constant(0))),
-                       graph_.constant(0));
-  }
-
-  /// A read, from the word that it shares with another output's. Null if there is none.
-  Expr half_of_pair(Expr read, std::size_t output, Expr first, Scope& scope) {
-    const auto offset_for = [&](std::size_t each) {
-      Rewriter at(graph_, by_trip);
-      name_indices(at, each, first);
-      return with_constant_last(graph_, at(read->inputs[0]));
-    };
-    const Expr own = offset_for(output);
-    for (const int lane : {1, 0}) {
-      const Load pair{{access_of(read).memory, with_constant_last(graph_, graph_.sub(own, lane)),
-                       graph_.truth(true)}};
-      bool is_shared = scope.loaded.contains({pair.memory, pair.offset, pair.mask, nullptr, 2});
-      const Expr next = with_constant_last(graph_, graph_.add(own, 1));
-      for (std::size_t later = output + 1; lane == 0 && later < outputs_.size(); ++later)
-        is_shared |= offset_for(later) == next;
-      if (is_shared)
-        return graph_.make(Op::half, loaded(pair, 2, read->range, scope), graph_.constant(lane));
-    }
-    return nullptr;
   }
 
   void accumulate(std::size_t output, const Term& term, Expr a, Expr b) {
@@ -293,57 +198,15 @@ class SumWriter {
     }
   }
 
-  /// Gives the operands of one output, from some place in the run on, and loads what they read.
-  Rewriter values_at(std::size_t output, Expr first, int lanes, Expr mask, Scope& scope) {
-    Rewriter value(graph_, by_trip | by_read,
-                   [=, this, &scope](Expr node, const std::array<Expr, 3>& operands) -> Expr {
-                     const auto& [a, b, c] = operands;
-                     if (node->op == Op::read) {
-                       const bool follows = follows_run(node);
-                       Load load{{access_of(node).memory, with_constant_last(graph_, a),
-                                  follows && mask ? mask : b}};
-                       load.other = follows && lanes > 1 ? nullptr : c;
-                       return loaded(load, follows ? lanes : 1, node->range, scope);
-                     }
-                     // A dead lane loads as 0, whatever is known of the live ones.
-                     if (node->op == Op::bounded && follows_run(node) && (mask || lanes == 2))
-                       return a;
-
-                     return widening(graph_, lanes)(node, operands);
-                   });
-    name_indices(value, output, first);
-    return value;
-  }
-
-  void name_indices(Rewriter& value, std::size_t output, Expr first) {
-    std::ranges::copy(outputs_[output], indices_.begin());
-    indices_[plan_.run.back()] = first;
-    for (std::size_t axis = 0; axis < indices_.size(); ++axis)
-      value.replace(task_.axes[axis].index, indices_[axis]);
-  }
-
-  Expr loaded(Load load, int lanes, Interval range, Scope& scope) {
-    Expr& result = scope.loaded[{load.memory, load.offset, load.mask, load.other, lanes}];
-    if (!result) {
-      if (!load.mask->is(1)) range = range.hull(load.other ? load.other->range : Interval::of(0));
-      load.result = result =
-          graph_.new_variable(lanes > 1 ? Type{Element::i16, lanes} : Type{}, range, varies_);
-      scope.out.emplace_back(load);
-    }
-    return lanes > 2 ? graph_.convert(result, Element::i64) : result;
-  }
-
-  const Function& function_;
   Graph& graph_;
   const Task& task_;
   const Plan& plan_;
-  const std::span<const std::vector<Expr>> outputs_;
+  const std::size_t outputs_;
+  Factors factors_;
   std::vector<Term> terms_;
   const int width_;
-  const unsigned varies_;  // of what it defines
   std::vector<int> outer_axes_;
-  std::vector<Expr> indices_;  // by axis. The run's innermost stands for all of its axes.
-  Expr length_;                // of the run
+  Expr length_;  // of the run
   std::map<Key, Accumulator> accumulators_;
 };
 

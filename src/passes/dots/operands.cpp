@@ -50,14 +50,15 @@ AxisSet set_of(std::span<const int> axes) {
   return set;
 }
 
-bool canonicalizes(Expr value) {
+Expr canonicalized(Expr value) {
   value = without_bounds(value);
-  return value->op == Op::max && value->inputs[1]->is(-sf::max_code) &&
-         without_bounds(value->inputs[0])->op == Op::read;
+  if (value->op != Op::max || !value->inputs[1]->is(-sf::max_code)) return nullptr;
+  const Expr read = without_bounds(value->inputs[0]);
+  return read->op == Op::read ? read : nullptr;
 }
 
 Expr plain_read_in(const Function& function, Expr value) {
-  const Expr read = without_bounds(canonicalizes(value) ? without_bounds(value)->inputs[0] : value);
+  const Expr read = canonicalized(value) ? canonicalized(value) : without_bounds(value);
   if (read->op != Op::read) return nullptr;
   const Access access = access_of(read);
   const bool is_plain = access.mask->is(1) && (access.offset->varies & by_read) == 0;
@@ -88,7 +89,7 @@ bool serves_dots(Function& function, const Space& space, Expr value, std::span<c
       serves = serves && (family == Family::integer || family == Family::comparison) && !is_slow &&
                element_for(node->range) == Element::i16;
     } else {
-      serves = serves && (node->op == Op::bounded || canonicalizes(node));
+      serves = serves && (node->op == Op::bounded || canonicalized(node));
     }
   });
   return serves;
@@ -113,7 +114,7 @@ double cost_of_use(Function& function, const Space& space, Expr value, std::opti
       if (node->op == Op::floordiv || node->op == Op::mod) {
         cost += division;
       } else if (node->op == Op::min || node->op == Op::max || node->op == Op::select) {
-        cost += is_vector || canonicalizes(node) ? 1 : 3;
+        cost += is_vector || canonicalized(node) ? 1 : 3;
       } else if (node->op != Op::read) {
         cost += node->op != Op::bounded && !node->is_leaf() ? 1 : 0;
       } else {

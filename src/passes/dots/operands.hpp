@@ -12,8 +12,8 @@ contractions::AxisSet set_of(std::span<const int> axes);
 bool serves_dots(loops::Function& function, const contractions::Space& space, Expr value,
                  std::span<const int> run);
 
-/// Whether it is `max(read, -32767)`, but for what is known of their ranges.
-bool canonicalizes(Expr value);
+/// The read in `max(read, -32767)`, whatever is known of their ranges. Null for any other value.
+Expr canonicalized(Expr value);
 
 /// The read of codes that a value is, or canonicalizes, if that has no mask. Or null.
 Expr plain_read_in(const loops::Function& function, Expr value);

@@ -49,6 +49,8 @@ struct Plan {
   bool is_bounded = false;
   double cost = 0;  // in instructions, roughly
 
+  /// How the variables vary that a block defines.
+  unsigned varies() const { return method == Method::lanes ? unsigned{loops::by_lane} : 0U; }
   int block_size() const { return block[0] * block[1] * block[2]; }
 };
 

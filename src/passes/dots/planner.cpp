@@ -3,7 +3,6 @@
 #include <cmath>
 
 #include "loops/reads.hpp"
-#include "passes/dots/handover.hpp"
 #include "passes/dots/once.hpp"
 
 namespace sfjit::passes::dots {
@@ -19,7 +18,7 @@ constexpr double largest_copy = 8 << 10;  // in bytes
 /// A plan that takes this much more scratch has to take half the instructions.
 constexpr double dear_scratch = 64 << 10;
 // In instructions.
-constexpr double each_trip = 3, each_copy = 24, each_measure = 30;
+constexpr double each_copy = 24, each_measure = 30;
 /// How often a contraction that repeats is taken to run.
 constexpr double likely_runs = 12;
 
@@ -38,18 +37,11 @@ bool fits_32_bits(const Contraction::Sum& sum) {
 }  // namespace
 
 Planner::Planner(Function& function, const Space& space, const Task& task)
-    : function_(function), graph_(function.graph), space_(space), task_(task) {
-  std::vector<Expr> uses;
-  for (const Statement& statement : task.epilogue)
-    std::ranges::copy(uses_of(statement), std::back_inserter(uses));
-  epilogue_cost_ = static_cast<double>(nodes_under(uses, by_data).size() + task.epilogue.size());
-  const auto is_of_codes = [](const Contraction::Sum& sum) {
-    return element_for(sum.result->range) == Element::i16;
-  };
-  if (function.target.has(predicates) && task.outputs > 0)
-    handed_over_ = std::ssize(handed_over(task));
-  lanes_ = function.target.lanes / (std::ranges::all_of(task.sums, is_of_codes) ? 1 : 2);
-}
+    : function_(function),
+      graph_(function.graph),
+      space_(space),
+      task_(task),
+      estimate_(function, space, task) {}
 
 Plan Planner::best() {
   Plan plan = plain_plan(graph_, task_);
@@ -198,13 +190,12 @@ const KnownOperand* Planner::known(Expr value) {
 
 Planner::Operand Planner::options_for(Expr value, const Plan& plan, std::optional<int> along) {
   Operand operand{value, space_.axes_of(value), !lasting(value)->is(0), {}};
-  const auto adjacent = [&](Expr each) {
-    const bool gains = plan.method == Method::scalars
-                           ? task_.sums[0].op == Op::add
-                           : plan.method == Method::dots && (operand.axes & set_of(plan.run)) != 0;
-    return gains ? adjacent_axes(function_, space_, each) : 0;
-  };
   const bool takes_dots = plan.method == Method::dots && (operand.axes & set_of(plan.run)) != 0;
+  const bool may_share =
+      takes_dots || (plan.method == Method::scalars && task_.sums[0].op == Op::add);
+  const auto adjacent = [&](Expr each) {
+    return may_share ? adjacent_axes(function_, space_, each) : 0;
+  };
   const auto serves = [&](Expr each) {
     return !takes_dots || serves_dots(function_, space_, each, plan.run);
   };
@@ -246,13 +237,13 @@ void Planner::try_all(Plan plan, std::optional<int> along, std::optional<Plan>& 
   const auto is_copied = [](const Option& option) { return option.copy.has_value(); };
   const bool may_copy = std::ranges::any_of(
       operands, [&](const Operand& each) { return std::ranges::any_of(each.options, is_copied); });
-  const bool may_hand_over = handed_over_ > 0 && plan.method != Method::lanes;
+  const bool may_hand_over = estimate_.handed_over() > 0 && plan.method != Method::lanes;
   for (const Sizes& chunk : chunks(may_copy || may_hand_over)) {
     plan.chunk = chunk;
     if (plan.method == Method::lanes && chunk[*along] == 1) continue;
     for (const Sizes& block : blocks(plan)) {
       plan.block = block;
-      plan.hands_over = may_hand_over && epilogue_cost(plan, /*hands_over=*/true) < epilogue_cost_;
+      plan.hands_over = may_hand_over && estimate_.gains_by_handover(plan);
       for (const int spacing : {1, function_.target.dot_lanes()}) {
         plan.spacing = spacing;
         if (spacing > 1 && !may_space(plan)) continue;
@@ -271,101 +262,16 @@ bool Planner::may_space(const Plan& plan) const {
          plan.chunk[axis] % (size * plan.spacing) == 0;
 }
 
-/// The share of a block's loads that is left, of an operand that is adjacent along its axis.
-double Planner::share_of_loads(const Plan& plan, int axis) const {
-  const double size = plan.block[axis];
-  if (plan.method == Method::scalars) return std::ceil(size / 2) / size;
-  if (plan.spacing == 1) return 1;
-  const double each_step = size * static_cast<double>(plan.terms.size());
-  const double all = std::ceil(points_of(space_, set_of(plan.run)) / plan.spacing);
-  const double steps = all * each_step <= plan.most_unrolled
-                           ? all
-                           : std::max(std::floor(plan.most_unrolled / 2.0 / each_step), 1.0);
-  return (steps + size - 1) / (steps * size);
-}
-
-/// How often a block takes a register of each operand.
-double Planner::steps_of(const Plan& plan) const {
-  const int width = plan.method == Method::dots        ? function_.target.dot_lanes()
-                    : plan.method == Method::reduction ? lanes_
-                                                       : 1;
-  const AxisSet run = set_of(plan.run);
-  return points_of(space_, space_.summed_axes() & ~run) * std::ceil(points_of(space_, run) / width);
-}
-
-/// An output that is left over counts as most of a block.
-double Planner::blocks_of(const Plan& plan, std::optional<int> along) const {
-  constexpr double alone = 0.6;
-  double blocks = 1;
-  for (int axis = 0; axis < space_.outputs(); ++axis) {
-    const double chunk = plan.chunk[axis], size = plan.block[axis];
-    const double rest = space_[axis].is_fixed() ? std::fmod(chunk, size) : (size - 1) / 2;
-    const bool is_in_lanes = plan.method == Method::lanes && along == axis;
-    blocks *= space_[axis].extent / chunk *
-              (is_in_lanes ? std::ceil(chunk / lanes_) : (chunk - rest) / size + rest * alone);
-  }
-  return blocks;
-}
-
-/// For each output.
-double Planner::epilogue_cost(const Plan& plan, bool hands_over) const {
-  if (!hands_over) return epilogue_cost_;
-  const double row = std::ranges::max(plan.chunk),
-               vectors = std::ceil(row / (function_.target.lanes / 2.0));
-  return 2 * static_cast<double>(handed_over_) +
-         (vectors * (epilogue_cost_ + 1) + 2 * each_trip) / row;
-}
-
-/// Of one block: all but its operands.
-double Planner::overhead_of(const Plan& plan, std::span<const Operand> operands) const {
-  const double steps = steps_of(plan),
-               each_step = static_cast<double>(plan.terms.size()) * plan.block_size();
-  const bool is_unrolled =
-      space_.is_fixed(space_.summed_axes()) && steps * each_step <= plan.most_unrolled;
-  const bool is_vector = plan.method == Method::lanes || plan.method == Method::reduction;
-  const double each_term = task_.sums[0].op != Op::add && !is_vector ? 3
-                           : plan.method == Method::lanes            ? 1.5
-                                                                     : 1;
-  double cost = steps * each_step * each_term +
-                plan.block_size() * epilogue_cost(plan, plan.hands_over) + each_trip;
-  if (plan.spacing > 1) cost += 2 * each_trip / plan.spacing;
-
-  const double runs = points_of(space_, space_.summed_axes() & ~set_of(plan.run));
-  // Each load of a run's last vector takes a mask.
-  if (plan.method == Method::dots && function_.target.has(predicates) &&
-      std::fmod(points_of(space_, set_of(plan.run)), function_.target.lanes) != 0)
-    cost += runs * (plan.block_size() + 2);
-  if (plan.method == Method::reduction) return cost + (steps + 3 * runs) * each_trip;
-  if (!is_unrolled) {
-    const bool has_inner_loop =
-        !space_.is_fixed(set_of(plan.run)) || steps / runs * each_step > plan.most_unrolled;
-    cost += each_trip * (runs + 2) +
-            (has_inner_loop ? each_trip * (runs + steps * std::min(1.0, each_step / 16)) : 0);
-  }
-  if (plan.method == Method::lanes) return cost;
-
-  // Each operand takes a pointer, and unless it is in vectors, a register for its value.
-  const bool has_vectors = plan.method == Method::dots && function_.target.has(predicates);
-  std::ptrdiff_t registers = std::ssize(operands) * (has_vectors ? 1 : 2) + (is_unrolled ? 0 : 1);
-  for (int sum = 0; sum < std::ssize(task_.sums); ++sum)
-    registers += plan.block_size() * registers_for(task_.sums[sum], sum, plan.terms);
-  if (std::ranges::count(plan.block, 2) == 2 && !has_vectors) ++registers;
-  if (plan.spacing > 1 && !has_vectors) registers += plan.block_size() - 1;
-  constexpr std::ptrdiff_t scalar_registers = 14;
-  return cost +
-         steps * static_cast<double>(std::max<std::ptrdiff_t>(registers - scalar_registers, 0));
-}
-
 bool Planner::complete(Plan& plan, std::span<const Operand> operands, std::optional<int> along) {
-  const double blocks = blocks_of(plan, along), steps = steps_of(plan);
+  const double blocks = estimate_.blocks_of(plan, along), steps = estimate_.steps_of(plan);
   Point extents{};
   for (int axis = 0; axis < space_.rank(); ++axis)
     extents[axis] = axis < space_.outputs() ? plan.chunk[axis] : space_[axis].extent;
 
   plan.operands.clear();
-  plan.cost = blocks * overhead_of(plan, operands);
-  double scratch = plan.hands_over ? 4.0 * static_cast<double>(handed_over_) * plan.chunk[0] *
-                                         plan.chunk[1] * plan.chunk[2]
+  plan.cost = blocks * estimate_.overhead_of(plan, std::ssize(operands));
+  double scratch = plan.hands_over ? 4.0 * static_cast<double>(estimate_.handed_over()) *
+                                         plan.chunk[0] * plan.chunk[1] * plan.chunk[2]
                                    : 0;
   if (scratch > largest_copy) return false;
   for (const auto& [value, axes, is_lasting, options] : operands) {
@@ -387,7 +293,7 @@ bool Planner::complete(Plan& plan, std::span<const Operand> operands, std::optio
       if (bytes(option) > largest_copy) return HUGE_VAL;
       double each_use = option.each_use;
       for (int axis = 0; axis < space_.outputs(); ++axis)
-        each_use *= contains(option.adjacent, axis) ? share_of_loads(plan, axis) : 1;
+        each_use *= contains(option.adjacent, axis) ? estimate_.share_of_loads(plan, axis) : 1;
       return uses * each_use +
              (option.copy ? copies * (each_copy + elements(option) * option.each_element) : 0);
     };

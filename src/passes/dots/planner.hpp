@@ -1,6 +1,7 @@
 // Tries each method, run, block and chunk on a contraction, and takes the fewest instructions.
 #pragma once
 
+#include "passes/dots/estimate.hpp"
 #include "passes/dots/operands.hpp"
 
 namespace sfjit::passes::dots {
@@ -49,19 +50,12 @@ class Planner {
   /// Chooses the supplies and sets the cost, unless some operand has none.
   bool complete(Plan& plan, std::span<const Operand> operands, std::optional<int> along);
   bool may_space(const Plan& plan) const;
-  double share_of_loads(const Plan& plan, int axis) const;
-  double steps_of(const Plan& plan) const;
-  double blocks_of(const Plan& plan, std::optional<int> along) const;
-  double epilogue_cost(const Plan& plan, bool hands_over) const;
-  double overhead_of(const Plan& plan, std::span<const Operand> operands) const;
 
   loops::Function& function_;
   loops::Graph& graph_;
   const contractions::Space& space_;
   const Task& task_;
-  double epilogue_cost_ = 0;
-  std::ptrdiff_t handed_over_ = 0;  // the values, if the epilogue can run in vectors
-  int lanes_ = 1;                   // that the sums leave room for in a vector
+  const Estimate estimate_;
   std::unordered_map<Expr, std::optional<contractions::KnownOperand>> known_;
 };
 
