@@ -23,10 +23,10 @@ sf::Dim3 extent_of(std::vector<std::int64_t> axes) {
 sf::Buffer buffer_of(const json& argument) {
   const int bits = argument.value("bits", 16);
   using enum sf::ElementType;
-  const sf::Buffer ints = sf::Device().upload_ints(
-      argument["codes"].get<std::vector<std::int64_t>>(), bits == 16   ? int16
-                                                          : bits == 32 ? int32
-                                                                       : int64);
+  sf::Buffer ints = sf::Device().upload_ints(argument["codes"].get<std::vector<std::int64_t>>(),
+                                             bits == 16   ? int16
+                                             : bits == 32 ? int32
+                                                          : int64);
   if (argument.contains("bits")) return ints;
   // An upload of codes would turn -32768 into -32767.
   const sf::Buffer codes = sf::Device().alloc({ints.size()});

@@ -108,7 +108,7 @@ void EmulatedLibrary::check_tools() {
   }
 }
 
-EmulatedLibrary::EmulatedLibrary(sf::Library library, const std::string& core,
+EmulatedLibrary::EmulatedLibrary(const sf::Library& library, const std::string& core,
                                  const std::string& caller)
     : footprint_(library.footprint), core_(core), state_(footprint_.state) {
   if (!fits({})) return;

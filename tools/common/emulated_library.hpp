@@ -26,7 +26,7 @@ class EmulatedLibrary {
   static void check_tools();
 
   /// The library is named "kernel", and `caller` is its `caller_of`.
-  EmulatedLibrary(sf::Library library, const std::string& core, const std::string& caller);
+  EmulatedLibrary(const sf::Library& library, const std::string& core, const std::string& caller);
 
   /// Whether the board has room for the library and a call's memory.
   bool fits(const Call& call) const;

@@ -8,6 +8,7 @@ from typing import Any
 
 from .._pipelines import Pipeline
 from .._places import refuse_at_users_line
+from .._ports import Port
 from .._settings import errstate
 from .graph import Graph
 from .numpy_front.tracing import check_against, trace
@@ -44,7 +45,8 @@ class Converted:
         self._found: Attempt = found
         self.pipeline: Pipeline = found.pipeline
         self.snr_db: float = found.snr_db
-        self.inputs, self.outputs = found.pipeline.inputs, found.pipeline.outputs
+        self.inputs: tuple[Port, ...] = found.pipeline.inputs
+        self.outputs: tuple[Port, ...] = found.pipeline.outputs
         self.scales = {port.name: port.scale for port in self.inputs + self.outputs}
 
     def __call__(self, /, *inputs: Any, **named: Any) -> Any:

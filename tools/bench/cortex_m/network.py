@@ -7,11 +7,13 @@ import subprocess
 import sys
 import tempfile
 from pathlib import Path
+from typing import Literal
 
 import numpy as np
 import sfjit as sf
 
 BOARD = Path(__file__).resolve().parents[3] / "examples/firmware/board"
+CORES: list[Literal["cortex-m4", "cortex-m55"]] = ["cortex-m4", "cortex-m55"]
 SNR_DB, CALLS, STACK_OF_MAIN = 50, 4, 2048
 
 MAIN = """
@@ -44,7 +46,7 @@ def main(model: str, path: str, ram: str) -> None:
     pipeline = sf.from_onnx(model, seen, snr_db=SNR_DB).pipeline
     inputs = [pipeline.inputs[0].quantize(call) for call in unseen[:CALLS]]
     expected = [pipeline(each).codes for each in inputs]
-    for core in "cortex-m4", "cortex-m55":
+    for core in CORES:
         library = pipeline.compile(name="network", target=core, ram=int(ram))
         print(f"{core}: {library.footprint}", flush=True)
         with tempfile.TemporaryDirectory() as folder:
