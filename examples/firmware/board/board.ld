@@ -6,6 +6,9 @@ MEMORY {
 
 ENTRY(reset)
 
+systick = 0xE000E010;
+coprocessor_access = 0xE000ED88;
+
 SECTIONS {
   .text : {
     KEEP(*(.vectors))

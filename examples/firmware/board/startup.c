@@ -6,11 +6,10 @@
 
 #include "board.h"
 
-#define REGISTER(address) (*(volatile uint32_t*)(address))
-#define SYSTICK_CONTROL REGISTER(0xE000E010)
-#define SYSTICK_RELOAD REGISTER(0xE000E014)
-#define SYSTICK_NOW REGISTER(0xE000E018)
-#define COPROCESSOR_ACCESS REGISTER(0xE000ED88)
+extern volatile struct {
+  uint32_t control, reload, now;
+} systick;
+extern volatile uint32_t coprocessor_access;
 
 enum { megahertz = __ARM_ARCH >= 8 ? 32 : 25, nanoseconds_per_instruction = 64, lap = 1 << 24 };
 
@@ -21,7 +20,7 @@ int main(void);
 
 void reset(void) {
   /* Helium's registers are the floating-point unit's, and start switched off. */
-  COPROCESSOR_ACCESS |= 0xF << 20;
+  coprocessor_access |= 0xF << 20;
   __asm__ volatile("dsb\nisb" ::: "memory");
   memcpy(data_start, data_in_flash, data_end - data_start);
   memset(bss_start, 0, bss_end - bss_start);
@@ -31,9 +30,10 @@ void reset(void) {
   _exit(status);
 }
 
-void* _sbrk(ptrdiff_t bytes) {
+void* grow_heap(ptrdiff_t bytes) __asm__("_sbrk");
+void* grow_heap(ptrdiff_t bytes) {
   static char* next = heap_start;
-  if (bytes > heap_end - next) return (void*)-1;
+  if (bytes > heap_end - next) return (void*)-1; /* NOLINT(performance-no-int-to-ptr) */
   next += bytes;
   return next - bytes;
 }
@@ -51,13 +51,13 @@ __attribute__((section(".vectors"), used)) static void (*const vectors[])(void) 
 
 void board_start_counting(void) {
   laps = 0;
-  SYSTICK_RELOAD = lap - 1;
-  SYSTICK_NOW = 0;
-  SYSTICK_CONTROL = 7; /* on, with its interrupt, from the core's clock */
+  systick.reload = lap - 1;
+  systick.now = 0;
+  systick.control = 7; /* on, with its interrupt, from the core's clock */
 }
 
 uint32_t board_stop_counting(void) {
-  SYSTICK_CONTROL = 4;
-  const uint64_t ticks = (uint64_t)laps * lap + (lap - SYSTICK_NOW) % lap;
+  systick.control = 4;
+  const uint64_t ticks = (uint64_t)laps * lap + (lap - systick.now) % lap;
   return ticks * 1000 / (nanoseconds_per_instruction * megahertz);
 }

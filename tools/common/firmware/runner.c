@@ -26,7 +26,8 @@ enum { paint = 0x5AA5C33C, painted_words = 48 << 10 };
 static __attribute__((used)) uint32_t* stack_at_call;
 
 /* The linker puts this between `call` and the library. */
-__attribute__((naked)) void __wrap_kernel(void) {
+void note_the_stack(void) __asm__("__wrap_kernel");
+__attribute__((naked)) void note_the_stack(void) {
   __asm__("ldr r12, =stack_at_call\nstr sp, [r12]\nb __real_kernel\n.ltorg");
 }
 
