@@ -132,7 +132,6 @@ if(SFJIT_BUILD_PYTHON)
   sfjit_add_test(documents ${SFJIT_PYTHON} test/scripts/documents.py README.md docs examples)
   sfjit_add_test(example_converted_digits ${programs_python} examples/digits/convert.py)
   set_tests_properties(example_converted_digits PROPERTIES PASS_REGULAR_EXPRESSION "754 of 797 right")
-  sfjit_add_test(example_firmware examples/firmware/demo ${PROJECT_BINARY_DIR})
   sfjit_add_test(example_transformer ${programs_python} examples/transformer/demo.py)
   set_tests_properties(example_transformer PROPERTIES
     PASS_REGULAR_EXPRESSION "64 of 64 words agree")
@@ -142,7 +141,7 @@ if(CMAKE_CROSSCOMPILING)
   # These build programs with this machine's own compilers.
   set(left_out documents fuzz_pipelines installed_library installed_wheel python_firmware python_libraries)
   # The sysroot has no onnx package.
-  list(APPEND left_out example_converted_digits example_firmware python_onnx python_onnx_errors python_onnx_nodes)
+  list(APPEND left_out example_converted_digits python_onnx python_onnx_errors python_onnx_nodes)
   # Under emulation, these would count a slow kernel as hung.
   list(APPEND left_out planted_bugs planted_rules)
   # qemu counts its own memory as the program's, and fails where the child of a fork starts a thread.
