@@ -49,7 +49,7 @@ add_library(sfjit_internals INTERFACE)
 target_include_directories(sfjit_internals INTERFACE src)
 target_link_libraries(sfjit_internals INTERFACE sfjit_public sfjit_text)
 target_link_libraries(sfjit PRIVATE sfjit_internals)
-sfjit_precompile_headers(sfjit)
+sfjit_precompile_headers(sfjit <ir/ir.hpp>)
 
 add_subdirectory(files)
 add_subdirectory(src)
